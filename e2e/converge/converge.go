@@ -1,0 +1,176 @@
+// Package converge judges whether a cluster has reached a target. Each goal is a pure function
+// of a snapshot, and names the objects that hold it up.
+package converge
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hopcheck/hopcheck/e2e/snapshot"
+)
+
+// Goal names one aspect of convergence.
+type Goal string
+
+// The goals.
+const (
+	Version        Goal = "version"
+	Operators      Goal = "operators"
+	Pools          Goal = "pools"
+	Nodes          Goal = "nodes"
+	Workloads      Goal = "workloads"
+	Jobs           Goal = "jobs"
+	Infrastructure Goal = "infrastructure"
+	OLM            Goal = "olm"
+)
+
+// State is how a goal stands.
+type State string
+
+const (
+	// Met means that the goal was checked and holds.
+	Met State = "met"
+	// Unmet means that some object holds the goal up.
+	Unmet State = "unmet"
+	// NotApplicable means that the cluster does not serve what the goal is about.
+	NotApplicable State = "not applicable"
+	// Unknown means that what the goal is about could not be read.
+	Unknown State = "unknown"
+)
+
+// Blocker is an object that holds a goal up, and how.
+type Blocker struct {
+	Object snapshot.Ref `json:"object"`
+	Fact   string       `json:"fact"`
+}
+
+func (b Blocker) String() string { return b.Object.String() + ": " + b.Fact }
+
+// Result is the judgement of one goal.
+type Result struct {
+	Goal  Goal  `json:"goal"`
+	State State `json:"state"`
+	// Reason says why a goal is NotApplicable or Unknown.
+	Reason   string    `json:"reason,omitempty"`
+	Blockers []Blocker `json:"blockers,omitempty"`
+}
+
+func (r Result) String() string {
+	const shown = 10
+	lines := []string{strings.TrimSuffix(fmt.Sprintf("goal %s is %s: %s", r.Goal, r.State, r.Reason), ": ")}
+	for _, blocker := range r.Blockers[:min(len(r.Blockers), shown)] {
+		lines = append(lines, "  "+blocker.String())
+	}
+	if len(r.Blockers) > shown {
+		lines = append(lines, fmt.Sprintf("  and %d more", len(r.Blockers)-shown))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Results holds a result for each goal.
+type Results []Result
+
+// Of gives one goal's result.
+func (results Results) Of(goal Goal) Result {
+	if i := slices.IndexFunc(results, func(r Result) bool { return r.Goal == goal }); i >= 0 {
+		return results[i]
+	}
+	return Result{Goal: goal, State: Unknown, Reason: "it was not judged"}
+}
+
+// In gives the results that are in one of the states.
+func (results Results) In(states ...State) Results {
+	return slices.DeleteFunc(slices.Clone(results), func(r Result) bool { return !slices.Contains(states, r.State) })
+}
+
+// Converged reports whether some goal is met, and none is unmet or unknown.
+func (results Results) Converged() bool {
+	return len(results.In(Met)) > 0 && len(results.In(Unmet, Unknown)) == 0
+}
+
+func (results Results) String() string {
+	lines := make([]string, len(results))
+	for i, result := range results {
+		lines[i] = result.String()
+	}
+	return strings.Join(lines, "\n")
+}
+
+type definition struct {
+	goal Goal
+	// reads lists the kinds that the goal needs. It is about the first.
+	reads []string
+	check func(*judgement)
+}
+
+func definitions() []definition {
+	return []definition{
+		{Version, []string{"ClusterVersion"}, (*judgement).version},
+		{Operators, []string{"ClusterOperator"}, (*judgement).operators},
+		{Pools, []string{"MachineConfigPool", "MachineConfig"}, (*judgement).pools},
+		{Nodes, []string{"Node"}, (*judgement).nodes},
+		{Workloads, []string{"Pod", "Deployment", "DaemonSet", "StatefulSet"}, (*judgement).workloads},
+		{Jobs, []string{"Job", "Pod"}, (*judgement).jobs},
+		{Infrastructure, []string{"Infrastructure"}, (*judgement).infrastructure},
+		{OLM, []string{"Subscription", "ClusterServiceVersion", "InstallPlan"}, (*judgement).olm},
+	}
+}
+
+// Goals lists every goal, in the order in which an upgrade meets them.
+func Goals() []Goal {
+	var goals []Goal
+	for _, d := range definitions() {
+		goals = append(goals, d.goal)
+	}
+	return goals
+}
+
+// judgement is the state of one call of Judge.
+type judgement struct {
+	cluster  *snapshot.Snapshot
+	target   Target
+	judged   func(namespace string) bool
+	blockers []Blocker
+}
+
+func (j *judgement) block(object snapshot.Object, format string, args ...any) {
+	j.blockRef(snapshot.RefTo(object), format, args...)
+}
+
+func (j *judgement) blockRef(ref snapshot.Ref, format string, args ...any) {
+	j.blockers = append(j.blockers, Blocker{Object: ref, Fact: fmt.Sprintf(format, args...)})
+}
+
+// Judge checks every goal.
+func Judge(cluster *snapshot.Snapshot, target Target) Results {
+	j := &judgement{cluster: cluster, target: target.resolve(cluster), judged: target.Scope(cluster)}
+	var results Results
+	for _, d := range definitions() {
+		results = append(results, j.judge(d))
+	}
+	return results
+}
+
+func (j *judgement) judge(d definition) Result {
+	if err := j.cluster.Stale(); err != nil {
+		return Result{Goal: d.goal, State: Unknown, Reason: "the cluster's state is not current: " + err.Error()}
+	}
+	if j.cluster.Coverage(d.reads[0]) == snapshot.NotServed {
+		return Result{Goal: d.goal, State: NotApplicable, Reason: "the cluster does not serve " + snapshot.Resource(d.reads[0])}
+	}
+	j.blockers = nil
+	d.check(j)
+	if len(j.blockers) > 0 {
+		return Result{Goal: d.goal, State: Unmet, Blockers: j.blockers}
+	}
+	for i, kind := range d.reads {
+		switch coverage := j.cluster.Coverage(kind); {
+		case coverage == snapshot.Forbidden:
+			return Result{Goal: d.goal, State: Unknown, Reason: "forbidden to list and watch " + snapshot.Resource(kind)}
+		case coverage == snapshot.NotCaptured && i == 0: // captures leave out the kinds that have no objects
+			return Result{Goal: d.goal, State: Unknown, Reason: "the capture holds no " + snapshot.Resource(kind)}
+		}
+	}
+	return Result{Goal: d.goal, State: Met}
+}

@@ -1,0 +1,92 @@
+package converge
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/hopcheck/hopcheck/e2e/release"
+	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/platform"
+	"github.com/hopcheck/hopcheck/internal/redact"
+)
+
+func (j *judgement) nodes() {
+	pools := snapshot.All[*mcfgv1.MachineConfigPool](j.cluster)
+	masters, workers := 0, 0
+	for _, node := range snapshot.All[*corev1.Node](j.cluster) {
+		if isMaster(j.cluster, node) {
+			masters++
+		} else {
+			workers++
+		}
+		if facts := j.nodeFacts(node, platform.PoolOf(node, pools)); len(facts) > 0 {
+			j.block(node, "%s", strings.Join(facts, "; "))
+		}
+	}
+	j.lost(j.target.Masters, masters)
+	if !j.cluster.Autoscaled() {
+		j.lost(j.target.Workers, workers)
+	}
+}
+
+// lost blocks on the nodes that are gone, unless as many others have taken their place.
+func (j *judgement) lost(before []string, now int) {
+	for _, name := range before {
+		if ref := (snapshot.Ref{Kind: "Node", Name: name}); now < len(before) && j.cluster.Find(ref) == nil {
+			j.blockRef(ref, "was there before the hop, and is gone without a replacement")
+		}
+	}
+}
+
+func (j *judgement) nodeFacts(node *corev1.Node, pool *mcfgv1.MachineConfigPool) []string {
+	var facts []string
+	ready := platform.NodeCondition(node, "Ready")
+	// People trim the status off nodes that they hand over. The pool's counts still cover those.
+	if !ready.True() && (ready.Present() || j.cluster.Coverage("Node") == snapshot.Complete) {
+		facts = append(facts, ready.String())
+	}
+	if node.Spec.Unschedulable {
+		facts = append(facts, "cordoned")
+	}
+	config := platform.ConfigOf(node)
+	switch {
+	case config.Failed():
+		facts = append(facts, redact.Line(config.State+": "+config.Reason, platform.MessageLimit))
+	case config.Updating():
+		facts = append(facts, "updating to "+config.Desired)
+	case pool != nil && (config.Current != "" || j.cluster.Coverage("Node") == snapshot.Complete):
+		if wanted := cmp.Or(pool.Spec.Configuration.Name, pool.Status.Configuration.Name); config.Current != wanted {
+			facts = append(facts, fmt.Sprintf("on %s, not %s", cmp.Or(config.Current, "no config"), wanted))
+		}
+	}
+	if fact := j.kubeletFact(node); fact != "" {
+		facts = append(facts, fact)
+	}
+	return facts
+}
+
+func (j *judgement) kubeletFact(node *corev1.Node) string {
+	info := node.Status.NodeInfo
+	// An update replaces the kubelet only on CoreOS. A hosted cluster's nodes follow their NodePool.
+	if j.cluster.Hosted() || (info.OSImage != "" && !strings.Contains(info.OSImage, "CoreOS")) {
+		return ""
+	}
+	target, err := release.Parse(j.target.Version)
+	if err != nil {
+		return ""
+	}
+	wanted, known := target.Minor().Kubernetes()
+	kubelet, err := release.Parse(info.KubeletVersion)
+	if !known || err != nil || kubelet.Minor() == wanted {
+		return ""
+	}
+	// Early builds of a minor still ship the previous Kubernetes.
+	if target.Prerelease() && kubelet.Minor() == (release.Minor{X: wanted.X, Y: wanted.Y - 1}) {
+		return ""
+	}
+	return fmt.Sprintf("kubelet %s, not %s", info.KubeletVersion, wanted)
+}

@@ -1,0 +1,80 @@
+package converge
+
+import (
+	"fmt"
+
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+
+	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/platform"
+)
+
+func (j *judgement) pools() {
+	pools := snapshot.All[*mcfgv1.MachineConfigPool](j.cluster)
+	if len(pools) == 0 && !j.cluster.Hosted() {
+		j.missing(snapshot.Ref{Kind: "MachineConfigPool", Name: platform.Master})
+	}
+	for _, pool := range pools {
+		if fact := j.poolFact(pool); fact != "" {
+			if pool.Spec.Paused {
+				fact = "paused; " + fact
+			}
+			j.block(pool, "%s", fact)
+		}
+	}
+}
+
+func (j *judgement) poolFact(pool *mcfgv1.MachineConfigPool) string {
+	status := pool.Status
+	counts := fmt.Sprintf("%d of %d nodes updated", status.UpdatedMachineCount, status.MachineCount)
+	if status.DegradedMachineCount > 0 {
+		return fmt.Sprintf("%s, %d degraded", counts, status.DegradedMachineCount)
+	}
+	for _, name := range []string{"RenderDegraded", "Degraded"} {
+		if degraded := platform.PoolCondition(pool, name); degraded.True() {
+			return degraded.String()
+		}
+	}
+	// spec.configuration is missing in 4.1.
+	moving := pool.Spec.Configuration.Name != "" && pool.Spec.Configuration.Name != status.Configuration.Name
+	switch updated := platform.PoolCondition(pool, "Updated"); {
+	case status.ObservedGeneration < pool.Generation:
+		return "its controller has not seen the latest spec"
+	case status.MachineCount == 0 && pool.Spec.Paused:
+		return ""
+	case moving || status.UpdatedMachineCount != status.MachineCount:
+		return counts
+	case status.ReadyMachineCount != status.MachineCount || status.UnavailableMachineCount > 0:
+		return fmt.Sprintf("%d of %d nodes ready", status.ReadyMachineCount, status.MachineCount)
+	case !updated.True():
+		return updated.String()
+	}
+	return j.outdatedConfig(status.Configuration.Name)
+}
+
+// outdatedConfig catches a pool that is Updated only because its new config is not rendered yet.
+func (j *judgement) outdatedConfig(name string) string {
+	config := snapshot.Get[*mcfgv1.MachineConfig](j.cluster, "", name)
+	if config == nil {
+		if j.cluster.Coverage("MachineConfig") == snapshot.Complete {
+			return fmt.Sprintf("its config %q does not exist", name)
+		}
+		return ""
+	}
+	if rendered := config.Annotations[platform.ReleaseVersionAnnotation]; rendered != "" {
+		if target := platform.ReleaseName(j.target.release()); target != "" && rendered != target {
+			return fmt.Sprintf("its config is for %s, not %s", rendered, target)
+		}
+		return ""
+	}
+	// Old releases name only the controller's build. The version goal vouches for the masters'.
+	master := snapshot.Get[*mcfgv1.MachineConfigPool](j.cluster, "", platform.Master)
+	if master == nil {
+		return ""
+	}
+	reference := snapshot.Get[*mcfgv1.MachineConfig](j.cluster, "", master.Status.Configuration.Name)
+	if reference != nil && reference.Annotations[platform.ControllerBuildAnnotation] != config.Annotations[platform.ControllerBuildAnnotation] {
+		return "its config was rendered by another release than the masters' was"
+	}
+	return ""
+}

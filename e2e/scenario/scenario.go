@@ -1,0 +1,84 @@
+// Package scenario defines the scenario file: a cluster, an upgrade path, and timings.
+package scenario
+
+import (
+	"time"
+
+	"github.com/hopcheck/hopcheck/e2e/release"
+)
+
+// APIVersion is the version of the file format.
+const APIVersion = "hopcheck/v1"
+
+// Scenario is one upgrade test.
+type Scenario struct {
+	APIVersion  string     `json:"apiVersion" jsonschema:"The version of this file format."`
+	Kind        string     `json:"kind,omitempty" jsonschema:"Optional, for tools that expect one."`
+	Name        string     `json:"name,omitempty" jsonschema:"Names the folder of the reports. Default: the file's name."`
+	Description string     `json:"description,omitempty" jsonschema:"One line on what the scenario shows."`
+	Cluster     Cluster    `json:"cluster,omitzero" jsonschema:"The cluster to make."`
+	From        string     `json:"from,omitempty" jsonschema:"The starting version or release image. Default: what the cluster runs."`
+	Path        []Hop      `json:"path" jsonschema:"The hops, in order."`
+	Timings     Timings    `json:"timings,omitzero" jsonschema:"How long to wait. The defaults suit the cluster."`
+	Namespaces  Namespaces `json:"namespaces,omitzero" jsonschema:"Changes which namespaces' workloads must converge."`
+	Faults      []string   `json:"faults,omitempty" jsonschema:"Faults to set up on a local cluster."`
+}
+
+// Topology is the arrangement of a cluster's nodes.
+type Topology string
+
+// The topologies.
+const (
+	Standard   Topology = "standard"
+	Compact    Topology = "compact"
+	SingleNode Topology = "single-node"
+)
+
+// Cluster is the shape of a cluster.
+type Cluster struct {
+	Topology Topology `json:"topology,omitempty" jsonschema:"Default: standard, which is three masters and the workers."`
+	Workers  *int     `json:"workers,omitempty" jsonschema:"Nodes that are only workers. Default: 3 for standard, otherwise 0."`
+	Platform string   `json:"platform,omitempty" jsonschema:"The infrastructure platform. Default: None."`
+	Proxy    *Proxy   `json:"proxy,omitempty" jsonschema:"The cluster-wide proxy."`
+}
+
+// Proxy is the cluster-wide proxy.
+type Proxy struct {
+	HTTPProxy  string `json:"httpProxy,omitempty" jsonschema:"The proxy's URL for HTTP requests."`
+	HTTPSProxy string `json:"httpsProxy,omitempty" jsonschema:"The proxy's URL for HTTPS requests."`
+	NoProxy    string `json:"noProxy,omitempty" jsonschema:"Comma-separated hosts that are reached directly."`
+}
+
+// Hop is one update of the cluster.
+type Hop struct {
+	To                  string `json:"to" shorthand:"true" jsonschema:"A version, a minor (its newest offered release) or a release image."`
+	Version             string `json:"version,omitempty" jsonschema:"The version that the image in 'to' must turn out to be."`
+	Channel             string `json:"channel,omitempty" jsonschema:"The update channel to set first."`
+	Force               bool   `json:"force,omitempty" jsonschema:"Skip the signature and the preconditions."`
+	AllowNotRecommended bool   `json:"allowNotRecommended,omitempty" jsonschema:"Accept a conditional update that is not recommended."`
+	AckAdminGates       bool   `json:"ackAdminGates,omitempty" jsonschema:"Acknowledge the admin gates that hold this hop."`
+}
+
+// Release gives the release that the hop goes to.
+func (h Hop) Release() (release.Release, error) {
+	target, err := release.ParseRelease(h.To)
+	if err == nil && h.Version != "" {
+		target.Version, err = release.Parse(h.Version)
+	}
+	return target, err
+}
+
+// Timings bound each wait. A zero field takes its default.
+type Timings struct {
+	Settle  time.Duration `json:"settle,omitempty" jsonschema:"How long every goal must hold."`
+	Confirm time.Duration `json:"confirm,omitempty" jsonschema:"How long a proven cause must hold to end a wait."`
+	Accept  time.Duration `json:"accept,omitempty" jsonschema:"How long the cluster may refuse an update, or not offer it."`
+	Stall   time.Duration `json:"stall,omitempty" jsonschema:"How long a wait may go without real progress."`
+	Timeout time.Duration `json:"timeout,omitempty" jsonschema:"The longest that a wait may last."`
+}
+
+// Namespaces adds to, and takes from, the platform's and the operators' namespaces.
+type Namespaces struct {
+	Include []string `json:"include,omitempty" jsonschema:"Names or patterns, such as shop-*, to judge as well."`
+	Exclude []string `json:"exclude,omitempty" jsonschema:"Names or patterns not to judge."`
+}

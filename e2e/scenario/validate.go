@@ -1,0 +1,156 @@
+package scenario
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"path"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/hopcheck/hopcheck/e2e/release"
+	"github.com/hopcheck/hopcheck/fixtures"
+	"github.com/hopcheck/hopcheck/internal/suggest"
+	"github.com/hopcheck/hopcheck/internal/usage"
+)
+
+const (
+	kindName   = "Scenario"
+	maxWorkers = 2000
+)
+
+var namePattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$`)
+
+func topologies() []string { return []string{string(Standard), string(Compact), string(SingleNode)} }
+
+func platforms() []string {
+	return []string{"None", "AWS", "Azure", "BareMetal", "GCP", "IBMCloud", "KubeVirt", "Nutanix", "OpenStack", "oVirt", "PowerVS", "VSphere"}
+}
+
+// rejecter records what is wrong with the value at a path such as "path[1].to".
+type rejecter func(path, message string)
+
+func (reject rejecter) unlessAmong(path, value string, choices []string) {
+	if value != "" && !slices.Contains(choices, value) {
+		reject(path, fmt.Sprintf("unknown value %q; %s", value, suggest.From(value, choices)))
+	}
+}
+
+func collect(check func(rejecter)) error {
+	var problems []error
+	check(func(path, message string) { problems = append(problems, fmt.Errorf("%s: %s", path, message)) })
+	return usage.Mark(errors.Join(problems...))
+}
+
+// Validate checks a scenario that was built or changed in code. Load has checked those that it gives.
+func (s *Scenario) Validate() error { return collect(s.check) }
+
+// Validate checks a cluster's shape.
+func (c Cluster) Validate() error { return collect(c.check) }
+
+func (s *Scenario) check(reject rejecter) {
+	if s.APIVersion == "" {
+		reject("apiVersion", "missing; begin the file with \"apiVersion: "+APIVersion+"\"")
+	}
+	reject.unlessAmong("apiVersion", s.APIVersion, []string{APIVersion})
+	reject.unlessAmong("kind", s.Kind, []string{kindName})
+	if !namePattern.MatchString(s.Name) {
+		reject("name", fmt.Sprintf("%q cannot name a folder; use up to 100 letters, digits, dots and dashes", s.Name))
+	}
+	s.Cluster.check(reject)
+	s.checkPath(reject)
+	s.Timings.check(reject)
+	checkPatterns("namespaces.include", s.Namespaces.Include, reject)
+	checkPatterns("namespaces.exclude", s.Namespaces.Exclude, reject)
+	for i, fault := range s.Faults {
+		at := fmt.Sprintf("faults[%d]", i)
+		if fault == "" {
+			reject(at, "empty; name a fault from `hopcheck list faults`")
+		}
+		reject.unlessAmong(at, fault, fixtures.Names("faults"))
+	}
+}
+
+func (c Cluster) check(reject rejecter) {
+	reject.unlessAmong("cluster.topology", string(c.Topology), topologies())
+	reject.unlessAmong("cluster.platform", c.Platform, platforms())
+	switch {
+	case c.Workers == nil:
+	case *c.Workers < 0 || *c.Workers > maxWorkers:
+		reject("cluster.workers", fmt.Sprintf("%d is out of range; use 0 to %d", *c.Workers, maxWorkers))
+	case *c.Workers < 2 && (c.Topology == Standard || c.Topology == ""):
+		reject("cluster.workers", "a standard cluster needs at least 2 workers for its routers; for fewer, use topology compact")
+	}
+	if c.Proxy == nil {
+		return
+	}
+	if c.Proxy.HTTPProxy == "" && c.Proxy.HTTPSProxy == "" {
+		reject("cluster.proxy", "no proxy is named; set httpProxy or httpsProxy")
+	}
+	for _, field := range [][2]string{{"httpProxy", c.Proxy.HTTPProxy}, {"httpsProxy", c.Proxy.HTTPSProxy}} {
+		address, err := url.Parse(field[1])
+		if field[1] != "" && (err != nil || address.Host == "" || (address.Scheme != "http" && address.Scheme != "https")) {
+			// The value stays out of the message, since it may hold a password.
+			reject("cluster.proxy."+field[0], "not a proxy URL; write it like http://proxy.example.com:3128, with any password percent-encoded")
+		}
+	}
+}
+
+func (s *Scenario) checkPath(reject rejecter) {
+	var previous release.Release
+	if s.From != "" {
+		var err error
+		if previous, err = release.ParseRelease(s.From); err != nil {
+			reject("from", err.Error())
+		}
+	}
+	if len(s.Path) == 0 {
+		reject("path", "no hops; list at least one, such as \"path: [4.17.5]\"")
+	}
+	for i, hop := range s.Path {
+		previous = hop.check(fmt.Sprintf("path[%d]", i), previous, reject)
+	}
+}
+
+func (h Hop) check(at string, previous release.Release, reject rejecter) release.Release {
+	to, err := release.ParseRelease(h.To)
+	if err != nil {
+		reject(at+".to", err.Error())
+		return release.Release{}
+	}
+	target, err := h.Release()
+	from, version := previous.Version, target.Version
+	switch {
+	case err != nil:
+		reject(at+".version", err.Error())
+	case h.Version != "" && (to.Image == "" || !version.Exact()):
+		reject(at+".version", "this says which exact version an image is; remove it, or give an image in \"to\" and a version like 4.17.5")
+	case to.Image != "" && release.Digest(to.Image) == "" && !h.Force:
+		reject(at+".to", "an image named by tag cannot be verified; name it by digest, or set force (--force)")
+	case release.SameImage(previous.Image, to.Image), to.Image == "" && version.Exact() && from.Exact() && version.Covers(from):
+		reject(at+".to", fmt.Sprintf("the cluster is at %s already by then; remove this hop", target))
+	case to.Image == "" && !from.IsZero() && (version.Minor().Compare(from.Minor()) < 0 || (version.Exact() && from.Exact() && version.Compare(from) < 0)):
+		reject(at+".to", fmt.Sprintf("%s is older than %s, and no cluster offers a downgrade; reorder the path, or name a rollback by its image", version, from))
+	}
+	return target
+}
+
+func (t Timings) check(reject rejecter) {
+	for _, timing := range []struct {
+		name string
+		span time.Duration
+	}{{"settle", t.Settle}, {"confirm", t.Confirm}, {"accept", t.Accept}, {"stall", t.Stall}, {"timeout", t.Timeout}} {
+		if timing.span < 0 {
+			reject("timings."+timing.name, fmt.Sprintf("%s is negative; write it like 90s or 5m", timing.span))
+		}
+	}
+}
+
+func checkPatterns(at string, patterns []string, reject rejecter) {
+	for i, pattern := range patterns {
+		if _, err := path.Match(pattern, ""); err != nil || pattern == "" {
+			reject(fmt.Sprintf("%s[%d]", at, i), fmt.Sprintf("%q is not a name or pattern; write it like shop or shop-*", pattern))
+		}
+	}
+}

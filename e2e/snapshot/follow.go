@@ -1,0 +1,137 @@
+package snapshot
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/apimachinery/pkg/watch"
+)
+
+const (
+	firstRetry = 100 * time.Millisecond
+	lastRetry  = 5 * time.Second
+	// An API that a release or an operator adds is noticed within this time.
+	recheckUnreadable = 30 * time.Second
+	// A starting API server answers 403 and 404 for kinds that it will soon serve.
+	doubtUnreadable = time.Minute
+	// The API server sends a bookmark every minute, so a watch that is silent for longer is dead.
+	silenceLimit = 90 * time.Second
+)
+
+var errSilent = errors.New("the watch went silent")
+
+// follower keeps one kind of a Live current, with one list and then one watch.
+type follower struct {
+	live *Live
+	kind *kind
+
+	version         string
+	resourceVersion string // "" means that a list is needed
+	lastHealthy     time.Time
+}
+
+func (f *follower) run(ctx context.Context) {
+	troubleSince := time.Time{}
+	for ctx.Err() == nil {
+		started := time.Now()
+		err := f.listAndWatch(ctx)
+		if troubleSince.IsZero() || f.lastHealthy.After(started) {
+			troubleSince = time.Now()
+		}
+		// The pause grows with the outage, so a short one is over for us soon after it ends.
+		pause := wait.Jitter(min(firstRetry+time.Since(troubleSince)/10, lastRetry), 0.2)
+		coverage, isUnreadable := unreadable(err)
+		switch {
+		case isUnreadable && (f.lastHealthy.IsZero() || time.Since(troubleSince) > doubtUnreadable):
+			f.resourceVersion = ""
+			f.live.replace(f.kind, coverage, nil)
+			f.live.setTrouble(f.kind, nil)
+			pause = wait.Jitter(recheckUnreadable, 0.2)
+		case err != nil && f.live.covers(f.kind):
+			f.live.setTrouble(f.kind, fmt.Errorf("watch %s: %w", f.kind.resource, err))
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(pause):
+		}
+	}
+}
+
+func (f *follower) listAndWatch(ctx context.Context) error {
+	if f.resourceVersion == "" {
+		all, err := f.live.api.list(ctx, f.kind)
+		if err != nil {
+			return err
+		}
+		f.version, f.resourceVersion = all.version, all.resourceVersion
+		return f.watch(ctx, func() { f.live.replace(f.kind, Complete, all.objects) })
+	}
+	return f.watch(ctx, nil)
+}
+
+// watch returns nil when the server ends the watch in good order. publish runs once the watch is open.
+func (f *follower) watch(ctx context.Context, publish func()) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	silence := time.AfterFunc(silenceLimit, func() { cancel(errSilent) })
+	defer silence.Stop()
+	body, err := f.live.api.open(ctx, f.kind, f.version, url.Values{
+		"watch": {"true"}, "allowWatchBookmarks": {"true"}, "resourceVersion": {f.resourceVersion},
+	})
+	if err != nil {
+		// What was missed may be long, and a resumed watch does not say when it has caught up.
+		f.resourceVersion = ""
+		return err
+	}
+	defer body.Close()
+	if publish != nil {
+		publish()
+	}
+	f.live.setTrouble(f.kind, nil)
+	f.lastHealthy = time.Now()
+	for events := json.NewDecoder(body); ; silence.Reset(silenceLimit) {
+		err := f.applyNext(events)
+		switch {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil && errors.Is(context.Cause(ctx), errSilent) && f.kind.name == "Event":
+			// Events are served without the watch cache, which is what sends bookmarks.
+			return nil
+		case err != nil:
+			f.resourceVersion = ""
+			if ctx.Err() != nil {
+				return context.Cause(ctx)
+			}
+			return err
+		}
+	}
+}
+
+func (f *follower) applyNext(events *json.Decoder) error {
+	var event struct {
+		Type   watch.EventType `json:"type"`
+		Object json.RawMessage `json:"object"`
+	}
+	if err := events.Decode(&event); err != nil {
+		return err
+	}
+	if event.Type == watch.Error {
+		return statusError(http.StatusInternalServerError, f.kind, event.Object)
+	}
+	object, err := f.kind.decode(event.Object, f.version)
+	if err != nil {
+		return err
+	}
+	f.resourceVersion = object.GetResourceVersion()
+	if event.Type != watch.Bookmark {
+		f.live.apply(f.kind, object, event.Type != watch.Deleted && wanted(object))
+	}
+	return nil
+}

@@ -1,0 +1,155 @@
+package snapshot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/client-go/rest"
+)
+
+var errNotListed = errors.New("the first list has not come back")
+
+// Live follows a cluster and hands out snapshots of it. It only reads.
+type Live struct {
+	api *api
+
+	mutex   sync.Mutex
+	kinds   []*kind
+	state   map[*kind]*liveKind
+	latest  *Snapshot // nil after a change
+	changed chan struct{}
+}
+
+type liveKind struct {
+	coverage Coverage
+	objects  map[Ref]Object
+	table    *table // nil after a change
+	trouble  error
+}
+
+// Watch follows a cluster until ctx ends, through API restarts and expired watches. It follows
+// the named kinds, or with none every kind that a judgement reads. Snapshots are Stale until
+// each kind has been listed.
+func Watch(ctx context.Context, config *rest.Config, kinds ...string) (*Live, error) {
+	client, err := newAPI(config)
+	if err != nil {
+		return nil, err
+	}
+	live := &Live{api: client, state: map[*kind]*liveKind{}, changed: make(chan struct{})}
+	for _, k := range knownKinds() {
+		if len(kinds) == 0 || slices.Contains(kinds, k.name) {
+			live.kinds = append(live.kinds, k)
+			live.state[k] = &liveKind{coverage: NotCaptured, trouble: errNotListed}
+		}
+	}
+	for _, k := range live.kinds {
+		go (&follower{live: live, kind: k}).run(ctx)
+	}
+	return live, nil
+}
+
+// Changed gives a channel that closes at the next change. Take it before the snapshot.
+func (l *Live) Changed() <-chan struct{} {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	return l.changed
+}
+
+// Snapshot gives the cluster as it is now.
+func (l *Live) Snapshot() *Snapshot {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if l.latest == nil {
+		l.latest = &Snapshot{tables: map[string]*table{}, links: &links{}}
+		for _, k := range l.kinds {
+			state := l.state[k]
+			if state.table == nil {
+				state.table = newTable(state.coverage, state.objects)
+			}
+			l.latest.tables[k.name] = state.table
+			if state.trouble != nil && (l.latest.stale == nil || errors.Is(l.latest.stale, errNotListed)) {
+				l.latest.stale = state.trouble
+			}
+		}
+	}
+	return l.latest.At(l.api.now())
+}
+
+func (l *Live) update(k *kind, change func(*liveKind)) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	change(l.state[k])
+	l.latest = nil
+	close(l.changed)
+	l.changed = make(chan struct{})
+}
+
+func (l *Live) replace(k *kind, coverage Coverage, objects map[Ref]Object) {
+	l.update(k, func(state *liveKind) { state.coverage, state.objects, state.table = coverage, objects, nil })
+}
+
+func (l *Live) apply(k *kind, object Object, exists bool) {
+	l.update(k, func(state *liveKind) {
+		state.table = nil
+		if exists {
+			state.objects[RefTo(object)] = object
+		} else {
+			delete(state.objects, RefTo(object))
+		}
+	})
+}
+
+func (l *Live) setTrouble(k *kind, trouble error) {
+	if k.optional {
+		trouble = nil
+	}
+	l.update(k, func(state *liveKind) { state.trouble = trouble })
+}
+
+// covers reports whether a failed request makes the kind stale. A failed recheck of a kind that
+// is known to be unreadable does not.
+func (l *Live) covers(k *kind) bool {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	return l.state[k].coverage != NotServed && l.state[k].coverage != Forbidden
+}
+
+// Read lists a cluster once.
+func Read(ctx context.Context, config *rest.Config) (*Snapshot, error) {
+	client, err := newAPI(config)
+	if err != nil {
+		return nil, err
+	}
+	kinds := knownKinds()
+	tables := make([]*table, len(kinds))
+	group, ctx := errgroup.WithContext(ctx)
+	for i, k := range kinds {
+		group.Go(func() error {
+			all, err := client.list(ctx, k)
+			coverage, isUnreadable := unreadable(err)
+			switch {
+			case err == nil:
+				tables[i] = newTable(Complete, all.objects)
+			case isUnreadable:
+				tables[i] = newTable(coverage, nil)
+			case k.optional:
+				tables[i] = newTable(NotCaptured, nil)
+			default:
+				return fmt.Errorf("list %s: %w", k.resource, err)
+			}
+			return nil
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	s := &Snapshot{at: client.now(), tables: map[string]*table{}, links: &links{}}
+	for i, k := range kinds {
+		s.tables[k.name] = tables[i]
+	}
+	return s, nil
+}

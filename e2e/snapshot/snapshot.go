@@ -1,0 +1,151 @@
+// Package snapshot holds everything known about a cluster at an instant as one immutable value,
+// and reads it from a live cluster or from a capture.
+package snapshot
+
+import (
+	"cmp"
+	"maps"
+	"reflect"
+	"slices"
+	"sort"
+	"sync"
+	"time"
+)
+
+// Coverage says how much of a kind a snapshot has seen.
+type Coverage string
+
+const (
+	// Complete means that an object which the snapshot lacks does not exist.
+	Complete Coverage = "complete"
+	// Partial means that a capture holds some objects. One that it lacks may still exist.
+	Partial Coverage = "partial"
+	// NotServed means that the cluster has no such API.
+	NotServed Coverage = "not served"
+	// Forbidden means that the credentials may not read the kind.
+	Forbidden Coverage = "forbidden"
+	// NotCaptured means that nothing is known about the kind.
+	NotCaptured Coverage = "not captured"
+)
+
+// Seen reports whether any objects of the kind could be read.
+func (c Coverage) Seen() bool { return c == Complete || c == Partial }
+
+// table holds one kind. Consecutive snapshots share the tables that did not change.
+type table struct {
+	coverage Coverage
+	objects  []Object // by namespace, then name
+
+	typedOnce sync.Once
+	typed     any // objects as a slice of the kind's own type
+}
+
+func newTable(coverage Coverage, objects map[Ref]Object) *table {
+	return &table{coverage: coverage, objects: slices.SortedFunc(maps.Values(objects), func(a, b Object) int {
+		return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
+	})}
+}
+
+// Snapshot is a cluster at an instant.
+type Snapshot struct {
+	at     time.Time
+	tables map[string]*table
+	stale  error
+	links  *links
+}
+
+// New makes a snapshot of exactly these objects, with every kind Complete.
+func New(at time.Time, objects ...Object) *Snapshot {
+	byKind := map[string]map[Ref]Object{}
+	for _, k := range knownKinds() {
+		byKind[k.name] = map[Ref]Object{}
+	}
+	for _, object := range objects {
+		ref := RefTo(object)
+		if byKind[ref.Kind] == nil {
+			byKind[ref.Kind] = map[Ref]Object{}
+		}
+		byKind[ref.Kind][ref] = object
+	}
+	s := &Snapshot{at: at, tables: map[string]*table{}, links: &links{}}
+	for name, ofKind := range byKind {
+		s.tables[name] = newTable(Complete, ofKind)
+	}
+	return s
+}
+
+// Time is the instant by the cluster's clock.
+func (s *Snapshot) Time() time.Time { return s.at }
+
+// At gives the same state at another instant.
+func (s *Snapshot) At(instant time.Time) *Snapshot {
+	moved := *s
+	moved.at = instant
+	return &moved
+}
+
+// Stale gives the reason why a live snapshot may be out of date, or nil. A stale one must not be judged.
+func (s *Snapshot) Stale() error { return s.stale }
+
+// Coverage says how much of a kind, such as "Pod", the snapshot has seen.
+func (s *Snapshot) Coverage(kind string) Coverage {
+	if t := s.tables[kind]; t != nil {
+		return t.coverage
+	}
+	return NotCaptured
+}
+
+// Forbidden lists the kinds that the credentials may not read.
+func (s *Snapshot) Forbidden() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.tables)), func(kind string) bool { return s.Coverage(kind) != Forbidden })
+}
+
+// Find gives the object that ref names, or nil.
+func (s *Snapshot) Find(ref Ref) Object {
+	t := s.tables[ref.Kind]
+	if t == nil {
+		return nil
+	}
+	i, found := slices.BinarySearchFunc(t.objects, ref, func(object Object, ref Ref) int {
+		return cmp.Or(cmp.Compare(object.GetNamespace(), ref.Namespace), cmp.Compare(object.GetName(), ref.Name))
+	})
+	if !found {
+		return nil
+	}
+	return t.objects[i]
+}
+
+func kindOf[T Object]() string { return reflect.TypeFor[T]().Elem().Name() }
+
+// All gives the objects of one type, by namespace and name: All[*corev1.Node](s). The slice is shared.
+func All[T Object](s *Snapshot) []T {
+	t := s.tables[kindOf[T]()]
+	if t == nil {
+		return nil
+	}
+	t.typedOnce.Do(func() {
+		typed := make([]T, 0, len(t.objects))
+		for _, object := range t.objects {
+			if value, ok := object.(T); ok {
+				typed = append(typed, value)
+			}
+		}
+		t.typed = typed
+	})
+	typed, _ := t.typed.([]T)
+	return typed
+}
+
+// In gives the objects of one type in a namespace. The slice is shared.
+func In[T Object](s *Snapshot, namespace string) []T {
+	all := All[T](s)
+	first := sort.Search(len(all), func(i int) bool { return all[i].GetNamespace() >= namespace })
+	end := sort.Search(len(all), func(i int) bool { return all[i].GetNamespace() > namespace })
+	return all[first:end:end]
+}
+
+// Get gives one object, or nil. Coverage tells whether nil means that it does not exist.
+func Get[T Object](s *Snapshot, namespace, name string) T {
+	object, _ := s.Find(Ref{Kind: kindOf[T](), Namespace: namespace, Name: name}).(T)
+	return object
+}
