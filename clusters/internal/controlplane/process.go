@@ -1,0 +1,64 @@
+package controlplane
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"github.com/hopcheck/hopcheck/internal/redact"
+)
+
+// process is a running Kubernetes program.
+type process struct {
+	command *exec.Cmd
+	log     string
+	exited  chan struct{}
+}
+
+func startProcess(program, log string, args []string) (*process, error) {
+	output, err := os.OpenFile(log, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	defer output.Close()
+	p := &process{command: exec.Command(program, args...), log: log, exited: make(chan struct{})}
+	p.command.Stdout, p.command.Stderr, p.command.SysProcAttr = output, output, dieWithParent()
+	// None of the user's environment, whose proxy would take traffic off the machine. Start-up is mostly garbage collection.
+	p.command.Env = []string{"GOGC=400", "GOMEMLIMIT=2GiB"}
+	started := make(chan error)
+	go func() {
+		// Linux takes the thread that forked for the parent, so that thread must outlive the child.
+		runtime.LockOSThread()
+		err := p.command.Start()
+		if started <- err; err == nil {
+			_ = p.command.Wait() // failure reads the state
+		}
+		close(p.exited)
+	}()
+	if err := <-started; err != nil {
+		return nil, fmt.Errorf("start %s: %w", filepath.Base(program), err)
+	}
+	return p, nil
+}
+
+// stop kills, since an API server that is asked to stop waits a minute for its watches.
+func (p *process) stop() {
+	_ = p.command.Process.Kill() // it may have exited already
+	<-p.exited
+}
+
+// failure gives an error if the process has exited.
+func (p *process) failure() error {
+	select {
+	case <-p.exited:
+		log, _ := os.ReadFile(p.log)
+		lines := strings.Split(strings.TrimSpace(string(log)), "\n")
+		return fmt.Errorf("%s stopped (%s): %s", filepath.Base(p.command.Path), p.command.ProcessState,
+			redact.Line(strings.Join(lines[max(len(lines)-3, 0):], " "), 600))
+	default:
+		return nil
+	}
+}

@@ -1,0 +1,74 @@
+// Package kubelet plays every node's kubelet with kwok.
+package kubelet
+
+import (
+	"context"
+	_ "embed"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/kwok/pkg/apis/internalversion"
+	kwokconfig "sigs.k8s.io/kwok/pkg/config"
+	"sigs.k8s.io/kwok/pkg/kwok/controllers"
+	"sigs.k8s.io/kwok/pkg/utils/gotpl"
+
+	"github.com/hopcheck/hopcheck/e2e/snapshot"
+)
+
+const (
+	// PowerLabel set to PoweredOff stops a node's kubelet: neither the node nor its pods are played.
+	PowerLabel = "hopcheck.io/power"
+	// PoweredOff is the value of PowerLabel for a node that is down.
+	PoweredOff = "off"
+)
+
+//go:embed stages.yaml
+var stagesYAML string
+
+// Kubelets are the kubelets of one cluster.
+type Kubelets struct {
+	Config *rest.Config
+	// Port is where the API server will ask for logs.
+	Port int
+	// Cluster gives the present state.
+	Cluster func() *snapshot.Snapshot
+	// Mirrored reports whether a mirror registry holds an image.
+	Mirrored func(image string) bool
+}
+
+// Start plays the nodes and pods until ctx ends.
+func (k *Kubelets) Start(ctx context.Context) error {
+	stages := map[internalversion.StageResourceRef][]*internalversion.Stage{}
+	for document := range strings.SplitSeq(stagesYAML, "\n---\n") {
+		stage, err := kwokconfig.UnmarshalWithType[*internalversion.Stage](document)
+		if err != nil {
+			return fmt.Errorf("read kwok's stages: %w", err)
+		}
+		stages[stage.Spec.ResourceRef] = append(stages[stage.Spec.ResourceRef], stage)
+	}
+	client, err := kubernetes.NewForConfig(k.Config)
+	if err != nil {
+		return err
+	}
+	controller, err := controllers.NewController(controllers.Config{
+		Clock: clock.RealClock{}, TypedClient: client, RESTClient: client.RESTClient(),
+		ManageNodesWithLabelSelector: PowerLabel + "!=" + PoweredOff,
+		// Pods get addresses from the range that is reserved for benchmarks, which no network routes.
+		CIDR: "198.18.0.1/15", NodeIP: "127.0.0.1", NodePort: k.Port,
+		LocalStages: stages, FuncMap: gotpl.FuncMap{"RunPod": k.runPod},
+		PodPlayStageParallelism: 4, NodePlayStageParallelism: 2, PodsOnNodeSyncParallelism: 2,
+	})
+	if err != nil {
+		return fmt.Errorf("set up kwok: %w", err)
+	}
+	return controller.Start(ctx)
+}
+
+// Serve adds the kubelet's log endpoint, which `oc logs` reaches through the API server.
+func (k *Kubelets) Serve(routes *http.ServeMux) {
+	routes.HandleFunc("GET /containerLogs/{namespace}/{pod}/{container}", k.serveLog)
+}

@@ -1,0 +1,114 @@
+package openshift
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/hopcheck/hopcheck/clusters/internal/kubelet"
+	"github.com/hopcheck/hopcheck/e2e/release"
+	"github.com/hopcheck/hopcheck/e2e/scenario"
+	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/platform"
+)
+
+// These stand for a machine's disk: the config that its next boot will use, and that its last one did.
+const (
+	stagedConfigAnnotation = "hopcheck.io/staged-config"
+	bootedConfigAnnotation = "hopcheck.io/booted-config"
+)
+
+// runDaemons plays each machine, and the machine-config daemon on it.
+func (s *StandIn) runDaemons(ctx context.Context) []error {
+	var failures []error
+	for _, node := range snapshot.All[*corev1.Node](s.cluster) {
+		failures = append(failures, s.runDaemon(ctx, node))
+	}
+	return failures
+}
+
+func (s *StandIn) runDaemon(ctx context.Context, node *corev1.Node) error {
+	config := platform.ConfigOf(node)
+	rendered := snapshot.Get[*mcfgv1.MachineConfig](s.cluster, "", config.Desired)
+	switch {
+	case poweredOff(node) && platform.NodeReady(node):
+		return s.reportSilence(ctx, node)
+	case poweredOff(node) && rendered != nil && node.Annotations[stagedConfigAnnotation] == config.Desired:
+		return s.boot(ctx, node, releaseOf(rendered))
+	case poweredOff(node) || !platform.NodeReady(node) || !config.Updating() || !s.daemonRuns(node):
+		return nil
+	}
+	after := node.DeepCopy()
+	var err error
+	switch {
+	case rendered == nil:
+		degrade(after, fmt.Sprintf("machineconfig.machineconfiguration.openshift.io %q not found", config.Desired))
+	case s.mechanisms.EditedFiles[node.Name] != "":
+		degrade(after, fmt.Sprintf("unexpected on-disk state validating against %s: content mismatch for file %q",
+			config.Current, s.mechanisms.EditedFiles[node.Name]))
+	case node.Annotations[bootedConfigAnnotation] == config.Desired:
+		finishUpdate(after, releaseOf(rendered))
+	default:
+		err = s.beginUpdate(ctx, after, releaseOf(rendered))
+	}
+	if err != nil {
+		return err
+	}
+	return s.patch(ctx, node, after)
+}
+
+func (s *StandIn) daemonRuns(node *corev1.Node) bool {
+	return slices.ContainsFunc(s.cluster.PodsOn(node.Name), func(pod *corev1.Pod) bool {
+		return pod.Labels[appLabel] == platform.MachineConfigDaemonName && platform.PodServing(pod)
+	})
+}
+
+// The controller drains on the daemon's behalf from 4.11. Before that no annotation shows a drain.
+func controllerDrains(version release.Version) bool { return version.Minor().AtLeast(4, 11) }
+
+// beginUpdate takes a node one step from Done, through its drain, to powered off.
+func (s *StandIn) beginUpdate(ctx context.Context, node *corev1.Node, version release.Version) error {
+	config := platform.ConfigOf(node)
+	drains := s.spec.Topology() != scenario.SingleNode
+	switch {
+	case config.State == platform.StateDone:
+		node.Annotations[platform.StateAnnotation], node.Annotations[platform.ReasonAnnotation] = platform.StateWorking, ""
+		if drains && controllerDrains(version) {
+			node.Annotations[platform.DesiredDrainAnnotation] = "drain-" + config.Desired
+		}
+	case drains && !node.Spec.Unschedulable:
+		node.Spec.Unschedulable = true
+	case drains && !config.Drained():
+		drained, err := s.drain(ctx, node, version)
+		if !drained {
+			return err
+		}
+		if controllerDrains(version) {
+			node.Annotations[platform.AppliedDrainAnnotation] = "drain-" + config.Desired
+			return nil
+		}
+		fallthrough
+	default:
+		node.Annotations[platform.StateAnnotation], node.Annotations[platform.ReasonAnnotation] = platform.StateWorking, ""
+		node.Annotations[stagedConfigAnnotation], node.Labels[kubelet.PowerLabel] = config.Desired, kubelet.PoweredOff
+	}
+	return nil
+}
+
+func finishUpdate(node *corev1.Node, version release.Version) {
+	desired := platform.ConfigOf(node).Desired
+	node.Spec.Unschedulable = false
+	node.Annotations[platform.CurrentConfigAnnotation], node.Annotations[platform.StateAnnotation] = desired, platform.StateDone
+	if controllerDrains(version) {
+		node.Annotations[platform.DesiredDrainAnnotation], node.Annotations[platform.AppliedDrainAnnotation] = "uncordon-"+desired, "uncordon-"+desired
+	}
+	delete(node.Annotations, stagedConfigAnnotation)
+	delete(node.Annotations, bootedConfigAnnotation)
+}
+
+func degrade(node *corev1.Node, reason string) {
+	node.Annotations[platform.StateAnnotation], node.Annotations[platform.ReasonAnnotation] = platform.StateDegraded, reason
+}

@@ -1,0 +1,195 @@
+package openshift
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/hopcheck/hopcheck/clusters/internal/world"
+	"github.com/hopcheck/hopcheck/e2e/release"
+	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/platform"
+)
+
+const (
+	// inertia is how long real operators bear a problem before they report Degraded.
+	inertia   = 2 * time.Minute
+	usualBlip = 200 * time.Millisecond
+	blipShare = 0.2
+)
+
+// complaint is a condition's reason and message. The zero value is none.
+type complaint struct{ reason, message string }
+
+// health is what an operator has to report.
+type health struct {
+	rolledOut             bool
+	unavailable, degraded complaint
+}
+
+// runOperators plays each cluster operator whose pod runs.
+func (s *StandIn) runOperators(ctx context.Context) []error {
+	var failures []error
+	for _, component := range s.payload {
+		version, runs := s.running(component.Namespace, component.Deployment)
+		if operator := snapshot.Get[*configv1.ClusterOperator](s.cluster, "", component.Name); runs && operator != nil {
+			failures = append(failures, s.runOperator(ctx, component, operator, version))
+		}
+	}
+	return failures
+}
+
+func (s *StandIn) runOperator(ctx context.Context, component world.Component, operator *configv1.ClusterOperator, version release.Version) error {
+	reported := platform.ReportedVersion(operator)
+	updating := reported != version.String()
+	state, err := s.runOperands(ctx, component, version)
+	if updating && reported != "" {
+		s.addNoise(&state, component.Name+" "+version.String())
+		// Every real operator is seen Progressing before it reports its new version.
+		state.rolledOut = state.rolledOut && platform.OperatorCondition(operator, "Progressing").True()
+	}
+	if component.StaticPods {
+		s.checkMasters(&state)
+	}
+	switch component.Name {
+	case "config-operator":
+		err = errors.Join(err, s.migrateInfrastructure(ctx, version))
+	case "kube-apiserver":
+		if state.rolledOut && s.apiServerAt != version.String() {
+			return s.restartAPIServer(ctx, version)
+		}
+	case platform.MachineConfigName:
+		s.checkPools(&state, version, updating)
+	}
+
+	after := operator.DeepCopy()
+	status := conditions{&after.Status.Conditions}
+	status.set("Available", state.unavailable.reason == "" && (reported != "" || state.rolledOut), orAsExpected(state.unavailable), state.unavailable.message)
+	status.set("Degraded", state.degraded.reason != "", orAsExpected(state.degraded), state.degraded.message)
+	if updating && !state.rolledOut {
+		status.set("Progressing", true, "Updating", "Working towards "+version.String())
+	} else {
+		status.set("Progressing", false, "AsExpected", "")
+		after.Status.Versions = []configv1.OperandVersion{{Name: platform.OperatorVersion, Version: version.String()}}
+	}
+	if component.Name == platform.MachineConfigName && s.degradedPool() != nil {
+		status.set("Upgradeable", false, "DegradedPool", "One or more machine config pools are degraded")
+	} else {
+		status.set("Upgradeable", true, "AsExpected", "")
+	}
+	after.Status.RelatedObjects = relatedObjects(component)
+	return errors.Join(err, s.publish(ctx, operator, after))
+}
+
+func orAsExpected(c complaint) string {
+	if c.reason == "" {
+		return "AsExpected"
+	}
+	return c.reason
+}
+
+func relatedObjects(component world.Component) []configv1.ObjectReference {
+	var related []configv1.ObjectReference
+	for _, namespace := range namespacesOf(component) {
+		related = append(related, configv1.ObjectReference{Resource: "namespaces", Name: namespace})
+	}
+	if component.Name == platform.MachineConfigName {
+		related = append(related, configv1.ObjectReference{Group: mcfgv1.GroupName, Resource: "machineconfigpools"})
+	}
+	return related
+}
+
+func (s *StandIn) runOperands(ctx context.Context, component world.Component, version release.Version) (health, error) {
+	state := health{rolledOut: true}
+	var failures []error
+	for _, operand := range component.Operands {
+		done, err := s.deploy(ctx, operand, version.String())
+		state.rolledOut, failures = state.rolledOut && done, append(failures, err)
+
+		ref := snapshot.Ref{Kind: operand.Kind, Namespace: operand.Namespace, Name: operand.Name}
+		rollout, exists := platform.RolloutOf(s.cluster.Find(ref))
+		if s.timers.held("short "+ref.String(), exists && rollout.Available < rollout.Wanted) > platform.Simulate(inertia) {
+			state.degraded = complaint{operand.Kind + "Unavailable", fmt.Sprintf("%d of %d requested instances are unavailable for %s.%s",
+				rollout.Wanted-rollout.Available, rollout.Wanted, operand.Name, operand.Namespace)}
+			if rollout.Available == 0 {
+				state.unavailable = state.degraded
+			}
+		}
+	}
+	return state, errors.Join(failures...)
+}
+
+// addNoise makes some operators blip as they update, as real ones do in healthy upgrades.
+func (s *StandIn) addNoise(state *health, subject string) {
+	roll := s.chance("blip " + subject)
+	if roll >= blipShare || s.timers.held("blip "+subject, true) > s.jitter(subject, usualBlip) {
+		return
+	}
+	state.rolledOut = false
+	blip := complaint{"SyncError", "the server is currently unable to handle the request"}
+	if roll < blipShare/2 {
+		state.unavailable = blip
+	} else {
+		state.degraded = blip
+	}
+}
+
+func (s *StandIn) checkMasters(state *health) {
+	for _, node := range snapshot.All[*corev1.Node](s.cluster) {
+		ready := platform.NodeCondition(node, "Ready")
+		if s.timers.held("down "+node.Name, platform.IsMaster(node) && !ready.True()) > platform.Simulate(inertia) {
+			state.degraded = complaint{"NodeController_MasterNodesReady", fmt.Sprintf(
+				"NodeControllerDegraded: The master nodes not ready: node %q not ready since %s because %s (%s)",
+				node.Name, ready.Since.UTC(), ready.Reason, ready.Message)}
+		}
+	}
+}
+
+func (s *StandIn) restartAPIServer(ctx context.Context, version release.Version) error {
+	if err := s.plane.MoveTo(ctx, version); err != nil {
+		return err
+	}
+	s.apiServerAt = version.String()
+	return s.restartKubelets(ctx)
+}
+
+// checkPools makes machine-config wait for the masters, and from 4.7 for any degraded pool.
+func (s *StandIn) checkPools(state *health, version release.Version, updating bool) {
+	var unfinished *mcfgv1.MachineConfigPool
+	for _, pool := range snapshot.All[*mcfgv1.MachineConfigPool](s.cluster) {
+		_, required := pool.Labels[platform.RequiredForUpgradeLabel]
+		if required && updating && pool.Status.Configuration.Name != renderedName(pool.Name, version.String()) {
+			unfinished = pool
+		}
+	}
+	if degraded := s.degradedPool(); unfinished == nil && version.Minor().AtLeast(4, 7) {
+		unfinished = degraded
+	}
+	waited := s.timers.held("required pools", unfinished != nil)
+	if unfinished == nil {
+		return
+	}
+	state.rolledOut = false
+	if status := unfinished.Status; waited > platform.Simulate(platform.ProgressDeadline*time.Duration(s.spec.Masters())) {
+		state.degraded = complaint{"RequiredPoolsFailed", fmt.Sprintf(
+			"Unable to apply %s: error during syncRequiredMachineConfigPools: pool %s is not ready, retrying. Status: (total: %d, ready %d, updated: %d, unavailable: %d)",
+			version, unfinished.Name, status.MachineCount, status.ReadyMachineCount, status.UpdatedMachineCount, status.UnavailableMachineCount)}
+		if !version.Minor().AtLeast(4, 6) {
+			state.unavailable = complaint{"RequiredPoolsFailed", "Cluster not available for " + version.String()}
+		}
+	}
+}
+
+func (s *StandIn) degradedPool() *mcfgv1.MachineConfigPool {
+	for _, pool := range snapshot.All[*mcfgv1.MachineConfigPool](s.cluster) {
+		if platform.PoolCondition(pool, "Degraded").True() {
+			return pool
+		}
+	}
+	return nil
+}

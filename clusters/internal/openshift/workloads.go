@@ -1,0 +1,134 @@
+package openshift
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/hopcheck/hopcheck/clusters/internal/world"
+	"github.com/hopcheck/hopcheck/e2e/release"
+	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/platform"
+)
+
+const (
+	appLabel          = "app"
+	releaseAnnotation = "release.openshift.io/version"
+)
+
+// running gives the release of a program's ready pod. A stand-in controller acts only while its pod runs.
+func (s *StandIn) running(namespace, app string) (release.Version, bool) {
+	for _, pod := range snapshot.In[*corev1.Pod](s.cluster, namespace) {
+		if pod.Labels[appLabel] == app && platform.PodServing(pod) {
+			version, err := release.Parse(pod.Annotations[releaseAnnotation])
+			return version, err == nil
+		}
+	}
+	return release.Version{}, false
+}
+
+// deploy moves a workload to a release, and reports whether it has rolled out. It changes only
+// the container, so what a person has done to the workload stays.
+func (s *StandIn) deploy(ctx context.Context, operand world.Operand, version string, command ...string) (bool, error) {
+	wanted := s.workload(operand, version, command)
+	existing := s.cluster.Find(snapshot.RefTo(wanted))
+	if existing == nil {
+		if s.replicas(operand) > 1 {
+			if err := s.put(ctx, budget(operand)); err != nil {
+				return false, err
+			}
+		}
+		return false, s.client.Create(ctx, wanted)
+	}
+	if job, isJob := existing.(*batchv1.Job); isJob {
+		return platform.JobCondition(job, "Complete").True(), nil
+	}
+	rollout, _ := platform.RolloutOf(existing)
+	if rollout.Template.Annotations[releaseAnnotation] == version {
+		return rollout.Done(), nil
+	}
+	template, err := json.Marshal(corev1.PodTemplateSpec{
+		ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{releaseAnnotation: version}},
+		Spec:       corev1.PodSpec{Containers: []corev1.Container{container(operand, version, command)}},
+	})
+	if err != nil {
+		return false, err
+	}
+	return false, s.client.Patch(ctx, wanted, client.RawPatch(types.StrategicMergePatchType, fmt.Appendf(nil, `{"spec":{"template":%s}}`, template)))
+}
+
+func (s *StandIn) replicas(operand world.Operand) int {
+	if s.spec.Masters() == 1 {
+		return min(operand.Replicas, 1)
+	}
+	return operand.Replicas
+}
+
+func (s *StandIn) workload(operand world.Operand, version string, command []string) client.Object {
+	meta := metav1.ObjectMeta{Namespace: operand.Namespace, Name: operand.Name}
+	replicas, selector := int32(s.replicas(operand)), selectorOf(operand)
+	template := corev1.PodTemplateSpec{
+		ObjectMeta: metav1.ObjectMeta{Labels: selector.MatchLabels, Annotations: map[string]string{releaseAnnotation: version}},
+		Spec: corev1.PodSpec{
+			Containers: []corev1.Container{container(operand, version, command)}, AutomountServiceAccountToken: new(false),
+			NodeSelector: map[string]string{platform.RolePrefix + operand.Role: ""},
+		},
+	}
+	if operand.Role == platform.Master {
+		template.Spec.Tolerations = []corev1.Toleration{{Key: platform.MasterLabel, Operator: corev1.TolerationOpExists}}
+	}
+	strategy := appsv1.DeploymentStrategy{Type: appsv1.RecreateDeploymentStrategyType}
+	if replicas > 1 {
+		// With a pod on every master, the surge pod is Pending until an old one has gone.
+		one := intstr.FromInt32(1)
+		strategy = appsv1.DeploymentStrategy{RollingUpdate: &appsv1.RollingUpdateDeployment{MaxSurge: &one, MaxUnavailable: &one}}
+		template.Spec.Affinity = &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{
+			RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{{LabelSelector: selector, TopologyKey: corev1.LabelHostname}},
+		}}
+	}
+	switch operand.Kind {
+	case "DaemonSet":
+		template.Spec.NodeSelector, template.Spec.Tolerations = nil, []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
+		return &appsv1.DaemonSet{ObjectMeta: meta, Spec: appsv1.DaemonSetSpec{Selector: selector, Template: template,
+			UpdateStrategy: appsv1.DaemonSetUpdateStrategy{RollingUpdate: &appsv1.RollingUpdateDaemonSet{MaxUnavailable: new(intstr.FromString("50%"))}},
+		}}
+	case "StatefulSet":
+		return &appsv1.StatefulSet{ObjectMeta: meta, Spec: appsv1.StatefulSetSpec{
+			Replicas: &replicas, Selector: selector, Template: template, ServiceName: operand.Name, PodManagementPolicy: appsv1.ParallelPodManagement,
+		}}
+	case "Job":
+		meta.Name += "-" + fmt.Sprintf("%.4x", sha256.Sum256([]byte(version)))
+		template.Spec.RestartPolicy = corev1.RestartPolicyNever
+		return &batchv1.Job{ObjectMeta: meta, Spec: batchv1.JobSpec{Template: template}}
+	}
+	return &appsv1.Deployment{ObjectMeta: meta, Spec: appsv1.DeploymentSpec{Replicas: &replicas, Selector: selector, Template: template, Strategy: strategy}}
+}
+
+func container(operand world.Operand, version string, command []string) corev1.Container {
+	return corev1.Container{
+		Name: operand.Name, Image: world.Image(operand.Name, version), Command: command,
+		TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
+	}
+}
+
+func selectorOf(operand world.Operand) *metav1.LabelSelector {
+	return &metav1.LabelSelector{MatchLabels: map[string]string{appLabel: operand.Name}}
+}
+
+func budget(operand world.Operand) *policyv1.PodDisruptionBudget {
+	return &policyv1.PodDisruptionBudget{
+		ObjectMeta: metav1.ObjectMeta{Namespace: operand.Namespace, Name: operand.Name},
+		Spec:       policyv1.PodDisruptionBudgetSpec{MaxUnavailable: new(intstr.FromInt32(1)), Selector: selectorOf(operand)},
+	}
+}

@@ -1,0 +1,43 @@
+// Package world describes what a local cluster is made from: its shape, the releases that it can
+// reach, and the mechanisms that faults change.
+package world
+
+import (
+	"cmp"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/hopcheck/hopcheck/e2e/scenario"
+)
+
+// Spec is everything needed to make a local cluster.
+type Spec struct {
+	Name    string           `json:"name"`
+	Version string           `json:"version"`
+	Cluster scenario.Cluster `json:"cluster"`
+	// Releases are offered on top of the usual ones, and Images maps pull specs to their versions.
+	Releases []string          `json:"releases,omitempty"`
+	Images   map[string]string `json:"images,omitempty"`
+	Faults   []string          `json:"faults,omitempty"`
+	// Seed decides the noise of a healthy upgrade.
+	Seed uint64 `json:"seed"`
+}
+
+// Topology gives the topology, with its default.
+func (s Spec) Topology() scenario.Topology { return cmp.Or(s.Cluster.Topology, scenario.Standard) }
+
+// Masters gives the number of control-plane nodes.
+func (s Spec) Masters() int {
+	if s.Topology() == scenario.SingleNode {
+		return 1
+	}
+	return 3
+}
+
+// Workers gives the number of nodes that are only workers.
+func (s Spec) Workers() int {
+	if s.Topology() == scenario.Standard {
+		return ptr.Deref(s.Cluster.Workers, 3)
+	}
+	return ptr.Deref(s.Cluster.Workers, 0)
+}
