@@ -76,7 +76,9 @@ func (t Target) resolve(cluster *snapshot.Snapshot) Target {
 	return t
 }
 
-func (t Target) release() configv1.Release { return configv1.Release{Version: t.Version, Image: t.Image} }
+func (t Target) release() configv1.Release {
+	return configv1.Release{Version: t.Version, Image: t.Image}
+}
 
 // Scope tells which namespaces' workloads must converge: on OpenShift the platform's and the
 // operators', and on plain Kubernetes all of them.

@@ -4,6 +4,7 @@ package snapshot
 
 import (
 	"cmp"
+	"encoding/json"
 	"maps"
 	"reflect"
 	"slices"
@@ -52,6 +53,12 @@ type Snapshot struct {
 	tables map[string]*table
 	stale  error
 	links  *links
+	logs   []Log
+
+	// Only captures have these.
+	damage   []Damage
+	notes    []string
+	question json.RawMessage
 }
 
 // New makes a snapshot of exactly these objects, with every kind Complete.

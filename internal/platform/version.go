@@ -135,3 +135,10 @@ func ReportedVersion(operator *configv1.ClusterOperator) string {
 	}
 	return ""
 }
+
+// AckRequired reports whether an admin gate holds the next minor.
+func AckRequired(cv *configv1.ClusterVersion) bool {
+	upgradeable := VersionCondition(cv, "Upgradeable")
+	return upgradeable.False() && (VersionCondition(cv, "UpgradeableAdminAckRequired").False() ||
+		strings.Contains(upgradeable.Reason+upgradeable.Message, "AdminAckRequired"))
+}

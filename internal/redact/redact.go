@@ -20,6 +20,7 @@ var (
 	webToken      = regexp.MustCompile(`()eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*`)
 	bearer        = regexp.MustCompile(`(Bearer )[\w.~+/=-]{12,}`)
 	assignment    = regexp.MustCompile(`(?i)((?:password|passwd|token|secret|api[_-]?key|access[_-]?key)(?:=|\\?": ?\\?"|: ))[^\s"\\&,]+`)
+	secretName    = regexp.MustCompile(`(?i)(password|passwd|token|api[_-]?key|access[_-]?key|client[_-]?secret)$`)
 )
 
 // Bytes masks passwords in URLs and tokens of known shapes. It returns data itself if there are none.
@@ -48,6 +49,9 @@ func Bytes(data []byte) []byte {
 func Log(text string) string {
 	return string(assignment.ReplaceAll(Bytes([]byte(text)), []byte("${1}"+Mask)))
 }
+
+// IsSecretName reports whether a flag or a key is named as if its value were a secret.
+func IsSecretName(name string) bool { return secretName.MatchString(name) }
 
 // Text masks secrets and replaces what could drive a terminal or break XML. Newlines and tabs stay.
 func Text(text string) string {

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 
-
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -90,9 +89,13 @@ func (s *StandIn) workload(operand world.Operand, version string, command []stri
 	}
 	strategy := appsv1.DeploymentStrategy{Type: appsv1.RecreateDeploymentStrategyType}
 	if replicas > 1 {
-		// With a pod on every master, the surge pod is Pending until an old one has gone.
-		one := intstr.FromInt32(1)
-		strategy = appsv1.DeploymentStrategy{RollingUpdate: &appsv1.RollingUpdateDeployment{MaxSurge: &one, MaxUnavailable: &one}}
+		// With a pod on every master, the surge pod is Pending until an old one has gone. Each such
+		// wait costs a second or two of the scheduler's back-off, so the masters' pods go in one round.
+		rolling := &appsv1.RollingUpdateDeployment{MaxSurge: new(intstr.FromInt32(1)), MaxUnavailable: new(intstr.FromInt32(1))}
+		if operand.Role == platform.Master {
+			rolling.MaxUnavailable = new(intstr.FromInt32(replicas))
+		}
+		strategy = appsv1.DeploymentStrategy{RollingUpdate: rolling}
 		template.Spec.Affinity = &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{
 			RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{{LabelSelector: selector, TopologyKey: corev1.LabelHostname}},
 		}}

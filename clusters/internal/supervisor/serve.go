@@ -41,7 +41,8 @@ func serve(folder Folder) error {
 	defer stop()
 	signal.Ignore(syscall.SIGPIPE) // the launcher may be gone when we answer
 	ctrllog.SetLogger(logr.Discard())
-	ctx = kwoklog.NewContext(ctx, kwoklog.NewLogger(os.Stderr, kwoklog.LevelWarn))
+	// kwok logs an error for every pod that is deleted under it.
+	ctx = kwoklog.NewContext(ctx, kwoklog.NewLogger(io.Discard, kwoklog.LevelError))
 	record, err := folder.Record()
 	if err != nil {
 		return err

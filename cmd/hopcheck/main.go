@@ -1,0 +1,64 @@
+// Command hopcheck upgrades OpenShift clusters, asserts that they converge, and names the cause when they do not.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+	"k8s.io/klog/v2"
+
+	"github.com/hopcheck/hopcheck/internal/redact"
+	"github.com/hopcheck/hopcheck/internal/usage"
+)
+
+// exitCode is an answer that the command has already printed.
+type exitCode int
+
+const (
+	exitFailed      exitCode = 1
+	exitBadInput    exitCode = 2
+	exitNoAnswer    exitCode = 3
+	exitProgressing exitCode = 4
+)
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
+
+func main() { os.Exit(int(execute())) }
+
+func execute() exitCode {
+	// Catching SIGPIPE lets a run whose reader has gone still clean up and write its reports.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	klog.SetLogger(logr.Discard())
+
+	started := false
+	root := &cobra.Command{
+		Use:   "hopcheck",
+		Short: "Upgrade a cluster, assert that it converges, and name the cause if it does not",
+		Long: "hopcheck upgrades a cluster along a path, asserts that it converges, and names the object at fault if it does not.\n\n" +
+			"Exit codes: 0 passed or converged, 1 failed or stuck, 2 bad usage or input, 3 no answer, 4 still progressing.",
+		SilenceUsage: true, SilenceErrors: true,
+		PersistentPreRun: func(*cobra.Command, []string) { started = true },
+	}
+	root.AddCommand(runCommand(), diagnoseCommand(), clusterCommand(), listCommand(), validateCommand(), versionCommand())
+	command, err := root.ExecuteContextC(ctx)
+	if code, answered := errors.AsType[exitCode](err); answered || err == nil {
+		return code
+	}
+	fmt.Fprintln(os.Stderr, "error:", redact.Text(err.Error()))
+	switch {
+	case !started:
+		fmt.Fprintf(os.Stderr, "Run `%s --help` for usage.\n", command.CommandPath())
+		return exitBadInput
+	case usage.Is(err):
+		return exitBadInput
+	}
+	return exitNoAnswer
+}

@@ -1,0 +1,153 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hopcheck/hopcheck/clusters"
+	"github.com/hopcheck/hopcheck/e2e/report"
+	"github.com/hopcheck/hopcheck/e2e/scenario"
+	"github.com/hopcheck/hopcheck/internal/usage"
+	"github.com/hopcheck/hopcheck/suites"
+)
+
+type runFlags struct {
+	from       string
+	to         []string
+	hop        scenario.Hop
+	timings    scenario.Timings
+	provider   choice
+	local      localFlags
+	kubeconfig clusters.Kubeconfig
+	options    suites.Options
+	filter     suites.Filter
+}
+
+func runCommand() *cobra.Command {
+	f := &runFlags{provider: choice{choices: []string{"local", "kubeconfig"}}}
+	command := &cobra.Command{
+		Use:   "run [SCENARIO...]",
+		Short: "Upgrade a cluster along a path, and assert that it converges",
+		Long:  "Run built-in scenarios or scenario files. With none, --from and --to make one named \"adhoc\". Flags override a scenario's own values.",
+		Example: `  hopcheck run --from 4.16.20 --to 4.17.5
+  hopcheck run minor-upgrade --fault budget-blocks-drain
+  hopcheck run --kubeconfig ./auth/kubeconfig --to 4.17.5,4.18.3 --ack-admin-gates`,
+	}
+	flags := command.Flags()
+	flags.StringVar(&f.from, "from", "", "the starting `version` or release image (default: what the cluster runs)")
+	flags.StringSliceVar(&f.to, "to", nil, "the hops, as `versions` or release images")
+	flags.StringVar(&f.hop.Channel, "channel", "", "the update channel to set before each hop")
+	flags.BoolVar(&f.hop.Force, "force", false, "skip the signature and the preconditions")
+	flags.BoolVar(&f.hop.AllowNotRecommended, "allow-not-recommended", false, "accept conditional updates that are not recommended")
+	flags.BoolVar(&f.hop.AckAdminGates, "ack-admin-gates", false, "acknowledge admin gates before each hop")
+	flags.DurationVar(&f.timings.Settle, "settle", 0, "how long every goal must hold (default 1m; simulated 1s)")
+	flags.DurationVar(&f.timings.Confirm, "confirm", 0, "how long a proven cause must hold (default 2m; simulated 5s)")
+	flags.DurationVar(&f.timings.Accept, "accept", 0, "how long an update may be refused or unlisted (default 10m; simulated 10s)")
+	flags.DurationVar(&f.timings.Stall, "stall", 0, "how long there may be no progress (default 30m, 1h while a node updates; simulated 30s, 1m)")
+	flags.DurationVar(&f.timings.Timeout, "timeout", 0, "the longest that a hop may take (default 3h and 20m for each node)")
+	flags.Var(&f.provider, "provider", "where the cluster comes from (default local; --kubeconfig implies kubeconfig)")
+	flags.BoolVar(&f.options.Keep, "keep", false, "leave the cluster running")
+	flags.StringVar(&f.options.Artifacts, "artifacts", "", "the `folder` for reports (default $ARTIFACT_DIR, $ARTIFACTS, then _artifacts)")
+	flags.StringVar(&f.options.JUnitSuite, "junit-suite", "", "the suite's `name` in JUnit (default \"Cluster upgrade\")")
+	flags.StringVar(&f.filter.Focus, "focus", "", "assert only the specs that match this `regexp`")
+	flags.StringVar(&f.filter.LabelFilter, "label-filter", "", "assert only the specs whose labels match, as in \"hop-1 && nodes\"")
+	f.local.register(command)
+	kubeconfigFlags(command, &f.kubeconfig, "upgrade")
+	output := outputFlag(command)
+
+	command.RunE = func(command *cobra.Command, args []string) (err error) {
+		scenarios, err := f.scenarios(command, args)
+		if err != nil {
+			return err
+		}
+		if f.options.Provider, err = f.chooseProvider(); err != nil {
+			return err
+		}
+		f.options.Progress = command.ErrOrStderr()
+		outcomes, err := suites.Execute(command.Context(), scenarios, f.options, f.filter)
+		if err != nil {
+			return err
+		}
+		return answerRun(command.OutOrStdout(), output, outcomes)
+	}
+	return command
+}
+
+func (f *runFlags) chooseProvider() (clusters.Provider, error) {
+	given := f.kubeconfig != clusters.Kubeconfig{}
+	switch {
+	case given && f.provider.value == "local":
+		return nil, usage.Errorf("--provider local makes its own cluster; leave out --kubeconfig and --context")
+	case given || f.provider.value == "kubeconfig":
+		return f.kubeconfig, nil
+	}
+	return f.local.provider, nil
+}
+
+func (f *runFlags) scenarios(command *cobra.Command, names []string) ([]*scenario.Scenario, error) {
+	var scenarios []*scenario.Scenario
+	var problems []error
+	for _, name := range names {
+		s, err := scenario.Load(name)
+		scenarios, problems = append(scenarios, s), append(problems, err)
+	}
+	if err := errors.Join(problems...); err != nil {
+		return nil, err
+	}
+	if len(names) == 0 {
+		if len(f.to) == 0 {
+			return nil, usage.Errorf("nothing to run; give --to VERSION, or a scenario from `hopcheck list scenarios`")
+		}
+		scenarios = []*scenario.Scenario{{APIVersion: scenario.APIVersion, Name: "adhoc"}}
+	}
+	for _, s := range scenarios {
+		f.local.apply(command, s)
+		f.apply(s)
+	}
+	return scenarios, nil
+}
+
+func (f *runFlags) apply(s *scenario.Scenario) {
+	s.From = cmp.Or(f.from, s.From)
+	if len(f.to) > 0 {
+		s.Path = nil
+	}
+	for _, to := range f.to {
+		s.Path = append(s.Path, scenario.Hop{To: to})
+	}
+	for i := range s.Path {
+		hop := &s.Path[i]
+		hop.Channel, hop.Force = cmp.Or(f.hop.Channel, hop.Channel), hop.Force || f.hop.Force
+		hop.AllowNotRecommended, hop.AckAdminGates = hop.AllowNotRecommended || f.hop.AllowNotRecommended, hop.AckAdminGates || f.hop.AckAdminGates
+	}
+	given, own := f.timings, s.Timings
+	s.Timings = scenario.Timings{
+		Settle: cmp.Or(given.Settle, own.Settle), Confirm: cmp.Or(given.Confirm, own.Confirm), Accept: cmp.Or(given.Accept, own.Accept),
+		Stall: cmp.Or(given.Stall, own.Stall), Timeout: cmp.Or(given.Timeout, own.Timeout),
+	}
+}
+
+// answerRun prints each result. A failure outranks bad input, which outranks no answer.
+func answerRun(out io.Writer, format *choice, outcomes []suites.Outcome) error {
+	var worst exitCode
+	for _, outcome := range outcomes {
+		code := map[report.Verdict]exitCode{report.Failed: exitFailed, report.Error: exitNoAnswer}[outcome.Result.Verdict]
+		if outcome.BadInput {
+			code = exitBadInput
+		}
+		if code != 0 && (worst == 0 || code < worst) {
+			worst = code
+		}
+		// The reports are on disk, so a closed stdout does not change the answer.
+		if format.value == jsonFormat {
+			_ = report.JSON(out, outcome.Result)
+		} else {
+			fmt.Fprint(out, outcome.Result.Text())
+		}
+	}
+	return worst
+}

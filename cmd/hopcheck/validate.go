@@ -1,0 +1,73 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hopcheck/hopcheck/e2e/report"
+	"github.com/hopcheck/hopcheck/e2e/scenario"
+	"github.com/hopcheck/hopcheck/internal/usage"
+)
+
+type validation struct {
+	File     string   `json:"file"`
+	Valid    bool     `json:"valid"`
+	Problems []string `json:"problems,omitempty"`
+	// Path is the starting version and then the hops, as they were read.
+	Path []string `json:"path,omitempty"`
+}
+
+func validateCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use: "validate FILE...", Short: "Check scenario files without running them",
+		Example: "  hopcheck validate nightly/*.yaml\n  hopcheck validate --schema > scenario.schema.json",
+	}
+	printSchema := command.Flags().Bool("schema", false, "print the scenario file's JSON Schema instead")
+	output := outputFlag(command)
+	command.RunE = func(command *cobra.Command, files []string) error {
+		out := command.OutOrStdout()
+		if *printSchema {
+			schema, err := scenario.Schema()
+			if err == nil {
+				_, err = out.Write(schema)
+			}
+			return err
+		}
+		if len(files) == 0 {
+			return usage.Errorf("give at least one scenario file")
+		}
+		var code exitCode
+		var results []validation
+		for _, file := range files {
+			result := validate(file)
+			if results = append(results, result); !result.Valid {
+				code = exitBadInput
+				fmt.Fprintln(command.ErrOrStderr(), strings.Join(result.Problems, "\n"))
+			} else if output.value == textFormat {
+				fmt.Fprintf(out, "%s: valid (%s)\n", file, strings.Join(result.Path, " → "))
+			}
+		}
+		if output.value == jsonFormat {
+			if err := report.JSON(out, map[string]any{"schemaVersion": 1, "files": results}); err != nil {
+				return err
+			}
+		}
+		return code
+	}
+	return command
+}
+
+func validate(file string) validation {
+	s, err := scenario.Load(file)
+	if err != nil {
+		return validation{File: file, Problems: strings.Split(err.Error(), "\n")}
+	}
+	result := validation{File: file, Valid: true, Path: []string{cmp.Or(s.From, "any")}}
+	for _, hop := range s.Path {
+		result.Path = append(result.Path, hop.To)
+	}
+	return result
+}

@@ -1,0 +1,141 @@
+package diagnose
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hopcheck/hopcheck/e2e/snapshot"
+)
+
+// Certainty says how sure it is that a cause will not go away by itself.
+type Certainty string
+
+const (
+	// Proven cannot heal unless someone changes something.
+	Proven Certainty = "proven"
+	// Overdue might heal, but is past its clock.
+	Overdue Certainty = "overdue"
+	// Suspect is still within its grace.
+	Suspect Certainty = "suspect"
+)
+
+func (c Certainty) rank() int { return slices.Index([]Certainty{Proven, Overdue, Suspect}, c) }
+
+// Link is one step from a symptom towards its root.
+type Link struct {
+	Object snapshot.Ref `json:"object"`
+	Fact   string       `json:"fact"`
+}
+
+// Cause is an object that someone must change, and how the symptoms lead to it.
+type Cause struct {
+	Rule      string       `json:"rule"`
+	Certainty Certainty    `json:"certainty"`
+	Object    snapshot.Ref `json:"object"`
+	Summary   string       `json:"summary"`
+	Chain     []Link       `json:"chain"`
+	Remedy    string       `json:"remedy"`
+	// Blocking is false for a fault that has nothing to do with what is awaited.
+	Blocking bool `json:"blocking"`
+	// Symptoms are the unconverged objects that lead to this root, besides those in Chain.
+	Symptoms []snapshot.Ref `json:"symptoms,omitempty"`
+	// Commands show the evidence, and Collect gathers what the chain lacked to go further.
+	Commands []string `json:"commands,omitempty"`
+	Collect  []string `json:"collect,omitempty"`
+}
+
+// Headline gives the root and what is wrong with it, on one line.
+func (c Cause) Headline() string { return fmt.Sprintf("%s: %s", c.Object, c.Summary) }
+
+// String gives the cause as a short tree.
+func (c Cause) String() string {
+	const symptomsShown = 6
+	var text strings.Builder
+	label := string(c.Certainty)
+	if !c.Blocking {
+		label += ", not blocking"
+	}
+	fmt.Fprintf(&text, "%s  [%s: %s]\n  %s\n", c.Object, label, c.Rule, c.Summary)
+	for depth, link := range c.Chain {
+		if len(c.Chain) == 1 && link.Object == c.Object {
+			break // the root is its own symptom
+		}
+		indent := "  "
+		if depth > 0 {
+			indent += strings.Repeat("   ", depth-1) + "└─ "
+		}
+		fmt.Fprintf(&text, "  %s%s: %s\n", indent, link.Object, link.Fact)
+	}
+	if len(c.Symptoms) > 0 {
+		var names []string
+		for _, symptom := range c.Symptoms {
+			names = append(names, symptom.String())
+		}
+		fmt.Fprintf(&text, "  also explains: %s\n", some(names, symptomsShown))
+	}
+	fmt.Fprintf(&text, "  remedy: %s\n", c.Remedy)
+	for _, command := range c.Commands {
+		fmt.Fprintf(&text, "  see: %s\n", command)
+	}
+	for _, command := range c.Collect {
+		fmt.Fprintf(&text, "  collect: %s\n", command)
+	}
+	return strings.TrimSuffix(text.String(), "\n")
+}
+
+// compare puts the likelier cause first.
+func compare(a, b Cause) int {
+	last := func(condition bool) int {
+		if condition {
+			return 1
+		}
+		return 0
+	}
+	return cmp.Or(
+		last(!a.Blocking)-last(!b.Blocking),
+		a.Certainty.rank()-b.Certainty.rank(),
+		last(isGeneral(a.Rule))-last(isGeneral(b.Rule)),
+		len(b.Symptoms)-len(a.Symptoms),
+	)
+}
+
+// merge makes one cause of those that share a root, and ranks the result.
+func merge(found []Cause) []Cause {
+	merged := []Cause{}
+	position := map[snapshot.Ref]int{}
+	symptoms := map[snapshot.Ref][]snapshot.Ref{}
+	for _, cause := range found {
+		symptoms[cause.Object] = append(symptoms[cause.Object], cause.Chain[0].Object)
+		i, known := position[cause.Object]
+		if !known {
+			position[cause.Object], merged = len(merged), append(merged, cause)
+		} else if compare(cause, merged[i]) < 0 {
+			merged[i] = cause
+		}
+	}
+	for i := range merged {
+		cause := &merged[i]
+		listed := map[snapshot.Ref]bool{cause.Object: true}
+		for _, link := range cause.Chain {
+			listed[link.Object] = true
+		}
+		for _, symptom := range symptoms[cause.Object] {
+			if !listed[symptom] {
+				listed[symptom], cause.Symptoms = true, append(cause.Symptoms, symptom)
+			}
+		}
+		cause.Commands = evidenceCommands(*cause)
+	}
+	slices.SortStableFunc(merged, compare)
+	return merged
+}
+
+// some lists the first few names.
+func some(names []string, limit int) string {
+	if len(names) <= limit {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:limit], ", "), len(names)-limit)
+}

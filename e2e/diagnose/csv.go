@@ -1,0 +1,120 @@
+package diagnose
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	olmv1alpha1 "github.com/operator-framework/api/pkg/operators/v1alpha1"
+
+	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/platform"
+)
+
+var (
+	immutableSelector = regexp.MustCompile(`Deployment\.apps "([^"]+)" is invalid: spec\.selector.*immutable`)
+	crdInMessage      = regexp.MustCompile(`(?:risk of data loss updating|against new CRD's schema for) "?([a-z0-9.-]*[a-z0-9])`)
+)
+
+func (w *walk) installPlan(plan *olmv1alpha1.InstallPlan) []Cause {
+	if plan.Status.Phase != olmv1alpha1.InstallPlanPhaseFailed {
+		return nil
+	}
+	installed := platform.PlanCondition(plan, "Installed")
+	if strings.Contains(installed.Message, "undle unpacking failed") && len(plan.Status.BundleLookups) > 0 && plan.Status.BundleLookups[0].CatalogSourceRef != nil {
+		return w.unpackJobs(snapshot.RefTo(plan), plan.Status.BundleLookups[0].CatalogSourceRef.Namespace, installed)
+	}
+	return failedPlan(snapshot.RefTo(plan), installed).list()
+}
+
+func failedPlan(plan snapshot.Ref, failure platform.Condition) Cause {
+	remedy := "mend what the message names, then delete the InstallPlan, the Subscription and the CSV, and subscribe again"
+	switch crd := crdInMessage.FindStringSubmatch(failure.Message); {
+	case crd != nil && strings.Contains(failure.Message, "stored version"):
+		return found(ruleCRD, Proven, snapshot.Ref{Kind: "CustomResourceDefinition", Name: crd[1]}, "%s", failure.Message).
+			fix("migrate the stored objects, and take the old version out of status.storedVersions")
+	case crd != nil && strings.Contains(failure.Message, "conversion webhook"):
+		return found(ruleCRD, Proven, snapshot.Ref{Kind: "CustomResourceDefinition", Name: crd[1]}, "%s", failure.Message).
+			fix("bring the conversion webhook back, or set the CRD's spec.conversion to None, and install again")
+	case strings.Contains(failure.Message, "deprecated and removed"):
+		remedy = "the bundle uses an API that this cluster has removed; subscribe to a newer version of the operator"
+	}
+	return found(rulePlanFailed, Proven, plan, "%s", failure.Message).fix("%s", remedy)
+}
+
+func (w *walk) csv(csv *olmv1alpha1.ClusterServiceVersion) []Cause {
+	ref, status := snapshot.RefTo(csv), csv.Status
+	if status.Phase == olmv1alpha1.CSVPhaseSucceeded {
+		return nil
+	}
+	for _, next := range snapshot.In[*olmv1alpha1.ClusterServiceVersion](w.cluster, csv.Namespace) {
+		if next.Spec.Replaces == csv.Name {
+			return w.explain(snapshot.RefTo(next))
+		}
+	}
+	// OLM loops through three phases several times a second, so the last few conditions count.
+	const loop = 3
+	for _, condition := range status.Conditions[max(len(status.Conditions)-loop, 0):] {
+		if match := immutableSelector.FindStringSubmatch(condition.Message); match != nil && status.Phase != olmv1alpha1.CSVPhaseInstalling {
+			return immutable(ref, match[1]).list()
+		}
+	}
+	if match := immutableSelector.FindStringSubmatch(status.Message); match != nil {
+		return immutable(ref, match[1]).list()
+	}
+	return firstOf(
+		func() []Cause { return w.plansOf(csv) },
+		func() []Cause {
+			var deployments []snapshot.Ref
+			for _, deployment := range csv.Spec.InstallStrategy.StrategySpec.DeploymentSpecs {
+				deployments = append(deployments, snapshot.Ref{Kind: "Deployment", Namespace: csv.Namespace, Name: deployment.Name})
+			}
+			return w.explainAll(deployments)
+		},
+		func() []Cause { return w.unfinishedCSV(csv).list() },
+	)
+}
+
+func immutable(csv snapshot.Ref, deployment string) Cause {
+	return found(ruleImmutableSelector, Proven, csv, "it changes the selector of Deployment %s, which cannot be changed", deployment).
+		fix("delete Deployment %s, and OLM makes it anew", deployment)
+}
+
+// plansOf explains the plans that Subscriptions still refer to, and that install this CSV.
+func (w *walk) plansOf(csv *olmv1alpha1.ClusterServiceVersion) []Cause {
+	var causes []Cause
+	for _, subscription := range snapshot.In[*olmv1alpha1.Subscription](w.cluster, csv.Namespace) {
+		if plan := w.cluster.PlanOf(subscription); plan != nil && slices.Contains(plan.Spec.ClusterServiceVersionNames, csv.Name) {
+			causes = append(causes, w.explain(snapshot.RefTo(plan))...)
+		}
+	}
+	return causes
+}
+
+func (w *walk) unfinishedCSV(csv *olmv1alpha1.ClusterServiceVersion) Cause {
+	status := csv.Status
+	// The phase starts over every five minutes, so the clock runs from the last success.
+	since := csv.CreationTimestamp.Time
+	for i, condition := range status.Conditions {
+		if condition.Phase == olmv1alpha1.CSVPhaseSucceeded && i+1 < len(status.Conditions) && status.Conditions[i+1].LastTransitionTime != nil {
+			since = status.Conditions[i+1].LastTransitionTime.Time
+		}
+	}
+	var unmet []string
+	for _, requirement := range status.RequirementStatus {
+		if requirement.Status != olmv1alpha1.RequirementStatusReasonPresent {
+			unmet = append(unmet, requirement.Kind+" "+requirement.Name)
+		}
+	}
+	summary := string(status.Phase) + " (" + string(status.Reason) + "): " + status.Message
+	if len(unmet) > 0 {
+		summary += "; unmet: " + some(unmet, 4)
+	}
+	final := slices.Contains([]olmv1alpha1.ConditionReason{
+		olmv1alpha1.CSVReasonNoOperatorGroup, olmv1alpha1.CSVReasonTooManyOperatorGroups, olmv1alpha1.CSVReasonUnsupportedOperatorGroup,
+	}, status.Reason)
+	if final {
+		return found(ruleInstallUnfinished, Proven, snapshot.RefTo(csv), "%s", summary).fix("keep exactly one OperatorGroup in the namespace, with an install mode that the operator supports")
+	}
+	return found(ruleInstallUnfinished, w.byClock(since, platform.SlowOperator), snapshot.RefTo(csv), "%s", summary).fix("mend what the message names")
+}

@@ -1,0 +1,164 @@
+// Package diagnose follows what has not converged down to the objects that someone must change.
+// Like convergence, a diagnosis is a pure function of a snapshot.
+package diagnose
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+	machinev1beta1 "github.com/openshift/api/machine/v1beta1"
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/hopcheck/hopcheck/e2e/converge"
+	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/platform"
+)
+
+// Verdict is how a cluster stands.
+type Verdict string
+
+// The verdicts.
+const (
+	Converged   Verdict = "converged"
+	Progressing Verdict = "progressing"
+	Stuck       Verdict = "stuck"
+	Unknown     Verdict = "unknown"
+)
+
+// Question is what a diagnosis is about. The zero value asks after whatever the cluster aims at.
+type Question struct {
+	Target converge.Target `json:"target"`
+	// Stalled says that a wait has seen no progress for too long, so whatever blocks is overdue.
+	Stalled bool `json:"stalled,omitempty"`
+}
+
+// Diagnosis is the answer.
+type Diagnosis struct {
+	SchemaVersion int     `json:"schemaVersion"`
+	Verdict       Verdict `json:"verdict"`
+	// Causes are most likely first.
+	Causes []Cause `json:"causes"`
+	// OtherFaults block nothing. When the verdict is Stuck they end Causes instead.
+	OtherFaults []Cause `json:"otherFaults,omitempty"`
+	// Reason says why the verdict is Unknown.
+	Reason string `json:"reason,omitempty"`
+	// Time is the instant that was judged, and Version the release that the cluster aims at.
+	Time    time.Time        `json:"time"`
+	Version string           `json:"version,omitempty"`
+	Goals   converge.Results `json:"goals"`
+	// Unreadable lists the files of a capture that could not be read.
+	Unreadable []snapshot.Damage `json:"unreadable,omitempty"`
+	Notes      []string          `json:"notes,omitempty"`
+}
+
+// Causes explains the goals that are unmet, most likely cause first.
+func Causes(cluster *snapshot.Snapshot, target converge.Target, goals converge.Results) []Cause {
+	return merge(newWalk(cluster, target, goals).blocking(goals))
+}
+
+func (w *walk) blocking(goals converge.Results) []Cause {
+	var causes []Cause
+	for _, goal := range goals {
+		for _, blocker := range goal.Blockers {
+			causes = append(causes, w.explain(blocker.Object)...)
+		}
+	}
+	return causes
+}
+
+// Diagnose judges a cluster and explains it.
+func Diagnose(cluster *snapshot.Snapshot, question Question) Diagnosis {
+	goals := converge.Judge(cluster, question.Target)
+	w := newWalk(cluster, question.Target, goals)
+	blocking := w.blocking(goals)
+	d := Diagnosis{
+		SchemaVersion: 1, Causes: merge(blocking), Time: cluster.Time().UTC().Truncate(time.Second),
+		Version: platform.ReleaseName(w.target), Goals: goals, Unreadable: cluster.Damage(), Notes: cluster.Notes(),
+	}
+	lacking := lackingData(cluster, goals)
+	switch {
+	case len(firm(blocking)) > 0, question.Stalled && len(blocking) > 0:
+		d.Verdict, d.Causes = Stuck, merge(slices.Concat(blocking, w.unrelated()))
+		for i := range d.Causes {
+			if question.Stalled && d.Causes[i].Certainty == Suspect {
+				d.Causes[i].Certainty = Overdue
+			}
+		}
+		return d
+	case len(goals.In(converge.Unmet)) > 0:
+		d.Verdict = Progressing
+	case lacking != "":
+		d.Verdict, d.Reason = Unknown, lacking
+	default:
+		d.Verdict = Converged
+	}
+	d.OtherFaults = merge(w.unrelated())
+	return d
+}
+
+// unrelated gives the firm faults among the objects that no goal is about.
+func (w *walk) unrelated() []Cause {
+	objects := w.cluster.Workloads()
+	for _, job := range snapshot.All[*batchv1.Job](w.cluster) {
+		if job.Status.Active > 0 {
+			objects = append(objects, job)
+		}
+	}
+	var causes []Cause
+	for _, object := range objects {
+		if ref := snapshot.RefTo(object); w.unconverged[ref] == "" {
+			causes = append(causes, w.explain(ref)...)
+		}
+	}
+	for _, machine := range snapshot.All[*machinev1beta1.Machine](w.cluster) {
+		causes = append(causes, w.machine(machine)...)
+	}
+	causes = firm(causes)
+	for i := range causes {
+		causes[i].Blocking = false
+	}
+	return causes
+}
+
+// lackingData says why a cluster in which nothing is amiss still cannot be called converged, or gives "".
+func lackingData(cluster *snapshot.Snapshot, goals converge.Results) string {
+	if i := slices.IndexFunc(cluster.Damage(), func(damage snapshot.Damage) bool { return damage.Matters }); i >= 0 {
+		return cluster.Damage()[i].File + " could not be read, and may hold what is wrong; collect it again"
+	}
+	needed := []converge.Goal{converge.Nodes, converge.Workloads}
+	if isOpenShift(cluster) {
+		needed = []converge.Goal{converge.Version, converge.Operators, converge.Nodes, converge.Pools}
+	}
+	var reasons []string
+	for _, goal := range goals.In(converge.Unknown) {
+		// What a live cluster hides may be anything. A capture is allowed to hold only the core.
+		if goal.Goal == converge.Pools && cluster.Hosted() {
+			continue
+		} else if slices.Contains(needed, goal.Goal) || len(cluster.Forbidden()) > 0 || cluster.Stale() != nil {
+			reasons = append(reasons, goal.Reason)
+		}
+	}
+	if len(reasons) == 0 {
+		return ""
+	}
+	advice := "; collect a must-gather, or at least `oc get clusterversion,clusteroperators,machineconfigpools,nodes -o yaml`"
+	if len(cluster.Forbidden()) > 0 {
+		advice = "; use an account with the cluster-reader role"
+	} else if !isOpenShift(cluster) {
+		advice = "; collect a must-gather, or on plain Kubernetes `kubectl get nodes,pods,deployments,daemonsets,statefulsets,jobs -A -o yaml`"
+	}
+	return "too little data: " + strings.Join(slices.Compact(reasons), "; ") + advice
+}
+
+func isOpenShift(cluster *snapshot.Snapshot) bool {
+	return cluster.Version() != nil || len(snapshot.All[*configv1.ClusterOperator](cluster)) > 0 ||
+		len(snapshot.All[*mcfgv1.MachineConfigPool](cluster)) > 0 ||
+		slices.ContainsFunc(snapshot.All[*corev1.Node](cluster), func(node *corev1.Node) bool {
+			return platform.ConfigOf(node).Current != "" || node.Labels["node.openshift.io/os_id"] != ""
+		}) ||
+		slices.ContainsFunc(snapshot.All[*corev1.Pod](cluster), func(pod *corev1.Pod) bool { return strings.HasPrefix(pod.Namespace, "openshift-") })
+}

@@ -1,0 +1,137 @@
+package diagnose
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/platform"
+)
+
+// finalizerGrace is how long a finalizer's controller may take once the grace period is over.
+const finalizerGrace = 2 * time.Minute
+
+var drainError = regexp.MustCompile(`error when (evicting pods?/?|waiting for pod) ?"([^"]+)"(?: (?:-n|in namespace) "([^"]+)")`)
+
+func (w *walk) drain(node *corev1.Node) []Cause {
+	config := platform.ConfigOf(node)
+	certainty, state := w.byClock(cordonedSince(node), platform.DrainDeadline), "it is being drained"
+	if config.Failed() {
+		certainty, state = Overdue, config.Reason
+	}
+	causes := firstOf(
+		func() []Cause { return w.podsHoldingDrain(node) },
+		func() []Cause { return w.loggedBlockers(node, certainty) },
+		func() []Cause { return w.machineConfigPods(node) },
+		func() []Cause { return w.unfinishedDrain(snapshot.RefTo(node), certainty, state).list() },
+	)
+	// The platform's own clock has run out, so what might yet heal is overdue.
+	if certainty == Overdue && len(firm(causes)) == 0 {
+		for i := range causes {
+			causes[i].Certainty = Overdue
+		}
+	}
+	return causes
+}
+
+func (w *walk) unfinishedDrain(node snapshot.Ref, certainty Certainty, state string) Cause {
+	log := oc(platform.MachineConfigNamespace, "logs", "deployment/"+platform.MachineConfigControllerApp)
+	cause := found(ruleDrainUnfinished, certainty, node, "%s", state).
+		fix("find the pod that will not leave; most often a PodDisruptionBudget allows no disruption")
+	if w.complete("Pod") {
+		return cause.seeing(log)
+	}
+	return cause.wanting(
+		oc("", "get", "pods", "-A", "--field-selector=spec.nodeName="+node.Name, "-o", "yaml"),
+		oc("", "get", "poddisruptionbudgets", "-A", "-o", "yaml"), log)
+}
+
+func (w *walk) podsHoldingDrain(node *corev1.Node) []Cause {
+	var causes []Cause
+	for _, pod := range w.cluster.PodsOn(node.Name) {
+		if !platform.Evictable(pod) {
+			continue
+		}
+		if pod.DeletionTimestamp != nil {
+			causes = append(causes, w.through(snapshot.RefTo(pod), "evicted, and still there", w.terminating(pod))...)
+		} else if !platform.PodFinished(pod) {
+			causes = append(causes, w.through(snapshot.RefTo(pod), "must leave the node, and cannot be evicted", firstOf(
+				func() []Cause { return w.virtualMachine(pod) },
+				func() []Cause { return w.budgets(pod, node) },
+			))...)
+		}
+	}
+	return causes
+}
+
+// terminating explains a pod that has been deleted. Its deletionTimestamp is the end of its grace period.
+func (w *walk) terminating(pod *corev1.Pod) []Cause {
+	ref, deadline := snapshot.RefTo(pod), pod.DeletionTimestamp.Time
+	// The Job controller's own finalizer goes by itself.
+	finalizers := slices.DeleteFunc(slices.Clone(pod.Finalizers), func(name string) bool { return strings.HasPrefix(name, "batch.kubernetes.io/") })
+	switch {
+	case deadline.After(w.cluster.Time()):
+		return found(rulePodUnfinished, Suspect, ref, "it is shutting down, and has until %s", deadline.UTC().Format(time.RFC3339)).fix("wait").list()
+	case len(finalizers) > 0:
+		return found(ruleTerminating, w.provenOr(w.past(deadline, finalizerGrace), deadline, finalizerGrace), ref,
+			"it has been due to go%s, and finalizer %s keeps it", w.lasting(deadline), some(finalizers, 3)).
+			fix("repair the controller that owns the finalizer, or remove the finalizer").list()
+	}
+	return found(ruleTerminating, w.byClock(deadline, platform.ProgressDeadline), ref, "it has been due to go%s%s", w.lasting(deadline), w.lastWarning(pod)).
+		fix("look in the kubelet's journal for a stuck unmount or container, or force-delete the pod").list()
+}
+
+func (w *walk) virtualMachine(pod *corev1.Pod) []Cause {
+	owner := metav1.GetControllerOfNoCopy(pod)
+	if owner == nil || owner.Kind != "VirtualMachineInstance" {
+		return nil
+	}
+	vm := snapshot.Get[*platform.VirtualMachineInstance](w.cluster, pod.Namespace, owner.Name)
+	if vm == nil {
+		return nil
+	}
+	migratable := platform.StandardCondition(vm.Status.Conditions, "LiveMigratable")
+	if vm.Spec.EvictionStrategy != "LiveMigrate" || !migratable.False() {
+		return nil
+	}
+	return found(ruleMigration, Proven, snapshot.RefTo(vm), "it may leave only by live migration, but %s", migratable).
+		fix("set evictionStrategy to LiveMigrateIfPossible or None, or stop the VM").list()
+}
+
+// loggedBlockers reads a must-gather, which has the drain's log and the budgets but not the customer's pods.
+func (w *walk) loggedBlockers(node *corev1.Node, certainty Certainty) []Cause {
+	var last [][]string
+	for _, log := range w.cluster.Logs(platform.MachineConfigNamespace) {
+		daemon := snapshot.Get[*corev1.Pod](w.cluster, log.Pod.Namespace, log.Pod.Name)
+		local := daemon != nil && daemon.Spec.NodeName == node.Name && strings.HasPrefix(daemon.Name, platform.MachineConfigDaemonName)
+		for _, line := range log.Lines {
+			if matches := drainError.FindAllStringSubmatch(line, -1); matches != nil && (local || strings.Contains(line, "node "+node.Name+":")) {
+				last = matches
+			}
+		}
+	}
+	var causes []Cause
+	for _, match := range last {
+		pod := snapshot.Ref{Kind: "Pod", Namespace: match[3], Name: match[2]}
+		if w.cluster.Find(pod) != nil || w.complete("Pod") {
+			continue
+		}
+		closed := slices.DeleteFunc(slices.Clone(snapshot.In[*policyv1.PodDisruptionBudget](w.cluster, pod.Namespace)), func(budget *policyv1.PodDisruptionBudget) bool {
+			return budget.Status.DisruptionsAllowed > 0 || budget.Status.ExpectedPods == 0
+		})
+		cause := found(ruleDrainUnfinished, certainty, pod, "the drain's log says that it cannot be evicted").fix("relax the budget that covers the pod")
+		if match[1] == "waiting for pod" {
+			cause = found(ruleTerminating, certainty, pod, "the drain's log says that it does not terminate").fix("clear its finalizer, repair its storage, or force-delete it")
+		} else if len(closed) == 1 {
+			cause = found(ruleBudget, certainty, snapshot.RefTo(closed[0]), "it is the only budget in the pod's namespace that allows no disruption").fix(budgetRemedy)
+		}
+		causes = append(causes, w.through(pod, "named in the drain's log", cause.wanting(inspectCommand(pod.Namespace)).list())...)
+	}
+	return causes
+}

@@ -1,0 +1,161 @@
+package diagnose
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/platform"
+)
+
+// complaints gives an operator's conditions that are not as they should be, the gravest first.
+func complaints(operator *configv1.ClusterOperator) []platform.Condition {
+	var bad []platform.Condition
+	if available := platform.OperatorCondition(operator, "Available"); !available.True() {
+		bad = append(bad, available)
+	}
+	for _, name := range []string{"Degraded", "Progressing"} {
+		if condition := platform.OperatorCondition(operator, name); condition.Present() && !condition.False() {
+			bad = append(bad, condition)
+		}
+	}
+	return bad
+}
+
+func (w *walk) operator(operator *configv1.ClusterOperator) []Cause {
+	ref, bad := snapshot.RefTo(operator), complaints(operator)
+	if w.unconverged[ref] == "" {
+		return nil
+	}
+	if len(bad) == 0 && w.updating() && !slices.Contains(w.awaited(), operator.Name) {
+		return nil // its runlevel has not come
+	}
+	var causes []Cause
+	for _, condition := range bad {
+		causes = append(causes, w.fromMessage(condition.Message, condition.Since)...)
+	}
+	if operator.Name == platform.MachineConfigName {
+		causes = slices.Concat(causes, w.leakedConfigs(operator), w.requiredPools(operator))
+	}
+	causes = append(causes, w.related(operator)...)
+	return firstOf(
+		func() []Cause { return causes },
+		func() []Cause { return w.echoes(operator, bad) },
+		func() []Cause { return w.unfinishedOperator(operator, bad).list() },
+	)
+}
+
+func (w *walk) related(operator *configv1.ClusterOperator) []Cause {
+	var causes []Cause
+	for _, related := range operator.Status.RelatedObjects {
+		switch related.Resource {
+		case "namespaces":
+			causes = slices.Concat(causes, w.namespace(related.Name), w.stoppedOperators(related.Name))
+		case "deployments", "daemonsets", "statefulsets":
+			causes = append(causes, w.explain(snapshot.Ref{Kind: workloadKind(related.Resource), Namespace: related.Namespace, Name: related.Name})...)
+		}
+	}
+	return causes
+}
+
+// stoppedOperators finds operators that were scaled to zero, as people do to hold a hand-made change.
+func (w *walk) stoppedOperators(namespace string) []Cause {
+	var causes []Cause
+	for _, deployment := range snapshot.In[*appsv1.Deployment](w.cluster, namespace) {
+		if strings.HasSuffix(deployment.Name, "-operator") && ptr.Deref(deployment.Spec.Replicas, 1) == 0 {
+			// The cluster-version operator scales the others up again, and nothing scales it.
+			certainty := w.provenOr(namespace == platform.VersionNamespace, w.lastOperatorChange(), platform.ProgressDeadline)
+			causes = append(causes, found(ruleRolloutUnfinished, certainty, snapshot.RefTo(deployment), "the operator is scaled to zero").fix("scale it to one"))
+		}
+	}
+	return causes
+}
+
+func workloadKind(word string) string {
+	return map[string]string{"deployment": "Deployment", "daemonset": "DaemonSet", "statefulset": "StatefulSet"}[strings.TrimSuffix(strings.ToLower(word), "s")]
+}
+
+// namespace explains whatever is unconverged in a namespace.
+func (w *walk) namespace(name string) []Cause {
+	var refs []snapshot.Ref
+	for _, workload := range w.cluster.Workloads() {
+		if workload.GetNamespace() == name {
+			refs = append(refs, snapshot.RefTo(workload))
+		}
+	}
+	for _, job := range snapshot.In[*batchv1.Job](w.cluster, name) {
+		refs = append(refs, snapshot.RefTo(job))
+	}
+	for _, pod := range snapshot.In[*corev1.Pod](w.cluster, name) {
+		refs = append(refs, snapshot.RefTo(pod))
+	}
+	return w.explainAll(slices.DeleteFunc(refs, func(ref snapshot.Ref) bool { return w.unconverged[ref] == "" }))
+}
+
+// echoes explains an operator that only reflects trouble elsewhere, without naming it.
+func (w *walk) echoes(operator *configv1.ClusterOperator, bad []platform.Condition) []Cause {
+	if len(bad) == 0 {
+		return nil
+	}
+	if ingress := (snapshot.Ref{Kind: "ClusterOperator", Name: "ingress"}); operator.Name != ingress.Name &&
+		strings.Contains(strings.ToLower(bad[0].Reason+bad[0].Message), "route") {
+		if causes := w.explain(ingress); len(causes) > 0 {
+			return causes
+		}
+	}
+	onMasters := []string{
+		"etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "openshift-apiserver", "authentication", "control-plane-machine-set",
+	}
+	// Whoever runs a DaemonSet is Progressing for as long as any node is away, which can be many hours.
+	justProgressing := bad[0].Type == "Progressing" && operator.Name != platform.MachineConfigName && platform.ReportedVersion(operator) == w.target.Version
+	if !justProgressing && !slices.Contains(onMasters, operator.Name) {
+		return nil
+	}
+	var causes []Cause
+	for _, node := range snapshot.All[*corev1.Node](w.cluster) {
+		if (justProgressing || platform.IsMaster(node)) && (down(node) || node.Spec.Unschedulable) {
+			causes = append(causes, w.explain(snapshot.RefTo(node))...)
+		}
+	}
+	for _, other := range snapshot.All[*configv1.ClusterOperator](w.cluster) {
+		if degraded := platform.OperatorCondition(other, "Degraded"); degraded.True() && slices.Contains(onMasters, other.Name) {
+			causes = append(causes, w.unseenNodes(degraded.Message, degraded.Since)...)
+		}
+	}
+	return causes
+}
+
+func (w *walk) unfinishedOperator(operator *configv1.ClusterOperator, bad []platform.Condition) Cause {
+	ref := snapshot.RefTo(operator)
+	slow := platform.SlowOperator
+	if operator.Name == platform.MachineConfigName {
+		slow = platform.SlowMachineConfig
+	}
+	// An awaited operator's turn began when the last other one changed.
+	certainty, summary := w.byClock(latest(w.lastOperatorChange(), w.updateStarted()), slow), w.unconverged[ref]
+	for i, condition := range bad {
+		grace := map[string]time.Duration{"Available": platform.UnavailableOperator, "Degraded": platform.DegradedOperator, "Progressing": slow}[condition.Type]
+		if i == 0 || (certainty == Suspect && w.past(condition.Since, grace)) {
+			certainty, summary = w.byClock(condition.Since, grace), condition.String()
+		}
+	}
+	cause := found(ruleOperatorUnfinished, certainty, ref, "%s", summary).fix("act on the operator's message, and read its log")
+	if !w.complete("Pod") {
+		return cause.wanting(oc("", "adm", "inspect", "clusteroperator/"+operator.Name))
+	}
+	return cause
+}
+
+func (w *walk) updateStarted() time.Time {
+	if cv := w.cluster.Version(); cv != nil && len(cv.Status.History) > 0 {
+		return cv.Status.History[0].StartedTime.Time
+	}
+	return time.Time{}
+}

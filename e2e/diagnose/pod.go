@@ -1,0 +1,122 @@
+package diagnose
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/platform"
+)
+
+// crashLoopRestarts is how many restarts tell a loop from a container that started before what it needs.
+const crashLoopRestarts = 3
+
+var missingReference = regexp.MustCompile(`(?i)\b(configmap|secret)s? "([^"]+)" not found`)
+
+// pod blames a pod's node first: whatever runs on a node that is down only echoes it.
+func (w *walk) pod(pod *corev1.Pod) []Cause {
+	if platform.PodServing(pod) || (pod.Status.Phase == corev1.PodSucceeded && pod.DeletionTimestamp == nil) {
+		return nil
+	}
+	if node := snapshot.Get[*corev1.Node](w.cluster, "", pod.Spec.NodeName); node != nil && down(node) {
+		return w.explain(snapshot.RefTo(node))
+	}
+	own := w.ownFault(pod)
+	if platform.Unschedulable(pod) && !anyProven(own) {
+		if causes := w.explainAll(w.place(pod).awaited); len(causes) > 0 {
+			return causes
+		}
+	}
+	return own
+}
+
+// ownFault explains a pod without going on to any node, so that a node's explanation may call it.
+func (w *walk) ownFault(pod *corev1.Pod) []Cause {
+	container, troubled := platform.Troubled(pod)
+	switch {
+	case pod.DeletionTimestamp != nil:
+		return w.terminating(pod)
+	case platform.PodReady(pod):
+		return nil
+	case platform.Unschedulable(pod):
+		return firstOf(func() []Cause { return w.claims(pod) }, func() []Cause { return w.unschedulable(pod).list() })
+	case troubled && strings.Contains(container.State.Waiting.Reason, "Image"):
+		return w.imagePull(pod, container).list()
+	}
+	return firstOf(
+		func() []Cause { return w.constraints(pod) },
+		func() []Cause { return w.crashLoop(pod) },
+		func() []Cause { return w.missingReference(pod, container) },
+		func() []Cause { return w.volumes(pod) },
+		func() []Cause { return w.unreadyPod(pod, container).list() },
+	)
+}
+
+func (w *walk) crashLoop(pod *corev1.Pod) []Cause {
+	for _, container := range platform.Containers(pod) {
+		// Between two back-offs the container is running or has just exited.
+		last := cmp.Or(container.State.Terminated, container.LastTerminationState.Terminated)
+		backingOff := container.State.Waiting != nil && container.State.Waiting.Reason == "CrashLoopBackOff"
+		crashing := last != nil && last.ExitCode != 0 && container.RestartCount > 0 && !w.past(last.FinishedAt.Time, platform.ProgressDeadline/2)
+		if container.Ready || (!backingOff && !crashing) {
+			continue
+		}
+		summary := fmt.Sprintf("container %s has restarted %d times", container.Name, container.RestartCount)
+		if last != nil {
+			summary += strings.TrimSuffix(fmt.Sprintf(", last with exit code %d (%s): %s", last.ExitCode, last.Reason, last.Message), ": ")
+		}
+		// A loop is never proven: the container may be waiting for something that will come.
+		certainty := Suspect
+		if container.RestartCount >= crashLoopRestarts && (backingOff || container.State.Terminated != nil) && !w.disturbed(pod) {
+			certainty = Overdue
+		}
+		return found(ruleCrash, certainty, snapshot.RefTo(pod), "%s", summary).fix("read the container's last log; if only the new release crashes, report it and stay on the old one").
+			seeing(oc(pod.Namespace, "logs", "pod/"+pod.Name, "--container="+container.Name, "--previous")).list()
+	}
+	return nil
+}
+
+// disturbed reports a pod whose node has just rebooted under it. Its restart count includes the reboot.
+func (w *walk) disturbed(pod *corev1.Pod) bool {
+	node := snapshot.Get[*corev1.Node](w.cluster, "", pod.Spec.NodeName)
+	if node == nil {
+		return false
+	}
+	back := platform.NodeCondition(node, "Ready").Since
+	return down(node) || (pod.CreationTimestamp.Time.Before(back) && !w.past(back, platform.ProgressDeadline))
+}
+
+// missingReference goes by the clock, since operators make many of these after the pod that uses them.
+func (w *walk) missingReference(pod *corev1.Pod, container corev1.ContainerStatus) []Cause {
+	message := w.lastWarning(pod)
+	if container.State.Waiting != nil {
+		message = container.State.Waiting.Message + message
+	}
+	match := missingReference.FindStringSubmatch(message)
+	if match == nil || pod.Status.Phase != corev1.PodPending {
+		return nil
+	}
+	missing := snapshot.Ref{Kind: "Secret", Namespace: pod.Namespace, Name: match[2]}
+	if strings.EqualFold(match[1], "configmap") {
+		missing.Kind = "ConfigMap"
+	}
+	return found(ruleMissingObject, w.byClock(pod.CreationTimestamp.Time, platform.ProgressDeadline), missing,
+		"pod %s needs it, and it does not exist%s", pod.Name, w.birth()).fix("create it, or mend the operator that should").list()
+}
+
+func (w *walk) unreadyPod(pod *corev1.Pod, container corev1.ContainerStatus) Cause {
+	since := latest(pod.CreationTimestamp.Time, platform.PodCondition(pod, "Ready").Since)
+	detail := w.lastWarning(pod)
+	if container.State.Waiting != nil {
+		detail = ": " + container.State.Waiting.Message
+	} else if pod.Status.Message != "" {
+		detail = ": " + pod.Status.Message
+	}
+	// Prometheus replaying its log, or a database its journal, is slow but healthy.
+	return found(rulePodUnfinished, w.byClock(since, platform.UnavailableOperator), snapshot.RefTo(pod), "%s%s%s", platform.PodState(pod), w.lasting(since), detail).
+		fix("read the pod's events and log").seeing(oc(pod.Namespace, "describe", "pod/"+pod.Name))
+}

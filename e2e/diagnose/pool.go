@@ -1,0 +1,159 @@
+package diagnose
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+	machinev1beta1 "github.com/openshift/api/machine/v1beta1"
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/platform"
+)
+
+var reportingNode = regexp.MustCompile(`Node (\S+) is reporting: "((?:[^"\\]|\\.)*)"`)
+
+func (w *walk) pools() []Cause {
+	var causes []Cause
+	for _, pool := range snapshot.All[*mcfgv1.MachineConfigPool](w.cluster) {
+		causes = append(causes, w.explain(snapshot.RefTo(pool))...)
+	}
+	return causes
+}
+
+// requiredPools explains the pools that hold the machine-config operator: the masters', and any that is degraded.
+func (w *walk) requiredPools(operator *configv1.ClusterOperator) []Cause {
+	var causes []Cause
+	for _, pool := range snapshot.All[*mcfgv1.MachineConfigPool](w.cluster) {
+		_, required := pool.Labels[platform.RequiredForUpgradeLabel]
+		if required || pool.Name == platform.Master || pool.Status.DegradedMachineCount > 0 ||
+			strings.Contains(platform.OperatorCondition(operator, "Degraded").Message, "pool "+pool.Name+" ") {
+			causes = append(causes, w.explain(snapshot.RefTo(pool))...)
+		}
+	}
+	return causes
+}
+
+func (w *walk) pool(pool *mcfgv1.MachineConfigPool) []Cause {
+	ref := snapshot.RefTo(pool)
+	if w.unconverged[ref] == "" {
+		return nil
+	}
+	if render := platform.PoolCondition(pool, "RenderDegraded"); render.True() {
+		return w.renderFailure(pool, render).list()
+	}
+	var causes []Cause
+	var lastChange time.Time
+	pools := snapshot.All[*mcfgv1.MachineConfigPool](w.cluster)
+	for _, node := range snapshot.All[*corev1.Node](w.cluster) {
+		if platform.PoolOf(node, pools) == pool {
+			lastChange = latest(lastChange, platform.NodeCondition(node, "Ready").Since)
+			if platform.Unavailable(node) {
+				causes = append(causes, w.explain(snapshot.RefTo(node))...)
+			}
+		}
+	}
+	degraded := platform.PoolCondition(pool, "NodeDegraded")
+	for _, match := range reportingNode.FindAllStringSubmatch(degraded.Message, -1) {
+		if node := (snapshot.Ref{Kind: "Node", Name: match[1]}); degraded.True() && w.cluster.Find(node) == nil && !w.complete("Node") {
+			causes = append(causes, w.degradedNode(node, strings.ReplaceAll(match[2], `\"`, `"`), degraded.Since).wanting(getCommand(node)))
+		}
+	}
+	rendered := pool.Spec.Configuration.Name != pool.Status.Configuration.Name || pool.Status.UpdatedMachineCount < pool.Status.MachineCount
+	if pool.Spec.Paused && (rendered || w.updating()) {
+		return append(causes, w.pausedPool(pool, rendered))
+	}
+	if len(causes) > 0 || (!rendered && w.updating()) {
+		return causes // or its config is rendered when machine-config's turn comes
+	}
+	return firstOf(
+		func() []Cause { return w.namespace(platform.MachineConfigNamespace) },
+		func() []Cause { return w.unfinishedPool(pool, lastChange).list() },
+	)
+}
+
+// halted reports a pool that has nodes to update, and is updating none.
+func (w *walk) halted(pool *mcfgv1.MachineConfigPool) bool {
+	pools := snapshot.All[*mcfgv1.MachineConfigPool](w.cluster)
+	return pool.Status.UpdatedMachineCount < pool.Status.MachineCount && !slices.ContainsFunc(snapshot.All[*corev1.Node](w.cluster), func(node *corev1.Node) bool {
+		return platform.ConfigOf(node).Updating() && platform.PoolOf(node, pools) == pool
+	})
+}
+
+func (w *walk) unfinishedPool(pool *mcfgv1.MachineConfigPool, lastChange time.Time) Cause {
+	ref := snapshot.RefTo(pool)
+	cause := found(rulePoolUnfinished, Suspect, ref, "%s", w.unconverged[ref]).fix("read the machine-config controller's log").
+		seeing(oc(platform.MachineConfigNamespace, "logs", "deployment/"+platform.MachineConfigControllerApp))
+	if !w.cluster.Coverage("Node").Seen() {
+		// A large pool updates for many hours, and only its nodes show whether it moves.
+		return cause.wanting(oc("", "get", "nodes", "-o", "yaml"))
+	}
+	if updating := platform.PoolCondition(pool, "Updating"); updating.True() {
+		cause.Certainty = w.byClock(latest(lastChange, updating.Since), platform.DrainDeadline)
+	}
+	return cause
+}
+
+func (w *walk) pausedPool(pool *mcfgv1.MachineConfigPool, rendered bool) Cause {
+	by := ""
+	for _, entry := range pool.ManagedFields {
+		if entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(`"f:paused"`)) {
+			by = " by " + entry.Manager
+		}
+	}
+	// The control plane goes on without a paused pool of workers, and pausing for that time is common.
+	certainty := Suspect
+	if rendered && (!w.updating() || pool.Name == platform.Master) {
+		certainty = Proven
+	}
+	return found(rulePaused, certainty, snapshot.RefTo(pool), "the pool is paused%s, so its nodes will not update", by).
+		fix("set spec.paused to false")
+}
+
+func (w *walk) renderFailure(pool *mcfgv1.MachineConfigPool, render platform.Condition) Cause {
+	root := snapshot.RefTo(pool)
+	for _, word := range wordInMessage.FindAllString(render.Message, -1) {
+		if config := snapshot.Get[*mcfgv1.MachineConfig](w.cluster, "", word); config != nil {
+			root = snapshot.RefTo(config)
+		}
+	}
+	// A healthy update shows this too, while some configs are still from the old controller.
+	return found(ruleBadConfig, w.byClock(render.Since, platform.ProgressDeadline), root, "%s", render).
+		fix("correct or delete the MachineConfig that cannot be rendered")
+}
+
+// leakedConfigs finds the leftovers that degrade the machine-config operator with no node at fault.
+func (w *walk) leakedConfigs(operator *configv1.ClusterOperator) []Cause {
+	degraded := platform.OperatorCondition(operator, "Degraded")
+	if !degraded.True() {
+		return nil
+	}
+	var configs []snapshot.Object
+	for _, config := range snapshot.All[*mcfgv1.ContainerRuntimeConfig](w.cluster) {
+		configs = append(configs, config)
+	}
+	for _, config := range snapshot.All[*mcfgv1.KubeletConfig](w.cluster) {
+		configs = append(configs, config)
+	}
+	var causes []Cause
+	certainty := w.byClock(degraded.Since, platform.ProgressDeadline)
+	for _, config := range configs {
+		for _, name := range config.GetFinalizers() {
+			if w.cluster.Coverage("MachineConfig").Seen() && strings.HasPrefix(name, "99-") && snapshot.Get[*mcfgv1.MachineConfig](w.cluster, "", name) == nil {
+				causes = append(causes, found(ruleBadConfig, certainty, snapshot.RefTo(config), "its finalizer names MachineConfig %s, which does not exist", name).
+					fix("remove the stale finalizer, or the config if nothing needs it"))
+			}
+		}
+	}
+	for _, set := range snapshot.All[*machinev1beta1.MachineSet](w.cluster) {
+		if strings.Contains(degraded.Message, set.Name) && strings.Contains(strings.ToLower(degraded.Message), "machineset") {
+			causes = append(causes, found(ruleBadConfig, certainty, snapshot.RefTo(set), "%s", degraded.Message).fix("correct what the message names on this MachineSet"))
+		}
+	}
+	return causes
+}

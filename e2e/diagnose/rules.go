@@ -1,0 +1,132 @@
+package diagnose
+
+import "slices"
+
+// The rules' names are part of the JSON output.
+const (
+	ruleBudget             = "budget-blocks-drain"
+	ruleBudgetOverlap      = "budgets-overlap"
+	ruleTerminating        = "pod-will-not-terminate"
+	ruleMigration          = "vm-cannot-migrate"
+	ruleNodeDown           = "node-not-ready"
+	ruleNodeLost           = "node-lost"
+	ruleCordoned           = "node-cordoned"
+	ruleCSR                = "csr-pending"
+	ruleMachine            = "machine-cannot-join"
+	ruleOnDisk             = "unexpected-on-disk-state"
+	ruleOSUpdate           = "os-update-fails"
+	ruleBootFull           = "boot-partition-full"
+	ruleMissingConfig      = "rendered-config-missing"
+	ruleBadConfig          = "machine-config-invalid"
+	rulePaused             = "pool-paused"
+	ruleUnverified         = "release-not-verified"
+	ruleAdminAck           = "admin-ack-missing"
+	ruleVersionCap         = "operator-caps-version"
+	ruleGate               = "upgrade-gate"
+	ruleNotRequested       = "update-not-requested"
+	ruleUnschedulable      = "pod-unschedulable"
+	ruleImage              = "image-cannot-be-pulled"
+	ruleCrash              = "container-crash-loops"
+	ruleSCC                = "scc-captures-pod"
+	ruleMissingObject      = "referenced-object-missing"
+	ruleVolumeDeadlock     = "volume-held-by-old-pod"
+	ruleVolume             = "volume-unusable"
+	ruleWebhook            = "webhook-rejects-writes"
+	ruleQuota              = "quota-exceeded"
+	ruleDenied             = "permission-denied"
+	ruleRejectedConfig     = "config-rejected"
+	ruleNotBackfilled      = "not-backfilled"
+	ruleJobFailed          = "job-failed"
+	ruleImmutableSelector  = "immutable-selector"
+	ruleOrphan             = "orphaned-csv"
+	ruleUnresolvable       = "subscription-unresolvable"
+	ruleCatalog            = "catalog-unhealthy"
+	ruleUnpack             = "bundle-unpack-failed"
+	rulePlanFailed         = "install-plan-failed"
+	ruleCRD                = "crd-blocks-install"
+	ruleReleaseRefused     = "release-refused"
+	ruleVersionUnfinished  = "version-unfinished"
+	ruleOperatorUnfinished = "operator-unfinished"
+	rulePoolUnfinished     = "pool-unfinished"
+	ruleNodeUnfinished     = "node-unfinished"
+	ruleDrainUnfinished    = "drain-unfinished"
+	ruleRolloutUnfinished  = "rollout-unfinished"
+	rulePodUnfinished      = "pod-not-ready"
+	ruleInstallUnfinished  = "operator-install-unfinished"
+)
+
+// Rule describes one mechanism that a diagnosis can name.
+type Rule struct {
+	Name string `json:"name"`
+	// Root is the kind of object that the rule blames.
+	Root        string `json:"root"`
+	Description string `json:"description"`
+	// General rules end the walk where no specific one applies, with the platform's own message.
+	General bool `json:"general"`
+}
+
+// Rules lists every rule.
+func Rules() []Rule { return slices.Concat(specificRules(), generalRules()) }
+
+func specificRules() []Rule {
+	return []Rule{
+		{ruleBudget, "PodDisruptionBudget", "A budget allows no eviction of a pod on a draining node.", false},
+		{ruleBudgetOverlap, "PodDisruptionBudget", "Two budgets cover one pod, which the eviction API always refuses.", false},
+		{ruleTerminating, "Pod", "A deleted pod outlasts its grace period.", false},
+		{ruleMigration, "VirtualMachineInstance", "A VM may leave its node only by a live migration that it cannot make.", false},
+		{ruleNodeDown, "Node", "A node is not ready, or has not come back from its reboot.", false},
+		{ruleNodeLost, "Node", "A node is gone and nothing has replaced it.", false},
+		{ruleCordoned, "Node", "A node is cordoned outside an update, and uses up its pool's maxUnavailable.", false},
+		{ruleCSR, "CertificateSigningRequest", "A node that is down waits for a certificate that nobody approves.", false},
+		{ruleMachine, "MachineSet", "A new machine never becomes a node.", false},
+		{ruleOnDisk, "Node", "A managed file or the booted image differs from the rendered config.", false},
+		{ruleOSUpdate, "Node", "The node cannot pull or apply its new OS.", false},
+		{ruleBootFull, "Node", "The staged OS could not be finalised, so the node booted the old one.", false},
+		{ruleMissingConfig, "MachineConfig", "A node refers to a rendered config that does not exist.", false},
+		{ruleBadConfig, "the config", "An invalid or leftover config stops the machine-config operator.", false},
+		{rulePaused, "MachineConfigPool", "A pool with work to do is paused.", false},
+		{ruleUnverified, "ClusterVersion", "The requested release's signature cannot be verified.", false},
+		{ruleAdminAck, "ConfigMap", "An admin gate has not been acknowledged.", false},
+		{ruleVersionCap, "ClusterServiceVersion", "An installed operator does not allow the next minor.", false},
+		{ruleGate, "what holds the gate", "Overrides, manual credentials or an operator's Upgradeable=False refuse the update.", false},
+		{ruleNotRequested, "ClusterVersion", "The target is not offered, or the request for it is invalid or was replaced.", false},
+		{ruleUnschedulable, "the pod's workload", "No node meets a pod's constraints.", false},
+		{ruleImage, "mirror policy, Proxy, Node or workload", "An image cannot be pulled.", false},
+		{ruleCrash, "Pod", "A container keeps exiting.", false},
+		{ruleSCC, "SecurityContextConstraints", "A pod was admitted under constraints that it cannot run with.", false},
+		{ruleMissingObject, "the missing object", "A pod needs a ConfigMap, Secret or ServiceAccount that does not exist.", false},
+		{ruleVolumeDeadlock, "Deployment", "A rolling update waits for a ReadWriteOnce volume that its old pod holds.", false},
+		{ruleVolume, "PersistentVolumeClaim", "A pod's claim is missing, unbound or being deleted, or cannot be attached.", false},
+		{ruleWebhook, "the webhook configuration", "An admission webhook is down and fails closed, or denies a needed write.", false},
+		{ruleQuota, "ResourceQuota", "A quota refuses a workload's new pods.", false},
+		{ruleDenied, "ServiceAccount", "A controller is denied a request that it needs.", false},
+		{ruleRejectedConfig, "the config", "An operator or the API server rejects an existing object.", false},
+		{ruleNotBackfilled, "the old object", "A cluster born on an old release lacks something that is now assumed.", false},
+		{ruleJobFailed, "Job", "A Job has failed.", false},
+		{ruleImmutableSelector, "ClusterServiceVersion", "An operator's new version changes a Deployment's selector.", false},
+		{ruleOrphan, "ClusterServiceVersion", "A CSV without a Subscription stops resolution in its namespace.", false},
+		{ruleUnresolvable, "Subscription", "No bundle satisfies a Subscription.", false},
+		{ruleCatalog, "CatalogSource", "A Subscription's catalog is missing or does not answer.", false},
+		{ruleUnpack, "Job", "A bundle's unpack Job missed its deadline, and is not retried.", false},
+		{rulePlanFailed, "InstallPlan", "A step of an InstallPlan failed, which is final.", false},
+		{ruleCRD, "CustomResourceDefinition", "A CRD's conversion webhook or stored versions stop its update.", false},
+	}
+}
+
+func generalRules() []Rule {
+	return []Rule{
+		{ruleReleaseRefused, "ClusterVersion", "The release is refused for another reason.", true},
+		{ruleVersionUnfinished, "ClusterVersion", "The version is unfinished or failing, and names nothing at fault.", true},
+		{ruleOperatorUnfinished, "ClusterOperator", "An operator is awaited, unavailable or degraded, and its workloads show nothing.", true},
+		{rulePoolUnfinished, "MachineConfigPool", "A pool has work to do, and no node is doing it.", true},
+		{ruleNodeUnfinished, "Node", "A node is updating or degraded, or runs the wrong kubelet.", true},
+		{ruleDrainUnfinished, "Node", "A drain is unfinished, and no pod is known to hold it.", true},
+		{ruleRolloutUnfinished, "the workload", "A workload is unfinished, and its pods show nothing.", true},
+		{rulePodUnfinished, "Pod", "A pod is not ready.", true},
+		{ruleInstallUnfinished, "the OLM object", "An operator's install is unfinished, and its Deployments show nothing.", true},
+	}
+}
+
+func isGeneral(name string) bool {
+	return slices.ContainsFunc(generalRules(), func(rule Rule) bool { return rule.Name == name })
+}

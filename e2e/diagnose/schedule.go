@@ -1,0 +1,105 @@
+package diagnose
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/platform"
+)
+
+// placement says how each node stands to a pod that the scheduler has turned down.
+type placement struct {
+	// constraints are in the order first met, and ruledOut gives the nodes that each one excludes.
+	constraints []string
+	ruledOut    map[string][]string
+	// open is true if some node is excluded only by what may pass, or by nothing that we can see.
+	open bool
+	// awaited are the nodes that could take the pod, but are down or cordoned.
+	awaited []snapshot.Ref
+}
+
+func (w *walk) place(pod *corev1.Pod) placement {
+	p := placement{ruledOut: map[string][]string{}}
+	for _, node := range snapshot.All[*corev1.Node](w.cluster) {
+		constraint, lasting := w.lastingConstraint(pod, node), true
+		if constraint == "" {
+			var waitsForNode bool
+			if constraint, lasting, waitsForNode = w.presentConstraint(pod, node); waitsForNode {
+				p.awaited = append(p.awaited, snapshot.RefTo(node))
+			}
+		}
+		p.open = p.open || !lasting
+		if constraint != "" {
+			if p.ruledOut[constraint] == nil {
+				p.constraints = append(p.constraints, constraint)
+			}
+			p.ruledOut[constraint] = append(p.ruledOut[constraint], node.Name)
+		}
+	}
+	return p
+}
+
+func (w *walk) unschedulable(pod *corev1.Pod) Cause {
+	p, scheduled := w.place(pod), platform.PodCondition(pod, "PodScheduled")
+	var parts []string
+	for _, constraint := range p.constraints {
+		parts = append(parts, fmt.Sprintf("%s rules out %s", constraint, some(p.ruledOut[constraint], 4)))
+	}
+	parts = append(parts, "the scheduler says: "+scheduled.Message)
+	proven := len(p.constraints) > 0 && !p.open && !w.nodeMayJoin(pod) && w.sawEveryNode(scheduled.Message) && w.stillWanted(pod)
+	remedy := "change the workload's placement, or give a node the label, the room or the missing taint that the pod needs"
+	if needsControlPlane(pod) && w.cluster.Hosted() {
+		remedy = "a hosted cluster has no control-plane nodes: change the workload's placement (for KubeVirt, set spec.infra.nodePlacement)"
+	}
+	cause := found(ruleUnschedulable, w.provenOr(proven, scheduled.Since, platform.ProgressDeadline), w.cluster.WorkloadOf(pod),
+		"pod %s fits no node: %s", pod.Name, strings.Join(parts, "; ")).fix("%s", remedy).seeing(oc("", "get", "nodes", "--show-labels"))
+	if !w.cluster.Coverage("Node").Seen() {
+		return cause.wanting(oc("", "get", "nodes", "-o", "yaml"))
+	}
+	return cause
+}
+
+// sawEveryNode checks a capture's nodes against the count in the scheduler's message.
+func (w *walk) sawEveryNode(message string) bool {
+	return w.complete("Node") || strings.HasPrefix(message, fmt.Sprintf("0/%d nodes", len(snapshot.All[*corev1.Node](w.cluster))))
+}
+
+// stillWanted is false for a pod from a template that its Deployment has since replaced.
+func (w *walk) stillWanted(pod *corev1.Pod) bool {
+	deployment, _ := w.cluster.Find(w.cluster.WorkloadOf(pod)).(*appsv1.Deployment)
+	if deployment == nil {
+		return true
+	}
+	const revision = "deployment.kubernetes.io/revision"
+	set := snapshot.Get[*appsv1.ReplicaSet](w.cluster, pod.Namespace, deployment.Name+"-"+pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey])
+	return deployment.Status.ObservedGeneration >= deployment.Generation && (set == nil || set.Annotations[revision] == deployment.Annotations[revision])
+}
+
+// nodeMayJoin reports whether a node that fits may yet appear. Nothing scales the control plane.
+func (w *walk) nodeMayJoin(pod *corev1.Pod) bool {
+	if w.cluster.Hosted() {
+		// A hosted cluster's autoscaler runs outside it, where we cannot see it.
+		return !needsControlPlane(pod)
+	}
+	return w.machineArriving() || (w.cluster.Autoscaled() && !needsControlPlane(pod))
+}
+
+func needsControlPlane(pod *corev1.Pod) bool {
+	isRole := func(key string) bool { return key == platform.MasterLabel || key == platform.ControlPlaneLabel }
+	for key := range pod.Spec.NodeSelector {
+		if isRole(key) {
+			return true
+		}
+	}
+	terms := requiredTerms(pod)
+	return len(terms) > 0 && !slices.ContainsFunc(terms, func(term corev1.NodeSelectorTerm) bool {
+		return !slices.ContainsFunc(term.MatchExpressions, func(r corev1.NodeSelectorRequirement) bool {
+			return isRole(r.Key) && (r.Operator == corev1.NodeSelectorOpExists || r.Operator == corev1.NodeSelectorOpIn)
+		})
+	})
+}

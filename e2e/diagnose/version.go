@@ -1,0 +1,135 @@
+package diagnose
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+
+	"github.com/hopcheck/hopcheck/e2e/converge"
+	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/platform"
+)
+
+// The ways in which the cluster-version operator lists the operators that it waits for.
+var awaitedOperators = regexp.MustCompile(
+	`(?:waiting on|minutes on|these operators:|[Cc]luster operators?|still updating:) ([a-z0-9-]+(?:, [a-z0-9-]+)*)`)
+
+func (w *walk) version(cv *configv1.ClusterVersion) []Cause {
+	ref := snapshot.RefTo(cv)
+	if w.unconverged[ref] == "" {
+		return nil
+	}
+	if refusal, refused := platform.Refusal(cv, w.target); refused && !platform.Accepted(cv, w.target) {
+		return w.refusal(cv, refusal)
+	}
+	if causes := w.notRequested(cv); len(causes) > 0 {
+		return causes
+	}
+	failing, progressing := platform.VersionCondition(cv, "Failing"), platform.VersionCondition(cv, "Progressing")
+	var causes []Cause
+	for _, name := range w.awaited() {
+		causes = append(causes, w.awaitedOperator(name, failing)...)
+	}
+	if failing.True() {
+		causes = append(causes, w.fromMessage(failing.Message, failing.Since)...)
+	}
+	causes = slices.Concat(causes, w.namespace(platform.VersionNamespace), w.stoppedOperators(platform.VersionNamespace))
+	if !platform.Accepted(cv, w.target) {
+		causes = append(causes, w.download()...)
+	}
+	// An operator's own pod is replaced before the operator has anything to say.
+	if len(causes) > 0 || w.anyUnconverged("Deployment", "DaemonSet") {
+		return causes
+	}
+	condition, since, grace := progressing, latest(progressing.Since, w.lastOperatorChange()), platform.SlowOperator
+	if failing.True() {
+		// Failing outlives a recovery until the operator's next pass.
+		condition, since, grace = failing, latest(failing.Since, w.lastOperatorChange()), platform.UnavailableOperator
+	} else if !progressing.True() {
+		since = time.Time{} // nothing records when a request was made
+	}
+	return found(ruleVersionUnfinished, w.byClock(since, grace), ref, "%s", condition).
+		fix("read the cluster-version operator's log for the manifest that it is on").
+		seeing(oc(platform.VersionNamespace, "logs", "deployment/cluster-version-operator")).list()
+}
+
+func (w *walk) anyUnconverged(kinds ...string) bool {
+	for ref := range w.unconverged {
+		if slices.Contains(kinds, ref.Kind) {
+			return true
+		}
+	}
+	return false
+}
+
+// awaited gives the operators that the ClusterVersion's conditions name.
+func (w *walk) awaited() []string {
+	cv := w.cluster.Version()
+	if cv == nil {
+		return nil
+	}
+	var names []string
+	for _, name := range []string{"Failing", "Progressing"} {
+		if condition := platform.VersionCondition(cv, name); condition.True() {
+			for _, match := range awaitedOperators.FindAllStringSubmatch(condition.Message, -1) {
+				names = append(names, strings.Split(match[1], ", ")...)
+			}
+		}
+	}
+	// "some cluster operators are not available" names none.
+	return slices.DeleteFunc(names, func(name string) bool { return name == "are" || name == "have" })
+}
+
+// awaitedOperator lets the ClusterVersion speak for an operator that a capture lacks.
+func (w *walk) awaitedOperator(name string, failing platform.Condition) []Cause {
+	ref := snapshot.Ref{Kind: "ClusterOperator", Name: name}
+	if w.cluster.Find(ref) != nil || w.complete(ref.Kind) {
+		return w.explain(ref)
+	}
+	cause := found(ruleOperatorUnfinished, Suspect, ref, "the update waits for this operator, which was not captured")
+	if failing.True() && strings.Contains(failing.Message, name) {
+		// Outside an update nothing is expected to disturb an operator.
+		certainty := Overdue
+		if w.updating() {
+			certainty = w.byClock(failing.Since, platform.UnavailableOperator)
+		}
+		cause = found(ruleOperatorUnfinished, certainty, ref, "the ClusterVersion says: %s", failing.Message)
+	}
+	return cause.fix("collect the operator and its namespaces, and diagnose again").
+		wanting(oc("", "adm", "inspect", "clusteroperator/"+name)).list()
+}
+
+// lastOperatorChange gives when any operator last began or finished something.
+func (w *walk) lastOperatorChange() time.Time {
+	var last time.Time
+	for _, operator := range snapshot.All[*configv1.ClusterOperator](w.cluster) {
+		for _, name := range []string{"Progressing", "Available", "Degraded"} {
+			last = latest(last, platform.OperatorCondition(operator, name).Since)
+		}
+	}
+	return last
+}
+
+func (w *walk) notRequested(cv *configv1.ClusterVersion) []Cause {
+	ref, name := snapshot.RefTo(cv), platform.ReleaseName(w.target)
+	aim := converge.Target{}.Release(w.cluster)
+	newest, completed := platform.Newest(cv)
+	switch invalid := platform.VersionCondition(cv, "Invalid"); {
+	case invalid.True():
+		return found(ruleNotRequested, Proven, ref, "%s", invalid).fix("correct spec, or clear the request with `oc adm upgrade --clear`").list()
+	case platform.SameRelease(aim, w.target):
+		if completed && platform.SameRelease(newest, w.target) && w.target.Version != "" && newest.Version != w.target.Version {
+			return found(ruleNotRequested, Proven, ref, "the image is version %s, not %s", newest.Version, w.target.Version).
+				fix("correct the image or the version in the scenario").list()
+		}
+		return nil
+	case w.target.Image == "" && !platform.SameRelease(cv.Status.Desired, w.target):
+		return found(ruleNotRequested, Proven, ref, "%s is not among the recommended updates in channel %q", name, cv.Spec.Channel).
+			fix("choose a version that `oc adm upgrade` lists, switch the channel, or name the release by its image").list()
+	}
+	return found(ruleNotRequested, Proven, ref, "the cluster now aims at %s, not %s, so someone else has changed or cleared the request", platform.ReleaseName(aim), name).
+		fix("find what else manages this cluster's version, and stop it for the test").list()
+}

@@ -1,0 +1,235 @@
+package diagnose
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	olmv1alpha1 "github.com/operator-framework/api/pkg/operators/v1alpha1"
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/hopcheck/hopcheck/e2e/converge"
+	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/platform"
+	"github.com/hopcheck/hopcheck/internal/redact"
+)
+
+// walk follows links from unconverged objects down to their roots.
+type walk struct {
+	cluster *snapshot.Snapshot
+	target  configv1.Release
+	// unconverged holds what the goals say about each object that holds one up.
+	unconverged map[snapshot.Ref]string
+	explained   map[snapshot.Ref][]Cause
+}
+
+func newWalk(cluster *snapshot.Snapshot, target converge.Target, goals converge.Results) *walk {
+	w := &walk{cluster: cluster, target: target.Release(cluster), unconverged: map[snapshot.Ref]string{}, explained: map[snapshot.Ref][]Cause{}}
+	for _, goal := range goals {
+		for _, blocker := range goal.Blockers {
+			w.unconverged[blocker.Object] = cmp.Or(w.unconverged[blocker.Object], blocker.Fact)
+		}
+	}
+	return w
+}
+
+// explain gives the causes at or below an object, with their chains beginning at it. It gives
+// none for an object that is healthy, or only waits its turn.
+func (w *walk) explain(ref snapshot.Ref) []Cause {
+	if causes, known := w.explained[ref]; known {
+		return causes
+	}
+	w.explained[ref] = nil // ends any cycle
+	causes := w.through(ref, w.describe(ref), w.examine(ref))
+	w.explained[ref] = causes
+	return causes
+}
+
+func (w *walk) examine(ref snapshot.Ref) []Cause {
+	switch object := w.cluster.Find(ref).(type) {
+	case *configv1.ClusterVersion:
+		return w.version(object)
+	case *configv1.ClusterOperator:
+		return w.operator(object)
+	case *configv1.Infrastructure:
+		return w.infrastructure(object)
+	case *mcfgv1.MachineConfigPool:
+		return w.pool(object)
+	case *corev1.Node:
+		return w.node(object)
+	case *appsv1.Deployment, *appsv1.DaemonSet, *appsv1.StatefulSet:
+		return w.workload(object)
+	case *batchv1.Job:
+		return w.job(object)
+	case *corev1.Pod:
+		return w.pod(object)
+	case *olmv1alpha1.Subscription:
+		return w.subscription(object)
+	case *olmv1alpha1.InstallPlan:
+		return w.installPlan(object)
+	case *olmv1alpha1.ClusterServiceVersion:
+		return w.csv(object)
+	case nil:
+		return w.absent(ref)
+	}
+	return nil
+}
+
+func (w *walk) absent(ref snapshot.Ref) []Cause {
+	switch {
+	case w.unconverged[ref] == "":
+		return nil
+	case ref.Kind == "Node":
+		return w.lostNode(ref)
+	}
+	return found(ruleMissingObject, Overdue, ref, "every cluster has this object, and this one does not").
+		fix("find out who deleted it, and restore it").list()
+}
+
+func (w *walk) explainAll(refs []snapshot.Ref) []Cause {
+	var causes []Cause
+	for _, ref := range refs {
+		causes = append(causes, w.explain(ref)...)
+	}
+	return causes
+}
+
+func (w *walk) describe(ref snapshot.Ref) string {
+	object := w.cluster.Find(ref)
+	if rollout, ok := platform.RolloutOf(object); ok {
+		return cmp.Or(w.unconverged[ref], rollout.String())
+	}
+	switch o := object.(type) {
+	case *corev1.Pod:
+		return platform.PodState(o)
+	case *corev1.Node:
+		if platform.Draining(o) && platform.NodeReady(o) && !platform.ConfigOf(o).Failed() {
+			return "cordoned and draining" + w.lasting(cordonedSince(o))
+		}
+	case *olmv1alpha1.InstallPlan:
+		return "phase " + string(o.Status.Phase)
+	}
+	return cmp.Or(w.unconverged[ref], "is waited for")
+}
+
+// through puts a link in front of each cause's chain, and keeps the likeliest for each root.
+func (w *walk) through(ref snapshot.Ref, fact string, causes []Cause) []Cause {
+	var linked []Cause
+	position := map[snapshot.Ref]int{}
+	link := Link{Object: safeRef(ref), Fact: redact.Line(fact, factLimit)}
+	for _, cause := range causes {
+		cause.Chain = append([]Link{link}, cause.Chain...)
+		if i, known := position[cause.Object]; !known {
+			position[cause.Object], linked = len(linked), append(linked, cause)
+		} else if compare(cause, linked[i]) < 0 {
+			linked[i] = cause
+		}
+	}
+	return linked
+}
+
+// factLimit keeps a chain short. The summary carries the full message.
+const factLimit = 240
+
+func safeRef(ref snapshot.Ref) snapshot.Ref {
+	const limit = 300
+	return snapshot.Ref{Kind: redact.Line(ref.Kind, limit), Namespace: redact.Line(ref.Namespace, limit), Name: redact.Line(ref.Name, limit)}
+}
+
+func found(rule string, certainty Certainty, root snapshot.Ref, format string, args ...any) Cause {
+	return Cause{
+		Rule: rule, Certainty: certainty, Object: safeRef(root), Blocking: true,
+		Summary: redact.Line(fmt.Sprintf(format, args...), 2*platform.MessageLimit),
+	}
+}
+
+func (c Cause) fix(format string, args ...any) Cause {
+	c.Remedy = redact.Line(fmt.Sprintf(format, args...), platform.MessageLimit)
+	return c
+}
+
+func (c Cause) seeing(commands ...string) Cause {
+	c.Commands = slices.Concat(c.Commands, commands)
+	return c
+}
+
+func (c Cause) wanting(commands ...string) Cause {
+	c.Collect = slices.Concat(c.Collect, commands)
+	return c
+}
+
+func (c Cause) list() []Cause { return []Cause{c} }
+
+// grace gives how long a span of the platform's clocks lasts on this cluster.
+func (w *walk) grace(span time.Duration) time.Duration {
+	if w.cluster.Simulated() {
+		return platform.Simulate(span)
+	}
+	return span
+}
+
+// past reports whether something that began at since has outlasted its grace. An unknown time has not.
+func (w *walk) past(since time.Time, grace time.Duration) bool {
+	return !since.IsZero() && w.cluster.Time().Sub(since) > w.grace(grace)
+}
+
+// byClock is the certainty of something that might heal.
+func (w *walk) byClock(since time.Time, grace time.Duration) Certainty {
+	if w.past(since, grace) {
+		return Overdue
+	}
+	return Suspect
+}
+
+// provenOr is Proven if proven, and otherwise goes by the clock.
+func (w *walk) provenOr(proven bool, since time.Time, grace time.Duration) Certainty {
+	if proven {
+		return Proven
+	}
+	return w.byClock(since, grace)
+}
+
+// lasting gives " for 2m10s", or "" for an unknown time.
+func (w *walk) lasting(since time.Time) string {
+	if since.IsZero() {
+		return ""
+	}
+	return " for " + max(w.cluster.Time().Sub(since), 0).Truncate(time.Second).String()
+}
+
+func (w *walk) complete(kind string) bool { return w.cluster.Coverage(kind) == snapshot.Complete }
+
+// updating reports whether the control plane is between two releases.
+func (w *walk) updating() bool {
+	version := w.cluster.Version()
+	if version == nil {
+		return false
+	}
+	newest, completed := platform.Newest(version)
+	return !completed || !platform.SameRelease(newest, w.target)
+}
+
+func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }
+
+func firm(causes []Cause) []Cause {
+	return slices.DeleteFunc(slices.Clone(causes), func(cause Cause) bool { return cause.Certainty == Suspect })
+}
+
+func anyProven(causes []Cause) bool {
+	return slices.ContainsFunc(causes, func(cause Cause) bool { return cause.Certainty == Proven })
+}
+
+// firstOf gives the first explanation that finds anything.
+func firstOf(explanations ...func() []Cause) []Cause {
+	for _, explanation := range explanations {
+		if causes := explanation(); len(causes) > 0 {
+			return causes
+		}
+	}
+	return nil
+}

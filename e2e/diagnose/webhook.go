@@ -1,0 +1,116 @@
+package diagnose
+
+import (
+	"regexp"
+	"slices"
+	"time"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/platform"
+)
+
+var (
+	webhookFailure = regexp.MustCompile(`(failed calling|admission) webhook \\?"([^"\\]+)`)
+	serviceURL     = regexp.MustCompile(`https://([a-z0-9-]+)\.([a-z0-9-]+)\.svc`)
+)
+
+// hook is one webhook of a validating or a mutating configuration.
+type hook struct {
+	configuration snapshot.Ref
+	service       *admissionv1.ServiceReference
+	policy        *admissionv1.FailurePolicyType
+}
+
+func (w *walk) findHook(name string) (hook, bool) {
+	for _, configuration := range snapshot.All[*admissionv1.ValidatingWebhookConfiguration](w.cluster) {
+		for _, h := range configuration.Webhooks {
+			if h.Name == name {
+				return hook{snapshot.RefTo(configuration), h.ClientConfig.Service, h.FailurePolicy}, true
+			}
+		}
+	}
+	for _, configuration := range snapshot.All[*admissionv1.MutatingWebhookConfiguration](w.cluster) {
+		for _, h := range configuration.Webhooks {
+			if h.Name == name {
+				return hook{snapshot.RefTo(configuration), h.ClientConfig.Service, h.FailurePolicy}, true
+			}
+		}
+	}
+	return hook{}, false
+}
+
+func (w *walk) webhook(message string, since time.Time) []Cause {
+	match := webhookFailure.FindStringSubmatch(message)
+	if match == nil {
+		return nil
+	}
+	denies, name, byClock := match[1] == "admission", match[2], w.byClock(since, platform.ProgressDeadline)
+	h, exists := w.findHook(name)
+	switch {
+	case !exists && w.complete("ValidatingWebhookConfiguration"):
+		return nil // the message has outlived its webhook
+	case !exists:
+		address := serviceURL.FindStringSubmatch(message)
+		if address == nil {
+			return nil
+		}
+		return found(ruleWebhook, byClock, snapshot.Ref{Kind: "Service", Namespace: address[2], Name: address[1]}, "%s", message).
+			fix("find the configuration that holds this webhook, and restore its backend or let it fail open").
+			wanting(oc("", "get", "validatingwebhookconfigurations,mutatingwebhookconfigurations", "-o", "yaml")).list()
+	case denies:
+		return found(ruleWebhook, byClock, h.configuration, "%s", message).fix("exempt the platform's namespaces from this policy, or meet it").list()
+	case ptr.Deref(h.policy, admissionv1.Fail) == admissionv1.Ignore:
+		return nil
+	}
+	const remedy = "bring the backend up, or delete the configuration or set failurePolicy: Ignore until the update is over"
+	if h.service == nil {
+		return found(ruleWebhook, byClock, h.configuration, "webhook %s fails closed: %s", name, message).fix(remedy).list()
+	}
+	service := snapshot.Ref{Kind: "Service", Namespace: h.service.Namespace, Name: h.service.Name}
+	state, dead := w.backend(service, name)
+	return w.through(service, state, found(ruleWebhook, w.provenOr(dead, since, platform.ProgressDeadline), h.configuration,
+		"webhook %s fails closed, and its backend %s", name, state).fix(remedy).list())
+}
+
+// backend describes a webhook's Service, and reports whether it cannot come back by itself.
+func (w *walk) backend(ref snapshot.Ref, webhook string) (state string, dead bool) {
+	service := snapshot.Get[*corev1.Service](w.cluster, ref.Namespace, ref.Name)
+	switch {
+	case service == nil && w.complete("Service"):
+		return "does not exist", true
+	case service == nil || len(service.Spec.Selector) == 0:
+		return "does not answer", false
+	}
+	selector := &metav1.LabelSelector{MatchLabels: service.Spec.Selector}
+	pods := w.livePods(ref.Namespace, selector)
+	if slices.ContainsFunc(pods, platform.PodServing) {
+		return "has ready pods, yet a call to it failed", false
+	}
+	if len(pods) > 0 {
+		return "has no ready pod", !slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return !anyProven(w.ownFault(pod)) })
+	}
+	// Pods are on their way if a workload wants some, unless this very webhook refuses them.
+	captured := w.complete("Pod")
+	for _, workload := range w.cluster.Workloads() {
+		if rollout, _ := platform.RolloutOf(workload); workload.GetNamespace() == ref.Namespace && platform.Selects(selector, rollout.Template.Labels) {
+			failure, _ := w.creationFailure(workload)
+			if refusal := webhookFailure.FindStringSubmatch(failure.Message); rollout.Wanted > 0 && (refusal == nil || refusal[2] != webhook) {
+				return "has no pod yet", false
+			}
+			captured = true
+		}
+	}
+	return "has no pod, and none can start", captured
+}
+
+// livePods gives the selected pods that have not finished.
+func (w *walk) livePods(namespace string, selector *metav1.LabelSelector) []*corev1.Pod {
+	return slices.DeleteFunc(slices.Clone(snapshot.In[*corev1.Pod](w.cluster, namespace)), func(pod *corev1.Pod) bool {
+		return platform.PodFinished(pod) || !platform.Selects(selector, pod.Labels)
+	})
+}

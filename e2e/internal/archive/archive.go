@@ -1,0 +1,197 @@
+// Package archive visits the files of a folder, an archive or a stream, and unpacks nothing to disk.
+package archive
+
+import (
+	"archive/tar"
+	"archive/zip"
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/ulikunitz/xz"
+)
+
+const (
+	nestingLimit = 6
+	fileLimit    = 5_000_000
+	// A zip file cannot be read as a stream, so one inside another archive is held in memory.
+	innerZipLimit = 512 << 20
+	tarMagicAt    = 257
+)
+
+var (
+	archiveName = regexp.MustCompile(`\.(tar|tgz|txz|zip|tar\.gz|tar\.xz)$`)
+	errTooMany  = fmt.Errorf("more than %d files; give only the must-gather's own folder", fileLimit)
+)
+
+// Visitor receives the files.
+type Visitor struct {
+	// Wants chooses among the files inside folders and archives, by their slash-separated names.
+	Wants func(name string) bool
+	// File gets a file's content, uncompressed. Given is true for a file that the user named.
+	File func(name string, given bool, content io.Reader) error
+	// Failed is told of each file that could not be read.
+	Failed func(name string, given bool, err error)
+
+	files int
+}
+
+// Path visits a file, an archive or a folder.
+func (v *Visitor) Path(root string) error {
+	info, err := os.Stat(root)
+	if err != nil {
+		return err
+	}
+	if !info.IsDir() {
+		v.diskFile(root, true)
+		return nil
+	}
+	return fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
+		full := filepath.Join(root, name)
+		if err != nil {
+			v.Failed(full, true, err)
+			return nil
+		}
+		// Links are not followed: they could lead out of the capture, or round in a circle.
+		if entry.Type().IsRegular() && v.wanted(filepath.ToSlash(full)) {
+			v.diskFile(full, false)
+		}
+		return v.count()
+	})
+}
+
+// Stream visits what a reader holds.
+func (v *Visitor) Stream(name string, content io.Reader) { v.visit(name, true, content, 0) }
+
+func (v *Visitor) count() error {
+	if v.files++; v.files > fileLimit {
+		return errTooMany
+	}
+	return nil
+}
+
+func (v *Visitor) wanted(name string) bool {
+	// macOS puts a "._" twin beside each file that it archives.
+	if strings.HasPrefix(path.Base(name), "._") {
+		return false
+	}
+	return archiveName.MatchString(name) || v.Wants(strings.TrimSuffix(name, ".gz"))
+}
+
+func (v *Visitor) diskFile(name string, given bool) {
+	file, err := os.Open(name)
+	if err != nil {
+		v.Failed(name, given, err)
+		return
+	}
+	defer file.Close()
+	v.visit(filepath.ToSlash(name), given, file, 0)
+}
+
+func (v *Visitor) visit(name string, given bool, content io.Reader, depth int) {
+	if err := v.open(name, given, content, depth); err != nil {
+		v.Failed(name, given || archiveName.MatchString(name), err)
+	}
+}
+
+// open goes by a file's first bytes, since names lie: Prow serves gzip under .json.
+func (v *Visitor) open(name string, given bool, content io.Reader, depth int) error {
+	if depth > nestingLimit {
+		return errors.New("archives are nested too deeply; unpack the outer ones")
+	}
+	buffered := bufio.NewReader(content)
+	head, _ := buffered.Peek(tarMagicAt + 5) // a shorter file is no tar
+	var inner io.Reader
+	var err error
+	switch {
+	case bytes.HasPrefix(head, []byte{0x1f, 0x8b}):
+		inner, err = gzip.NewReader(buffered)
+	case bytes.HasPrefix(head, []byte("\xfd7zXZ")):
+		inner, err = xz.NewReader(buffered)
+	case bytes.HasPrefix(head, []byte("PK\x03\x04")):
+		return v.zip(name, content, buffered, depth)
+	case len(head) > tarMagicAt && bytes.HasPrefix(head[tarMagicAt:], []byte("ustar")):
+		return v.tar(name, buffered, depth)
+	case archiveName.MatchString(name):
+		return errors.New("not an archive, despite its name; download it again")
+	default:
+		return v.File(name, given, buffered)
+	}
+	if err != nil {
+		return cutShort(err)
+	}
+	return v.open(name, given, inner, depth+1)
+}
+
+func (v *Visitor) tar(name string, content io.Reader, depth int) error {
+	for reader := tar.NewReader(content); ; {
+		header, err := reader.Next()
+		if errors.Is(err, io.EOF) {
+			// The compressor's checksum comes after the last entry.
+			_, err = io.Copy(io.Discard, content)
+			return cutShort(err)
+		} else if err != nil {
+			return cutShort(err)
+		}
+		if err := v.count(); err != nil {
+			return err
+		}
+		if inner := name + path.Clean("/"+header.Name); header.Typeflag == tar.TypeReg && v.wanted(inner) {
+			v.visit(inner, false, reader, depth+1)
+		}
+	}
+}
+
+func (v *Visitor) zip(name string, source, buffered io.Reader, depth int) error {
+	reader, err := openZip(source, buffered)
+	if err != nil {
+		return cutShort(err)
+	}
+	for _, entry := range reader.File {
+		if err := v.count(); err != nil {
+			return err
+		}
+		// Older PowerShell writes backslashes.
+		inner := name + path.Clean("/"+strings.ReplaceAll(entry.Name, `\`, "/"))
+		if !entry.Mode().IsRegular() || !v.wanted(inner) {
+			continue
+		}
+		content, err := entry.Open()
+		if err != nil {
+			v.Failed(inner, false, err)
+			continue
+		}
+		v.visit(inner, false, content, depth+1)
+		content.Close()
+	}
+	return nil
+}
+
+func openZip(source, buffered io.Reader) (*zip.Reader, error) {
+	if file, ok := source.(*os.File); ok {
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+			return zip.NewReader(file, info.Size())
+		}
+	}
+	data, err := io.ReadAll(io.LimitReader(buffered, innerZipLimit))
+	if err != nil {
+		return nil, err
+	}
+	return zip.NewReader(bytes.NewReader(data), int64(len(data)))
+}
+
+func cutShort(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("the archive is damaged or cut short (%w); download it again", err)
+}

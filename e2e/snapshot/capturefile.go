@@ -1,0 +1,153 @@
+package snapshot
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/hopcheck/hopcheck/e2e/internal/dump"
+)
+
+const listNesting = 4
+
+var kindInText = regexp.MustCompile(`\bkind"?: *"?([A-Za-z]+)`)
+
+// captured is an object from a capture, and the newest time that it records.
+type captured struct {
+	object Object
+	newest time.Time
+}
+
+// captureFile is what one file of a capture holds.
+type captureFile struct {
+	name  string
+	given bool
+	// promised is the kind that the file's path implies, or nil.
+	promised *kind
+
+	objects []captured
+	// kinds are those that the file shows, even by an empty list.
+	kinds []*kind
+	err   error
+	// matters is whether what err kept from being read could change a verdict.
+	matters bool
+}
+
+func (f *captureFile) parse(data []byte) {
+	f.promised, _ = kindAt(strings.TrimSuffix(f.name, ".gz"))
+	documents, err := dump.Documents(data)
+	f.fail(err)
+	for _, document := range documents {
+		f.add(document, f.promised, 0)
+	}
+	hinted := f.promised
+	if hinted == nil && f.isData() {
+		hinted = kindHinted(f.name)
+	}
+	expected := f.promised != nil || f.given || (hinted != nil && !json.Valid(data))
+	if len(f.kinds) == 0 && expected && !bytes.Contains(data, []byte("apiVersion")) && !emptyList(data) {
+		f.fail(errors.New("it holds no Kubernetes object"))
+	}
+	if f.err == nil {
+		return
+	}
+	named := slices.Clone(f.kinds)
+	for _, match := range kindInText.FindAllSubmatch(data, 1000) {
+		named = append(named, kindNamed(strings.TrimSuffix(string(match[1]), "List")))
+	}
+	f.matters = f.given || hinted.judged() || (f.promised == nil && slices.ContainsFunc(named, (*kind).judged))
+	if !f.matters && hinted == nil && !errors.Is(f.err, dump.ErrNotData) && !bytes.Contains(data, []byte("apiVersion")) {
+		f.err = nil // one of the unrelated files that lie about in captures
+	}
+}
+
+func (f *captureFile) isData() bool {
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(strings.TrimSuffix(f.name, ".gz")))
+}
+
+func emptyList(data []byte) bool {
+	text := string(bytes.TrimSpace(data))
+	return text == "[]" || text == "null" || (json.Valid(data) && strings.Contains(text, `"items"`))
+}
+
+func (f *captureFile) fail(err error) {
+	if f.err == nil {
+		f.err = err
+	}
+}
+
+// add takes an object, a List or a bare array. Objects that do not state their kind are of kind implied.
+func (f *captureFile) add(document json.RawMessage, implied *kind, depth int) {
+	var head struct {
+		APIVersion string            `json:"apiVersion"`
+		Kind       string            `json:"kind"`
+		Items      []json.RawMessage `json:"items"`
+	}
+	if depth > listNesting || (json.Unmarshal(document, &head) != nil && json.Unmarshal(document, &head.Items) != nil) {
+		return
+	}
+	k, version := implied, ""
+	if head.Kind != "" {
+		groupVersion, _ := schema.ParseGroupVersion(head.APIVersion) // a malformed one matches no kind
+		if k, version = kindNamed(strings.TrimSuffix(head.Kind, "List")), groupVersion.Version; k != nil && head.APIVersion != "" && k.group != groupVersion.Group {
+			k = nil
+		}
+	}
+	switch {
+	case head.Kind == "Table":
+		f.fail(dump.ErrNotData)
+	case head.Items != nil || strings.HasSuffix(head.Kind, "List"):
+		// oc writes a list's kind after its items, so a list without one has lost its end.
+		if head.Kind == "" && head.APIVersion != "" {
+			f.fail(errors.New("the list is cut short"))
+		}
+		if k != nil {
+			f.kinds = append(f.kinds, k)
+		}
+		for _, item := range head.Items {
+			f.add(item, k, depth+1)
+		}
+	case k != nil:
+		f.addObject(k, version, document)
+	case head.Kind == "" && head.APIVersion != "":
+		f.fail(errors.New("an object has no kind, so it is cut short"))
+	}
+}
+
+func (f *captureFile) addObject(k *kind, version string, document json.RawMessage) {
+	object, err := k.decode(document, version)
+	if err != nil {
+		f.fail(err)
+		return
+	}
+	if object.GetName() == "" {
+		f.fail(fmt.Errorf("a %s has no name, so it is cut short", k.name))
+		return
+	}
+	if node, ok := object.(*corev1.Node); ok && f.promised != nil && len(node.Status.Conditions) == 0 {
+		f.fail(fmt.Errorf("node %s has no conditions, so it is cut short", node.Name))
+	}
+	if !slices.Contains(f.kinds, k) {
+		f.kinds = append(f.kinds, k)
+	}
+	if wanted(object) {
+		f.objects = append(f.objects, captured{object: object, newest: newestTime(document)})
+	}
+}
+
+// judged reports whether a goal reads the kind, so that missing one of its objects could give a false pass.
+func (k *kind) judged() bool {
+	return k != nil && slices.Contains([]string{
+		"ClusterVersion", "ClusterOperator", "Infrastructure", "MachineConfigPool", "MachineConfig", "Node", "Pod", "Deployment", "DaemonSet",
+		"StatefulSet", "Job", "Subscription", "InstallPlan", "ClusterServiceVersion", "HostedCluster", "NodePool",
+	}, k.name)
+}

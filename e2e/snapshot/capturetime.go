@@ -1,0 +1,89 @@
+package snapshot
+
+import (
+	"bufio"
+	"bytes"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+
+	"github.com/hopcheck/hopcheck/internal/platform"
+)
+
+// longGather is how long a gather may take before its end says little about when objects were read.
+const longGather = 5 * time.Minute
+
+// readTimestamps reads the lines that oc writes as it begins and ends a gather.
+func readTimestamps(content io.Reader) []time.Time {
+	var times []time.Time
+	for lines := bufio.NewScanner(content); lines.Scan(); {
+		if fields := strings.Fields(strings.TrimPrefix(lines.Text(), "\uFEFF")); len(fields) >= 3 {
+			if at, err := time.Parse("2006-01-02 15:04:05.999999999 -0700", strings.Join(fields[:3], " ")); err == nil {
+				times = append(times, at)
+			}
+		}
+	}
+	return times
+}
+
+// newestTime gives the newest time at which an object says that something happened. Certificate
+// expiry and deletionTimestamp lie in the future, so only the fields that record the past count.
+func newestTime(document []byte) time.Time {
+	const length = len("2006-01-02T15:04:05Z")
+	recordsPast := []string{
+		"creationTimestamp", "lastTransitionTime", "lastHeartbeatTime", "lastUpdateTime", "lastUpdated", "lastTimestamp",
+		"startedTime", "completionTime", "startedAt", "finishedAt",
+	}
+	var newest []byte
+	for position := 0; ; {
+		found := bytes.Index(document[position:], []byte(`Z"`))
+		if found < 0 {
+			at, _ := time.Parse(time.RFC3339, string(newest)) // none gives the zero time
+			return at
+		}
+		end := position + found + 1
+		position = end
+		if end <= length || document[end-length-1] != '"' || bytes.Compare(document[end-length:end], newest) <= 0 {
+			continue
+		}
+		key := bytes.TrimRight(document[:end-length], "\": \t\n")
+		if slices.Contains(recordsPast, string(key[bytes.LastIndexByte(key, '"')+1:])) {
+			newest = document[end-length : end]
+		}
+	}
+}
+
+// dateCapture gives a capture's own time, and a note on how it was found where that is a guess.
+func dateCapture(s *Snapshot, objects map[Ref]captured, stamps []time.Time) (time.Time, string) {
+	var newest, newestOfVersion time.Time
+	tomorrow := time.Now().Add(24 * time.Hour)
+	for ref, item := range objects {
+		if item.newest.After(tomorrow) {
+			continue // a node whose clock is wrong
+		}
+		if item.newest.After(newest) {
+			newest = item.newest
+		}
+		if (ref.Kind == "ClusterVersion" || ref.Kind == "ClusterOperator") && item.newest.After(newestOfVersion) {
+			newestOfVersion = item.newest
+		}
+	}
+	if len(stamps) > 0 {
+		first, last := slices.MinFunc(stamps, time.Time.Compare), slices.MaxFunc(stamps, time.Time.Compare)
+		if last.Sub(first) > longGather && newest.After(first) && newest.Before(last) {
+			return newest, ""
+		}
+		return last, ""
+	}
+	// The master pool is made at install, so on one cluster it is older than what the version last recorded.
+	if master := Get[*mcfgv1.MachineConfigPool](s, "", platform.Master); master != nil && !newestOfVersion.IsZero() && master.CreationTimestamp.After(newestOfVersion) {
+		return newestOfVersion, "the pools were created after the last record of the version and operators, so the files are not from one moment; judged at the latter's time"
+	}
+	if newest.IsZero() {
+		return newest, "the capture records no time, so nothing can be overdue; give one with --at"
+	}
+	return newest, "the capture has no timestamp file, so it is judged at the newest time that it records; --at gives another"
+}

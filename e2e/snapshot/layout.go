@@ -1,0 +1,94 @@
+package snapshot
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const (
+	timestampFile = "timestamp"
+	manifestFile  = "hopcheck.json"
+)
+
+var (
+	// <group>/<plural>.yaml and <group>/<plural>/<name>.yaml, as `oc adm inspect` writes them.
+	inspectResource = regexp.MustCompile(`(?:^|/)(?:cluster-scoped-resources|namespaces/[^/]+)/([^/]+)/([^/.]+)(?:/[^/]+)?\.yaml$`)
+	inspectPod      = regexp.MustCompile(`(?:^|/)namespaces/[^/]+/pods/[^/]+/[^/]+\.yaml$`)
+	inspectLog      = regexp.MustCompile(`(?:^|/)namespaces/([^/]+)/pods/([^/]+)/([^/]+)/[^/]+/logs/current\.log$`)
+	// Insights archives and support bundles leave out the kind, and name it in the path.
+	insightsSingle = regexp.MustCompile(`(?:^|/)config/(version|infrastructure|proxy)\.json$`)
+	insightsFlat   = regexp.MustCompile(`(?:^|/)config/(clusteroperator|node|machineconfigpools|machineconfigs|persistentvolumes|containerruntimeconfigs|\w+webhookconfigurations)/[^/]+\.json$`)
+	insightsNested = regexp.MustCompile(`(?:^|/)(?:config/(pod|pdbs|machines)|(machinesets))/[^/]+/[^/]+\.json$`)
+	bundleResource = regexp.MustCompile(`(?:^|/)cluster-resources/([a-z-]+)(?:/[^/]+)?\.json$`)
+)
+
+// kindAt gives the kind that a file's path promises, or nil. Foreign is true when it promises
+// one that snapshots do not hold, such as Secrets, so that the file need not be read.
+func kindAt(name string) (k *kind, foreign bool) {
+	if inspectPod.MatchString(name) {
+		return kindNamed("Pod"), false
+	}
+	if match := inspectResource.FindStringSubmatch(name); match != nil {
+		for _, k := range knownKinds() {
+			if k.resource == match[2] && k.folder() == match[1] {
+				return k, false
+			}
+		}
+		return nil, true
+	}
+	for _, pattern := range []*regexp.Regexp{insightsSingle, insightsFlat, insightsNested, bundleResource} {
+		if match := pattern.FindStringSubmatch(name); match != nil && !strings.HasSuffix(name, "-errors.json") {
+			return kindCalled(strings.Join(match[1:], "")), false
+		}
+	}
+	return nil, false
+}
+
+// kindCalled finds a kind by its plural, its singular or a short name.
+func kindCalled(word string) *kind {
+	word = strings.ReplaceAll(strings.ToLower(word), "-", "")
+	if name, ok := map[string]string{
+		"version": "ClusterVersion", "cv": "ClusterVersion", "co": "ClusterOperator", "mcp": "MachineConfigPool",
+		"pdbs": "PodDisruptionBudget", "pvcs": "PersistentVolumeClaim", "pvs": "PersistentVolume",
+	}[word]; ok {
+		return kindNamed(name)
+	}
+	for _, k := range knownKinds() {
+		if k.resource == word || strings.ToLower(k.name) == word {
+			return k
+		}
+	}
+	return nil
+}
+
+// kindHinted guesses from a name such as "prod-co.yaml" what a file that cannot be read held.
+func kindHinted(name string) *kind {
+	words := strings.FieldsFunc(path.Base(name), func(r rune) bool { return strings.ContainsRune("-_. ", r) })
+	for _, word := range slices.Backward(words) {
+		if k := kindCalled(word); k != nil {
+			return k
+		}
+	}
+	return nil
+}
+
+func (k *kind) folder() string {
+	if k.group == "" {
+		return "core"
+	}
+	return k.group
+}
+
+// wantedFile chooses the files of a folder or an archive that are worth reading.
+func wantedFile(name string) bool {
+	if match := inspectLog.FindStringSubmatch(name); match != nil {
+		return telling(match[3])
+	}
+	if path.Base(name) == timestampFile {
+		return true
+	}
+	_, foreign := kindAt(name)
+	return !foreign && slices.Contains([]string{".yaml", ".yml", ".json", ".txt", ".out"}, strings.ToLower(path.Ext(name)))
+}

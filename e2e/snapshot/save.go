@@ -1,0 +1,135 @@
+package snapshot
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/hopcheck/hopcheck/internal/redact"
+)
+
+// manifest keeps what a must-gather's layout cannot: which kinds are whole, and what was awaited.
+type manifest struct {
+	SchemaVersion int                   `json:"schemaVersion"`
+	Kinds         map[string]savedTable `json:"kinds"`
+	Question      json.RawMessage       `json:"question,omitempty"`
+}
+
+type savedTable struct {
+	Coverage Coverage `json:"coverage"`
+	Count    int      `json:"count"`
+}
+
+// restore trusts a kind's coverage only if none of its objects has been lost or added since.
+func (m manifest) restore(s *Snapshot) {
+	s.question = m.Question
+	for name, saved := range m.Kinds {
+		if t := s.tables[name]; t != nil && len(t.objects) == saved.Count {
+			t.coverage = saved.Coverage
+		} else if t == nil && saved.Count == 0 {
+			s.tables[name] = newTable(saved.Coverage, nil)
+		}
+	}
+}
+
+// SavedQuestion gives what was passed to Save, for a snapshot that ReadCapture read from its folder.
+func (s *Snapshot) SavedQuestion() json.RawMessage { return s.question }
+
+// Save writes the snapshot into dir as a must-gather would, with question stored beside it.
+// No snapshot holds Secrets, and literal values in containers' environments are masked.
+func (s *Snapshot) Save(dir string, question json.RawMessage) error {
+	saved := manifest{SchemaVersion: 1, Kinds: map[string]savedTable{}, Question: question}
+	var failures []error
+	for _, k := range knownKinds() {
+		t := s.tables[k.name]
+		if t == nil {
+			continue
+		}
+		saved.Kinds[k.name] = savedTable{Coverage: t.coverage, Count: len(t.objects)}
+		byNamespace := map[string][]Object{}
+		for _, object := range t.objects {
+			byNamespace[object.GetNamespace()] = append(byNamespace[object.GetNamespace()], object)
+		}
+		for namespace, objects := range byNamespace {
+			failures = append(failures, k.save(dir, namespace, objects))
+		}
+	}
+	data, err := json.MarshalIndent(saved, "", "  ")
+	return errors.Join(append(failures, err,
+		writeFile(filepath.Join(dir, manifestFile), data),
+		writeFile(filepath.Join(dir, timestampFile), []byte(s.at.UTC().String()+"\n")))...)
+}
+
+func (k *kind) save(dir, namespace string, objects []Object) error {
+	data, err := json.Marshal(struct {
+		APIVersion string   `json:"apiVersion"`
+		Kind       string   `json:"kind"`
+		Items      []Object `json:"items"`
+	}{k.apiVersion(k.versions[0]), k.name + "List", objects})
+	var tree any
+	if err == nil {
+		err = json.Unmarshal(data, &tree)
+	}
+	if err == nil {
+		data, err = yaml.Marshal(maskValues("", tree))
+	}
+	if err != nil {
+		return fmt.Errorf("save %s: %w", k.resource, err)
+	}
+	folder := filepath.Join(dir, "cluster-scoped-resources")
+	if namespace != "" {
+		folder = filepath.Join(dir, "namespaces", filepath.Base(namespace))
+	}
+	return writeFile(filepath.Join(folder, k.folder(), k.resource+".yaml"), data)
+}
+
+// maskValues works on plain JSON, since containers sit at many places in many kinds.
+func maskValues(key string, value any) any {
+	switch v := value.(type) {
+	case map[string]any:
+		name, _ := v["name"].(string)
+		harmless := strings.HasSuffix(strings.ToUpper(name), "_PROXY") || strings.HasSuffix(name, "_VERSION")
+		if _, literal := v["value"]; literal && (key == "httpHeaders" || (key == "env" && !harmless)) {
+			v["value"] = redact.Mask
+		}
+		for inner, item := range v {
+			v[inner] = maskValues(inner, item)
+			if _, isText := item.(string); isText && (key == "annotations" || key == "volumeAttributes") && redact.IsSecretName(inner) {
+				v[inner] = redact.Mask
+			}
+		}
+	case []any:
+		for i := range slices.Backward(v) {
+			// A flag's value may be the next argument.
+			if flag, _ := v[max(i-1, 0)].(string); i > 0 && strings.HasPrefix(flag, "-") && redact.IsSecretName(flag) {
+				v[i] = redact.Mask
+			}
+			v[i] = maskValues(key, v[i])
+		}
+	case string:
+		return redact.Log(v)
+	}
+	return value
+}
+
+// SaveLog writes a container's log where Save's layout has it.
+func SaveLog(dir string, pod Ref, container string, previous bool, log []byte) error {
+	name := "current.log"
+	if previous {
+		name = "previous.log"
+	}
+	return writeFile(filepath.Join(dir, "namespaces", pod.Namespace, "pods", pod.Name, container, container, "logs", name), []byte(redact.Log(string(log))))
+}
+
+func writeFile(name string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
+		return err
+	}
+	return os.WriteFile(name, data, 0o644)
+}

@@ -1,0 +1,194 @@
+// Package wait decides when a wait for a cluster is over: when it has converged, or when waiting
+// longer would only delay bad news.
+package wait
+
+import (
+	"fmt"
+	"maps"
+	"time"
+
+	"github.com/hopcheck/hopcheck/e2e/converge"
+	"github.com/hopcheck/hopcheck/e2e/diagnose"
+	"github.com/hopcheck/hopcheck/e2e/scenario"
+	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/platform"
+)
+
+// Ending says how a wait ended.
+type Ending string
+
+const (
+	// Reached means that what was awaited came, and held.
+	Reached Ending = "reached"
+	// Proven means that a proven cause held for the confirmation time.
+	Proven Ending = "proven"
+	// Refused means that the cluster refused the release for longer than its grace.
+	Refused Ending = "refused"
+	// Stalled means that there was no real progress for the stall time.
+	Stalled Ending = "stalled"
+	// TimedOut is the last resort.
+	TimedOut Ending = "timed out"
+	// Blind means that the cluster could not be read, so there is no answer.
+	Blind Ending = "blind"
+)
+
+// Status is how a wait stands.
+type Status struct {
+	// Ending is "" while the wait goes on.
+	Ending Ending
+	// Reason is a sentence on a bad ending.
+	Reason string
+	// Outage is why the cluster cannot be read just now, or nil.
+	Outage error
+	// Cluster is the last current snapshot, which Goals and Causes are about.
+	Cluster *snapshot.Snapshot
+	Goals   converge.Results
+	Causes  []diagnose.Cause
+}
+
+// Referee judges one wait. It is a pure function of the snapshots that it is shown, and their times.
+type Referee struct {
+	target  converge.Target
+	timings scenario.Timings
+
+	progress *progress
+	status   Status
+	began    time.Time
+	last     time.Time
+	// watched is the time for which the cluster could be read. Only it counts against the cluster.
+	watched time.Duration
+	// These are readings of watched.
+	movedAt, metAt, refusedAt time.Duration
+	met, refused              bool
+	proven                    map[provenKey]span
+	movedOn                   time.Time
+	outageSince               time.Time
+}
+
+type provenKey struct {
+	rule string
+	root snapshot.Ref
+}
+
+type span struct{ first, last time.Duration }
+
+// NewReferee begins a wait for target. Zero timings take their defaults.
+func NewReferee(target converge.Target, timings scenario.Timings) *Referee {
+	return &Referee{target: target, timings: timings, progress: newProgress(), proven: map[provenKey]span{}}
+}
+
+// Observe takes the next snapshot.
+func (r *Referee) Observe(cluster *snapshot.Snapshot) Status {
+	now := cluster.Time()
+	if r.began.IsZero() {
+		r.began, r.last = now, now
+	}
+	timings := Timings(r.timings, cluster)
+	r.status.Ending, r.status.Reason = "", ""
+	if r.status.Outage = cluster.Stale(); r.status.Outage != nil {
+		return r.observeOutage(now, timings)
+	}
+	if r.outageSince.IsZero() {
+		r.watched += max(now.Sub(r.last), 0)
+	}
+	r.last, r.outageSince = now, time.Time{}
+	r.status.Cluster, r.status.Goals = cluster, converge.Judge(cluster, r.target)
+	r.status.Causes = diagnose.Causes(cluster, r.target, r.status.Goals)
+	if r.progress.observe(cluster, r.target) {
+		r.movedAt, r.movedOn = r.watched, now
+	} else if shuttingDown(cluster, r.movedOn) {
+		r.movedAt = r.watched
+	}
+	r.status.Ending, r.status.Reason = r.decide(cluster, timings)
+	return r.status
+}
+
+func (r *Referee) observeOutage(now time.Time, timings scenario.Timings) Status {
+	if r.outageSince.IsZero() {
+		r.outageSince = now
+	}
+	r.met = false
+	// A single node takes its API down with it, so a short --stall must not cut an outage short.
+	limit := max(timings.Stall, Timings(scenario.Timings{}, r.lastKnown()).Stall)
+	if lasted := now.Sub(r.outageSince); lasted >= limit || now.Sub(r.began) >= timings.Timeout {
+		r.status.Ending, r.status.Reason = Blind, fmt.Sprintf("the cluster could not be read for %s: %v", lasted.Round(time.Second), r.status.Outage)
+	}
+	return r.status
+}
+
+func (r *Referee) lastKnown() *snapshot.Snapshot {
+	if r.status.Cluster == nil {
+		return snapshot.New(r.began)
+	}
+	return r.status.Cluster
+}
+
+// hold gives how long a state has held, by the clock of watched time.
+func (r *Referee) hold(holding *bool, since *time.Duration, holds bool) time.Duration {
+	if !holds || !*holding {
+		*since = r.watched
+	}
+	*holding = holds
+	return r.watched - *since
+}
+
+func (r *Referee) decide(cluster *snapshot.Snapshot, timings scenario.Timings) (Ending, string) {
+	goals := r.status.Goals
+	if unknown := goals.In(converge.Unknown); len(unknown) > 0 {
+		return Blind, unknown.String()
+	}
+	if held := r.hold(&r.met, &r.metAt, goals.Converged()); r.met {
+		if held >= timings.Settle {
+			return Reached, ""
+		}
+		return "", ""
+	}
+	if cause, ok := r.confirmed(timings.Confirm); ok {
+		return Proven, fmt.Sprintf("%s held for %s, and cannot heal by itself", cause.Rule, timings.Confirm)
+	}
+	refused := false
+	if version := cluster.Version(); version != nil {
+		_, refused = platform.Refusal(version, r.target.Release(cluster))
+	}
+	switch {
+	case r.hold(&r.refused, &r.refusedAt, refused) >= timings.Accept:
+		return Refused, fmt.Sprintf("the cluster has refused the release for %s", timings.Accept)
+	case r.watched-r.movedAt >= timings.Stall:
+		return Stalled, fmt.Sprintf("there has been no real progress for %s", timings.Stall)
+	case r.last.Sub(r.began) >= timings.Timeout:
+		return TimedOut, fmt.Sprintf("the cluster did not converge within %s", timings.Timeout)
+	}
+	return "", ""
+}
+
+// confirmed keeps its own clock for each proven cause, and bears a short gap: the platform's
+// conditions flicker during a permanent failure.
+func (r *Referee) confirmed(confirm time.Duration) (diagnose.Cause, bool) {
+	present := map[provenKey]bool{}
+	var confirmed []diagnose.Cause
+	for _, cause := range r.status.Causes {
+		if cause.Certainty != diagnose.Proven {
+			continue
+		}
+		key := provenKey{cause.Rule, cause.Object}
+		held, known := r.proven[key]
+		if !known {
+			held.first = r.watched
+		}
+		held.last = r.watched
+		r.proven[key], present[key] = held, true
+		if r.watched-held.first >= confirm {
+			confirmed = append(confirmed, cause)
+		}
+	}
+	maps.DeleteFunc(r.proven, func(key provenKey, held span) bool { return !present[key] && r.watched-held.last > confirm/10 })
+	if len(confirmed) == 0 {
+		return diagnose.Cause{}, false
+	}
+	return confirmed[0], true
+}
+
+// Question gives what a diagnosis of the wait's ending should ask.
+func (r *Referee) Question() diagnose.Question {
+	return diagnose.Question{Target: r.target, Stalled: r.status.Ending == Stalled || r.status.Ending == Refused}
+}

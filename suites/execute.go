@@ -1,0 +1,106 @@
+package suites
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"time"
+
+	"github.com/onsi/ginkgo/v2"
+	"github.com/onsi/ginkgo/v2/formatter"
+	"github.com/onsi/ginkgo/v2/types"
+
+	"github.com/hopcheck/hopcheck/e2e/report"
+	"github.com/hopcheck/hopcheck/e2e/scenario"
+	"github.com/hopcheck/hopcheck/internal/usage"
+)
+
+// Filter chooses among the specs as Ginkgo's flags of the same names do. The zero value runs all.
+type Filter struct {
+	Focus       string
+	LabelFilter string
+}
+
+// Outcome is how one scenario of Execute ended.
+type Outcome struct {
+	Result report.Result
+	// BadInput is true if the run could not go on because the scenario does not fit the cluster.
+	BadInput bool
+}
+
+// silentT stands in for *testing.T. The outcomes carry the failures.
+type silentT struct{}
+
+func (silentT) Fail() {}
+
+// Execute runs scenarios in a program that is not a test, one after another. Ginkgo allows one
+// call in a process, and takes over SIGINT and SIGTERM; ctx should end on those too. An error
+// means that nothing was started.
+func Execute(ctx context.Context, scenarios []*scenario.Scenario, options Options, filter Filter) ([]Outcome, error) {
+	if err := check(scenarios, options.withDefaults(), filter); err != nil {
+		return nil, err
+	}
+	var runs []*run
+	for _, s := range scenarios {
+		r := newRun(s, options)
+		if len(scenarios) > 1 {
+			r.nameSuffix = fmt.Sprintf(" [Scenario:%s]", s.Name)
+		}
+		runs = append(runs, r)
+		r.describe()
+	}
+	if ctx.Err() == nil {
+		runSpecs(filter)
+	}
+	var outcomes []Outcome
+	for _, r := range runs {
+		if !r.begun && ctx.Err() != nil {
+			r.begin()
+			r.stop(report.Error, errInterrupted)
+			r.finish()
+		}
+		if r.begun {
+			outcomes = append(outcomes, Outcome{Result: r.result, BadInput: usage.Is(r.err)})
+		}
+	}
+	if len(outcomes) == 0 {
+		return nil, usage.Errorf("no spec matches the focus and the label filter; the labels are start, hop-N, request and the goals' names")
+	}
+	return outcomes, nil
+}
+
+func runSpecs(filter Filter) {
+	suite, reporter := ginkgo.GinkgoConfiguration()
+	// Each wait has its own timeout, and Ginkgo's default of an hour would cut a real upgrade short.
+	suite.Timeout, suite.LabelFilter = 365*24*time.Hour, filter.LabelFilter
+	if filter.Focus != "" {
+		suite.FocusStrings = []string{filter.Focus}
+	}
+	formatter.ColorableStdOut = io.Discard // stdout is for the answer
+	ginkgo.RunSpecs(silentT{}, "hopcheck", suite, reporter)
+}
+
+func check(scenarios []*scenario.Scenario, options Options, filter Filter) error {
+	var problems []error
+	if _, err := regexp.Compile(filter.Focus); err != nil {
+		problems = append(problems, usage.Errorf("the focus is not a regular expression: %w", err))
+	}
+	if _, err := types.ParseLabelFilter(filter.LabelFilter); err != nil {
+		problems = append(problems, usage.Errorf("%q is not a label filter; write it like \"hop-1 && nodes\"", filter.LabelFilter))
+	}
+	names := map[string]bool{}
+	for _, s := range scenarios {
+		if names[s.Name] {
+			problems = append(problems, usage.Errorf("two scenarios are named %s, and would share a folder; rename one", s.Name))
+		}
+		names[s.Name] = true
+		if err := s.Validate(); err != nil {
+			problems = append(problems, err)
+		} else {
+			problems = append(problems, options.Provider.Check(s))
+		}
+	}
+	return errors.Join(problems...)
+}

@@ -1,0 +1,63 @@
+// Package suites builds Ginkgo specs from a scenario. The hopcheck binary, `go test` and `ginkgo`
+// all run these same specs.
+package suites
+
+import (
+	"cmp"
+	"io"
+	"os"
+
+	"github.com/onsi/ginkgo/v2"
+	"k8s.io/client-go/rest"
+
+	"github.com/hopcheck/hopcheck/clusters"
+	"github.com/hopcheck/hopcheck/e2e/converge"
+	"github.com/hopcheck/hopcheck/e2e/snapshot"
+)
+
+// Options say where a scenario runs and reports. The zero value is a local cluster.
+type Options struct {
+	Provider clusters.Provider
+	// Artifacts is the folder under which each scenario gets its own. The default is
+	// $ARTIFACT_DIR, then $ARTIFACTS, then _artifacts.
+	Artifacts string
+	// Keep leaves a cluster that the run made running.
+	Keep bool
+	// JUnitSuite is the suite's name in JUnit. The default is one that Sippy loads.
+	JUnitSuite string
+	// Progress is where progress goes. The default is Ginkgo's writer.
+	Progress io.Writer
+	// AfterHop is called for each hop as the specs are built, to add specs of your own. They run
+	// once the hop has converged, and count towards the result.
+	AfterHop func(hop Hop)
+}
+
+func (o Options) withDefaults() Options {
+	if o.Provider == nil {
+		o.Provider = clusters.Local{}
+	}
+	if o.Progress == nil {
+		o.Progress = ginkgo.GinkgoWriter
+	}
+	o.Artifacts = cmp.Or(o.Artifacts, os.Getenv("ARTIFACT_DIR"), os.Getenv("ARTIFACTS"), "_artifacts")
+	o.JUnitSuite = cmp.Or(o.JUnitSuite, "Cluster upgrade")
+	return o
+}
+
+// Hop gives a spec of your own the cluster. Apart from Number, call its methods only inside a spec.
+type Hop struct {
+	run  *run
+	step *step
+}
+
+// Number counts hops from 1.
+func (h Hop) Number() int { return h.step.number }
+
+// Target is what the hop converged to, for the matchers in package converge.
+func (h Hop) Target() converge.Target { return h.step.target }
+
+// Snapshot gives the cluster as it is now. It suits Eventually and Consistently.
+func (h Hop) Snapshot() *snapshot.Snapshot { return h.run.live.Snapshot() }
+
+// Config gives client settings for the cluster.
+func (h Hop) Config() *rest.Config { return rest.CopyConfig(h.run.cluster.Config) }

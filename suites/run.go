@@ -1,0 +1,198 @@
+package suites
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/hopcheck/hopcheck/clusters"
+	"github.com/hopcheck/hopcheck/e2e/converge"
+	"github.com/hopcheck/hopcheck/e2e/diagnose"
+	"github.com/hopcheck/hopcheck/e2e/report"
+	"github.com/hopcheck/hopcheck/e2e/scenario"
+	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/e2e/upgrade"
+	"github.com/hopcheck/hopcheck/e2e/wait"
+	"github.com/hopcheck/hopcheck/internal/display"
+	"github.com/hopcheck/hopcheck/internal/redact"
+)
+
+const (
+	evidenceFolder = "must-gather"
+	// Together with stopping a local cluster, these fit into the 15 s that Prow gives after SIGTERM.
+	withdrawLimit = 5 * time.Second
+	evidenceLimit = 5 * time.Second
+)
+
+var errInterrupted = errors.New("the run was interrupted")
+
+// run carries one scenario from its cluster to its reports. Its specs only call on it and assert.
+type run struct {
+	scenario *scenario.Scenario
+	options  Options
+	display  *display.Display
+	// nameSuffix keeps the checks of several scenarios apart in one job.
+	nameSuffix string
+	// steps are the start, and then the hops.
+	steps []*step
+
+	cluster      *clusters.Cluster
+	client       kubernetes.Interface
+	live         *snapshot.Live
+	stopWatching context.CancelFunc
+	driver       *upgrade.ClusterVersion
+
+	result report.Result
+	// err is what ended the run early. Nothing more is done to the cluster after it.
+	err error
+	// failedAt and question are the evidence of a wait that ended badly.
+	failedAt     *snapshot.Snapshot
+	question     diagnose.Question
+	failureShown bool
+	begun        bool
+}
+
+func newRun(s *scenario.Scenario, options Options) *run {
+	options = options.withDefaults()
+	r := &run{scenario: s, options: options, display: display.New(options.Progress), result: report.Result{
+		SchemaVersion: 1, Scenario: s.Name, Provider: options.Provider.Name(), Faults: s.Faults,
+		Causes: []diagnose.Cause{}, Hops: make([]report.Hop, len(s.Path)), Start: report.Hop{Requested: s.From},
+	}}
+	r.steps = []*step{{record: &r.result.Start}}
+	for i, hop := range s.Path {
+		r.result.Hops[i].Requested = hop.To
+		r.steps = append(r.steps, &step{number: i + 1, hop: hop, record: &r.result.Hops[i]})
+	}
+	return r
+}
+
+func (r *run) dir() string { return filepath.Join(r.options.Artifacts, r.scenario.Name) }
+
+func (r *run) note(format string, args ...any) {
+	r.result.Notes = append(r.result.Notes, redact.Text(fmt.Sprintf(format, args...)))
+}
+
+// stop ends the run. The first reason stands.
+func (r *run) stop(verdict report.Verdict, err error) {
+	if r.err == nil {
+		r.err, r.result.Verdict, r.result.Reason = err, verdict, redact.Text(err.Error())
+	}
+}
+
+// begin writes reports that say "unfinished". That finds an unwritable folder before the cluster is
+// touched, and keeps a killed run from leaving an earlier run's pass behind.
+func (r *run) begin() {
+	r.begun, r.result.Started = true, time.Now().UTC().Truncate(time.Millisecond)
+	if err := errors.Join(r.scenario.Validate(), r.options.Provider.Check(r.scenario)); err != nil {
+		r.stop(report.Error, err)
+		return
+	}
+	unfinished := r.result
+	unfinished.Verdict, unfinished.Reason = report.Error, "the run has not finished"
+	unfinished.Checks = []report.Check{{Name: finishedName + r.nameSuffix, Status: report.CheckFailed, Message: unfinished.Reason}}
+	if err := errors.Join(unfinished.Write(r.dir(), r.options.JUnitSuite), os.RemoveAll(filepath.Join(r.dir(), evidenceFolder))); err != nil {
+		r.stop(report.Error, err)
+	}
+}
+
+// finish runs on every ending. The reports come before the slower work, in case we are killed.
+func (r *run) finish() {
+	r.display.Clear()
+	r.conclude()
+	r.withdraw()
+	r.writeReports()
+	if r.failedAt != nil {
+		ctx, cancel := context.WithTimeout(context.Background(), evidenceLimit)
+		defer cancel()
+		dir := filepath.Join(r.dir(), evidenceFolder)
+		if err := diagnose.SaveEvidence(ctx, dir, r.client, r.failedAt, r.question, r.result.Causes); err != nil {
+			r.note("the evidence could not be saved in full: %v", err)
+		} else {
+			r.display.Step("saved the cluster's state in " + dir)
+		}
+	}
+	if r.stopWatching != nil {
+		r.stopWatching()
+	}
+	r.release()
+	r.writeReports()
+}
+
+func (r *run) withdraw() {
+	for _, s := range r.steps[1:] {
+		if s.target.Image == "" || s.converged {
+			continue
+		}
+		ctx, cancel := context.WithTimeout(context.Background(), withdrawLimit)
+		withdrawn, err := r.driver.Withdraw(ctx, s.target)
+		cancel()
+		switch {
+		case err != nil && !s.opened:
+			r.note("%v", err)
+		case withdrawn:
+			r.note("the request for %s was withdrawn, so that it cannot start later", s.hop.To)
+		case s.opened && (r.cluster.Name == "" || r.options.Keep):
+			r.note("the cluster goes on with its update to %s", s.hop.To)
+		}
+	}
+}
+
+func (r *run) release() {
+	if r.cluster == nil {
+		return
+	}
+	switch err := r.cluster.Release(context.Background(), r.options.Keep); {
+	case err != nil:
+		r.stop(report.Error, fmt.Errorf("release the cluster: %w", err))
+		r.note("cluster %[1]s may be left behind; run `hopcheck cluster down %[1]s`", r.cluster.Name)
+	case r.cluster.Name != "" && r.options.Keep:
+		r.note("cluster %[1]s is kept, with KUBECONFIG=%[2]s; remove it with `hopcheck cluster down %[1]s`", r.cluster.Name, r.cluster.Kubeconfig)
+	case r.cluster.Name != "":
+		r.display.Step("removed cluster " + r.cluster.Name)
+	}
+}
+
+func (r *run) writeReports() {
+	r.result.Seconds = since(r.result.Started)
+	r.recordEnding()
+	if err := r.result.Write(r.dir(), r.options.JUnitSuite); err != nil {
+		r.stop(report.Error, err)
+	}
+}
+
+func since(start time.Time) float64 { return float64(time.Since(start).Milliseconds()) / 1000 }
+
+// fail ends the run with the diagnosis of a wait that ended badly.
+func (r *run) fail(cluster *snapshot.Snapshot, question diagnose.Question, reason error) {
+	r.failedAt, r.question = cluster, question
+	r.result.Causes = diagnose.Diagnose(cluster, question).Causes
+	r.stop(report.Failed, reason)
+}
+
+// failureText begins with the cause, since that is all that some viewers show.
+func (r *run) failureText() string {
+	if len(r.result.Causes) == 0 {
+		return r.result.Reason
+	}
+	first := r.result.Causes[0]
+	return fmt.Sprintf("%s\n\n%s\n\n%s", first.Headline(), first, r.result.Reason)
+}
+
+// step is the cluster's start, or one hop.
+type step struct {
+	// number is 0 for the start.
+	number int
+	hop    scenario.Hop
+	record *report.Hop
+
+	target  converge.Target
+	referee *wait.Referee
+	status  wait.Status
+	// opened is true once the cluster is there, or has accepted the hop.
+	opened, converged bool
+}

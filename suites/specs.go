@@ -1,0 +1,125 @@
+package suites
+
+import (
+	"fmt"
+
+	"github.com/onsi/ginkgo/v2"
+	"github.com/onsi/gomega"
+
+	"github.com/hopcheck/hopcheck/e2e/converge"
+	"github.com/hopcheck/hopcheck/e2e/report"
+	"github.com/hopcheck/hopcheck/e2e/scenario"
+)
+
+// Sippy knows the phases of an upgrade by the first three names.
+const (
+	acknowledgedName = "[sig-cluster-lifecycle] Cluster version operator acknowledges upgrade"
+	completedName    = "[sig-cluster-lifecycle] Cluster completes upgrade"
+	poolsName        = "[sig-mco] Machine config pools complete upgrade"
+	providedName     = "[sig-hopcheck] Cluster is reachable and runs the starting version"
+	finishedName     = "[sig-hopcheck] Scenario runs to its end"
+)
+
+func goalName(s *step, goal converge.Goal) string {
+	switch {
+	case s.number == 0:
+		return fmt.Sprintf("[sig-hopcheck] Goal %s is met before the upgrade", goal)
+	case goal == converge.Version:
+		return completedName
+	case goal == converge.Pools:
+		return poolsName
+	}
+	return fmt.Sprintf("[sig-hopcheck] Goal %s is met after the upgrade", goal)
+}
+
+// Describe adds a scenario's specs to the Ginkgo suite: in order, one for each hop and goal. They
+// carry the labels "start" or "hop-N", and the goal's name. A spec carries out whatever earlier
+// steps a focus has left out. Write `var _ = suites.Describe(...)`.
+func Describe(s *scenario.Scenario, options Options) bool {
+	return newRun(s, options).describe()
+}
+
+func (r *run) describe() bool {
+	return ginkgo.Describe(r.scenario.Name, ginkgo.Ordered, ginkgo.ContinueOnFailure, ginkgo.Label(r.scenario.Name), func() {
+		ginkgo.BeforeAll(func() {
+			ginkgo.DeferCleanup(func() {
+				r.finish()
+				// A focus can leave out the spec that would have failed.
+				if !r.failureShown {
+					expect().Expect(r.result.Verdict).To(gomega.Equal(report.Passed), r.result.Text())
+				}
+			})
+			r.begin()
+		})
+		for _, s := range r.steps {
+			r.describeStep(s)
+		}
+	})
+}
+
+// expect does not depend on the importing suite's having registered a fail handler.
+func expect() gomega.Gomega { return gomega.NewGomega(ginkgo.Fail) }
+
+func (r *run) describeStep(s *step) {
+	title, label, opening := "before the first hop", "start", providedName
+	if s.number > 0 {
+		title, label, opening = fmt.Sprintf("hop %d to %s", s.number, s.hop.To), fmt.Sprintf("hop-%d", s.number), acknowledgedName
+	}
+	ginkgo.Context(title, ginkgo.Label(label), func() {
+		ginkgo.AfterEach(func() { r.record(s, ginkgo.CurrentSpecReport()) })
+
+		r.it(s, opening, "request", func(ctx ginkgo.SpecContext) {
+			r.open(ctx, s)
+			if !s.opened {
+				r.failOrSkip()
+			}
+		})
+		for _, goal := range converge.Goals() {
+			r.it(s, goalName(s, goal), string(goal), func(ctx ginkgo.SpecContext) {
+				r.converge(ctx, s)
+				r.expectGoal(s, goal)
+			})
+		}
+		if s.number > 0 && r.options.AfterHop != nil {
+			ginkgo.Context("once converged", func() {
+				ginkgo.BeforeEach(func(ctx ginkgo.SpecContext) {
+					if r.converge(ctx, s); !s.converged {
+						r.failOrSkip()
+					}
+				})
+				r.options.AfterHop(Hop{run: r, step: s})
+			})
+		}
+	})
+}
+
+func (r *run) it(s *step, name, label string, body func(ginkgo.SpecContext)) {
+	r.expectCheck(s, name)
+	ginkgo.It(name, ginkgo.Label(label), body)
+}
+
+func (r *run) expectGoal(s *step, goal converge.Goal) {
+	result := s.status.Goals.Of(goal)
+	switch {
+	case !s.opened || s.status.Cluster == nil:
+		r.failOrSkip()
+	case result.State == converge.NotApplicable:
+		ginkgo.Skip(result.Reason)
+	case s.converged:
+		expect().Expect(s.status.Cluster).To(converge.MeetGoal(goal, s.target))
+	case result.State == converge.Met:
+		ginkgo.Skip("the goal held when the wait ended, but the cluster never settled")
+	default:
+		r.failureShown = true
+		ginkgo.Fail(r.failureText() + "\n\n" + result.String())
+	}
+}
+
+// failOrSkip fails the first spec that the run's failure keeps from running, and skips the rest.
+func (r *run) failOrSkip() {
+	if r.failureShown {
+		ginkgo.Skip(notReached)
+	}
+	r.failureShown = true
+	ginkgo.Fail(r.failureText())
+}

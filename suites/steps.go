@@ -1,0 +1,135 @@
+package suites
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/version"
+
+	"github.com/hopcheck/hopcheck/e2e/converge"
+	"github.com/hopcheck/hopcheck/e2e/diagnose"
+	"github.com/hopcheck/hopcheck/e2e/release"
+	"github.com/hopcheck/hopcheck/e2e/report"
+	"github.com/hopcheck/hopcheck/e2e/upgrade"
+	"github.com/hopcheck/hopcheck/e2e/wait"
+	"github.com/hopcheck/hopcheck/internal/platform"
+)
+
+// open gets the cluster, or has it accept a hop, after any earlier step that is still to do.
+func (r *run) open(ctx context.Context, s *step) {
+	if s.number > 0 {
+		r.converge(ctx, r.steps[s.number-1])
+	}
+	if s.opened || r.err != nil {
+		return
+	}
+	s.record.Started = time.Now().UTC().Truncate(time.Millisecond)
+	begin := r.request
+	if s.number == 0 {
+		begin = r.connect
+	}
+	if err := begin(ctx, s); err != nil {
+		r.abort(ctx, err)
+	}
+	s.opened = r.err == nil
+}
+
+// abort ends the run without an answer.
+func (r *run) abort(ctx context.Context, err error) {
+	if ctx.Err() != nil {
+		err = errInterrupted
+	}
+	r.stop(report.Error, err)
+}
+
+func (r *run) request(ctx context.Context, s *step) error {
+	previous := r.steps[s.number-1]
+	before := previous.status.Cluster
+	s.record.From = previous.record.Version
+	target, err := r.driver.Request(ctx, s.hop, wait.Timings(r.scenario.Timings, before).Accept)
+	s.target = r.scoped(target).KeepingNodes(before)
+	if _, notOffered := errors.AsType[upgrade.NotOffered](err); notOffered && ctx.Err() == nil {
+		wanted, _ := s.hop.Release() // the driver has parsed it
+		s.record.Ending, s.record.Seconds = wait.Refused, since(s.record.Started)
+		r.fail(r.live.Snapshot(), diagnose.Question{Target: r.scoped(converge.Target{Version: wanted.Version.String()})}, err)
+		return nil
+	} else if err != nil {
+		return err
+	}
+	s.record.Version, s.record.Image = target.Version, target.Image
+	r.display.Step(fmt.Sprintf("requested %s (%s)", cmp.Or(target.Version, "an unlisted image"), target.Image))
+	s.referee = wait.NewReferee(s.target, r.scenario.Timings)
+	r.follow(ctx, s, func(status wait.Status) bool {
+		return status.Cluster != nil && status.Cluster.Version() != nil && platform.Accepted(status.Cluster.Version(), s.target.Release(status.Cluster))
+	})
+	return nil
+}
+
+func (r *run) scoped(target converge.Target) converge.Target {
+	target.Include, target.Exclude = r.scenario.Namespaces.Include, r.scenario.Namespaces.Exclude
+	return target
+}
+
+// converge waits for every goal of a step at once, since they must hold together.
+func (r *run) converge(ctx context.Context, s *step) {
+	if r.open(ctx, s); s.converged || r.err != nil {
+		return
+	}
+	if r.follow(ctx, s, func(wait.Status) bool { return false }); r.err != nil {
+		return
+	}
+	s.converged = true
+	r.display.Step(fmt.Sprintf("%s: converged at %s, on Kubernetes %s", r.title(s), s.record.Version, s.record.Kubernetes))
+	r.noteSubstitute(s)
+}
+
+func (r *run) title(s *step) string {
+	if s.number == 0 {
+		return "start"
+	}
+	return fmt.Sprintf("hop %d/%d %s → %s", s.number, len(r.steps)-1, s.record.From, cmp.Or(s.target.Version, s.hop.To))
+}
+
+// follow watches a step's wait until enough says so or the wait ends, and records an ending.
+func (r *run) follow(ctx context.Context, s *step, enough func(wait.Status) bool) {
+	var err error
+	s.status, err = s.referee.Follow(ctx, r.live, func(status wait.Status) bool {
+		r.display.Status(r.title(s), status)
+		return enough(status)
+	})
+	s.record.Seconds, s.record.Goals, s.record.Ending = since(s.record.Started), s.status.Goals, s.status.Ending
+	switch ending := s.status.Ending; {
+	case err != nil:
+		r.abort(ctx, err)
+	case ending == wait.Blind:
+		r.stop(report.Error, errors.New(s.status.Reason))
+	case ending != "":
+		reached := s.target.Release(s.status.Cluster)
+		s.record.Version, s.record.Image, s.record.Kubernetes = reached.Version, reached.Image, r.kubernetesVersion(ctx)
+		if ending != wait.Reached {
+			r.fail(s.status.Cluster, s.referee.Question(), fmt.Errorf("%s: %s", r.title(s), s.status.Reason))
+		}
+	}
+}
+
+// kubernetesVersion gives "" if the API server does not answer just now.
+func (r *run) kubernetesVersion(ctx context.Context) string {
+	var info version.Info
+	data, err := r.client.Discovery().RESTClient().Get().AbsPath("/version").Timeout(evidenceLimit).DoRaw(ctx)
+	if err != nil || json.Unmarshal(data, &info) != nil {
+		return ""
+	}
+	return info.GitVersion
+}
+
+func (r *run) noteSubstitute(s *step) {
+	openshift, _ := release.Parse(s.record.Version) // no version ships no known Kubernetes
+	shipped, known := openshift.Minor().Kubernetes()
+	if running, err := release.Parse(s.record.Kubernetes); known && err == nil && running.Minor() != shipped && s.status.Cluster.Simulated() {
+		r.note("OpenShift %s ships Kubernetes %s, which could not be had; the nearest, %s, ran in its place", openshift, shipped, running)
+	}
+}
