@@ -1,0 +1,51 @@
+package diagnose
+
+import (
+	olmv1alpha1 "github.com/operator-framework/api/pkg/operators/v1alpha1"
+	batchv1 "k8s.io/api/batch/v1"
+
+	"github.com/hopcheck/hopcheck/internal/platform"
+	"github.com/hopcheck/hopcheck/internal/testing/sample"
+)
+
+func planFails(message string) func(cluster) { return func(c cluster) { c.FailPlan(message) } }
+
+func olmMechanisms() map[string]mechanism {
+	const (
+		unreferenced = "constraints not satisfiable: clusterserviceversion demo.v0 exists and is not referenced by a subscription"
+		crd          = "CustomResourceDefinition/things.example.com"
+	)
+	return map[string]mechanism{
+		"immutable selector": {func(c cluster) {
+			c.AddCSV("demo.v2", olmv1alpha1.CSVPhasePending, "").Status.Conditions = []olmv1alpha1.ClusterServiceVersionCondition{
+				{Message: `install strategy failed: Deployment.apps "demo" is invalid: spec.selector: Invalid value: field is immutable`}, {Message: "installing"},
+			}
+		}, ruleImmutableSelector, Proven, "ClusterServiceVersion/operators/demo.v2"},
+		"orphan": {func(c cluster) {
+			c.Subscribe("ResolutionFailed", unreferenced)
+			c.AddCSV("demo.v0", olmv1alpha1.CSVPhaseSucceeded, "")
+		}, ruleOrphan, Proven, "ClusterServiceVersion/operators/demo.v0"},
+		"two CSVs in a healthy hop": {func(c cluster) {
+			c.Subscribe("ResolutionFailed", unreferenced)
+			c.AddCSV("demo.v0", olmv1alpha1.CSVPhaseReplacing, "")
+			c.AddCSV("demo.v1", olmv1alpha1.CSVPhaseInstalling, "").Spec.Replaces = "demo.v0"
+		}, ruleInstallUnfinished, Suspect, "ClusterServiceVersion/operators/demo.v1"},
+		"another Subscription's channel": {func(c cluster) {
+			c.Subscribe("ResolutionFailed", "no operators found in channel v9 of package x in the catalog referenced by subscription other, subscription other exists")
+		}, ruleUnresolvable, Proven, "Subscription/operators/other"},
+		"catalog away": {func(c cluster) {
+			c.Subscribe("ResolutionFailed", "no operators found in package demo in the catalog referenced by subscription demo")
+			c.Add(&olmv1alpha1.CatalogSource{ObjectMeta: sample.Meta("openshift-marketplace", "catalog"), Status: olmv1alpha1.CatalogSourceStatus{
+				GRPCConnectionState: &olmv1alpha1.GRPCConnectionState{LastObservedState: "TRANSIENT_FAILURE"},
+			}})
+		}, ruleCatalog, Suspect, "CatalogSource/openshift-marketplace/catalog"},
+		"unpack deadline": {func(c cluster) {
+			c.Subscribe("BundleUnpackFailed", "bundle unpacking failed. Reason: DeadlineExceeded")
+			c.AddJob("openshift-marketplace", "a1b2", batchv1.JobFailed).Labels[platform.UnpackLabel] = "a1b2"
+		}, ruleUnpack, Proven, "Job/openshift-marketplace/a1b2"},
+		"failed step":    {planFails("error creating role"), rulePlanFailed, Proven, "InstallPlan/operators/install-1"},
+		"stored version": {planFails(`risk of data loss updating "things.example.com": new CRD removes version v1beta1 that is listed as a stored version`), ruleCRD, Proven, crd},
+		"conversion webhook": {planFails(`error validating existing CRs against new CRD's schema for "things.example.com": conversion webhook for example.com/v1 failed`),
+			ruleCRD, Proven, crd},
+	}
+}

@@ -1,0 +1,114 @@
+package diagnose
+
+import (
+	"maps"
+	"slices"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/hopcheck/hopcheck/e2e/converge"
+	"github.com/hopcheck/hopcheck/internal/testing/sample"
+)
+
+type cluster = sample.Cluster
+
+// mechanism is a change to a healthy cluster, and the first cause that it must give.
+type mechanism struct {
+	change    func(cluster)
+	rule      string
+	certainty Certainty
+	root      string
+}
+
+func mechanisms() map[string]mechanism {
+	all := map[string]mechanism{}
+	for _, group := range []map[string]mechanism{drainMechanisms(), nodeMechanisms(), versionMechanisms(), podMechanisms(), schedulingMechanisms(), olmMechanisms()} {
+		maps.Copy(all, group)
+	}
+	return all
+}
+
+func diagnoseAfter(change func(cluster)) Diagnosis {
+	state := sample.Healthy()
+	target := converge.Target{}.KeepingNodes(state.Snapshot())
+	change(state)
+	return Diagnose(state.Snapshot(), Question{Target: target})
+}
+
+func TestMechanisms(t *testing.T) {
+	for name, m := range mechanisms() {
+		t.Run(name, func(t *testing.T) {
+			g, d := NewWithT(t), diagnoseAfter(m.change)
+			g.Expect(d.Causes).NotTo(BeEmpty(), "%s", d.Goals)
+			first := d.Causes[0]
+			g.Expect([]string{first.Rule, string(first.Certainty), first.Object.String()}).To(Equal([]string{m.rule, string(m.certainty), m.root}), "%s", d.Causes)
+			g.Expect(first).To(And(HaveField("Chain", Not(BeEmpty())), HaveField("Remedy", Not(BeEmpty())), HaveField("Commands", Not(BeEmpty()))))
+			if m.certainty == Suspect {
+				g.Expect(d.Verdict).To(Equal(Progressing))
+			} else {
+				g.Expect(d.Verdict).To(Equal(Stuck))
+			}
+		})
+	}
+}
+
+func TestEveryRuleHasAMechanism(t *testing.T) {
+	var tested, listed []string
+	for _, m := range mechanisms() {
+		tested = append(tested, m.rule)
+	}
+	for _, rule := range Rules() {
+		listed = append(listed, rule.Name)
+	}
+	slices.Sort(tested)
+	NewWithT(t).Expect(listed).To(ConsistOf(slices.Compact(tested)))
+}
+
+func TestSymptomsOfOneRootAreOneCause(t *testing.T) {
+	d := diagnoseAfter(func(c cluster) {
+		c.Down("master-0", time.Hour)
+		c.AddDeployment("openshift-dns", "dns", "master-0")
+		c.Starting("dns-0")
+		c.SetOperator("dns", "Degraded=True", "", "DNS default is degraded", time.Hour)
+		c.SetOperator("etcd", "Degraded=True", "", "2 of 3 members are available, master-0 is unhealthy", time.Hour)
+		c.SetOperator("monitoring", "Progressing=True", "", "awaiting 1 nodes", time.Hour)
+	})
+	NewWithT(t).Expect(d.Causes).To(ConsistOf(And(
+		HaveField("Object.Name", "master-0"),
+		HaveField("Symptoms", ContainElements(HaveField("Name", "etcd"), HaveField("Name", "monitoring"))),
+	)))
+}
+
+func TestUnrelatedFaultsRankBelowAndDecideNothing(t *testing.T) {
+	g := NewWithT(t)
+	unrelated := func(c cluster) {
+		c.AddDeployment("shop", "web", "worker-1")
+		c.Waiting("web-0", "InvalidImageName", "")
+	}
+	d := diagnoseAfter(unrelated)
+	g.Expect(d).To(And(HaveField("Verdict", Converged), HaveField("Causes", BeEmpty()), HaveField("OtherFaults", HaveLen(1))))
+
+	d = diagnoseAfter(func(c cluster) { unrelated(c); c.Down("worker-0", time.Hour) })
+	g.Expect(d.Causes).To(HaveExactElements(
+		And(HaveField("Object.Name", "worker-0"), HaveField("Certainty", Overdue)),
+		And(HaveField("Object.Name", "web"), HaveField("Certainty", Proven), HaveField("Blocking", false)),
+	))
+}
+
+func TestAStallMakesSuspectsOverdue(t *testing.T) {
+	state := sample.Healthy()
+	state.Down("worker-0", time.Minute)
+	d := Diagnose(state.Snapshot(), Question{Stalled: true})
+	NewWithT(t).Expect(d).To(And(HaveField("Verdict", Stuck), HaveField("Causes", ConsistOf(HaveField("Certainty", Overdue)))))
+}
+
+func TestClusterTextStaysTextInCommands(t *testing.T) {
+	d := diagnoseAfter(func(c cluster) {
+		c.AddOperator("x'; rm -rf ~\x1b[2J")
+		c.SetOperator("x'; rm -rf ~\x1b[2J", "Degraded=True", "", "via http://bob:hunter2@proxy", time.Hour)
+	})
+	NewWithT(t).Expect(d.Causes[0].Commands[0]).To(Equal(`oc get 'clusteroperators.config.openshift.io/x'"'"'; rm -rf ~` + "\uFFFD" + `[2J' -o yaml`))
+	NewWithT(t).Expect(d.Causes[0].String()).NotTo(ContainSubstring("hunter2"))
+}

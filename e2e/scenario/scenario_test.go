@@ -1,0 +1,117 @@
+package scenario
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/jsonschema-go/jsonschema"
+	. "github.com/onsi/gomega"
+	"golang.org/x/text/encoding/unicode"
+	"sigs.k8s.io/yaml"
+
+	"github.com/hopcheck/hopcheck/fixtures"
+	"github.com/hopcheck/hopcheck/internal/usage"
+)
+
+const full = `apiVersion: hopcheck/v1
+cluster:
+  topology: compact
+  workers: 1
+  platform: AWS
+  proxy: {httpsProxy: "http://bob:hunter2@proxy:3128"}
+from: 4.19
+path:
+- 4.20
+- to: v4.21.3-x86_64
+  ackAdminGates: true
+timings: {stall: 45m}
+faults: [webhook-down]
+`
+
+func TestEveryFieldIsRead(t *testing.T) {
+	want := &Scenario{
+		APIVersion: APIVersion, Name: "my-test", From: "4.19", Faults: []string{"webhook-down"}, Timings: Timings{Stall: 45 * time.Minute},
+		Cluster: Cluster{Topology: Compact, Workers: new(1), Platform: "AWS", Proxy: &Proxy{HTTPSProxy: "http://bob:hunter2@proxy:3128"}},
+		Path:    []Hop{{To: "4.20"}, {To: "v4.21.3-x86_64", AckAdminGates: true}},
+	}
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(full)
+	for form, text := range map[string]string{
+		"clean": full, "BOM": "\uFEFF" + full, "CRLF": strings.ReplaceAll(full, "\n", "\r\n"), "UTF-16": utf16, "markers": "---\n" + full + "---\n",
+	} {
+		got, err := parse("dir/my test.yaml", []byte(text))
+		NewWithT(t).Expect(err).NotTo(HaveOccurred(), form)
+		NewWithT(t).Expect(got).To(Equal(want), form)
+	}
+}
+
+func TestMistakesNameTheirLineAndFix(t *testing.T) {
+	for _, c := range []struct{ old, new, want string }{
+		{"topology:", "topolgy:", `s.yaml:3: cluster: unknown key "topolgy"; did you mean "topology"?`},
+		{"compact", "compakt", `s.yaml:3: cluster.topology: unknown value "compakt"; did you mean "compact"?`},
+		{"workers: 1", "workers: many", `s.yaml:4: cluster.workers: "many" is not a whole number`},
+		{"workers: 1", "workers: -1", "s.yaml:4: cluster.workers: -1 is out of range"},
+		{"compact", "standard", "s.yaml:4: cluster.workers: a standard cluster needs at least 2"},
+		{"AWS", "aws", `s.yaml:5: cluster.platform: unknown value "aws"; did you mean "AWS"?`},
+		{"http://bob", "bob", "s.yaml:6: cluster.proxy.httpsProxy: not a proxy URL"},
+		{"from: 4.19", "from: 4.19.x", `s.yaml:7: from: "4.19.x" is not a version`},
+		{"- 4.20", "- 4.2", "s.yaml:9: path[0].to: 4.2 is older than 4.19"},
+		{"- 4.20", "- 4.21.3", "s.yaml:10: path[1].to: the cluster is at 4.21.3 already"},
+		{"- 4.20", "- quay.io/ocp/release:4.20.1", "s.yaml:9: path[0].to: an image named by tag cannot be verified"},
+		{"true", "maybe", `s.yaml:11: path[1].ackAdminGates: "maybe" is not true or false`},
+		{"45m", "45", `s.yaml:12: timings.stall: "45" is not a duration; write it like 90s`},
+		{"45m", "-1s", "s.yaml:12: timings.stall: -1s is negative"},
+		{"webhook-down", "webhook-dwn", `s.yaml:13: faults[0]: unknown value "webhook-dwn"; did you mean "webhook-down"?`},
+		{"[webhook-down]", "webhook-down", "s.yaml:13: faults: expected a list"},
+		{"hopcheck/v1", "hopcheck/v2", `s.yaml:1: apiVersion: unknown value "hopcheck/v2"`},
+		{"apiVersion: hopcheck/v1", "name: ../x", "s.yaml:1: apiVersion: missing"},
+		{"faults:", "name: ../x\nfaults:", `s.yaml:13: name: "../x" cannot name a folder`},
+		{"faults:", "from: 4.18\nfaults:", `s.yaml:13: key "from" is already set on line 7`},
+		{"faults:", "---\nfaults:", "s.yaml:14: a second YAML document begins here"},
+		{"  workers", "\tworkers", "indent with spaces"},
+		{full, "", "s.yaml:1: the file is empty"},
+		{full, "apiVersion: hopcheck/v1\n", "path: no hops"},
+		{full, "&a {<<: *a}", "the file expands to more than"},
+	} {
+		_, err := parse("s.yaml", []byte(strings.Replace(full, c.old, c.new, 1)))
+		g := NewWithT(t)
+		g.Expect(err).To(MatchError(ContainSubstring(c.want)))
+		g.Expect(err.Error()).NotTo(ContainSubstring("hunter2"))
+		g.Expect(err).To(Satisfy(usage.Is))
+	}
+}
+
+func TestLoadSuggestsABuiltInName(t *testing.T) {
+	_, err := Load("minor-upgrad")
+	NewWithT(t).Expect(err).To(MatchError(ContainSubstring(`did you mean "minor-upgrade"?`)))
+	_, err = Load(filepath.Join(t.TempDir(), "gone.yaml"))
+	NewWithT(t).Expect(err).To(MatchError(ContainSubstring("gone.yaml: no such file")))
+}
+
+func TestSchemaIsPublishedAndAgreesWithLoad(t *testing.T) {
+	g := NewWithT(t)
+	data, err := Schema()
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(os.ReadFile("../../docs/scenario.schema.json")).To(Equal(data), "run `make generate`")
+
+	var schema jsonschema.Schema
+	g.Expect(json.Unmarshal(data, &schema)).To(Succeed())
+	resolved, err := schema.Resolve(nil)
+	g.Expect(err).NotTo(HaveOccurred())
+	check := func(text []byte) error {
+		var document any
+		g.Expect(yaml.Unmarshal(text, &document)).To(Succeed())
+		return resolved.Validate(document)
+	}
+	g.Expect(check([]byte(full))).To(Succeed())
+	g.Expect(check([]byte(strings.Replace(full, "topology", "topolgy", 1)))).NotTo(Succeed())
+	g.Expect(check([]byte(strings.Replace(full, "45m", "45", 1)))).NotTo(Succeed())
+	for _, name := range BuiltIn() {
+		text, _ := fixtures.Read("scenarios", name)
+		g.Expect(check(text)).To(Succeed(), name)
+		g.Expect(Load(name)).To(HaveField("Name", name))
+	}
+}
