@@ -43,10 +43,10 @@ func resolve(cv *configv1.ClusterVersion, hop scenario.Hop) (configv1.Update, er
 			update.Image = newest.Image
 		}
 	case len(risky) > 0:
-		return update, NotOffered{fmt.Sprintf("%s is offered but not recommended: %s. To take the risk, use --allow-not-recommended",
+		return configv1.Update{}, NotOffered{fmt.Sprintf("%s is offered but not recommended: %s. To take the risk, use --allow-not-recommended",
 			risky[0].Release.Version, platform.StandardCondition(risky[0].Conditions, "Recommended"))}
 	case target.Image == "":
-		return update, notListed(cv, target.Version)
+		return configv1.Update{}, notListed(cv, target.Version)
 	}
 	return update, nil
 }

@@ -127,7 +127,7 @@ func (s *StandIn) runOperands(ctx context.Context, component world.Component, ve
 // addNoise makes some operators blip as they update, as real ones do in healthy upgrades.
 func (s *StandIn) addNoise(state *health, subject string) {
 	roll := s.chance("blip " + subject)
-	if roll >= blipShare || s.timers.held("blip "+subject, true) > s.jitter(subject, usualBlip) {
+	if s.spec.Seed == 0 || roll >= blipShare || s.timers.held("blip "+subject, true) > s.jitter(subject, usualBlip) {
 		return
 	}
 	state.rolledOut = false

@@ -19,7 +19,7 @@ type Spec struct {
 	Releases []string          `json:"releases,omitempty"`
 	Images   map[string]string `json:"images,omitempty"`
 	Faults   []string          `json:"faults,omitempty"`
-	// Seed decides the noise of a healthy upgrade.
+	// Seed decides the noise of a healthy upgrade. With 0 no operator blips.
 	Seed uint64 `json:"seed"`
 }
 

@@ -1,0 +1,40 @@
+# Tools that the tests and the linter need are put here. Nothing is installed elsewhere.
+TOOLS := $(CURDIR)/bin/tools
+export PATH := $(TOOLS)/bin:$(PATH)
+export CGO_ENABLED ?= 0
+
+# A local cluster keeps about one core busy, and waits for the rest of its time.
+CLUSTERS ?= 3
+
+.PHONY: build run test test-short soak bench lint generate tools
+
+build:
+	go build -o bin/hopcheck ./cmd/hopcheck
+
+run: build
+	bin/hopcheck run --from 4.16.20 --to 4.17.5
+
+test: tools
+	go test -p 1 -parallel $(CLUSTERS) -timeout 25m ./...
+
+# Only the tests that start no cluster.
+test-short:
+	go test -short ./...
+
+soak:
+	HOPCHECK_SOAK=20 go test -count 1 -parallel $(CLUSTERS) -timeout 25m -run TestSeededNoise -v ./cmd/hopcheck
+
+bench:
+	go test -p 1 -run '^$$' -bench . -benchtime 3x -timeout 60m ./cmd/hopcheck ./clusters/internal/controlplane
+
+lint:
+	hack/install-tool.sh $(TOOLS) golangci-lint golangci-lint=2.12.2
+	go vet ./...
+	golangci-lint run
+
+generate: build
+	bin/hopcheck validate --schema > docs/scenario.schema.json
+	bin/hopcheck list rules -o markdown > docs/rules.md
+
+tools:
+	-hack/install-tool.sh $(TOOLS) oc openshift-cli=4.20
