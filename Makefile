@@ -3,9 +3,6 @@ TOOLS := $(CURDIR)/bin/tools
 export PATH := $(TOOLS)/bin:$(PATH)
 export CGO_ENABLED ?= 0
 
-# A local cluster keeps about one core busy, and waits for the rest of its time.
-CLUSTERS ?= 3
-
 .PHONY: build run test test-short soak bench lint generate tools
 
 build:
@@ -15,14 +12,14 @@ run: build
 	bin/hopcheck run --from 4.16.20 --to 4.17.5
 
 test: tools
-	go test -p 1 -parallel $(CLUSTERS) -timeout 25m ./...
+	go test -p 1 -timeout 25m ./...
 
 # Only the tests that start no cluster.
 test-short:
 	go test -short ./...
 
 soak:
-	HOPCHECK_SOAK=20 go test -count 1 -parallel $(CLUSTERS) -timeout 25m -run TestSeededNoise -v ./cmd/hopcheck
+	HOPCHECK_SOAK=20 go test -count 1 -timeout 25m -run TestSeededNoise -v ./cmd/hopcheck
 
 bench:
 	go test -p 1 -run '^$$' -bench . -benchtime 3x -timeout 60m ./cmd/hopcheck ./clusters/internal/controlplane

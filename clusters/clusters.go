@@ -4,6 +4,7 @@ package clusters
 import (
 	"context"
 
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 
 	"github.com/hopcheck/hopcheck/e2e/scenario"
@@ -23,6 +24,8 @@ type Provider interface {
 type Cluster struct {
 	// Config is all that a suite knows of the cluster.
 	Config *rest.Config
+	// HostedCluster is set if Config is a management cluster's, and names the cluster to upgrade.
+	HostedCluster *types.NamespacedName
 	// Name and Kubeconfig are set for a cluster that hopcheck made.
 	Name, Kubeconfig string
 	// Release removes a cluster that hopcheck made, unless keep is true. It leaves any other as it is.

@@ -4,7 +4,9 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
@@ -12,6 +14,7 @@ import (
 	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc"
 
 	"github.com/hopcheck/hopcheck/e2e/scenario"
+	"github.com/hopcheck/hopcheck/internal/platform"
 	"github.com/hopcheck/hopcheck/internal/suggest"
 	"github.com/hopcheck/hopcheck/internal/usage"
 )
@@ -22,6 +25,8 @@ type Kubeconfig struct {
 	Path string
 	// Context is the context to use, or "" for the file's current one.
 	Context string
+	// HostedCluster, as NAME or NAMESPACE/NAME, makes the file a management cluster's, and names the cluster to upgrade.
+	HostedCluster string
 }
 
 // Name implements Provider.
@@ -75,6 +80,17 @@ func tune(config *rest.Config) *rest.Config {
 	return config
 }
 
+// Hosted gives the HostedCluster's namespace and name, or nil.
+func (k Kubeconfig) Hosted() *types.NamespacedName {
+	if k.HostedCluster == "" {
+		return nil
+	}
+	if namespace, name, qualified := strings.Cut(k.HostedCluster, "/"); qualified {
+		return &types.NamespacedName{Namespace: namespace, Name: name}
+	}
+	return &types.NamespacedName{Namespace: platform.HostedNamespace, Name: k.HostedCluster}
+}
+
 // Provide implements Provider.
 func (k Kubeconfig) Provide(_ context.Context, s *scenario.Scenario, _ func(string)) (*Cluster, error) {
 	if err := k.Check(s); err != nil {
@@ -84,5 +100,5 @@ func (k Kubeconfig) Provide(_ context.Context, s *scenario.Scenario, _ func(stri
 	if err != nil {
 		return nil, err
 	}
-	return &Cluster{Config: config, Release: func(context.Context, bool) error { return nil }}, nil
+	return &Cluster{Config: config, HostedCluster: k.Hosted(), Release: func(context.Context, bool) error { return nil }}, nil
 }

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/hopcheck/hopcheck/clusters/internal/programs"
 	"github.com/hopcheck/hopcheck/clusters/internal/supervisor"
 	"github.com/hopcheck/hopcheck/clusters/internal/world"
@@ -50,6 +52,9 @@ func (l Local) plan(s *scenario.Scenario) (world.Spec, []release.Version, error)
 	}
 	var versions []release.Version
 	for _, hop := range append([]scenario.Hop{{To: s.From}}, s.Path...) {
+		if hop.Operator != "" {
+			continue
+		}
 		version, err := versionOf(hop, &spec)
 		if err != nil {
 			return spec, nil, err
@@ -64,8 +69,8 @@ func (l Local) plan(s *scenario.Scenario) (world.Spec, []release.Version, error)
 		if err != nil {
 			return spec, nil, usage.Errorf("unknown fault %q; %s", name, suggest.From(name, fixtures.Names("faults")))
 		}
-		if fault.NeedsDrain && spec.Topology() == scenario.SingleNode {
-			return spec, nil, usage.Errorf("fault %s needs a drain, and a single node is never drained; use another topology", name)
+		if lacking := fault.Needs.UnmetBy(spec); lacking != "" {
+			return spec, nil, usage.Errorf("fault %s cannot take hold on this cluster: it needs %s", name, lacking)
 		}
 	}
 	_, err := supervisor.FolderOf(spec.Name)
@@ -131,7 +136,12 @@ func (l Local) Provide(ctx context.Context, s *scenario.Scenario, progress func(
 	if err != nil {
 		return nil, errors.Join(err, launched.Destroy(ctx))
 	}
-	return &Cluster{Config: config, Name: spec.Name, Kubeconfig: launched.Kubeconfig(), Release: func(ctx context.Context, keep bool) error {
+	var hosted *types.NamespacedName
+	if spec.Topology() == scenario.Hosted {
+		hosted = Kubeconfig{HostedCluster: spec.Name}.Hosted()
+		progress(fmt.Sprintf("the HostedCluster is %s, and the guest's own kubeconfig is %s", hosted, launched.GuestKubeconfig()))
+	}
+	return &Cluster{Config: config, HostedCluster: hosted, Name: spec.Name, Kubeconfig: launched.Kubeconfig(), Release: func(ctx context.Context, keep bool) error {
 		if keep {
 			return launched.Keep()
 		}

@@ -58,7 +58,7 @@ func (r *run) record(s *step, spec ginkgo.SpecReport) {
 		check.Status = report.CheckPassed
 	}
 	r.setCheck(check)
-	if s.number > 0 && s.opened && spec.LeafNodeText == goalName(s, converge.Operators) {
+	if s.number > 0 && s.hop.Operator == "" && s.opened && spec.LeafNodeText == goalName(s, converge.Operators) {
 		r.recordOperators(s)
 	}
 }

@@ -4,52 +4,47 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
-	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	hyperv1 "github.com/openshift/hypershift/api/hypershift/v1beta1"
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/hopcheck/hopcheck/e2e/converge"
 	"github.com/hopcheck/hopcheck/e2e/release"
 	"github.com/hopcheck/hopcheck/e2e/report"
+	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/e2e/upgrade"
 	"github.com/hopcheck/hopcheck/e2e/wait"
+	"github.com/hopcheck/hopcheck/internal/attach"
 	"github.com/hopcheck/hopcheck/internal/platform"
 	"github.com/hopcheck/hopcheck/internal/usage"
 )
-
-// firstContactLimit is short: a cluster that has never answered is most likely not there.
-const firstContactLimit = 15 * time.Second
 
 // connect gets the cluster, begins to watch it, and checks that it is what the scenario starts from.
 func (r *run) connect(ctx context.Context, s *step) (err error) {
 	if r.cluster, err = r.options.Provider.Provide(ctx, r.scenario, r.display.Step); err != nil {
 		return err
 	}
-	if r.client, err = kubernetes.NewForConfig(r.cluster.Config); err != nil {
-		return err
-	}
 	// The watches outlive the spec that starts them.
 	watching, stop := context.WithCancel(context.WithoutCancel(ctx))
 	r.stopWatching = stop
-	if r.live, err = snapshot.Watch(watching, r.cluster.Config); err != nil {
+	if r.config, r.live, s.target.Hosted, err = attach.Watch(ctx, watching, r.cluster.Config, r.cluster.HostedCluster); err != nil {
 		return err
 	}
-	if r.driver, err = upgrade.NewClusterVersion(r.cluster.Config, r.live, r.display.Step); err != nil {
+	if r.client, err = kubernetes.NewForConfig(r.config); err != nil {
 		return err
 	}
-	cluster, err := r.firstSnapshot(ctx)
+	cluster, err := attach.First(ctx, r.live)
 	if err != nil {
 		return err
 	}
 	cv := cluster.Version()
-	if cluster.Coverage("ClusterVersion") == snapshot.Forbidden {
-		return fmt.Errorf("forbidden to list and watch %s; use an administrator's kubeconfig", snapshot.Resource("ClusterVersion"))
-	} else if cv == nil {
-		return usage.Errorf("the cluster has no ClusterVersion, so it is not OpenShift 4; check the kubeconfig and its context")
+	if err := upgradable(cluster, s.target.Hosted != nil); err != nil {
+		return err
 	}
 	if r.result.Evidence = report.OpenShift; cluster.Simulated() {
 		r.result.Evidence = report.Simulated
@@ -61,25 +56,35 @@ func (r *run) connect(ctx context.Context, s *step) (err error) {
 		return err
 	}
 	r.noteShape(cluster)
-	s.target = r.scoped(converge.Target{Version: cv.Status.Desired.Version, Image: cv.Status.Desired.Image})
-	s.referee = wait.NewReferee(s.target, r.scenario.Timings)
-	return nil
+	s.target = r.scoped(converge.Target{Version: cv.Status.Desired.Version, Image: cv.Status.Desired.Image, Hosted: s.target.Hosted})
+	if hosted := s.target.Hosted; hosted != nil {
+		r.clusterDriver, err = upgrade.NewHosted(r.cluster.Config, r.config, hosted.Namespace, hosted.Name, r.live, r.display.Step)
+	} else {
+		r.clusterDriver, err = upgrade.NewClusterVersion(r.config, r.live, r.display.Step)
+	}
+	if err == nil {
+		r.operatorDriver, s.target.Operators, err = upgrade.NewOperators(watching, r.config, r.scenario.Operators, r.live, r.display.Step)
+	}
+	// The start's only work is to install the operators.
+	s.driver, s.referee = r.operatorDriver, wait.NewReferee(s.target, r.scenario.Timings)
+	return err
 }
 
-func (r *run) firstSnapshot(ctx context.Context) (cluster *snapshot.Snapshot, err error) {
-	began := time.Now()
-	err = wait.Until(ctx, r.live, func(latest *snapshot.Snapshot) bool {
-		cluster = latest
-		limit := firstContactLimit
-		if latest.Coverage("ClusterVersion") != snapshot.NotCaptured {
-			limit = platform.ProgressDeadline // it answers, and listing a large cluster takes time
-		}
-		return latest.Stale() == nil || apierrors.IsUnauthorized(latest.Stale()) || time.Since(began) > limit
-	})
-	if err == nil && cluster.Stale() != nil {
-		err = fmt.Errorf("cannot read the cluster: %w; check that `oc get clusterversion` works with this kubeconfig", cluster.Stale())
+// upgradable refuses at once a cluster on which a request could only be waited for in vain.
+func upgradable(cluster *snapshot.Snapshot, throughManagement bool) error {
+	hosted := snapshot.All[*hyperv1.HostedCluster](cluster)
+	switch {
+	case cluster.Coverage("ClusterVersion") == snapshot.Forbidden:
+		return fmt.Errorf("forbidden to list and watch %s; use an administrator's kubeconfig", snapshot.Resource("ClusterVersion"))
+	case cluster.Version() == nil && len(hosted) > 0:
+		return usage.Errorf("this is a management cluster; name the cluster to upgrade, as in --hosted-cluster %s/%s", hosted[0].Namespace, hosted[0].Name)
+	case cluster.Version() == nil:
+		return usage.Errorf("the cluster has no ClusterVersion, so it is not OpenShift 4; check the kubeconfig and its context")
+	case cluster.Hosted() && !throughManagement:
+		return usage.Errorf("this is a hosted cluster, and HyperShift would undo a request made to it; " +
+			"give its management cluster's kubeconfig, and --hosted-cluster NAMESPACE/NAME")
 	}
-	return cluster, err
+	return nil
 }
 
 func (r *run) checkStart(running configv1.Release) error {
@@ -101,6 +106,13 @@ func (r *run) checkStart(running configv1.Release) error {
 // noteShape says where a cluster that was given differs from the scenario's, since a pass then proves less.
 func (r *run) noteShape(cluster *snapshot.Snapshot) {
 	wanted := r.scenario.Cluster
+	if wanted.Topology == scenario.Hosted && !cluster.Hosted() {
+		r.note("the scenario is for a hosted cluster, and this one is not")
+	}
+	if configs := snapshot.All[*mcfgv1.MachineConfig](cluster); wanted.FIPS && len(configs) > 0 &&
+		!slices.ContainsFunc(configs, func(config *mcfgv1.MachineConfig) bool { return config.Spec.FIPS }) {
+		r.note("the scenario is for a cluster in FIPS mode, and this one is not")
+	}
 	if infrastructure := snapshot.Get[*configv1.Infrastructure](cluster, "", platform.ConfigName); infrastructure != nil && infrastructure.Status.PlatformStatus != nil {
 		if actual := string(infrastructure.Status.PlatformStatus.Type); actual != cmp.Or(wanted.Platform, actual) {
 			r.note("the scenario is for platform %s, and the cluster is on %s", wanted.Platform, actual)

@@ -60,4 +60,4 @@ func (h Hop) Target() converge.Target { return h.step.target }
 func (h Hop) Snapshot() *snapshot.Snapshot { return h.run.live.Snapshot() }
 
 // Config gives client settings for the cluster.
-func (h Hop) Config() *rest.Config { return rest.CopyConfig(h.run.cluster.Config) }
+func (h Hop) Config() *rest.Config { return rest.CopyConfig(h.run.config) }

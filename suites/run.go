@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
 
 	"github.com/hopcheck/hopcheck/clusters"
 	"github.com/hopcheck/hopcheck/e2e/converge"
@@ -41,11 +42,13 @@ type run struct {
 	// steps are the start, and then the hops.
 	steps []*step
 
-	cluster      *clusters.Cluster
-	client       kubernetes.Interface
-	live         *snapshot.Live
-	stopWatching context.CancelFunc
-	driver       *upgrade.ClusterVersion
+	cluster *clusters.Cluster
+	// config and client are for the cluster that is upgraded, which for a hosted one is the guest.
+	config                        *rest.Config
+	client                        kubernetes.Interface
+	live                          *snapshot.Live
+	stopWatching                  context.CancelFunc
+	clusterDriver, operatorDriver upgrade.Driver
 
 	result report.Result
 	// err is what ended the run early. Nothing more is done to the cluster after it.
@@ -65,7 +68,7 @@ func newRun(s *scenario.Scenario, options Options) *run {
 	}}
 	r.steps = []*step{{record: &r.result.Start}}
 	for i, hop := range s.Path {
-		r.result.Hops[i].Requested = hop.To
+		r.result.Hops[i].Requested, r.result.Hops[i].Operator = hop.To, hop.Operator
 		r.steps = append(r.steps, &step{number: i + 1, hop: hop, record: &r.result.Hops[i]})
 	}
 	return r
@@ -125,18 +128,18 @@ func (r *run) finish() {
 
 func (r *run) withdraw() {
 	for _, s := range r.steps[1:] {
-		if s.target.Image == "" || s.converged {
+		if !s.requested || s.converged {
 			continue
 		}
 		ctx, cancel := context.WithTimeout(context.Background(), withdrawLimit)
-		withdrawn, err := r.driver.Withdraw(ctx, s.target)
+		withdrawn, err := s.driver.Withdraw(ctx, s.target)
 		cancel()
 		switch {
 		case err != nil && !s.opened:
 			r.note("%v", err)
 		case withdrawn:
 			r.note("the request for %s was withdrawn, so that it cannot start later", s.hop.To)
-		case s.opened && (r.cluster.Name == "" || r.options.Keep):
+		case s.opened && s.hop.Operator == "" && (r.cluster.Name == "" || r.options.Keep):
 			r.note("the cluster goes on with its update to %s", s.hop.To)
 		}
 	}
@@ -190,9 +193,10 @@ type step struct {
 	hop    scenario.Hop
 	record *report.Hop
 
+	driver  upgrade.Driver
 	target  converge.Target
 	referee *wait.Referee
 	status  wait.Status
 	// opened is true once the cluster is there, or has accepted the hop.
-	opened, converged bool
+	requested, opened, converged bool
 }

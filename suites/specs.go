@@ -17,6 +17,7 @@ const (
 	completedName    = "[sig-cluster-lifecycle] Cluster completes upgrade"
 	poolsName        = "[sig-mco] Machine config pools complete upgrade"
 	providedName     = "[sig-hopcheck] Cluster is reachable and runs the starting version"
+	aimedName        = "[sig-hopcheck] Operator is aimed at its next version"
 	finishedName     = "[sig-hopcheck] Scenario runs to its end"
 )
 
@@ -24,6 +25,8 @@ func goalName(s *step, goal converge.Goal) string {
 	switch {
 	case s.number == 0:
 		return fmt.Sprintf("[sig-hopcheck] Goal %s is met before the upgrade", goal)
+	case s.hop.Operator != "":
+		return fmt.Sprintf("[sig-hopcheck] Goal %s is met after the operator's upgrade", goal)
 	case goal == converge.Version:
 		return completedName
 	case goal == converge.Pools:
@@ -64,6 +67,9 @@ func (r *run) describeStep(s *step) {
 	title, label, opening := "before the first hop", "start", providedName
 	if s.number > 0 {
 		title, label, opening = fmt.Sprintf("hop %d to %s", s.number, s.hop.To), fmt.Sprintf("hop-%d", s.number), acknowledgedName
+	}
+	if s.hop.Operator != "" {
+		title, opening = title+" of "+s.hop.Operator, aimedName
 	}
 	ginkgo.Context(title, ginkgo.Label(label), func() {
 		ginkgo.AfterEach(func() { r.record(s, ginkgo.CurrentSpecReport()) })

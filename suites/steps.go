@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/version"
@@ -14,9 +16,9 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
 	"github.com/hopcheck/hopcheck/e2e/release"
 	"github.com/hopcheck/hopcheck/e2e/report"
+	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/e2e/upgrade"
 	"github.com/hopcheck/hopcheck/e2e/wait"
-	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
 // open gets the cluster, or has it accept a hop, after any earlier step that is still to do.
@@ -46,12 +48,22 @@ func (r *run) abort(ctx context.Context, err error) {
 	r.stop(report.Error, err)
 }
 
-func (r *run) request(ctx context.Context, s *step) error {
+func (r *run) request(ctx context.Context, s *step) (err error) {
 	previous := r.steps[s.number-1]
 	before := previous.status.Cluster
-	s.record.From = previous.record.Version
-	target, err := r.driver.Request(ctx, s.hop, wait.Timings(r.scenario.Timings, before).Accept)
-	s.target = r.scoped(target).KeepingNodes(before)
+	from := previous.target.KeepingNodes(before)
+	reached := from.Release(before)
+	from.Version, from.Image, from.Operators = reached.Version, reached.Image, slices.Clone(from.Operators)
+	for i := range from.Operators {
+		from.Operators[i].Version = "" // an operator with automatic approval may move on during any hop
+	}
+	s.driver, s.target = r.clusterDriver, from
+	if s.hop.Operator != "" {
+		s.driver = r.operatorDriver
+	}
+	s.record.From, _ = s.position(before)
+	s.target, err = s.driver.Request(ctx, s.hop, from, wait.Timings(r.scenario.Timings, before).Accept)
+	s.requested = !reflect.DeepEqual(s.target, from)
 	if _, notOffered := errors.AsType[upgrade.NotOffered](err); notOffered && ctx.Err() == nil {
 		wanted, _ := s.hop.Release() // the driver has parsed it
 		s.record.Ending, s.record.Seconds = wait.Refused, since(s.record.Started)
@@ -60,13 +72,20 @@ func (r *run) request(ctx context.Context, s *step) error {
 	} else if err != nil {
 		return err
 	}
-	s.record.Version, s.record.Image = target.Version, target.Image
-	r.display.Step(fmt.Sprintf("requested %s (%s)", cmp.Or(target.Version, "an unlisted image"), target.Image))
 	s.referee = wait.NewReferee(s.target, r.scenario.Timings)
-	r.follow(ctx, s, func(status wait.Status) bool {
-		return status.Cluster != nil && status.Cluster.Version() != nil && platform.Accepted(status.Cluster.Version(), s.target.Release(status.Cluster))
-	})
+	r.follow(ctx, s, func(cluster *snapshot.Snapshot) bool { return s.driver.Accepted(cluster, s.target) })
 	return nil
+}
+
+// position gives the version and image that the step's target comes to: its operator's, or the cluster's.
+func (s *step) position(cluster *snapshot.Snapshot) (version, image string) {
+	for _, operator := range s.target.Operators {
+		if operator.Package == s.hop.Operator {
+			return operator.Installation(cluster).Version, ""
+		}
+	}
+	reached := s.target.Release(cluster)
+	return reached.Version, reached.Image
 }
 
 func (r *run) scoped(target converge.Target) converge.Target {
@@ -79,28 +98,38 @@ func (r *run) converge(ctx context.Context, s *step) {
 	if r.open(ctx, s); s.converged || r.err != nil {
 		return
 	}
-	if r.follow(ctx, s, func(wait.Status) bool { return false }); r.err != nil {
+	if r.follow(ctx, s, func(*snapshot.Snapshot) bool { return false }); r.err != nil {
 		return
 	}
 	s.converged = true
 	r.display.Step(fmt.Sprintf("%s: converged at %s, on Kubernetes %s", r.title(s), s.record.Version, s.record.Kubernetes))
-	r.noteSubstitute(s)
+	if s.hop.Operator == "" {
+		r.noteSubstitute(s)
+	}
 }
 
 func (r *run) title(s *step) string {
 	if s.number == 0 {
 		return "start"
 	}
+	if s.hop.Operator != "" {
+		return fmt.Sprintf("hop %d/%d %s %s → %s", s.number, len(r.steps)-1, s.hop.Operator, s.record.From, s.hop.To)
+	}
 	return fmt.Sprintf("hop %d/%d %s → %s", s.number, len(r.steps)-1, s.record.From, cmp.Or(s.target.Version, s.hop.To))
 }
 
 // follow watches a step's wait until enough says so or the wait ends, and records an ending.
-func (r *run) follow(ctx context.Context, s *step, enough func(wait.Status) bool) {
-	var err error
+func (r *run) follow(ctx context.Context, s *step, enough func(*snapshot.Snapshot) bool) {
+	var err, steerErr error
 	s.status, err = s.referee.Follow(ctx, r.live, func(status wait.Status) bool {
 		r.display.Status(r.title(s), status)
-		return enough(status)
+		if status.Outage != nil || status.Ending != "" {
+			return false
+		}
+		steerErr = s.driver.Steer(ctx, status.Cluster, s.target)
+		return steerErr != nil || enough(status.Cluster)
 	})
+	err = cmp.Or(err, steerErr)
 	s.record.Seconds, s.record.Goals, s.record.Ending = since(s.record.Started), s.status.Goals, s.status.Ending
 	switch ending := s.status.Ending; {
 	case err != nil:
@@ -108,8 +137,8 @@ func (r *run) follow(ctx context.Context, s *step, enough func(wait.Status) bool
 	case ending == wait.Blind:
 		r.stop(report.Error, errors.New(s.status.Reason))
 	case ending != "":
-		reached := s.target.Release(s.status.Cluster)
-		s.record.Version, s.record.Image, s.record.Kubernetes = reached.Version, reached.Image, r.kubernetesVersion(ctx)
+		s.record.Version, s.record.Image = s.position(s.status.Cluster)
+		s.record.Kubernetes = r.kubernetesVersion(ctx)
 		if ending != wait.Reached {
 			r.fail(s.status.Cluster, s.referee.Question(), fmt.Errorf("%s: %s", r.title(s), s.status.Reason))
 		}

@@ -11,8 +11,8 @@ import (
 	"github.com/hopcheck/hopcheck/clusters"
 	"github.com/hopcheck/hopcheck/e2e/converge"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
-	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/e2e/wait"
+	"github.com/hopcheck/hopcheck/internal/attach"
 	"github.com/hopcheck/hopcheck/internal/display"
 	"github.com/hopcheck/hopcheck/internal/usage"
 )
@@ -64,11 +64,11 @@ func awaitConverged(ctx context.Context, cluster *clusters.Cluster, progress *di
 	defer progress.Clear()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	live, err := snapshot.Watch(ctx, cluster.Config)
+	_, live, hosted, err := attach.Watch(ctx, ctx, cluster.Config, cluster.HostedCluster)
 	if err != nil {
 		return err
 	}
-	status, err := wait.NewReferee(converge.Target{}, scenario.Timings{}).Follow(ctx, live, func(status wait.Status) bool {
+	status, err := wait.NewReferee(converge.Target{Hosted: hosted}, scenario.Timings{}).Follow(ctx, live, func(status wait.Status) bool {
 		progress.Status(cluster.Name, status)
 		return false
 	})

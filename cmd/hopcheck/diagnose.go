@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -13,6 +12,7 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
 	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/attach"
 	"github.com/hopcheck/hopcheck/internal/usage"
 )
 
@@ -23,12 +23,12 @@ func diagnoseCommand() *cobra.Command {
 		Use:   "diagnose [PATH...]",
 		Short: "Say whether a cluster has converged, and if it is stuck, on what",
 		Long: "Judge captures: must-gather and inspect trees, `oc get -o yaml|json` dumps, Insights archives, support bundles and " +
-			"gather-extra folders, packed or not. The path - is standard input. With no path, judge the live cluster. It only reads.",
+			"gather-extra folders, packed or not. The path - is standard input. With no path, judge the live cluster, found where oc looks. It only reads.",
 		Example: `  hopcheck diagnose
   hopcheck diagnose must-gather.tar.gz -o markdown
   oc get clusterversion,clusteroperators,machineconfigpools,nodes -o yaml | hopcheck diagnose -`,
 	}
-	kubeconfigFlags(command, &kubeconfig, "judge (default: where oc looks)")
+	kubeconfigFlags(command, &kubeconfig, "judge")
 	command.Flags().StringVar(&at, "at", "", "judge at this `time` (RFC 3339), or this long after the capture's own (+1h)")
 	output := outputFlag(command, markdownFormat)
 
@@ -37,11 +37,11 @@ func diagnoseCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		cluster, err := readCluster(command.Context(), command.InOrStdin(), kubeconfig, paths)
+		cluster, question, err := readCluster(command.Context(), command.InOrStdin(), kubeconfig, paths)
 		if err != nil {
 			return err
 		}
-		diagnosis := diagnose.Diagnose(cluster.At(when(cluster.Time())), diagnose.SavedQuestion(cluster))
+		diagnosis := diagnose.Diagnose(cluster.At(when(cluster.Time())), question)
 		if at != "" {
 			diagnosis.Notes = nil // they are all about how the time was guessed
 		}
@@ -73,24 +73,25 @@ func parseInstant(text string) (func(time.Time) time.Time, error) {
 	return func(time.Time) time.Time { return instant }, nil
 }
 
-func readCluster(ctx context.Context, stdin io.Reader, kubeconfig clusters.Kubeconfig, paths []string) (*snapshot.Snapshot, error) {
+func readCluster(ctx context.Context, stdin io.Reader, kubeconfig clusters.Kubeconfig, paths []string) (cluster *snapshot.Snapshot, question diagnose.Question, err error) {
 	named := kubeconfig != clusters.Kubeconfig{}
-	if len(paths) > 0 {
-		if named {
-			return nil, usage.Errorf("give captures or --kubeconfig, not both")
+	switch {
+	case len(paths) > 0 && named:
+		return nil, question, usage.Errorf("give captures or --kubeconfig, not both")
+	case len(paths) > 0:
+		if cluster, err = snapshot.ReadCapture(ctx, stdin, paths...); err == nil {
+			question = diagnose.SavedQuestion(cluster)
 		}
-		return snapshot.ReadCapture(ctx, stdin, paths...)
+		return cluster, question, err
 	}
 	config, err := kubeconfig.Config()
-	if err != nil {
-		if info, statErr := os.Stdin.Stat(); !named && statErr == nil && info.Mode()&os.ModeCharDevice == 0 {
-			err = fmt.Errorf("%w; to read standard input, give the path -", err)
-		}
-		return nil, err
+	if err != nil && !named {
+		return nil, question, fmt.Errorf("%w; to read a capture give its path, or - for standard input", err)
+	} else if err != nil {
+		return nil, question, err
 	}
-	cluster, err := snapshot.Read(ctx, config)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the cluster: %w; check that `oc get nodes` works with this kubeconfig", err)
+	if config, cluster, question.Target.Hosted, err = attach.Read(ctx, config, kubeconfig.Hosted()); err == nil {
+		cluster, err = cluster.WithLogs(ctx, config, diagnose.WantedLogs(diagnose.Diagnose(cluster, question).Causes))
 	}
-	return cluster, nil
+	return cluster, question, err
 }

@@ -4,9 +4,12 @@ import (
 	"bytes"
 	"encoding/json"
 	"encoding/xml"
+	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -25,6 +28,10 @@ const patience = 6 * time.Minute
 func TestMain(m *testing.M) {
 	if os.Getenv("HOPCHECK_TEST_AS_COMMAND") != "" {
 		main()
+	}
+	// A local cluster keeps about two thirds of a core busy. The command line can still override this.
+	if err := flag.Set("test.parallel", strconv.Itoa(min(3*runtime.NumCPU()/2, 8))); err != nil {
+		panic(err)
 	}
 	os.Exit(m.Run())
 }

@@ -52,7 +52,7 @@ func listScenarios(out io.Writer, format *choice) error {
 		}
 		listed := entry{Name: s.Name, Description: s.Description, From: s.From}
 		for _, hop := range s.Path {
-			listed.Path = append(listed.Path, hop.To)
+			listed.Path = append(listed.Path, hop.String())
 		}
 		entries = append(entries, listed)
 	}

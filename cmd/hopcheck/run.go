@@ -44,6 +44,7 @@ func runCommand() *cobra.Command {
 	flags.BoolVar(&f.hop.Force, "force", false, "skip the signature and the preconditions")
 	flags.BoolVar(&f.hop.AllowNotRecommended, "allow-not-recommended", false, "accept conditional updates that are not recommended")
 	flags.BoolVar(&f.hop.AckAdminGates, "ack-admin-gates", false, "acknowledge admin gates before each hop")
+	flags.BoolVar(&f.hop.ControlPlaneOnly, "control-plane-only", false, "leave a hosted cluster's NodePools as they are")
 	flags.DurationVar(&f.timings.Settle, "settle", 0, "how long every goal must hold (default 1m; simulated 1s)")
 	flags.DurationVar(&f.timings.Confirm, "confirm", 0, "how long a proven cause must hold (default 2m; simulated 5s)")
 	flags.DurationVar(&f.timings.Accept, "accept", 0, "how long an update may be refused or unlisted (default 10m; simulated 10s)")
@@ -81,7 +82,7 @@ func (f *runFlags) chooseProvider() (clusters.Provider, error) {
 	given := f.kubeconfig != clusters.Kubeconfig{}
 	switch {
 	case given && f.provider.value == "local":
-		return nil, usage.Errorf("--provider local makes its own cluster; leave out --kubeconfig and --context")
+		return nil, usage.Errorf("--provider local makes its own cluster; leave out --kubeconfig, --context and --hosted-cluster")
 	case given || f.provider.value == "kubeconfig":
 		return f.kubeconfig, nil
 	}
@@ -114,13 +115,17 @@ func (f *runFlags) scenarios(command *cobra.Command, names []string) ([]*scenari
 func (f *runFlags) apply(s *scenario.Scenario) {
 	s.From = cmp.Or(f.from, s.From)
 	if len(f.to) > 0 {
-		s.Path = nil
+		s.Reaim(f.to)
 	}
-	for _, to := range f.to {
-		s.Path = append(s.Path, scenario.Hop{To: to})
+	if f.kubeconfig.HostedCluster != "" {
+		s.Cluster.Topology, s.Cluster.Workers = scenario.Hosted, nil
 	}
 	for i := range s.Path {
 		hop := &s.Path[i]
+		if hop.Operator != "" {
+			continue
+		}
+		hop.ControlPlaneOnly = hop.ControlPlaneOnly || f.hop.ControlPlaneOnly
 		hop.Channel, hop.Force = cmp.Or(f.hop.Channel, hop.Channel), hop.Force || f.hop.Force
 		hop.AllowNotRecommended, hop.AckAdminGates = hop.AllowNotRecommended || f.hop.AllowNotRecommended, hop.AckAdminGates || f.hop.AckAdminGates
 	}

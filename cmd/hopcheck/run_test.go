@@ -38,11 +38,11 @@ func TestThreeHops(t *testing.T) {
 cluster: {workers: 2}
 from: 4.9.7-x86_64
 path:
+- 4.9.9
 - 4.10
-- 4.11.3
-- {to: "quay.io/openshift-release-dev/ocp-release:4.11.9-x86_64", force: true}
+- {to: "quay.io/openshift-release-dev/ocp-release:4.10.67-x86_64", force: true}
 `))
-	u.Expect(u.result("old").Hops).To(HaveExactElements(HaveField("Version", "4.10.40"), HaveField("Version", "4.11.3"), HaveField("Version", "4.11.9")))
+	u.Expect(u.result("old").Hops).To(HaveExactElements(HaveField("Version", "4.9.9"), HaveField("Version", "4.10.40"), HaveField("Version", "4.10.67")))
 	cases, _ := u.junit("old")
 	seen := map[string]bool{}
 	for _, c := range cases {
@@ -55,8 +55,8 @@ path:
 func TestARefusalInTheOldDialectIsWithdrawn(t *testing.T) {
 	needOC(t)
 	u := withClusters(t)
-	u.up("--version 4.8.10 --topology single-node --fault unsigned-release")
-	u.hopcheck(1, "run --confirm 1s --to 4.9.0 --kubeconfig "+u.kubeconfig)
+	u.up("--version 4.5.10 --topology single-node --fault unsigned-release")
+	u.hopcheck(1, "run --confirm 1s --to 4.6.0 --kubeconfig "+u.kubeconfig)
 	u.Expect(u.result("adhoc").Causes[0]).To(HaveField("Summary", ContainSubstring("ImageVerificationFailed")))
 	u.Expect(u.oc("get clusterversion version -o jsonpath={.spec.desiredUpdate}")).To(BeEmpty())
 }

@@ -30,7 +30,7 @@ func TestBadUsageExitsBeforeAnythingStarts(t *testing.T) {
 		"run compact --focus nothing":                 "no spec matches",
 		"run compact --provider kubeconfig":           "never upgrades the current context",
 		"run compact --kubeconfig gone":               "no such file",
-		"run single-node --fault budget-blocks-drain": "a single node is never drained",
+		"run single-node --fault budget-blocks-drain": "it needs topology standard or compact or hosted",
 		"cluster up ../x --version 4.16.20":           "cannot name a cluster",
 		"cluster up x --version 4.16.20 --workers 1":  "at least 2 workers",
 		"cluster down x":                              `no cluster is named "x"`,

@@ -67,7 +67,7 @@ func validate(file string) validation {
 	}
 	result := validation{File: file, Valid: true, Path: []string{cmp.Or(s.From, "any")}}
 	for _, hop := range s.Path {
-		result.Path = append(result.Path, hop.To)
+		result.Path = append(result.Path, hop.String())
 	}
 	return result
 }

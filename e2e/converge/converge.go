@@ -23,6 +23,8 @@ const (
 	Jobs           Goal = "jobs"
 	Infrastructure Goal = "infrastructure"
 	OLM            Goal = "olm"
+	Operands       Goal = "operands"
+	Hosted         Goal = "hosted"
 )
 
 // State is how a goal stands.
@@ -113,7 +115,7 @@ func definitions() []definition {
 		{Workloads, []string{"Pod", "Deployment", "DaemonSet", "StatefulSet"}, (*judgement).workloads},
 		{Jobs, []string{"Job", "Pod"}, (*judgement).jobs},
 		{Infrastructure, []string{"Infrastructure"}, (*judgement).infrastructure},
-		{OLM, []string{"Subscription", "ClusterServiceVersion", "InstallPlan"}, (*judgement).olm},
+		{OLM, []string{"Subscription", "ClusterServiceVersion", "InstallPlan", "ClusterExtension"}, (*judgement).olm},
 	}
 }
 
@@ -123,7 +125,7 @@ func Goals() []Goal {
 	for _, d := range definitions() {
 		goals = append(goals, d.goal)
 	}
-	return goals
+	return append(goals, Operands, Hosted)
 }
 
 // judgement is the state of one call of Judge.
@@ -147,16 +149,17 @@ func Judge(cluster *snapshot.Snapshot, target Target) Results {
 	j := &judgement{cluster: cluster, target: target.resolve(cluster), judged: target.Scope(cluster)}
 	var results Results
 	for _, d := range definitions() {
-		results = append(results, j.judge(d))
+		results = append(results, j.judge(cluster, d))
 	}
-	return results
+	return append(results, j.judgeOperands(), j.judgeHosted(target))
 }
 
-func (j *judgement) judge(d definition) Result {
+// judge runs one goal, whose kinds are in source.
+func (j *judgement) judge(source *snapshot.Snapshot, d definition) Result {
 	if err := j.cluster.Stale(); err != nil {
 		return Result{Goal: d.goal, State: Unknown, Reason: "the cluster's state is not current: " + err.Error()}
 	}
-	if j.cluster.Coverage(d.reads[0]) == snapshot.NotServed {
+	if len(d.reads) > 0 && source.Coverage(d.reads[0]) == snapshot.NotServed {
 		return Result{Goal: d.goal, State: NotApplicable, Reason: "the cluster does not serve " + snapshot.Resource(d.reads[0])}
 	}
 	j.blockers = nil
@@ -165,7 +168,7 @@ func (j *judgement) judge(d definition) Result {
 		return Result{Goal: d.goal, State: Unmet, Blockers: j.blockers}
 	}
 	for i, kind := range d.reads {
-		switch coverage := j.cluster.Coverage(kind); {
+		switch coverage := source.Coverage(kind); {
 		case coverage == snapshot.Forbidden:
 			return Result{Goal: d.goal, State: Unknown, Reason: "forbidden to list and watch " + snapshot.Resource(kind)}
 		case coverage == snapshot.NotCaptured && i == 0: // captures leave out the kinds that have no objects

@@ -71,11 +71,18 @@ func (j *judgement) nodeFacts(node *corev1.Node, pool *mcfgv1.MachineConfigPool)
 
 func (j *judgement) kubeletFact(node *corev1.Node) string {
 	info := node.Status.NodeInfo
-	// An update replaces the kubelet only on CoreOS. A hosted cluster's nodes follow their NodePool.
-	if j.cluster.Hosted() || (info.OSImage != "" && !strings.Contains(info.OSImage, "CoreOS")) {
+	// An update replaces the kubelet only on CoreOS.
+	if info.OSImage != "" && !strings.Contains(info.OSImage, "CoreOS") {
 		return ""
 	}
-	target, err := release.Parse(j.target.Version)
+	version := j.target.Version
+	if j.cluster.Hosted() && (j.target.Hosted == nil || !j.target.Hosted.NodePools) {
+		// The node follows its NodePool, which may lag the control plane.
+		if version = ""; j.cluster.NodePoolOf(node) != nil {
+			version = j.cluster.NodePoolOf(node).Status.Version
+		}
+	}
+	target, err := release.Parse(version)
 	if err != nil {
 		return ""
 	}

@@ -23,6 +23,12 @@ func (j *judgement) olm() {
 			j.block(csv, "phase %s (%s): %s", status.Phase, status.Reason, redact.Line(status.Message, platform.MessageLimit))
 		}
 	}
+	for _, extension := range snapshot.All[*platform.ClusterExtension](j.cluster) {
+		if fact := extensionFact(extension); fact != "" && j.judged(extension.Spec.Namespace) {
+			j.block(extension, "%s", fact)
+		}
+	}
+	j.targetOperators()
 }
 
 func (j *judgement) subscriptionFact(subscription *olmv1alpha1.Subscription) string {

@@ -25,6 +25,9 @@ type Target struct {
 	// Include and Exclude are patterns that change which namespaces' workloads are judged.
 	Include []string `json:"include,omitempty"`
 	Exclude []string `json:"exclude,omitempty"`
+	// Hosted is set for a hosted cluster that is upgraded through its management cluster.
+	Hosted    *HostedTarget    `json:"hosted,omitempty"`
+	Operators []OperatorTarget `json:"operators,omitempty"`
 }
 
 // KeepingNodes gives the target with the nodes of a snapshot as those that must not be lost.
@@ -70,6 +73,17 @@ func ignoredRequest(version *configv1.ClusterVersion, request configv1.Release) 
 	})
 }
 
+// Refused reports whether the cluster, or HyperShift for it, is refusing the target.
+func (t Target) Refused(cluster *snapshot.Snapshot) (refused bool) {
+	if hosted := t.HostedCluster(cluster); hosted != nil {
+		_, refused = platform.HostedRefusal(hosted)
+	}
+	if version := cluster.Version(); version != nil && !refused {
+		_, refused = platform.Refusal(version, t.Release(cluster))
+	}
+	return refused
+}
+
 func (t Target) resolve(cluster *snapshot.Snapshot) Target {
 	target := t.Release(cluster)
 	t.Version, t.Image = target.Version, target.Image
@@ -89,6 +103,9 @@ func (t Target) Scope(cluster *snapshot.Snapshot) func(namespace string) bool {
 	}
 	for _, csv := range snapshot.All[*olmv1alpha1.ClusterServiceVersion](cluster) {
 		operators[csv.Namespace] = true
+	}
+	for _, extension := range snapshot.All[*platform.ClusterExtension](cluster) {
+		operators[extension.Spec.Namespace] = true
 	}
 	everything := cluster.Version() == nil
 	return func(namespace string) bool {

@@ -2,9 +2,12 @@ package converge
 
 import (
 	"slices"
+	"strings"
 
+	configv1 "github.com/openshift/api/config/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/hopcheck/hopcheck/e2e/release"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
@@ -12,9 +15,16 @@ import (
 // workloads leaves out pods that no workload keeps running: failed installer pods and catalog
 // pods that cannot pull their image lie about on healthy clusters.
 func (j *judgement) workloads() {
+	proxy := snapshot.Get[*configv1.Proxy](j.cluster, "", platform.ConfigName)
+	version, _ := release.Parse(j.target.Version) // with no version, only annotated workloads need the proxy
 	for _, workload := range j.cluster.Workloads() {
-		if rollout, _ := platform.RolloutOf(workload); j.judged(workload.GetNamespace()) && !rollout.Done() {
+		if !j.judged(workload.GetNamespace()) {
+			continue
+		}
+		if rollout, _ := platform.RolloutOf(workload); !rollout.Done() {
 			j.block(workload, "%s", rollout)
+		} else if lacking := platform.LackingProxy(workload, proxy, version.Minor()); len(lacking) > 0 {
+			j.block(workload, "lacks the Proxy's %s", strings.Join(lacking, ", "))
 		}
 	}
 	for _, pod := range snapshot.All[*corev1.Pod](j.cluster) {

@@ -39,6 +39,10 @@ type Cause struct {
 	Remedy    string       `json:"remedy"`
 	// Blocking is false for a fault that has nothing to do with what is awaited.
 	Blocking bool `json:"blocking"`
+	// Management is true if Object, in a hosted cluster's diagnosis, is on the management cluster.
+	Management bool `json:"management,omitempty"`
+	// Logs are the pods whose logs the cause rests on, or could be taken further with.
+	Logs []snapshot.Ref `json:"-"`
 	// Symptoms are the unconverged objects that lead to this root, besides those in Chain.
 	Symptoms []snapshot.Ref `json:"symptoms,omitempty"`
 	// Commands show the evidence, and Collect gathers what the chain lacked to go further.
@@ -56,6 +60,9 @@ func (c Cause) String() string {
 	label := string(c.Certainty)
 	if !c.Blocking {
 		label += ", not blocking"
+	}
+	if c.Management {
+		label += ", on the management cluster"
 	}
 	fmt.Fprintf(&text, "%s  [%s: %s]\n  %s\n", c.Object, label, c.Rule, c.Summary)
 	for depth, link := range c.Chain {

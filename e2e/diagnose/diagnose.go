@@ -64,7 +64,11 @@ func (w *walk) blocking(goals converge.Results) []Cause {
 	var causes []Cause
 	for _, goal := range goals {
 		for _, blocker := range goal.Blockers {
-			causes = append(causes, w.explain(blocker.Object)...)
+			if goal.Goal == converge.Hosted {
+				causes = append(causes, w.inManagement(blocker.Object)...)
+			} else {
+				causes = append(causes, w.explain(blocker.Object)...)
+			}
 		}
 	}
 	return causes

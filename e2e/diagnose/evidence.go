@@ -47,7 +47,7 @@ func saveLogs(ctx context.Context, dir string, client kubernetes.Interface, pod 
 				continue
 			}
 			log, err := client.CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, &corev1.PodLogOptions{
-				Container: container.Name, Previous: previous, TailLines: new(int64(logLines)), LimitBytes: new(int64(logBytes)),
+				Container: container.Name, Previous: previous, Timestamps: true, TailLines: new(int64(logLines)), LimitBytes: new(int64(logBytes)),
 			}).DoRaw(ctx)
 			if err != nil {
 				// A container that never started has no log, and a node that is down gives none.

@@ -33,6 +33,9 @@ func (w *walk) degradedNode(node snapshot.Ref, reason string, since time.Time) C
 	case strings.Contains(reason, "failed to drain"):
 		return w.unfinishedDrain(node, Overdue, reason)
 	case osFailure.MatchString(reason):
+		if causes := w.unproxiedDaemon(); len(causes) > 0 && !finalOSError.MatchString(reason) {
+			return causes[0]
+		}
 		if root, remedy, known := w.pullPath(reason, reason, node); known && root != node {
 			return found(ruleImage, w.provenOr(finalOSError.MatchString(reason), since, platform.ProgressDeadline), root, "node %s cannot pull its OS: %s", node.Name, reason).fix("%s", remedy)
 		}

@@ -16,7 +16,6 @@ var (
 	wordInMessage     = regexp.MustCompile(`[a-z0-9][a-z0-9.-]*[a-z0-9]`)
 	unreadyNode       = regexp.MustCompile(`node "([^"]+)" not ready.*|\d+ of \d+ members are available, (\S+) is unhealthy`)
 	workloadInMessage = regexp.MustCompile(`(?i)(deployment|daemonset|statefulset) \\?"?/?([a-z0-9-]+)/([a-z0-9.-]+)`)
-	deniedRequest     = regexp.MustCompile(`User \\?"system:serviceaccount:([^:"]+):([^"\\]+)\\?" cannot (\w+) resource \\?"([^"\\]+)`)
 	invalidObject     = regexp.MustCompile(`\b([A-Z]\w+)(?:\.[a-z0-9.]+)? "([^"]+)" is invalid`)
 	monitoringConfig  = regexp.MustCompile(`(?:cluster|user-workload)-monitoring-config`)
 	unparsable        = regexp.MustCompile(`(?i)pars(e|ing)|unmarshal|unknown field|invalid|not supported`)
@@ -51,22 +50,6 @@ func (w *walk) unseenNodes(message string, since time.Time) []Cause {
 		}
 	}
 	return causes
-}
-
-// denied goes by the clock: during an update a role can arrive after the pod that needs it.
-func (w *walk) denied(message string, since time.Time) []Cause {
-	match := deniedRequest.FindStringSubmatch(message)
-	if match == nil {
-		return nil
-	}
-	return deniedCause(match, w.byClock(since, platform.ProgressDeadline)).list()
-}
-
-func deniedCause(match []string, certainty Certainty) Cause {
-	account, verb, resource := snapshot.Ref{Kind: "ServiceAccount", Namespace: match[1], Name: match[2]}, match[3], match[4]
-	return found(ruleDenied, certainty, account, "it may not %s %s", verb, resource).
-		fix("bind a role that allows it; if an operator should have made that role, check that the operator itself holds the right").
-		seeing(oc("", "auth", "can-i", "--as=system:serviceaccount:"+account.Namespace+":"+account.Name, "--", verb, resource))
 }
 
 func (w *walk) rejectedConfig(message string, since time.Time) []Cause {

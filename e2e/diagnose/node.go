@@ -62,7 +62,7 @@ func (w *walk) node(node *corev1.Node) []Cause {
 		return w.cordoned(node, pool)
 	case pressure.True():
 		return found(ruleNodeUnfinished, w.byClock(pressure.Since, rebootGrace), ref, "%s", pressure).fix("free disk space on the node").list()
-	case w.unconverged[ref] == "" || w.updating() || (pool != nil && w.unconverged[snapshot.RefTo(pool)] != ""):
+	case w.unconverged[ref] == "" || w.updating() || w.cluster.NodePoolOf(node) != nil || (pool != nil && w.unconverged[snapshot.RefTo(pool)] != ""):
 		return nil // healthy, or waiting its turn
 	}
 	return found(ruleNodeUnfinished, w.byClock(latest(platform.NodeCondition(node, "Ready").Since, w.lastOperatorChange()), rebootGrace), ref,
@@ -106,7 +106,7 @@ func (w *walk) cordoned(node *corev1.Node, pool *mcfgv1.MachineConfigPool) []Cau
 	// Outside a pool, a cordon is how any updater begins its drain.
 	automated := pool == nil || node.DeletionTimestamp != nil || w.machineLeaving(node) || slices.ContainsFunc(marks, automatedCordon.MatchString)
 	if automated {
-		if causes := w.podsHoldingDrain(node); len(causes) > 0 {
+		if causes := w.podsHoldingDrain(node); len(causes) > 0 && !w.drainIsBounded(node) {
 			return causes
 		}
 	}

@@ -48,6 +48,7 @@ func (w *walk) operator(operator *configv1.ClusterOperator) []Cause {
 	return firstOf(
 		func() []Cause { return causes },
 		func() []Cause { return w.echoes(operator, bad) },
+		w.controlPlanePods,
 		func() []Cause { return w.unfinishedOperator(operator, bad).list() },
 	)
 }
@@ -149,6 +150,11 @@ func (w *walk) unfinishedOperator(operator *configv1.ClusterOperator, bad []plat
 	cause := found(ruleOperatorUnfinished, certainty, ref, "%s", summary).fix("act on the operator's message, and read its log")
 	if !w.complete("Pod") {
 		return cause.wanting(oc("", "adm", "inspect", "clusteroperator/"+operator.Name))
+	}
+	for _, related := range operator.Status.RelatedObjects {
+		if related.Resource == "namespaces" && cause.Rule != ruleDenied {
+			cause = w.orDenied(related.Name, "operator", cause)
+		}
 	}
 	return cause
 }

@@ -74,6 +74,9 @@ func (w *walk) crashLoop(pod *corev1.Pod) []Cause {
 		if container.RestartCount >= crashLoopRestarts && (backingOff || container.State.Terminated != nil) && !w.disturbed(pod) {
 			certainty = Overdue
 		}
+		if match := deniedRequest.FindStringSubmatch(summary); match != nil {
+			return deniedCause(match, certainty).list()
+		}
 		return found(ruleCrash, certainty, snapshot.RefTo(pod), "%s", summary).fix("read the container's last log; if only the new release crashes, report it and stay on the old one").
 			seeing(oc(pod.Namespace, "logs", "pod/"+pod.Name, "--container="+container.Name, "--previous")).list()
 	}

@@ -44,6 +44,13 @@ const (
 	ruleUnpack             = "bundle-unpack-failed"
 	rulePlanFailed         = "install-plan-failed"
 	ruleCRD                = "crd-blocks-install"
+	ruleNoEdge             = "operator-has-no-path"
+	ruleExtension          = "extension-not-installed"
+	ruleUnproxied          = "proxy-not-passed-on"
+	ruleHostedRefused      = "hosted-release-held"
+	ruleNodePool           = "node-pool-stuck"
+	ruleHostedUnfinished   = "hosted-unfinished"
+	ruleOperandUnfinished  = "operand-unfinished"
 	ruleReleaseRefused     = "release-refused"
 	ruleVersionUnfinished  = "version-unfinished"
 	ruleOperatorUnfinished = "operator-unfinished"
@@ -84,7 +91,7 @@ func specificRules() []Rule {
 		{ruleBootFull, "Node", "The staged OS could not be finalised, so the node booted the old one.", false},
 		{ruleMissingConfig, "MachineConfig", "A node refers to a rendered config that does not exist.", false},
 		{ruleBadConfig, "the config", "An invalid or leftover config stops the machine-config operator.", false},
-		{rulePaused, "MachineConfigPool", "A pool with work to do is paused.", false},
+		{rulePaused, "MachineConfigPool or NodePool", "A pool with work to do is paused.", false},
 		{ruleUnverified, "ClusterVersion", "The requested release's signature cannot be verified.", false},
 		{ruleAdminAck, "ConfigMap", "An admin gate has not been acknowledged.", false},
 		{ruleVersionCap, "ClusterServiceVersion", "An installed operator does not allow the next minor.", false},
@@ -110,6 +117,11 @@ func specificRules() []Rule {
 		{ruleUnpack, "Job", "A bundle's unpack Job missed its deadline, and is not retried.", false},
 		{rulePlanFailed, "InstallPlan", "A step of an InstallPlan failed, which is final.", false},
 		{ruleCRD, "CustomResourceDefinition", "A CRD's conversion webhook or stored versions stop its update.", false},
+		{ruleNoEdge, "Subscription", "OLM offers no way to the version asked for, or leads past it.", false},
+		{ruleExtension, "ClusterExtension", "An OLM v1 extension is blocked, or keeps retrying.", false},
+		{ruleUnproxied, "the workload", "A workload that needs the Proxy's settings does not have them.", false},
+		{ruleHostedRefused, "HostedCluster or NodePool", "HyperShift refuses the release, or is paused.", false},
+		{ruleNodePool, "NodePool", "A machine will not go or will not join, or an in-place update has failed.", false},
 	}
 }
 
@@ -124,6 +136,8 @@ func generalRules() []Rule {
 		{ruleRolloutUnfinished, "the workload", "A workload is unfinished, and its pods show nothing.", true},
 		{rulePodUnfinished, "Pod", "A pod is not ready.", true},
 		{ruleInstallUnfinished, "the OLM object", "An operator's install is unfinished, and its Deployments show nothing.", true},
+		{ruleOperandUnfinished, "the operand", "An operand has not converged, and its operator's workloads show nothing.", true},
+		{ruleHostedUnfinished, "HostedCluster or NodePool", "A hosted rollout is unfinished, and names nothing at fault.", true},
 	}
 }
 

@@ -32,6 +32,7 @@ func (w *walk) subscription(subscription *olmv1alpha1.Subscription) []Cause {
 			return w.explain(snapshot.Ref{Kind: "ClusterServiceVersion", Namespace: ref.Namespace, Name: subscription.Status.CurrentCSV})
 		},
 		func() []Cause { return w.catalog(subscription) },
+		func() []Cause { return w.shortOfTarget(subscription) },
 		func() []Cause { return w.unfinishedSubscription(subscription).list() },
 	)
 }

@@ -25,6 +25,9 @@ func (w *walk) version(cv *configv1.ClusterVersion) []Cause {
 	if refusal, refused := platform.Refusal(cv, w.target); refused && !platform.Accepted(cv, w.target) {
 		return w.refusal(cv, refusal)
 	}
+	if w.asked.Refused(w.cluster) {
+		return nil // the HostedCluster says why
+	}
 	if causes := w.notRequested(cv); len(causes) > 0 {
 		return causes
 	}
@@ -36,7 +39,7 @@ func (w *walk) version(cv *configv1.ClusterVersion) []Cause {
 	if failing.True() {
 		causes = append(causes, w.fromMessage(failing.Message, failing.Since)...)
 	}
-	causes = slices.Concat(causes, w.namespace(platform.VersionNamespace), w.stoppedOperators(platform.VersionNamespace))
+	causes = slices.Concat(causes, w.namespace(platform.VersionNamespace), w.stoppedOperators(platform.VersionNamespace), w.controlPlanePods())
 	if !platform.Accepted(cv, w.target) {
 		causes = append(causes, w.download()...)
 	}
@@ -120,6 +123,8 @@ func (w *walk) notRequested(cv *configv1.ClusterVersion) []Cause {
 	switch invalid := platform.VersionCondition(cv, "Invalid"); {
 	case invalid.True():
 		return found(ruleNotRequested, Proven, ref, "%s", invalid).fix("correct spec, or clear the request with `oc adm upgrade --clear`").list()
+	case w.asked.Hosted != nil:
+		return nil // the request is on the HostedCluster
 	case platform.SameRelease(aim, w.target):
 		if completed && platform.SameRelease(newest, w.target) && w.target.Version != "" && newest.Version != w.target.Version {
 			return found(ruleNotRequested, Proven, ref, "the image is version %s, not %s", newest.Version, w.target.Version).

@@ -54,6 +54,13 @@ func (w *walk) volumes(pod *corev1.Pod) []Cause {
 	if causes := w.volumeDeadlock(pod, names); len(causes) > 0 {
 		return causes
 	}
+	for _, name := range names {
+		if claim := snapshot.Get[*corev1.PersistentVolumeClaim](w.cluster, pod.Namespace, name); claim != nil {
+			if causes := w.unattached(pod, claim); len(causes) > 0 {
+				return causes
+			}
+		}
+	}
 	for _, event := range w.recentWarnings(pod) {
 		if event.Reason != "FailedAttachVolume" && event.Reason != "FailedMount" {
 			continue

@@ -22,14 +22,22 @@ import (
 // walk follows links from unconverged objects down to their roots.
 type walk struct {
 	cluster *snapshot.Snapshot
-	target  configv1.Release
+	asked   converge.Target
+	// target is the release that was asked after, filled in from the cluster.
+	target    configv1.Release
+	simulated bool
+	// controlPlane walks a hosted cluster's management cluster.
+	controlPlane *walk
 	// unconverged holds what the goals say about each object that holds one up.
 	unconverged map[snapshot.Ref]string
 	explained   map[snapshot.Ref][]Cause
 }
 
 func newWalk(cluster *snapshot.Snapshot, target converge.Target, goals converge.Results) *walk {
-	w := &walk{cluster: cluster, target: target.Release(cluster), unconverged: map[snapshot.Ref]string{}, explained: map[snapshot.Ref][]Cause{}}
+	w := &walk{
+		cluster: cluster, asked: target, target: target.Release(cluster), simulated: cluster.Simulated(),
+		unconverged: map[snapshot.Ref]string{}, explained: map[snapshot.Ref][]Cause{},
+	}
 	for _, goal := range goals {
 		for _, blocker := range goal.Blockers {
 			w.unconverged[blocker.Object] = cmp.Or(w.unconverged[blocker.Object], blocker.Fact)
@@ -51,6 +59,10 @@ func (w *walk) explain(ref snapshot.Ref) []Cause {
 }
 
 func (w *walk) examine(ref snapshot.Ref) []Cause {
+	return firstOf(func() []Cause { return w.byKind(ref) }, func() []Cause { return w.operand(ref) })
+}
+
+func (w *walk) byKind(ref snapshot.Ref) []Cause {
 	switch object := w.cluster.Find(ref).(type) {
 	case *configv1.ClusterVersion:
 		return w.version(object)
@@ -74,6 +86,8 @@ func (w *walk) examine(ref snapshot.Ref) []Cause {
 		return w.installPlan(object)
 	case *olmv1alpha1.ClusterServiceVersion:
 		return w.csv(object)
+	case *platform.ClusterExtension:
+		return w.extension(object)
 	case nil:
 		return w.absent(ref)
 	}
@@ -82,7 +96,7 @@ func (w *walk) examine(ref snapshot.Ref) []Cause {
 
 func (w *walk) absent(ref snapshot.Ref) []Cause {
 	switch {
-	case w.unconverged[ref] == "":
+	case w.unconverged[ref] == "" || w.unconverged[ref] == converge.NotYetThere:
 		return nil
 	case ref.Kind == "Node":
 		return w.lostNode(ref)
@@ -167,7 +181,7 @@ func (c Cause) list() []Cause { return []Cause{c} }
 
 // grace gives how long a span of the platform's clocks lasts on this cluster.
 func (w *walk) grace(span time.Duration) time.Duration {
-	if w.cluster.Simulated() {
+	if w.simulated {
 		return platform.Simulate(span)
 	}
 	return span

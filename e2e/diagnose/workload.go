@@ -27,7 +27,10 @@ func (w *walk) workload(workload snapshot.Object) []Cause {
 	ref := snapshot.RefTo(workload)
 	rollout, _ := platform.RolloutOf(workload)
 	if rollout.Done() {
-		return nil
+		if w.updating() {
+			return nil // the update may be about to pass the proxy on
+		}
+		return w.unproxied(workload, Overdue)
 	}
 	return firstOf(
 		func() []Cause { return slices.Concat(w.uncreated(workload), w.podsOf(ref)) },

@@ -75,6 +75,8 @@ type Result struct {
 
 // Hop is one step of the path. A hop that was not reached has only Requested.
 type Hop struct {
+	// Operator is the package that the hop upgrades, or "" for the cluster.
+	Operator string `json:"operator,omitempty"`
 	// Requested is the scenario's own word, and Version and Image are what that resolved to.
 	Requested string `json:"requested,omitempty"`
 	From      string `json:"from,omitempty"`

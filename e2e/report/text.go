@@ -23,7 +23,7 @@ func (r *Result) Text() string {
 	for _, hop := range r.Hops {
 		if hop.Ending != "" {
 			fmt.Fprintf(&text, "  %s → %s: %s after %s, Kubernetes %s\n",
-				hop.From, cmp.Or(hop.Version, hop.Requested), hop.Ending, seconds(hop.Seconds), cmp.Or(hop.Kubernetes, "unknown"))
+				strings.TrimSpace(hop.Operator+" "+hop.From), cmp.Or(hop.Version, hop.Requested), hop.Ending, seconds(hop.Seconds), cmp.Or(hop.Kubernetes, "unknown"))
 		}
 	}
 	for _, note := range r.Notes {

@@ -2,6 +2,7 @@
 package scenario
 
 import (
+	"strings"
 	"time"
 
 	"github.com/hopcheck/hopcheck/e2e/release"
@@ -18,6 +19,7 @@ type Scenario struct {
 	Description string     `json:"description,omitempty" jsonschema:"One line on what the scenario shows."`
 	Cluster     Cluster    `json:"cluster,omitzero" jsonschema:"The cluster to make."`
 	From        string     `json:"from,omitempty" jsonschema:"The starting version or release image. Default: what the cluster runs."`
+	Operators   []Operator `json:"operators,omitempty" jsonschema:"Operators to install before the first hop."`
 	Path        []Hop      `json:"path" jsonschema:"The hops, in order."`
 	Timings     Timings    `json:"timings,omitzero" jsonschema:"How long to wait. The defaults suit the cluster."`
 	Namespaces  Namespaces `json:"namespaces,omitzero" jsonschema:"Changes which namespaces' workloads must converge."`
@@ -32,14 +34,18 @@ const (
 	Standard   Topology = "standard"
 	Compact    Topology = "compact"
 	SingleNode Topology = "single-node"
+	Hosted     Topology = "hosted"
 )
 
 // Cluster is the shape of a cluster.
 type Cluster struct {
-	Topology Topology `json:"topology,omitempty" jsonschema:"Default: standard, which is three masters and the workers."`
-	Workers  *int     `json:"workers,omitempty" jsonschema:"Nodes that are only workers. Default: 3 for standard, otherwise 0."`
-	Platform string   `json:"platform,omitempty" jsonschema:"The infrastructure platform. Default: None."`
-	Proxy    *Proxy   `json:"proxy,omitempty" jsonschema:"The cluster-wide proxy."`
+	Topology    Topology `json:"topology,omitempty" jsonschema:"Default: standard, which is three masters and the workers."`
+	Workers     *int     `json:"workers,omitempty" jsonschema:"Nodes that are only workers. Default: 3 for standard, 2 for hosted, otherwise 0."`
+	Platform    string   `json:"platform,omitempty" jsonschema:"The infrastructure platform. Default: None."`
+	Proxy       *Proxy   `json:"proxy,omitempty" jsonschema:"The cluster-wide proxy."`
+	FIPS        bool     `json:"fips,omitempty" jsonschema:"Boot the nodes in FIPS mode."`
+	EncryptEtcd bool     `json:"encryptEtcd,omitempty" jsonschema:"Encrypt Secrets and ConfigMaps in etcd."`
+	NodeUpgrade string   `json:"nodeUpgrade,omitempty" jsonschema:"How a hosted cluster's nodes upgrade: Replace or InPlace. Default: InPlace on BareMetal, otherwise Replace."`
 }
 
 // Proxy is the cluster-wide proxy.
@@ -49,15 +55,19 @@ type Proxy struct {
 	NoProxy    string `json:"noProxy,omitempty" jsonschema:"Comma-separated hosts that are reached directly."`
 }
 
-// Hop is one update of the cluster.
+// Hop is one update of the cluster, or of an operator.
 type Hop struct {
-	To                  string `json:"to" shorthand:"true" jsonschema:"A version, a minor (its newest offered release) or a release image."`
+	To                  string `json:"to" shorthand:"true" jsonschema:"A version, a minor (its newest offered release) or a release image. For an operator: a version, a minor, or 'cluster'."`
+	Operator            string `json:"operator,omitempty" jsonschema:"The package of the operator that this hop upgrades. Default: the cluster."`
 	Version             string `json:"version,omitempty" jsonschema:"The version that the image in 'to' must turn out to be."`
 	Channel             string `json:"channel,omitempty" jsonschema:"The update channel to set first."`
 	Force               bool   `json:"force,omitempty" jsonschema:"Skip the signature and the preconditions."`
 	AllowNotRecommended bool   `json:"allowNotRecommended,omitempty" jsonschema:"Accept a conditional update that is not recommended."`
 	AckAdminGates       bool   `json:"ackAdminGates,omitempty" jsonschema:"Acknowledge the admin gates that hold this hop."`
+	ControlPlaneOnly    bool   `json:"controlPlaneOnly,omitempty" jsonschema:"Leave a hosted cluster's NodePools as they are."`
 }
+
+func (h Hop) String() string { return strings.TrimSpace(h.Operator + " " + h.To) }
 
 // Release gives the release that the hop goes to.
 func (h Hop) Release() (release.Release, error) {

@@ -54,7 +54,7 @@ func TestMistakesNameTheirLineAndFix(t *testing.T) {
 		{"compact", "compakt", `s.yaml:3: cluster.topology: unknown value "compakt"; did you mean "compact"?`},
 		{"workers: 1", "workers: many", `s.yaml:4: cluster.workers: "many" is not a whole number`},
 		{"workers: 1", "workers: -1", "s.yaml:4: cluster.workers: -1 is out of range"},
-		{"compact", "standard", "s.yaml:4: cluster.workers: a standard cluster needs at least 2"},
+		{"compact", "standard", "s.yaml:4: cluster.workers: a standard or hosted cluster needs at least 2"},
 		{"AWS", "aws", `s.yaml:5: cluster.platform: unknown value "aws"; did you mean "AWS"?`},
 		{"http://bob", "bob", "s.yaml:6: cluster.proxy.httpsProxy: not a proxy URL"},
 		{"from: 4.19", "from: 4.19.x", `s.yaml:7: from: "4.19.x" is not a version`},

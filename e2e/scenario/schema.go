@@ -14,7 +14,8 @@ import (
 // Schema gives the JSON Schema of the scenario file, for editors. Load checks more.
 func Schema() ([]byte, error) {
 	schema, err := jsonschema.For[Scenario](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
-		reflect.TypeFor[time.Duration](): {Type: "string", Pattern: `^([0-9.]+(ms|s|m|h))+$`},
+		reflect.TypeFor[time.Duration]():   {Type: "string", Pattern: `^([0-9.]+(ms|s|m|h))+$`},
+		reflect.TypeFor[json.RawMessage](): {Type: "object", Required: []string{"apiVersion", "kind", "metadata"}},
 	}})
 	if err != nil {
 		return nil, fmt.Errorf("derive the schema: %w", err)
@@ -25,11 +26,15 @@ func Schema() ([]byte, error) {
 	root["name"].Pattern = namePattern.String()
 	root["faults"].Items.Enum = enum(fixtures.Names("faults")...)
 	cluster["topology"].Enum, cluster["platform"].Enum = enum(topologies()...), enum(platforms()...)
+	cluster["nodeUpgrade"].Enum = enum(nodeUpgrades()...)
+	operator := root["operators"].Items
+	operator.Properties["approval"].Enum = enum(approvals()...)
+	root["operators"].Items = &jsonschema.Schema{AnyOf: []*jsonschema.Schema{{Type: "string"}, operator}}
 	cluster["workers"].Minimum, cluster["workers"].Maximum = new(0.0), new(float64(maxWorkers))
 
 	// An editor reads an unquoted 4.20 as a number.
 	hop := root["path"].Items
-	for _, version := range []*jsonschema.Schema{root["from"], hop.Properties["to"]} {
+	for _, version := range []*jsonschema.Schema{root["from"], hop.Properties["to"], operator.Properties["startingVersion"]} {
 		version.Type, version.Types = "", []string{"string", "number"}
 	}
 	root["path"].Items = &jsonschema.Schema{AnyOf: []*jsonschema.Schema{{Types: []string{"string", "number"}}, hop}}

@@ -22,7 +22,11 @@ const (
 
 var namePattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$`)
 
-func topologies() []string { return []string{string(Standard), string(Compact), string(SingleNode)} }
+func topologies() []string {
+	return []string{string(Standard), string(Compact), string(SingleNode), string(Hosted)}
+}
+
+func nodeUpgrades() []string { return []string{"Replace", "InPlace"} }
 
 func platforms() []string {
 	return []string{"None", "AWS", "Azure", "BareMetal", "GCP", "IBMCloud", "KubeVirt", "Nutanix", "OpenStack", "oVirt", "PowerVS", "VSphere"}
@@ -59,6 +63,7 @@ func (s *Scenario) check(reject rejecter) {
 		reject("name", fmt.Sprintf("%q cannot name a folder; use up to 100 letters, digits, dots and dashes", s.Name))
 	}
 	s.Cluster.check(reject)
+	s.checkOperators(reject)
 	s.checkPath(reject)
 	s.Timings.check(reject)
 	checkPatterns("namespaces.include", s.Namespaces.Include, reject)
@@ -75,12 +80,16 @@ func (s *Scenario) check(reject rejecter) {
 func (c Cluster) check(reject rejecter) {
 	reject.unlessAmong("cluster.topology", string(c.Topology), topologies())
 	reject.unlessAmong("cluster.platform", c.Platform, platforms())
+	reject.unlessAmong("cluster.nodeUpgrade", c.NodeUpgrade, nodeUpgrades())
+	if c.NodeUpgrade != "" && c.Topology != Hosted {
+		reject("cluster.nodeUpgrade", "only a hosted cluster has NodePools; remove this, or use topology hosted")
+	}
 	switch {
 	case c.Workers == nil:
 	case *c.Workers < 0 || *c.Workers > maxWorkers:
 		reject("cluster.workers", fmt.Sprintf("%d is out of range; use 0 to %d", *c.Workers, maxWorkers))
-	case *c.Workers < 2 && (c.Topology == Standard || c.Topology == ""):
-		reject("cluster.workers", "a standard cluster needs at least 2 workers for its routers; for fewer, use topology compact")
+	case *c.Workers < 2 && c.Topology != Compact && c.Topology != SingleNode:
+		reject("cluster.workers", "a standard or hosted cluster needs at least 2 workers for its routers; for fewer, use topology compact")
 	}
 	if c.Proxy == nil {
 		return
@@ -109,11 +118,19 @@ func (s *Scenario) checkPath(reject rejecter) {
 		reject("path", "no hops; list at least one, such as \"path: [4.17.5]\"")
 	}
 	for i, hop := range s.Path {
-		previous = hop.check(fmt.Sprintf("path[%d]", i), previous, reject)
+		at := fmt.Sprintf("path[%d]", i)
+		if hop.Operator != "" {
+			s.checkOperatorHop(at, hop, reject)
+			continue
+		}
+		if hop.ControlPlaneOnly && s.Cluster.Topology != Hosted {
+			reject(at+".controlPlaneOnly", "this is for a hosted cluster; remove it, or use topology hosted")
+		}
+		previous = hop.check(at, previous, s.Cluster.Topology == Hosted, reject)
 	}
 }
 
-func (h Hop) check(at string, previous release.Release, reject rejecter) release.Release {
+func (h Hop) check(at string, previous release.Release, hosted bool, reject rejecter) release.Release {
 	to, err := release.ParseRelease(h.To)
 	if err != nil {
 		reject(at+".to", err.Error())
@@ -126,7 +143,9 @@ func (h Hop) check(at string, previous release.Release, reject rejecter) release
 		reject(at+".version", err.Error())
 	case h.Version != "" && (to.Image == "" || !version.Exact()):
 		reject(at+".version", "this says which exact version an image is; remove it, or give an image in \"to\" and a version like 4.17.5")
-	case to.Image != "" && release.Digest(to.Image) == "" && !h.Force:
+	case to.Image != "" && release.Digest(to.Image) == "" && hosted && version.IsZero():
+		reject(at+".to", "HyperShift resolves a tag to a digest, so the hop needs a \"version\" to be known by; give one")
+	case to.Image != "" && release.Digest(to.Image) == "" && !h.Force && !hosted:
 		reject(at+".to", "an image named by tag cannot be verified; name it by digest, or set force (--force)")
 	case release.SameImage(previous.Image, to.Image), to.Image == "" && version.Exact() && from.Exact() && version.Covers(from):
 		reject(at+".to", fmt.Sprintf("the cluster is at %s already by then; remove this hop", target))

@@ -50,10 +50,14 @@ func newAPI(config *rest.Config) (*api, error) {
 func (a *api) now() time.Time { return time.Now().Add(time.Duration(a.skew.Load())) }
 
 func (a *api) open(ctx context.Context, k *kind, version string, query url.Values) (io.ReadCloser, error) {
-	address := a.base.JoinPath("apis", k.group, version, k.resource)
+	address := a.base.JoinPath("apis", k.group, version)
 	if k.group == "" {
-		address = a.base.JoinPath("api", version, k.resource)
+		address = a.base.JoinPath("api", version)
 	}
+	if k.namespace != "" {
+		address = address.JoinPath("namespaces", k.namespace)
+	}
+	address = address.JoinPath(k.resource)
 	if k.labelSelector != "" {
 		query.Set("labelSelector", k.labelSelector)
 	}
@@ -65,7 +69,7 @@ func (a *api) open(ctx context.Context, k *kind, version string, query url.Value
 	if err != nil {
 		return nil, err
 	}
-	request.Header.Set("Accept", "application/json")
+	request.Header.Set("Accept", "application/json, */*")
 	response, err := a.client.Do(request)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
 		return nil, fmt.Errorf("%s: %w", a.base.Host, failure.Err)

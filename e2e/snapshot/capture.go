@@ -44,13 +44,15 @@ type capture struct {
 	stamps    []time.Time
 	logs      []Log
 	manifests []manifest
+	// management gathers the files that saved evidence holds of a management cluster.
+	management *capture
 }
 
 // ReadCapture reads must-gather and `oc adm inspect` trees, `oc get -o yaml|json` dumps, Insights
 // archives, support bundles and Prow gather-extra folders, packed or not. The path "-" is stdin.
 // The snapshot's time is the capture's own.
 func ReadCapture(ctx context.Context, stdin io.Reader, paths ...string) (*Snapshot, error) {
-	c := &capture{}
+	c := &capture{management: &capture{}}
 	c.parsers.SetLimit(runtime.GOMAXPROCS(0))
 	visitor := &archive.Visitor{
 		Wants: func(name string) bool { return ctx.Err() == nil && wantedFile(name) },
@@ -68,13 +70,28 @@ func ReadCapture(ctx context.Context, stdin io.Reader, paths ...string) (*Snapsh
 			failure = errors.Join(failure, usage.Errorf("%w; give a must-gather, an archive or an `oc get -o yaml` file", err))
 		}
 	}
-	if err := errors.Join(failure, c.parsers.Wait(), ctx.Err()); err != nil {
+	if err := errors.Join(failure, c.parsers.Wait(), c.management.parsers.Wait(), ctx.Err()); err != nil {
 		return nil, err
 	}
-	return c.assemble()
+	if len(c.management.files) == 0 {
+		return c.assemble()
+	}
+	management, err := c.management.assemble()
+	if len(c.files) == 0 || err != nil {
+		return management, err
+	}
+	guest, err := c.assemble()
+	if err != nil {
+		return nil, err
+	}
+	guest.damage = append(guest.damage, management.damage...)
+	return guest.WithManagement(management), nil
 }
 
 func (c *capture) read(name string, given bool, content io.Reader) error {
+	if c.management != nil && strings.Contains(name, managementFolder+"/") {
+		return c.management.read(name, given, content)
+	}
 	if match := inspectLog.FindStringSubmatch(strings.TrimSuffix(name, ".gz")); match != nil && !given {
 		log, err := readLog(Ref{Kind: "Pod", Namespace: match[1], Name: match[2]}, match[3], content)
 		c.logs = append(c.logs, log)

@@ -148,6 +148,6 @@ func (f *captureFile) addObject(k *kind, version string, document json.RawMessag
 func (k *kind) judged() bool {
 	return k != nil && slices.Contains([]string{
 		"ClusterVersion", "ClusterOperator", "Infrastructure", "MachineConfigPool", "MachineConfig", "Node", "Pod", "Deployment", "DaemonSet",
-		"StatefulSet", "Job", "Subscription", "InstallPlan", "ClusterServiceVersion", "HostedCluster", "NodePool",
+		"StatefulSet", "Job", "Subscription", "InstallPlan", "ClusterServiceVersion", "ClusterExtension", "HostedCluster", "NodePool",
 	}, k.name)
 }

@@ -8,6 +8,7 @@ import (
 	certificatesv1 "k8s.io/api/certificates/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/json"
@@ -18,11 +19,18 @@ import (
 // decode is the one door into a snapshot, so secrets and bulk are dropped here for every source.
 func (k *kind) decode(data []byte, version string) (Object, error) {
 	object := k.newObject()
-	if err := json.Unmarshal(redact.Bytes(data), object); err != nil {
+	var into any = object
+	if untyped, ok := object.(*unstructured.Unstructured); ok {
+		into = &untyped.Object // items of a built-in kind's list do not state their kind
+	}
+	if err := json.Unmarshal(redact.Bytes(data), into); err != nil {
 		return nil, fmt.Errorf("not a valid %s: %w", k.name, err)
 	}
 	object.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{Group: k.group, Version: k.versions[0], Kind: k.name})
-	delete(object.GetAnnotations(), corev1.LastAppliedConfigAnnotation)
+	if annotations := object.GetAnnotations(); annotations[corev1.LastAppliedConfigAnnotation] != "" {
+		delete(annotations, corev1.LastAppliedConfigAnnotation)
+		object.SetAnnotations(annotations)
+	}
 	if _, isPool := object.(*mcfgv1.MachineConfigPool); !isPool { // a pool's tell who paused it
 		object.SetManagedFields(nil)
 	}

@@ -53,9 +53,11 @@ func (f *follower) run(ctx context.Context) {
 			f.resourceVersion = ""
 			f.live.replace(f.kind, coverage, nil)
 			f.live.setTrouble(f.kind, nil)
-			pause = wait.Jitter(recheckUnreadable, 0.2)
+			if pause = wait.Jitter(recheckUnreadable, 0.2); f.kind.untyped() {
+				pause = time.Second // it was asked for, so its operator is about to bring it
+			}
 		case err != nil && f.live.covers(f.kind):
-			f.live.setTrouble(f.kind, fmt.Errorf("watch %s: %w", f.kind.resource, err))
+			f.live.setTrouble(f.kind, fmt.Errorf("watch %s: %w", f.kind.name, err))
 		}
 		select {
 		case <-ctx.Done():
@@ -65,6 +67,13 @@ func (f *follower) run(ctx context.Context) {
 }
 
 func (f *follower) listAndWatch(ctx context.Context) error {
+	if f.kind.resource == "" {
+		resource, err := f.live.api.discover(ctx, f.kind)
+		if err != nil {
+			return err
+		}
+		f.kind.resource = resource
+	}
 	if f.resourceVersion == "" {
 		all, err := f.live.api.list(ctx, f.kind)
 		if err != nil {

@@ -25,6 +25,8 @@ import (
 // kind says where the API serves one kind, and which Go type holds it.
 type kind struct {
 	name, group, resource string
+	// namespace narrows a watch, or is "" for all.
+	namespace string
 	// versions are tried in order. Older ones decode into the same type.
 	versions []string
 	// labelSelector and fieldSelector leave out the bulk that no judgement reads.
@@ -106,6 +108,7 @@ var knownKinds = sync.OnceValue(func() []*kind {
 		define[olmv1alpha1.InstallPlan](olm, "installplans", "v1alpha1"),
 		define[olmv1alpha1.ClusterServiceVersion](olm, "clusterserviceversions", "v1alpha1").selecting("!"+olmv1alpha1.CopiedLabelKey, ""),
 		define[olmv1alpha1.CatalogSource](olm, "catalogsources", "v1alpha1"),
+		define[platform.ClusterExtension]("olm.operatorframework.io", "clusterextensions", "v1"),
 		define[hyperv1.HostedCluster](hosted, "hostedclusters", "v1beta1"),
 		define[hyperv1.NodePool](hosted, "nodepools", "v1beta1"),
 		define[platform.VirtualMachineInstance]("kubevirt.io", "virtualmachineinstances", "v1").asOptional(),

@@ -22,6 +22,9 @@ type Live struct {
 	state   map[*kind]*liveKind
 	latest  *Snapshot // nil after a change
 	changed chan struct{}
+	logs    []Log
+	// management is set for a hosted cluster.
+	management *Live
 }
 
 type liveKind struct {
@@ -35,21 +38,29 @@ type liveKind struct {
 // the named kinds, or with none every kind that a judgement reads. Snapshots are Stale until
 // each kind has been listed.
 func Watch(ctx context.Context, config *rest.Config, kinds ...string) (*Live, error) {
+	return watchKinds(ctx, config, slices.DeleteFunc(slices.Clone(knownKinds()), func(k *kind) bool {
+		return len(kinds) > 0 && !slices.Contains(kinds, k.name)
+	}))
+}
+
+func watchKinds(ctx context.Context, config *rest.Config, kinds []*kind) (*Live, error) {
 	client, err := newAPI(config)
 	if err != nil {
 		return nil, err
 	}
 	live := &Live{api: client, state: map[*kind]*liveKind{}, changed: make(chan struct{})}
-	for _, k := range knownKinds() {
-		if len(kinds) == 0 || slices.Contains(kinds, k.name) {
-			live.kinds = append(live.kinds, k)
-			live.state[k] = &liveKind{coverage: NotCaptured, trouble: errNotListed}
-		}
-	}
-	for _, k := range live.kinds {
-		go (&follower{live: live, kind: k}).run(ctx)
+	live.mutex.Lock()
+	defer live.mutex.Unlock()
+	for _, k := range kinds {
+		live.follow(ctx, k)
 	}
 	return live, nil
+}
+
+// follow needs the mutex held.
+func (l *Live) follow(ctx context.Context, k *kind) {
+	l.kinds, l.state[k], l.latest = append(l.kinds, k), &liveKind{coverage: NotCaptured, trouble: errNotListed}, nil
+	go (&follower{live: l, kind: k}).run(ctx)
 }
 
 // Changed gives a channel that closes at the next change. Take it before the snapshot.
@@ -64,7 +75,7 @@ func (l *Live) Snapshot() *Snapshot {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	if l.latest == nil {
-		l.latest = &Snapshot{tables: map[string]*table{}, links: &links{}}
+		l.latest = &Snapshot{tables: map[string]*table{}, links: &links{}, logs: l.logs}
 		for _, k := range l.kinds {
 			state := l.state[k]
 			if state.table == nil {
@@ -75,6 +86,9 @@ func (l *Live) Snapshot() *Snapshot {
 				l.latest.stale = state.trouble
 			}
 		}
+	}
+	if l.management != nil {
+		return l.latest.At(l.api.now()).WithManagement(l.management.Snapshot())
 	}
 	return l.latest.At(l.api.now())
 }

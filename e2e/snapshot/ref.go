@@ -4,6 +4,7 @@ import (
 	"reflect"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
@@ -22,7 +23,11 @@ type Ref struct {
 
 // RefTo names an object.
 func RefTo(object Object) Ref {
-	return Ref{Kind: reflect.TypeOf(object).Elem().Name(), Namespace: object.GetNamespace(), Name: object.GetName()}
+	kind := reflect.TypeOf(object).Elem().Name()
+	if untyped, ok := object.(*unstructured.Unstructured); ok {
+		kind = untyped.GetKind()
+	}
+	return Ref{Kind: kind, Namespace: object.GetNamespace(), Name: object.GetName()}
 }
 
 func (r Ref) String() string {

@@ -4,11 +4,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
 	"github.com/hopcheck/hopcheck/internal/redact"
@@ -19,6 +21,9 @@ type manifest struct {
 	SchemaVersion int                   `json:"schemaVersion"`
 	Kinds         map[string]savedTable `json:"kinds"`
 	Question      json.RawMessage       `json:"question,omitempty"`
+	Logs          []Log                 `json:"logs,omitempty"`
+	// Untyped are the objects of the kinds that WatchKind added.
+	Untyped []*unstructured.Unstructured `json:"untyped,omitempty"`
 }
 
 type savedTable struct {
@@ -28,7 +33,17 @@ type savedTable struct {
 
 // restore trusts a kind's coverage only if none of its objects has been lost or added since.
 func (m manifest) restore(s *Snapshot) {
-	s.question = m.Question
+	s.question, s.logs = m.Question, append(m.Logs, s.logs...)
+	untyped := map[string]map[Ref]Object{}
+	for _, object := range m.Untyped {
+		if untyped[object.GetKind()] == nil {
+			untyped[object.GetKind()] = map[Ref]Object{}
+		}
+		untyped[object.GetKind()][RefTo(object)] = object
+	}
+	for name, objects := range untyped {
+		s.tables[name] = newTable(Complete, objects)
+	}
 	for name, saved := range m.Kinds {
 		if t := s.tables[name]; t != nil && len(t.objects) == saved.Count {
 			t.coverage = saved.Coverage
@@ -44,8 +59,20 @@ func (s *Snapshot) SavedQuestion() json.RawMessage { return s.question }
 // Save writes the snapshot into dir as a must-gather would, with question stored beside it.
 // No snapshot holds Secrets, and literal values in containers' environments are masked.
 func (s *Snapshot) Save(dir string, question json.RawMessage) error {
-	saved := manifest{SchemaVersion: 1, Kinds: map[string]savedTable{}, Question: question}
+	saved := manifest{SchemaVersion: 1, Kinds: map[string]savedTable{}, Question: question, Logs: s.logs}
 	var failures []error
+	if s.management != nil {
+		failures = append(failures, s.Management().Save(filepath.Join(dir, managementFolder), nil))
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.tables)) {
+		for _, object := range s.tables[name].objects {
+			if untyped, ok := object.(*unstructured.Unstructured); ok {
+				masked := untyped.DeepCopy()
+				maskValues("", masked.Object)
+				saved.Untyped = append(saved.Untyped, masked)
+			}
+		}
+	}
 	for _, k := range knownKinds() {
 		t := s.tables[k.name]
 		if t == nil {
@@ -100,7 +127,7 @@ func maskValues(key string, value any) any {
 		}
 		for inner, item := range v {
 			v[inner] = maskValues(inner, item)
-			if _, isText := item.(string); isText && (key == "annotations" || key == "volumeAttributes") && redact.IsSecretName(inner) {
+			if _, isText := item.(string); isText && !strings.Contains(strings.ToLower(key), "label") && redact.IsSecretName(inner) {
 				v[inner] = redact.Mask
 			}
 		}

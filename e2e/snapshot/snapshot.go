@@ -54,6 +54,8 @@ type Snapshot struct {
 	stale  error
 	links  *links
 	logs   []Log
+	// management is set for a hosted cluster whose management cluster was read too.
+	management *Snapshot
 
 	// Only captures have these.
 	damage   []Damage

@@ -1,10 +1,8 @@
 package upgrade
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"time"
 
@@ -18,111 +16,46 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/converge"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
-	"github.com/hopcheck/hopcheck/e2e/wait"
 	"github.com/hopcheck/hopcheck/internal/platform"
-	"github.com/hopcheck/hopcheck/internal/usage"
 )
 
-// ClusterVersion upgrades a standalone cluster as `oc adm upgrade` does.
-type ClusterVersion struct {
+type clusterVersion struct {
+	offers
 	versions configclient.ClusterVersionInterface
-	core     kubernetes.Interface
-	live     *snapshot.Live
-	progress func(step string)
 }
 
-// NewClusterVersion makes a driver for the cluster that live follows. It tells progress of each change that it makes.
-func NewClusterVersion(config *rest.Config, live *snapshot.Live, progress func(step string)) (*ClusterVersion, error) {
+// NewClusterVersion makes a driver that upgrades the standalone cluster that live follows, as
+// `oc adm upgrade` does. It tells progress of each change that it makes.
+func NewClusterVersion(config *rest.Config, live *snapshot.Live, progress func(step string)) (Driver, error) {
 	client, err := configclient.NewForConfig(config)
 	if err != nil {
 		return nil, err
 	}
 	core, err := kubernetes.NewForConfig(config)
-	return &ClusterVersion{versions: client.ClusterVersions(), core: core, live: live, progress: progress}, err
+	d := &clusterVersion{versions: client.ClusterVersions()}
+	d.offers = offers{core: core, live: live, progress: progress, setChannel: func(ctx context.Context, channel string) error {
+		_, err := d.patch(ctx, "channel", channel)
+		return err
+	}}
+	return d, err
 }
 
-// Request asks for a hop, and gives the release that it resolved to. The cluster has grace to list
-// the release, and to open the gates that were acknowledged. If the release is not empty, call
-// Withdraw when the hop does not start, even after an error: the request may have arrived.
-func (d *ClusterVersion) Request(ctx context.Context, hop scenario.Hop, grace time.Duration) (converge.Target, error) {
-	cluster := d.live.Snapshot()
-	cv := cluster.Version()
-	if cv == nil {
-		return converge.Target{}, usage.Errorf("the cluster has no ClusterVersion, so it is not OpenShift 4; check the kubeconfig")
-	}
-	if cluster.Hosted() {
-		return converge.Target{}, usage.Errorf("this is a hosted cluster, whose ClusterVersion is reset from outside; " +
-			"it is upgraded through its HostedCluster on the management cluster")
-	}
-	wanted, err := hop.Release()
+func (d *clusterVersion) Request(ctx context.Context, hop scenario.Hop, from converge.Target, grace time.Duration) (converge.Target, error) {
+	update, target, err := d.prepare(ctx, hop, from, grace)
 	if err != nil {
-		return converge.Target{}, usage.Mark(err)
-	}
-	if now := cv.Status.Desired; platform.SameRelease(now, configv1.Release{Version: wanted.Version.String(), Image: wanted.Image}) {
-		return converge.Target{}, usage.Errorf("the cluster is at %s already, so there is nothing to test; choose another release", now.Version)
-	}
-	update, err := d.choose(ctx, cv, hop, grace)
-	if err != nil {
-		return converge.Target{}, err
-	}
-	target := converge.Target{Version: update.Version, Image: update.Image}
-	if wanted.Version.Exact() && (hop.Version != "" || target.Version == "") {
-		target.Version = wanted.Version.String()
-	}
-	if hop.AckAdminGates {
-		if err := d.acknowledge(ctx, cv, grace); err != nil {
-			return converge.Target{}, err
-		}
+		return from, err
 	}
 	// Every field is sent even when empty, or the merge would keep the last hop's.
 	patched, err := d.patch(ctx, "desiredUpdate", update)
 	if err != nil {
 		return target, fmt.Errorf("request the update: %w", err)
 	}
+	d.progress("requested " + update.Image)
 	// A judgement must not see the ClusterVersion from before the request.
-	return target, d.await(ctx, grace, func(cv *configv1.ClusterVersion) bool { return cv.Generation >= patched.Generation })
+	return target, d.awaitVersion(ctx, grace, func(cv *configv1.ClusterVersion) bool { return cv.Generation >= patched.Generation })
 }
 
-// choose switches the channel if need be, and waits for the release to be listed: the list lags
-// minutes behind a new channel or a finished hop.
-func (d *ClusterVersion) choose(ctx context.Context, cv *configv1.ClusterVersion, hop scenario.Hop, grace time.Duration) (configv1.Update, error) {
-	update, err := resolve(cv, hop)
-	channel := channelFor(cv, hop)
-	switching := channel != "" && channel != cv.Spec.Channel && (err != nil || hop.Channel != "")
-	if switching {
-		d.progress(fmt.Sprintf("switching the channel from %q to %q", cv.Spec.Channel, channel))
-		if _, err := d.patch(ctx, "channel", channel); err != nil {
-			return update, fmt.Errorf("switch the channel: %w", err)
-		}
-	}
-	if err != nil {
-		d.progress(fmt.Sprintf("waiting up to %s for %s to be offered", grace, hop.To))
-	}
-	waitErr := d.await(ctx, grace, func(now *configv1.ClusterVersion) bool {
-		update, err = resolve(now, hop)
-		return err == nil
-	})
-	if err = cmp.Or(waitErr, err); err != nil && switching {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpLimit)
-		defer cancel()
-		_, restoreErr := d.patch(ctx, "channel", cv.Spec.Channel)
-		err = errors.Join(err, restoreErr)
-	}
-	return update, err
-}
-
-// await waits up to grace for the ClusterVersion. Running out of time is no error, unless the cluster cannot be read.
-func (d *ClusterVersion) await(ctx context.Context, grace time.Duration, done func(*configv1.ClusterVersion) bool) error {
-	var stale error
-	deadline := time.Now().Add(grace)
-	err := wait.Until(ctx, d.live, func(cluster *snapshot.Snapshot) bool {
-		stale = cluster.Stale()
-		return (stale == nil && cluster.Version() != nil && done(cluster.Version())) || time.Now().After(deadline)
-	})
-	return cmp.Or(err, stale)
-}
-
-func (d *ClusterVersion) patch(ctx context.Context, field string, value any) (patched *configv1.ClusterVersion, err error) {
+func (d *clusterVersion) patch(ctx context.Context, field string, value any) (patched *configv1.ClusterVersion, err error) {
 	body, err := json.Marshal(map[string]map[string]any{"spec": {field: value}})
 	if err != nil {
 		return nil, err
@@ -134,9 +67,14 @@ func (d *ClusterVersion) patch(ctx context.Context, field string, value any) (pa
 	return patched, err
 }
 
-// Withdraw clears the request for target unless the cluster has accepted it, and reports whether
-// it did. A refused request would otherwise start by itself when its blocker clears.
-func (d *ClusterVersion) Withdraw(ctx context.Context, target converge.Target) (withdrawn bool, err error) {
+func (*clusterVersion) Accepted(cluster *snapshot.Snapshot, target converge.Target) bool {
+	return cluster.Version() != nil && platform.Accepted(cluster.Version(), target.Release(cluster))
+}
+
+// Steer has nothing to do: the cluster-version operator needs only the request.
+func (*clusterVersion) Steer(context.Context, *snapshot.Snapshot, converge.Target) error { return nil }
+
+func (d *clusterVersion) Withdraw(ctx context.Context, target converge.Target) (withdrawn bool, err error) {
 	ours := configv1.Release{Image: target.Image}
 	err = retrying(ctx, func(ctx context.Context) error {
 		cv, err := d.versions.Get(ctx, platform.VersionName, metav1.GetOptions{})

@@ -20,14 +20,14 @@ import (
 )
 
 // acknowledge acks the admin gates of the cluster's present minor, and waits for Upgradeable to notice.
-func (d *ClusterVersion) acknowledge(ctx context.Context, cv *configv1.ClusterVersion, grace time.Duration) error {
+func (o offers) acknowledge(ctx context.Context, cv *configv1.ClusterVersion, grace time.Duration) error {
 	current, err := release.Parse(cv.Status.Desired.Version)
 	if err != nil {
 		return fmt.Errorf("read the cluster's version: %w", err)
 	}
 	acks := map[string]string{}
 	err = retrying(ctx, func(ctx context.Context) error {
-		gates, err := d.core.CoreV1().ConfigMaps(platform.GatesNamespace).Get(ctx, platform.GatesName, metav1.GetOptions{})
+		gates, err := o.core.CoreV1().ConfigMaps(platform.GatesNamespace).Get(ctx, platform.GatesName, metav1.GetOptions{})
 		if apierrors.IsNotFound(err) {
 			return nil // there are no gates before 4.8
 		} else if err != nil {
@@ -43,7 +43,7 @@ func (d *ClusterVersion) acknowledge(ctx context.Context, cv *configv1.ClusterVe
 		}
 		body, err := json.Marshal(corev1.ConfigMap{Data: acks})
 		if err == nil {
-			_, err = d.core.CoreV1().ConfigMaps(platform.AcksNamespace).Patch(ctx, platform.AcksName, types.MergePatchType, body, metav1.PatchOptions{})
+			_, err = o.core.CoreV1().ConfigMaps(platform.AcksNamespace).Patch(ctx, platform.AcksName, types.MergePatchType, body, metav1.PatchOptions{})
 		}
 		return err
 	})
@@ -53,6 +53,6 @@ func (d *ClusterVersion) acknowledge(ctx context.Context, cv *configv1.ClusterVe
 	if len(acks) == 0 {
 		return nil
 	}
-	d.progress("acknowledged " + strings.Join(slices.Sorted(maps.Keys(acks)), ", "))
-	return d.await(ctx, grace, func(cv *configv1.ClusterVersion) bool { return !platform.AckRequired(cv) })
+	o.progress("acknowledged " + strings.Join(slices.Sorted(maps.Keys(acks)), ", "))
+	return o.awaitVersion(ctx, grace, func(cv *configv1.ClusterVersion) bool { return !platform.AckRequired(cv) })
 }

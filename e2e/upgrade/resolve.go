@@ -1,4 +1,3 @@
-// Package upgrade asks clusters to upgrade.
 package upgrade
 
 import (

@@ -2,10 +2,15 @@ package upgrade
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
 )
 
 const (
@@ -38,4 +43,22 @@ func retrying(ctx context.Context, call func(context.Context) error) error {
 func passing(err error) bool {
 	status, answered := errors.AsType[*apierrors.StatusError](err)
 	return !answered || status.Status().Code >= 500 || apierrors.IsTooManyRequests(err) || apierrors.IsConflict(err)
+}
+
+// mergePatch sends a JSON merge patch, and gives the generation that it led to.
+func mergePatch(ctx context.Context, resource dynamic.ResourceInterface, name, format string, values ...any) (generation int64, err error) {
+	encoded := make([]any, len(values))
+	for i, value := range values {
+		if encoded[i], err = json.Marshal(value); err != nil {
+			return 0, err
+		}
+	}
+	err = retrying(ctx, func(ctx context.Context) error {
+		patched, err := resource.Patch(ctx, name, types.MergePatchType, fmt.Appendf(nil, format, encoded...), metav1.PatchOptions{})
+		if err == nil {
+			generation = patched.GetGeneration()
+		}
+		return err
+	})
+	return generation, err
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/hopcheck/hopcheck/e2e/diagnose"
+	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 )
 
@@ -36,8 +38,14 @@ func Until(ctx context.Context, live *snapshot.Live, done func(*snapshot.Snapsho
 
 // Follow judges a live cluster until the wait ends, or until stop, which sees every status, returns true.
 func (r *Referee) Follow(ctx context.Context, live *snapshot.Live, stop func(Status) bool) (Status, error) {
+	logsRead := time.Now()
 	err := Until(ctx, live, func(cluster *snapshot.Snapshot) bool {
 		status := r.Observe(cluster)
+		// Logs must be fresh several times within a confirmation, since a cause can rest on them.
+		if pods := diagnose.WantedLogs(status.Causes); len(pods) > 0 && time.Since(logsRead) > Timings(scenario.Timings{}, cluster).Confirm/4 {
+			live.ReadLogs(ctx, pods)
+			logsRead = time.Now()
+		}
 		return stop(status) || status.Ending != ""
 	})
 	return r.status, err

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
+	hyperv1 "github.com/openshift/hypershift/api/hypershift/v1beta1"
 	olmv1alpha1 "github.com/operator-framework/api/pkg/operators/v1alpha1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -77,7 +78,34 @@ func (p *progress) observe(cluster *snapshot.Snapshot, target converge.Target) b
 	for _, csv := range snapshot.All[*olmv1alpha1.ClusterServiceVersion](cluster) {
 		p.reach(true, "csv", csv.Namespace, csv.Name, csv.Status.Phase == olmv1alpha1.CSVPhaseSucceeded)
 	}
+	for _, operator := range target.Operators {
+		installed := operator.Installation(cluster)
+		p.reach(true, "installed", installed)
+		p.climb(-len(operator.Unconverged(cluster)), "operands", installed)
+	}
+	if target.Hosted != nil {
+		p.observeHosted(cluster)
+	}
 	return p.moved
+}
+
+// observeHosted counts nodes by their OS and not by name, since Replace makes new ones.
+func (p *progress) observeHosted(cluster *snapshot.Snapshot) {
+	for _, workload := range cluster.Management().Workloads() {
+		p.observeWorkload(workload)
+	}
+	for _, pool := range snapshot.All[*hyperv1.NodePool](cluster.Management()) {
+		p.reach(true, "node pool", pool.Name, pool.Spec.Release.Image, pool.Status.Version)
+	}
+	ready := map[string]int{}
+	for _, node := range snapshot.All[*corev1.Node](cluster) {
+		if info := node.Status.NodeInfo; platform.NodeReady(node) {
+			ready[node.Labels[hyperv1.NodePoolLabel]+info.OSImage+info.KubeletVersion]++
+		}
+	}
+	for group, count := range ready {
+		p.climb(count, "ready nodes", group)
+	}
 }
 
 func images(pod *corev1.Pod) []string {

@@ -11,7 +11,6 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
-	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
 // Ending says how a wait ended.
@@ -146,12 +145,8 @@ func (r *Referee) decide(cluster *snapshot.Snapshot, timings scenario.Timings) (
 	if cause, ok := r.confirmed(timings.Confirm); ok {
 		return Proven, fmt.Sprintf("%s held for %s, and cannot heal by itself", cause.Rule, timings.Confirm)
 	}
-	refused := false
-	if version := cluster.Version(); version != nil {
-		_, refused = platform.Refusal(version, r.target.Release(cluster))
-	}
 	switch {
-	case r.hold(&r.refused, &r.refusedAt, refused) >= timings.Accept:
+	case r.hold(&r.refused, &r.refusedAt, r.target.Refused(cluster)) >= timings.Accept:
 		return Refused, fmt.Sprintf("the cluster has refused the release for %s", timings.Accept)
 	case r.watched-r.movedAt >= timings.Stall:
 		return Stalled, fmt.Sprintf("there has been no real progress for %s", timings.Stall)

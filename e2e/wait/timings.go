@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	hyperv1 "github.com/openshift/hypershift/api/hypershift/v1beta1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/hopcheck/hopcheck/e2e/scenario"
@@ -19,7 +20,10 @@ func Timings(given scenario.Timings, cluster *snapshot.Snapshot) scenario.Timing
 		Settle: time.Minute, Confirm: 2 * time.Minute, Accept: platform.ProgressDeadline, Stall: platform.SlowOperator,
 		Timeout: 3*time.Hour + time.Duration(len(nodes))*2*platform.ProgressDeadline,
 	}
-	if slices.ContainsFunc(nodes, func(node *corev1.Node) bool { return node.Spec.Unschedulable || platform.ConfigOf(node).Updating() }) {
+	if slices.ContainsFunc(nodes, func(node *corev1.Node) bool { return node.Spec.Unschedulable || platform.ConfigOf(node).Updating() }) ||
+		slices.ContainsFunc(snapshot.All[*hyperv1.NodePool](cluster.Management()), func(pool *hyperv1.NodePool) bool {
+			return platform.NodePoolCondition(pool, hyperv1.NodePoolUpdatingVersionConditionType).True()
+		}) {
 		defaults.Stall = platform.DrainDeadline
 	}
 	if cluster.Simulated() {

@@ -2,7 +2,19 @@ package platform
 
 import "regexp"
 
-var unreferencedCSV = regexp.MustCompile(`clusterserviceversion (\S+) exists and is not referenced by a subscription`)
+var (
+	unreferencedCSV = regexp.MustCompile(`clusterserviceversion (\S+) exists and is not referenced by a subscription`)
+	versionInName   = regexp.MustCompile(`[.-]v?(\d+\.\d+\.\d+.*)$`)
+)
+
+// CSVVersion gives the version that a CSV's name ends in by convention, or "". Before a plan is
+// approved there is nothing else to go by.
+func CSVVersion(name string) string {
+	if match := versionInName.FindStringSubmatch(name); match != nil {
+		return match[1]
+	}
+	return ""
+}
 
 // UnreferencedCSVs gives the CSVs that a resolver's message says no Subscription refers to.
 func UnreferencedCSVs(message string) []string {

@@ -1,6 +1,7 @@
 package strictyaml
 
 import (
+	"encoding/json"
 	"fmt"
 	"reflect"
 	"slices"
@@ -29,6 +30,10 @@ func (d *Document) decode(node *yaml.Node, into reflect.Value, path string) {
 	if node.ShortTag() == "!!null" {
 		return
 	}
+	if into.Type() == reflect.TypeFor[json.RawMessage]() {
+		d.decodeRaw(node, into, path)
+		return
+	}
 	switch into.Kind() {
 	case reflect.Pointer:
 		into.Set(reflect.New(into.Type().Elem()))
@@ -51,6 +56,20 @@ func (d *Document) decode(node *yaml.Node, into reflect.Value, path string) {
 			d.fail(node, path, "%q is not %s", node.Value, advice)
 		}
 	}
+}
+
+// decodeRaw keeps a part of the file whose shape is someone else's, such as a manifest.
+func (d *Document) decodeRaw(node *yaml.Node, into reflect.Value, path string) {
+	var value any
+	var data []byte
+	err := node.Decode(&value)
+	if err == nil {
+		data, err = json.Marshal(value)
+	}
+	if err != nil {
+		d.fail(node, path, "cannot be sent to a cluster (%v); put quotes round keys that are not words", err)
+	}
+	into.SetBytes(data)
 }
 
 func (d *Document) visit(node *yaml.Node, path string) bool {

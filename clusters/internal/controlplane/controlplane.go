@@ -32,25 +32,34 @@ const (
 
 // ControlPlane is etcd and the three Kubernetes programs, with their files in one folder.
 type ControlPlane struct {
-	dir         string
-	port        int
-	reservation io.Closer
-	etcd        *embed.Etcd
-	gateway     *gateway
-	config      *rest.Config
+	dir          string
+	port         int
+	options      Options
+	reservations []io.Closer
+	etcd         *embed.Etcd
+	etcdAddress  string
+	gateway      *gateway
+	config       *rest.Config
 
 	mutex     sync.Mutex
 	processes []*process
 }
 
+// Options are what differs between control planes.
+type Options struct {
+	// Name names the kubeconfig's cluster and context.
+	Name        string
+	EncryptEtcd bool
+}
+
 // Start returns once the API server is ready.
-func Start(ctx context.Context, dir, name string, set programs.Set) (*ControlPlane, error) {
-	p := &ControlPlane{dir: dir}
+func Start(ctx context.Context, dir string, set programs.Set, options Options) (*ControlPlane, error) {
+	p := &ControlPlane{dir: dir, options: options}
 	for _, step := range []func() error{
 		func() error { return os.MkdirAll(dir, 0o700) },
 		func() error { return writePKI(dir) },
-		func() (err error) { p.port, p.reservation, err = reservePort(); return err },
-		func() error { return p.writeKubeconfig(name) },
+		func() (err error) { p.port, err = p.reserve(); return err },
+		func() error { return p.writeKubeconfig(options.Name) },
 		p.startGateway,
 		func() error { return p.startEtcd(ctx) },
 		func() error { return p.Restart(ctx, set) },
@@ -164,8 +173,8 @@ func (p *ControlPlane) Stop() {
 	if p.gateway != nil {
 		p.gateway.server.Close()
 	}
-	if p.reservation != nil {
-		p.reservation.Close()
+	for _, reservation := range p.reservations {
+		reservation.Close()
 	}
 }
 

@@ -12,8 +12,15 @@ import (
 func (p *ControlPlane) startEtcd(ctx context.Context) error {
 	config := embed.NewConfig()
 	config.Dir = p.path("etcd")
-	address := []url.URL{{Scheme: "https", Host: loopback + ":0"}}
+	port, err := p.reserve()
+	if err != nil {
+		return err
+	}
+	p.etcdAddress = fmt.Sprintf("%s:%d", loopback, port)
+	address := []url.URL{{Scheme: "https", Host: p.etcdAddress}}
 	config.ListenClientUrls, config.AdvertiseClientUrls, config.ListenPeerUrls = address, address, nil
+	// With HTTP elsewhere, gRPC is served natively. Through net/http, the clients in Kubernetes 1.22 are refused.
+	config.ListenClientHttpUrls = []url.URL{{Scheme: "https", Host: loopback + ":0"}}
 	config.ClientTLSInfo = transport.TLSInfo{
 		CertFile: p.path(serverCert), KeyFile: p.path(serverKey), TrustedCAFile: p.path(caCert), ClientCertAuth: true,
 	}
@@ -22,7 +29,6 @@ func (p *ControlPlane) startEtcd(ctx context.Context) error {
 	config.TickMs, config.ElectionMs = 20, 100
 	config.LogLevel, config.LogOutputs = "error", []string{p.path("etcd.log")}
 
-	var err error
 	if p.etcd, err = embed.StartEtcd(config); err != nil {
 		return fmt.Errorf("start etcd: %w", err)
 	}

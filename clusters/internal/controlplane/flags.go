@@ -12,7 +12,7 @@ func (p *ControlPlane) apiServerFlags(minor release.Minor) ([]string, error) {
 	flags := []string{
 		"--bind-address=" + loopback, "--advertise-address=" + loopback, "--secure-port=" + strconv.Itoa(p.port),
 		"--tls-cert-file=" + p.path(serverCert), "--tls-private-key-file=" + p.path(serverKey), "--client-ca-file=" + p.path(caCert),
-		"--etcd-servers=https://" + p.etcd.Clients[0].Addr().String(),
+		"--etcd-servers=https://" + p.etcdAddress,
 		"--etcd-cafile=" + p.path(caCert), "--etcd-certfile=" + p.path(clientCert), "--etcd-keyfile=" + p.path(clientKey),
 		"--authorization-mode=RBAC", "--allow-privileged", "--profiling=false",
 		"--service-account-key-file=" + p.path(tokenKey), "--service-account-signing-key-file=" + p.path(tokenKey),
@@ -23,6 +23,9 @@ func (p *ControlPlane) apiServerFlags(minor release.Minor) ([]string, error) {
 		"--enable-aggregator-routing",
 		"--kubelet-preferred-address-types=InternalIP", "--kubelet-certificate-authority=" + p.path(caCert),
 		"--kubelet-client-certificate=" + p.path(clientCert), "--kubelet-client-key=" + p.path(clientKey),
+	}
+	if p.options.EncryptEtcd {
+		flags = append(flags, "--encryption-provider-config="+p.path(encryptionConfig))
 	}
 	if !minor.AtLeast(1, 20) {
 		return append(flags, "--insecure-port=0"), nil
@@ -70,8 +73,12 @@ podInitialBackoffSeconds: 1
 podMaxBackoffSeconds: 1
 `, version, p.Kubeconfig())
 	if !minor.AtLeast(1, 23) {
-		// With a config file these releases ignore --port.
-		config += fmt.Sprintf("healthzBindAddress: %[1]s:0\nmetricsBindAddress: %[1]s:0\n", loopback)
+		// With a config file these releases ignore --port=0, and would serve their health on every address.
+		port, err := p.reserve()
+		if err != nil {
+			return nil, err
+		}
+		config += fmt.Sprintf("healthzBindAddress: %[1]s:%[2]d\nmetricsBindAddress: %[1]s:%[2]d\n", loopback, port)
 	}
 	return append(noPorts(minor), "--config="+p.path("scheduler.yaml")), os.WriteFile(p.path("scheduler.yaml"), []byte(config), 0o600)
 }

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"crypto/x509"
 	"crypto/x509/pkix"
+	"encoding/base64"
 	"encoding/pem"
 	"errors"
 	"fmt"
@@ -27,6 +28,8 @@ const (
 	clientCert = "client.crt"
 	clientKey  = "client.key"
 	tokenKey   = "service-account.key"
+
+	encryptionConfig = "encryption.yaml"
 )
 
 func writePKI(dir string) error {
@@ -59,6 +62,10 @@ func writePKI(dir string) error {
 	return errors.Join(
 		write(caCert, encodeCert(ca.Raw)),
 		write(tokenKey, signingKey),
+		write(encryptionConfig, fmt.Appendf(nil, `apiVersion: apiserver.config.k8s.io/v1
+kind: EncryptionConfiguration
+resources: [{resources: [secrets, configmaps], providers: [{aescbc: {keys: [{name: one, secret: %q}]}}]}]
+`, base64.StdEncoding.EncodeToString([]byte(rand.Text() + rand.Text())[:32]))),
 		issue(serverCert, serverKey, &x509.Certificate{
 			Subject: pkix.Name{CommonName: "localhost"}, DNSNames: []string{"localhost"}, IPAddresses: []net.IP{net.ParseIP(loopback)},
 			ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},

@@ -3,15 +3,14 @@ package controlplane
 import (
 	"errors"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"net"
 )
 
-// reservePort finds a TCP port for the API server that will still be free after a restart. It
+// reserve finds a TCP port that will still be free after a restart. It
 // stays below the range of outgoing connections, and holds the same UDP port as a sign to other
 // hopchecks.
-func reservePort() (int, io.Closer, error) {
+func (p *ControlPlane) reserve() (int, error) {
 	const first, count = 20000, 12000
 	for range 200 {
 		port := first + rand.IntN(count)
@@ -21,9 +20,10 @@ func reservePort() (int, io.Closer, error) {
 			continue
 		}
 		if probe, err := net.Listen("tcp", address); err == nil {
-			return port, reservation, probe.Close()
+			p.reservations = append(p.reservations, reservation)
+			return port, probe.Close()
 		}
 		reservation.Close()
 	}
-	return 0, nil, errors.New("find a free port on " + loopback + "; check that the loopback interface is up")
+	return 0, errors.New("find a free port on " + loopback + "; check that the loopback interface is up")
 }

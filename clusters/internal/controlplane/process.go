@@ -5,11 +5,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
-	"strings"
 
 	"github.com/hopcheck/hopcheck/internal/redact"
 )
+
+var fatalLine = regexp.MustCompile(`(?m)^(F\d{4} |panic: |Error: ).*`)
 
 // process is a running Kubernetes program.
 type process struct {
@@ -55,9 +57,11 @@ func (p *process) failure() error {
 	select {
 	case <-p.exited:
 		log, _ := os.ReadFile(p.log)
-		lines := strings.Split(strings.TrimSpace(string(log)), "\n")
-		return fmt.Errorf("%s stopped (%s): %s", filepath.Base(p.command.Path), p.command.ProcessState,
-			redact.Line(strings.Join(lines[max(len(lines)-3, 0):], " "), 600))
+		reason := log[max(len(log)-600, 0):]
+		if fatal := fatalLine.FindAll(log, -1); fatal != nil {
+			reason = fatal[len(fatal)-1] // the end of the log is then only stacks
+		}
+		return fmt.Errorf("%s stopped (%s): %s", filepath.Base(p.command.Path), p.command.ProcessState, redact.Line(string(reason), 600))
 	default:
 		return nil
 	}

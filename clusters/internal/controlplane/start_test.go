@@ -20,7 +20,7 @@ func BenchmarkBareStart(b *testing.B) {
 	var total time.Duration
 	for b.Loop() {
 		began := time.Now()
-		plane, err := Start(b.Context(), b.TempDir(), "bare", set)
+		plane, err := Start(b.Context(), b.TempDir(), set, Options{Name: "bare"})
 		total += time.Since(began)
 		g.Expect(err).NotTo(HaveOccurred())
 		plane.Stop()

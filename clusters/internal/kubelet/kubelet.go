@@ -5,15 +5,19 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
+	"io"
 	"net/http"
 	"strings"
+	"sync"
 
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/kwok/pkg/apis/internalversion"
 	kwokconfig "sigs.k8s.io/kwok/pkg/config"
 	"sigs.k8s.io/kwok/pkg/kwok/controllers"
+	kwoklog "sigs.k8s.io/kwok/pkg/log"
 	"sigs.k8s.io/kwok/pkg/utils/gotpl"
 
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
@@ -24,6 +28,8 @@ const (
 	PowerLabel = "hopcheck.io/power"
 	// PoweredOff is the value of PowerLabel for a node that is down.
 	PoweredOff = "off"
+	// ProvisionerAnnotation marks a claim whose volume a CSI driver must attach.
+	ProvisionerAnnotation = "volume.kubernetes.io/storage-provisioner"
 )
 
 //go:embed stages.yaml
@@ -38,6 +44,9 @@ type Kubelets struct {
 	Cluster func() *snapshot.Snapshot
 	// Mirrored reports whether a mirror registry holds an image.
 	Mirrored func(image string) bool
+
+	mutex sync.Mutex
+	logs  map[types.UID][]logLine
 }
 
 // Start plays the nodes and pods until ctx ends.
@@ -65,7 +74,8 @@ func (k *Kubelets) Start(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("set up kwok: %w", err)
 	}
-	return controller.Start(ctx)
+	// kwok logs an error for every pod that is deleted under it.
+	return controller.Start(kwoklog.NewContext(ctx, kwoklog.NewLogger(io.Discard, kwoklog.LevelError)))
 }
 
 // Serve adds the kubelet's log endpoint, which `oc logs` reaches through the API server.

@@ -5,11 +5,20 @@ import (
 	"net/http"
 	"regexp"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 )
+
+const logLinesKept = 200
+
+type logLine struct {
+	at   time.Time
+	text string
+}
 
 var echo = regexp.MustCompile(`\becho (?:'([^']*)'|"([^"]*)"|([^;&|>]*))`)
 
@@ -29,9 +38,33 @@ func (k *Kubelets) serveLog(response http.ResponseWriter, request *http.Request)
 		return
 	}
 	response.Header().Set("Content-Type", "text/plain")
+	var lines []logLine
 	for _, container := range pod.Spec.Containers {
 		if container.Name == request.PathValue("container") {
-			fmt.Fprintf(response, "stand-in container %s started from %s\n%s", container.Name, container.Image, output(container))
+			start := fmt.Sprintf("stand-in container %s started from %s\n%s", container.Name, container.Image, output(container))
+			for text := range strings.Lines(start) {
+				lines = append(lines, logLine{pod.CreationTimestamp.Time, text})
+			}
 		}
 	}
+	k.mutex.Lock()
+	lines = append(lines, k.logs[pod.UID]...)
+	k.mutex.Unlock()
+	for _, line := range lines {
+		if request.URL.Query().Get("timestamps") == "true" {
+			fmt.Fprint(response, line.at.UTC().Format(time.RFC3339Nano), " ")
+		}
+		fmt.Fprint(response, line.text)
+	}
+}
+
+// Log adds a line to a pod's log, for the stand-in controller that plays it.
+func (k *Kubelets) Log(pod *corev1.Pod, text string) {
+	k.mutex.Lock()
+	defer k.mutex.Unlock()
+	if k.logs == nil {
+		k.logs = map[types.UID][]logLine{}
+	}
+	lines := k.logs[pod.UID]
+	k.logs[pod.UID] = append(lines[max(len(lines)-logLinesKept, 0):], logLine{time.Now(), text + "\n"})
 }

@@ -7,10 +7,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	operatorv1alpha1 "github.com/openshift/api/operator/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/hopcheck/hopcheck/e2e/release"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
@@ -82,6 +85,9 @@ func (k *Kubelets) runContainer(pod *corev1.Pod, container corev1.Container, now
 		pullError = k.pull(container.Image)
 	}
 	switch {
+	case before.State.Running == nil && !k.attached(pod):
+		// kwok plays a pod again only when it changes, so the message counts the tries.
+		wait("ContainerCreating", "waiting for volumes at "+now.UTC().Format(time.StampMilli))
 	case pullError != "" && before.State.Waiting != nil && before.State.Waiting.Reason == "ErrImagePull":
 		wait("ImagePullBackOff", fmt.Sprintf("Back-off pulling image %q: ErrImagePull: %s", container.Image, pullError))
 	case pullError != "":
@@ -99,6 +105,24 @@ func (k *Kubelets) runContainer(pod *corev1.Pod, container corev1.Container, now
 		next.Ready, next.Started, next.State.Running = true, new(true), &corev1.ContainerStateRunning{StartedAt: now}
 	}
 	return next
+}
+
+// attached is false while one of the pod's CSI volumes is not attached to its node.
+func (k *Kubelets) attached(pod *corev1.Pod) bool {
+	cluster := k.Cluster()
+	for _, volume := range pod.Spec.Volumes {
+		if volume.PersistentVolumeClaim == nil {
+			continue
+		}
+		claim := snapshot.Get[*corev1.PersistentVolumeClaim](cluster, pod.Namespace, volume.PersistentVolumeClaim.ClaimName)
+		if claim != nil && claim.Annotations[ProvisionerAnnotation] != "" && !slices.ContainsFunc(snapshot.All[*storagev1.VolumeAttachment](cluster),
+			func(a *storagev1.VolumeAttachment) bool {
+				return a.Status.Attached && a.Spec.NodeName == pod.Spec.NodeName && ptr.Deref(a.Spec.Source.PersistentVolumeName, "") == claim.Spec.VolumeName
+			}) {
+			return false
+		}
+	}
+	return true
 }
 
 // pull gives the container runtime's error for an image, or "". Hosts under .invalid never

@@ -37,10 +37,11 @@ spec:
       operator: In
       values: ["false"]
   delay:
-    # A container that waits is retried each second. Others take their readiness probe's delay.
+    # A container that waits is retried. Others take their readiness probe's delay.
     durationFrom:
       expressionFrom: >-
-        if any(.status.containerStatuses[]?; .state.waiting) then "1s"
+        if any(.status.containerStatuses[]?; .state.waiting.reason == "ContainerCreating") then "200ms"
+        elif any(.status.containerStatuses[]?; .state.waiting) then "1s"
         else [.spec.containers[].readinessProbe.initialDelaySeconds // 0] | "\(max * 1000 + 20)ms" end
   next:
     statusTemplate: |

@@ -23,7 +23,7 @@ func (s *StandIn) installConfig(ctx context.Context, version release.Version) er
 	if given := s.spec.Cluster.Proxy; given != nil {
 		proxy.Spec = configv1.ProxySpec{HTTPProxy: given.HTTPProxy, HTTPSProxy: given.HTTPSProxy, NoProxy: given.NoProxy}
 	}
-	if err := errors.Join(s.client.Create(ctx, infrastructure), s.client.Create(ctx, proxy)); err != nil {
+	if err := errors.Join(s.Client.Create(ctx, infrastructure), s.Client.Create(ctx, proxy)); err != nil {
 		return err
 	}
 	address := s.plane.Config().Host
@@ -33,18 +33,18 @@ func (s *StandIn) installConfig(ctx context.Context, version release.Version) er
 	}
 	s.fillInfrastructure(&infrastructure.Status, version.Minor(), version.Minor().AtLeast(4, 2))
 	proxy.Status = configv1.ProxyStatus{HTTPProxy: proxy.Spec.HTTPProxy, HTTPSProxy: proxy.Spec.HTTPSProxy, NoProxy: proxy.Spec.NoProxy}
-	return errors.Join(s.client.Status().Update(ctx, infrastructure), s.client.Status().Update(ctx, proxy))
+	return errors.Join(s.Client.Status().Update(ctx, infrastructure), s.Client.Status().Update(ctx, proxy))
 }
 
 // migrateInfrastructure is the config operator's backfill of what older installers left out.
 func (s *StandIn) migrateInfrastructure(ctx context.Context, version release.Version) error {
-	before := snapshot.Get[*configv1.Infrastructure](s.cluster, "", platform.ConfigName)
-	if before == nil {
+	before := snapshot.Get[*configv1.Infrastructure](s.Cluster, "", platform.ConfigName)
+	if before == nil || s.mechanisms.NoBackfill {
 		return nil
 	}
 	after := before.DeepCopy()
 	s.fillInfrastructure(&after.Status, version.Minor(), true)
-	return s.publish(ctx, before, after)
+	return s.Publish(ctx, before, after)
 }
 
 func (s *StandIn) fillInfrastructure(status *configv1.InfrastructureStatus, minor release.Minor, withPlatformStatus bool) {
@@ -56,8 +56,11 @@ func (s *StandIn) fillInfrastructure(status *configv1.InfrastructureStatus, mino
 	}
 	if minor.AtLeast(4, 8) && status.ControlPlaneTopology == "" {
 		status.ControlPlaneTopology, status.InfrastructureTopology = configv1.HighlyAvailableTopologyMode, configv1.HighlyAvailableTopologyMode
-		if s.spec.Topology() == scenario.SingleNode {
+		switch s.spec.Topology() {
+		case scenario.SingleNode:
 			status.ControlPlaneTopology, status.InfrastructureTopology = configv1.SingleReplicaTopologyMode, configv1.SingleReplicaTopologyMode
+		case scenario.Hosted:
+			status.ControlPlaneTopology = configv1.ExternalTopologyMode
 		}
 	}
 }

@@ -34,9 +34,8 @@ func (v *versionOperator) atLeast(y int) bool { return v.self.Minor().AtLeast(4,
 func (v *versionOperator) modern() bool { return v.atLeast(10) }
 
 func (s *StandIn) runVersionOperator(ctx context.Context) []error {
-	before := s.cluster.Version()
-	own := s.payload[0]
-	self, runs := s.running(own.Namespace, own.Deployment)
+	before := s.Cluster.Version()
+	self, runs := s.operatorRuns(s.payload[0])
 	if !runs {
 		if len(before.Status.History) > 0 {
 			return nil
@@ -52,7 +51,7 @@ func (s *StandIn) runVersionOperator(ctx context.Context) []error {
 		failures = append(failures, s.apply(ctx, cv)...)
 	}
 	offered := s.offer(cv)
-	err := s.publish(ctx, before, cv)
+	err := s.Publish(ctx, before, cv)
 	if err == nil {
 		s.cvo.offeredFor = offered
 	}

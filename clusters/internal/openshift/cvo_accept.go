@@ -33,7 +33,7 @@ func (s *StandIn) consider(ctx context.Context, cv *configv1.ClusterVersion) boo
 		}
 		return true
 	}
-	downloading := s.timers.held("download "+request.Image, true) < s.jitter(request.Image, usualDownload)
+	downloading := s.Timers.Held("download "+request.Image, true) < s.jitter(request.Image, usualDownload)
 	var refused *refusal
 	if !downloading {
 		if refused = s.load(ctx, cv, request); refused == nil {
@@ -58,6 +58,9 @@ func (s *StandIn) consider(ctx context.Context, cv *configv1.ClusterVersion) boo
 
 func (s *StandIn) pendingRequest(cv *configv1.ClusterVersion) (configv1.Release, bool) {
 	status := conditions{&cv.Status.Conditions}
+	if s.management != nil {
+		return configv1.Release{}, false // HyperShift hands the release over by itself
+	}
 	request, requested := platform.Requested(cv)
 	inHistory := slices.ContainsFunc(cv.Status.History, func(entry configv1.UpdateHistory) bool { return entry.Version == request.Version })
 	if requested && request.Image == "" && !inHistory && request.Version != s.cvo.loaded.Version {

@@ -40,7 +40,7 @@ func (s *StandIn) apply(ctx context.Context, cv *configv1.ClusterVersion) []erro
 		}
 		// The real operator's walk is in memory too: what it has passed does not hold it again.
 		passed := "passed " + component.Deployment + " " + strconv.Itoa(len(cv.Status.History))
-		if _, known := s.timers[passed]; known && ordered {
+		if _, known := s.Timers[passed]; known && ordered {
 			found.done++
 			continue
 		}
@@ -48,7 +48,7 @@ func (s *StandIn) apply(ctx context.Context, cv *configv1.ClusterVersion) []erro
 		failures = append(failures, err)
 		if finished {
 			found.done++
-			s.timers.held(passed, true)
+			s.Timers.Held(passed, true)
 		} else if ordered {
 			stopAfter = component.Runlevel
 		}
@@ -59,20 +59,21 @@ func (s *StandIn) apply(ctx context.Context, cv *configv1.ClusterVersion) []erro
 
 func (s *StandIn) applyComponent(ctx context.Context, cv *configv1.ClusterVersion, component world.Component, found *pass) (bool, error) {
 	version := s.cvo.loaded.Version
-	var command []string
+	host, operand := s.operatorOf(component)
 	if component.Name != "" && component.Name == s.mechanisms.BrokenBuild && version != s.spec.Version {
-		command = []string{"/bin/sh", "-c", "echo 'panic: runtime error: invalid memory address or nil pointer dereference'; exit 2"}
+		operand.Command = []string{"/bin/sh", "-c", "echo 'panic: runtime error: invalid memory address or nil pointer dereference'; exit 2"}
 	}
-	rolledOut, err := s.deploy(ctx, world.Operand{
-		Kind: "Deployment", Namespace: component.Namespace, Name: component.Deployment, Role: platform.Master, Replicas: 1,
-	}, version, command...)
+	if s.management == nil && s.spec.Cluster.Proxy != nil {
+		operand.Annotations, operand.Env = map[string]string{platform.InjectProxyAnnotation: operand.Name}, s.proxyVariables()
+	}
+	rolledOut, err := host.Deploy(ctx, operand, version)
 	if component.Name == "" || err != nil {
 		return rolledOut, err
 	}
-	operator := snapshot.Get[*configv1.ClusterOperator](s.cluster, "", component.Name)
+	operator := snapshot.Get[*configv1.ClusterOperator](s.Cluster, "", component.Name)
 	switch {
 	case operator == nil:
-		return false, s.client.Create(ctx, &configv1.ClusterOperator{ObjectMeta: metav1.ObjectMeta{
+		return false, s.Client.Create(ctx, &configv1.ClusterOperator{ObjectMeta: metav1.ObjectMeta{
 			Name:            component.Name,
 			OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(cv, configv1.GroupVersion.WithKind("ClusterVersion"))},
 		}})
@@ -105,7 +106,7 @@ func (s *StandIn) report(cv *configv1.ClusterVersion, found pass) {
 		status.set("Available", true, "", "Done applying "+entry.Version)
 	}
 	completed := entry.State == configv1.CompletedUpdate
-	degradedFor := s.timers.held("degraded operators", len(found.degraded) > 0)
+	degradedFor := s.Timers.Held("degraded operators", len(found.degraded) > 0)
 	var failure complaint
 	switch {
 	case len(found.unavailable) > 0:
@@ -155,7 +156,7 @@ func (s *StandIn) waitingOn(found pass) (complaint, bool) {
 	if names == platform.MachineConfigName {
 		limit = platform.SlowMachineConfig
 	}
-	slow := s.cvo.atLeast(16) && s.timers.held("waiting "+names+s.cvo.loaded.Image, true) > platform.Simulate(limit)
+	slow := s.cvo.atLeast(16) && s.Timers.Held("waiting "+names+s.cvo.loaded.Image, true) > platform.Simulate(limit)
 	if slow {
 		waiting.message += fmt.Sprintf(" over %.0f minutes which is longer than expected", limit.Minutes())
 	}

@@ -35,11 +35,11 @@ func (s *StandIn) readGates(ctx context.Context) error {
 		{Namespace: platform.GatesNamespace, Name: platform.GatesName}: &gates,
 		{Namespace: platform.AcksNamespace, Name: platform.AcksName}:   &acks,
 	} {
-		if err := client.IgnoreNotFound(s.client.Get(ctx, key, into)); err != nil {
+		if err := client.IgnoreNotFound(s.Client.Get(ctx, key, into)); err != nil {
 			return err
 		}
 	}
-	current, _ := lastCompleted(s.cluster.Version())
+	current, _ := lastCompleted(s.Cluster.Version())
 	s.cvo.unacknowledged, s.cvo.gatesRead = nil, time.Now()
 	for _, key := range slices.Sorted(maps.Keys(gates.Data)) {
 		if platform.GateApplies(key, current.Minor()) && acks.Data[key] != "true" {
@@ -58,7 +58,7 @@ func (s *StandIn) assessUpgradeable(cv *configv1.ClusterVersion) {
 	if overridden(cv) {
 		holds = append(holds, complaint{overridesSet, "Disabling ownership via cluster version overrides prevents upgrades. Please remove overrides before continuing."})
 	}
-	for _, operator := range snapshot.All[*configv1.ClusterOperator](s.cluster) {
+	for _, operator := range snapshot.All[*configv1.ClusterOperator](s.Cluster) {
 		if upgradeable := platform.OperatorCondition(operator, "Upgradeable"); upgradeable.False() {
 			holds = append(holds, complaint{upgradeable.Reason,
 				fmt.Sprintf("Cluster operator %s should not be upgraded between minor versions: %s", operator.Name, upgradeable.Message)})
@@ -104,7 +104,7 @@ func (s *StandIn) preconditions(cv *configv1.ClusterVersion, target release.Vers
 		return failed("GiantHop", "MultipleMinorVersionsUpdate", fmt.Sprintf("%s is more than one minor version beyond the current target %s", target, current)), ""
 	case s.cvo.atLeast(3) && upgradeable.False() && (minorHop || (overridden(cv) && !s.cvo.atLeast(22))):
 		return failed("Upgradeable", upgradeable.Reason, upgradeable.Message), ""
-	case s.cvo.atLeast(8) && !s.cvo.atLeast(15) && minorHop && s.timers.held("backup "+target.String(), true) < etcdBackup:
+	case s.cvo.atLeast(8) && !s.cvo.atLeast(15) && minorHop && s.Timers.Held("backup "+target.String(), true) < etcdBackup:
 		return `Precondition "EtcdRecentBackup" failed because of "ControllerStarted": the backup has not finished`, ""
 	case s.cvo.atLeast(19) && !minorHop && completed.Minor() != current.Minor():
 		return "", failed("Upgradeable", "MinorVersionClusterUpdateInProgress",

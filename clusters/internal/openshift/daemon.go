@@ -3,12 +3,13 @@ package openshift
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/hopcheck/hopcheck/clusters/internal/kubelet"
+	"github.com/hopcheck/hopcheck/clusters/internal/site"
+	"github.com/hopcheck/hopcheck/clusters/internal/world"
 	"github.com/hopcheck/hopcheck/e2e/release"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
@@ -24,7 +25,7 @@ const (
 // runDaemons plays each machine, and the machine-config daemon on it.
 func (s *StandIn) runDaemons(ctx context.Context) []error {
 	var failures []error
-	for _, node := range snapshot.All[*corev1.Node](s.cluster) {
+	for _, node := range snapshot.All[*corev1.Node](s.Cluster) {
 		failures = append(failures, s.runDaemon(ctx, node))
 	}
 	return failures
@@ -32,13 +33,13 @@ func (s *StandIn) runDaemons(ctx context.Context) []error {
 
 func (s *StandIn) runDaemon(ctx context.Context, node *corev1.Node) error {
 	config := platform.ConfigOf(node)
-	rendered := snapshot.Get[*mcfgv1.MachineConfig](s.cluster, "", config.Desired)
+	rendered := snapshot.Get[*mcfgv1.MachineConfig](s.Cluster, "", config.Desired)
 	switch {
 	case poweredOff(node) && platform.NodeReady(node):
 		return s.reportSilence(ctx, node)
 	case poweredOff(node) && rendered != nil && node.Annotations[stagedConfigAnnotation] == config.Desired:
-		return s.boot(ctx, node, releaseOf(rendered))
-	case poweredOff(node) || !platform.NodeReady(node) || !config.Updating() || !s.daemonRuns(node):
+		return s.boot(ctx, node, releaseOf(rendered), config.Desired)
+	case poweredOff(node) || !platform.NodeReady(node) || !config.Updating() || s.daemonOn(node) == nil:
 		return nil
 	}
 	after := node.DeepCopy()
@@ -57,13 +58,16 @@ func (s *StandIn) runDaemon(ctx context.Context, node *corev1.Node) error {
 	if err != nil {
 		return err
 	}
-	return s.patch(ctx, node, after)
+	return s.Patch(ctx, node, after)
 }
 
-func (s *StandIn) daemonRuns(node *corev1.Node) bool {
-	return slices.ContainsFunc(s.cluster.PodsOn(node.Name), func(pod *corev1.Pod) bool {
-		return pod.Labels[appLabel] == platform.MachineConfigDaemonName && platform.PodServing(pod)
-	})
+func (s *StandIn) daemonOn(node *corev1.Node) *corev1.Pod {
+	for _, pod := range s.Cluster.PodsOn(node.Name) {
+		if pod.Labels[site.AppLabel] == platform.MachineConfigDaemonName && platform.PodServing(pod) {
+			return pod
+		}
+	}
+	return nil
 }
 
 // The controller drains on the daemon's behalf from 4.11. Before that no annotation shows a drain.
@@ -92,6 +96,10 @@ func (s *StandIn) beginUpdate(ctx context.Context, node *corev1.Node, version re
 		}
 		fallthrough
 	default:
+		if err := s.pullOS(ctx, node, version); err != nil {
+			degrade(node, fmt.Sprintf("failed to update OS to %s: %v", world.Image("os", version.String()), err))
+			return nil
+		}
 		node.Annotations[platform.StateAnnotation], node.Annotations[platform.ReasonAnnotation] = platform.StateWorking, ""
 		node.Annotations[stagedConfigAnnotation], node.Labels[kubelet.PowerLabel] = config.Desired, kubelet.PoweredOff
 	}
@@ -111,4 +119,15 @@ func finishUpdate(node *corev1.Node, version release.Version) {
 
 func degrade(node *corev1.Node, reason string) {
 	node.Annotations[platform.StateAnnotation], node.Annotations[platform.ReasonAnnotation] = platform.StateDegraded, reason
+}
+
+func (s *StandIn) drain(ctx context.Context, node *corev1.Node, version release.Version) (bool, error) {
+	// Before 4.6 a drain has no time limit, and the node stays Working for ever.
+	if s.Timers.Held("drain "+node.Name+" "+version.String(), true) > platform.Simulate(platform.DrainDeadline) && version.Minor().AtLeast(4, 6) {
+		degrade(node, fmt.Sprintf("failed to drain node: %s after 1 hour. Please see machine-config-controller logs for more information", node.Name))
+	}
+	if _, runs := s.Running(platform.MachineConfigNamespace, platform.MachineConfigControllerApp); !runs && controllerDrains(version) {
+		return false, nil
+	}
+	return s.Evict(ctx, node.Name)
 }

@@ -4,19 +4,22 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
-	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/uuid"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/hopcheck/hopcheck/clusters/internal/olm"
 	"github.com/hopcheck/hopcheck/clusters/internal/world"
 	"github.com/hopcheck/hopcheck/e2e/release"
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
+
+const installLimit = 2 * time.Minute
 
 // install does the installer's part. The stand-in controllers then bring up the rest.
 func (s *StandIn) install(ctx context.Context) error {
@@ -25,40 +28,35 @@ func (s *StandIn) install(ctx context.Context) error {
 		return err
 	}
 	s.cvo.loaded = configv1.Release{Version: s.spec.Version, Image: world.ReleaseImage(s.spec.Version)}
-	if err := s.installDefinitions(ctx); err != nil {
+	if err := s.Define(ctx, slices.Concat(definitions(s.management != nil), olm.Definitions())...); err != nil {
 		return err
 	}
-	var namespaces []client.Object
-	objects := slices.Concat(s.machines(version), []client.Object{
-		s.clusterVersion(), newPool(platform.Master), newPool(platform.Worker),
+	objects := []client.Object{
+		s.clusterVersion(),
 		&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: platform.GatesNamespace, Name: platform.GatesName}},
 		&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: platform.AcksNamespace, Name: platform.AcksName}},
-	})
-	for _, name := range s.namespaces() {
-		namespaces = append(namespaces, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}})
-		// Waiting for kube-controller-manager to make these would fail the first pods.
-		objects = append(objects, &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: name, Name: "default"}})
+		olm.DefaultCatalog(),
 	}
-	for _, batch := range [][]client.Object{namespaces, objects} {
-		var group errgroup.Group
-		group.SetLimit(8)
-		for _, object := range batch {
-			group.Go(func() error { return client.IgnoreAlreadyExists(s.client.Create(ctx, object)) })
-		}
-		if err := group.Wait(); err != nil {
-			return err
-		}
+	if s.management == nil {
+		objects = append(append(objects, s.machines(version)...), newPool(platform.Master), newPool(platform.Worker))
+	} else if err := s.installManagement(ctx, version); err != nil {
+		return err
+	}
+	if err := s.Populate(ctx, s.namespaces(), slices.Concat(objects, s.storageObjects())); err != nil {
+		return err
 	}
 	return s.installConfig(ctx, version)
 }
 
-func (s *StandIn) installed() bool {
-	_, completed := platform.Newest(s.cluster.Version())
-	return completed
+// handedOver reports whether a user may have the cluster. A fault's objects must not disturb the
+// install, but otherwise the install is for the user to judge, as it can fail too.
+func (s *StandIn) handedOver() bool {
+	newest, completed := platform.Newest(s.Cluster.Version())
+	return completed || (newest.Image != "" && (len(s.manifests) == 0 || s.Timers.Held("install", true) > installLimit))
 }
 
 func (s *StandIn) namespaces() []string {
-	names := []string{platform.GatesNamespace, platform.AcksNamespace}
+	names := []string{platform.GatesNamespace, platform.AcksNamespace, olm.DefaultCatalog().GetNamespace()}
 	for _, component := range s.payload {
 		names = append(names, namespacesOf(component)...)
 	}

@@ -18,7 +18,11 @@ import (
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
-const usualReboot = 300 * time.Millisecond
+const (
+	usualReboot = 300 * time.Millisecond
+	// attachAnnotation has kube-controller-manager attach the node's volumes.
+	attachAnnotation = "volumes.kubernetes.io/controller-managed-attach-detach"
+)
 
 func (s *StandIn) machines(version release.Version) []client.Object {
 	var nodes []client.Object
@@ -53,6 +57,7 @@ func newNode(role string, index int, version release.Version) *corev1.Node {
 			},
 			Annotations: map[string]string{
 				platform.CurrentConfigAnnotation: config, platform.DesiredConfigAnnotation: config, platform.StateAnnotation: platform.StateDone,
+				attachAnnotation: "true",
 			},
 		},
 		Status: corev1.NodeStatus{Capacity: capacity, Allocatable: capacity, NodeInfo: booted(version)},
@@ -81,26 +86,26 @@ func (s *StandIn) reportSilence(ctx context.Context, node *corev1.Node) error {
 			after.Status.Conditions[i] = condition
 		}
 	}
-	return s.publish(ctx, node, after)
+	return s.Publish(ctx, node, after)
 }
 
 // boot brings a machine back on the OS of a release, once its reboot has taken its time.
-func (s *StandIn) boot(ctx context.Context, node *corev1.Node, version release.Version) error {
+func (s *StandIn) boot(ctx context.Context, node *corev1.Node, version release.Version, config string) error {
 	subject := "reboot " + node.Name + " " + version.String()
 	takes := cmp.Or(s.mechanisms.Reboot.Duration, s.jitter(subject, usualReboot))
 	if !platform.IsMaster(node) {
 		takes += 3 * usualReboot // workers commonly finish after the version is Completed
 	}
-	if s.timers.held(subject, true) < takes || node.Name == s.mechanisms.Unbootable {
+	if s.Timers.Held(subject, true) < takes || node.Name == s.mechanisms.Unbootable {
 		return nil
 	}
 	rebooted := node.DeepCopy()
 	rebooted.Status.NodeInfo = booted(version)
-	if err := s.publish(ctx, node, rebooted); err != nil {
+	if err := s.Publish(ctx, node, rebooted); err != nil {
 		return err
 	}
 	powered := rebooted.DeepCopy()
 	delete(powered.Labels, kubelet.PowerLabel)
-	powered.Annotations[bootedConfigAnnotation] = platform.ConfigOf(node).Desired
-	return s.client.Patch(ctx, powered, client.MergeFrom(rebooted))
+	powered.Annotations[bootedConfigAnnotation] = config
+	return s.Client.Patch(ctx, powered, client.MergeFrom(rebooted))
 }

@@ -10,6 +10,7 @@ import (
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/hopcheck/hopcheck/clusters/internal/site"
 	"github.com/hopcheck/hopcheck/clusters/internal/world"
 	"github.com/hopcheck/hopcheck/e2e/release"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
@@ -32,12 +33,27 @@ type health struct {
 	unavailable, degraded complaint
 }
 
+// operatorOf gives an operator's own Deployment, and where it runs. A hosted cluster's run beside its control plane.
+func (s *StandIn) operatorOf(component world.Component) (*site.Site, world.Operand) {
+	operand := world.Operand{Kind: "Deployment", Namespace: component.Namespace, Name: component.Deployment, Role: platform.Master, Replicas: 1}
+	if s.management == nil {
+		return s.Site, operand
+	}
+	operand.Namespace, operand.Role = platform.ControlPlaneNamespace(platform.HostedNamespace, s.spec.Name), platform.Worker
+	return s.management, operand
+}
+
+func (s *StandIn) operatorRuns(component world.Component) (release.Version, bool) {
+	host, operand := s.operatorOf(component)
+	return host.Running(operand.Namespace, operand.Name)
+}
+
 // runOperators plays each cluster operator whose pod runs.
 func (s *StandIn) runOperators(ctx context.Context) []error {
 	var failures []error
 	for _, component := range s.payload {
-		version, runs := s.running(component.Namespace, component.Deployment)
-		if operator := snapshot.Get[*configv1.ClusterOperator](s.cluster, "", component.Name); runs && operator != nil {
+		version, runs := s.operatorRuns(component)
+		if operator := snapshot.Get[*configv1.ClusterOperator](s.Cluster, "", component.Name); runs && operator != nil {
 			failures = append(failures, s.runOperator(ctx, component, operator, version))
 		}
 	}
@@ -63,6 +79,10 @@ func (s *StandIn) runOperator(ctx context.Context, component world.Component, op
 		if state.rolledOut && s.apiServerAt != version.String() {
 			return s.restartAPIServer(ctx, version)
 		}
+	case "storage":
+		err = errors.Join(err, s.runAttacher(ctx, component.Operands[0]))
+	case "operator-lifecycle-manager":
+		err = errors.Join(err, s.olm.Reconcile(ctx, version))
 	case platform.MachineConfigName:
 		s.checkPools(&state, version, updating)
 	}
@@ -83,7 +103,7 @@ func (s *StandIn) runOperator(ctx context.Context, component world.Component, op
 		status.set("Upgradeable", true, "AsExpected", "")
 	}
 	after.Status.RelatedObjects = relatedObjects(component)
-	return errors.Join(err, s.publish(ctx, operator, after))
+	return errors.Join(err, s.Publish(ctx, operator, after))
 }
 
 func orAsExpected(c complaint) string {
@@ -108,12 +128,12 @@ func (s *StandIn) runOperands(ctx context.Context, component world.Component, ve
 	state := health{rolledOut: true}
 	var failures []error
 	for _, operand := range component.Operands {
-		done, err := s.deploy(ctx, operand, version.String())
+		done, err := s.Deploy(ctx, s.configured(operand, version), version.String())
 		state.rolledOut, failures = state.rolledOut && done, append(failures, err)
 
 		ref := snapshot.Ref{Kind: operand.Kind, Namespace: operand.Namespace, Name: operand.Name}
-		rollout, exists := platform.RolloutOf(s.cluster.Find(ref))
-		if s.timers.held("short "+ref.String(), exists && rollout.Available < rollout.Wanted) > platform.Simulate(inertia) {
+		rollout, exists := platform.RolloutOf(s.Cluster.Find(ref))
+		if s.Timers.Held("short "+ref.String(), exists && rollout.Available < rollout.Wanted) > platform.Simulate(inertia) {
 			state.degraded = complaint{operand.Kind + "Unavailable", fmt.Sprintf("%d of %d requested instances are unavailable for %s.%s",
 				rollout.Wanted-rollout.Available, rollout.Wanted, operand.Name, operand.Namespace)}
 			if rollout.Available == 0 {
@@ -124,10 +144,25 @@ func (s *StandIn) runOperands(ctx context.Context, component world.Component, ve
 	return state, errors.Join(failures...)
 }
 
+// configured adds to an operand what depends on the cluster.
+func (s *StandIn) configured(operand world.Operand, version release.Version) world.Operand {
+	switch operand.Name {
+	case platform.MachineConfigDaemonName:
+		if daemonPulls(version) && (!s.mechanisms.DaemonLacksProxy || version.String() == s.spec.Version) {
+			operand.Env = s.proxyVariables()
+		}
+	case registryName:
+		if s.hasStorage(version) {
+			operand.Claim = registryClaim
+		}
+	}
+	return operand
+}
+
 // addNoise makes some operators blip as they update, as real ones do in healthy upgrades.
 func (s *StandIn) addNoise(state *health, subject string) {
 	roll := s.chance("blip " + subject)
-	if s.spec.Seed == 0 || roll >= blipShare || s.timers.held("blip "+subject, true) > s.jitter(subject, usualBlip) {
+	if s.spec.Seed == 0 || roll >= blipShare || s.Timers.Held("blip "+subject, true) > s.jitter(subject, usualBlip) {
 		return
 	}
 	state.rolledOut = false
@@ -140,9 +175,9 @@ func (s *StandIn) addNoise(state *health, subject string) {
 }
 
 func (s *StandIn) checkMasters(state *health) {
-	for _, node := range snapshot.All[*corev1.Node](s.cluster) {
+	for _, node := range snapshot.All[*corev1.Node](s.Cluster) {
 		ready := platform.NodeCondition(node, "Ready")
-		if s.timers.held("down "+node.Name, platform.IsMaster(node) && !ready.True()) > platform.Simulate(inertia) {
+		if s.Timers.Held("down "+node.Name, platform.IsMaster(node) && !ready.True()) > platform.Simulate(inertia) {
 			state.degraded = complaint{"NodeController_MasterNodesReady", fmt.Sprintf(
 				"NodeControllerDegraded: The master nodes not ready: node %q not ready since %s because %s (%s)",
 				node.Name, ready.Since.UTC(), ready.Reason, ready.Message)}
@@ -155,41 +190,5 @@ func (s *StandIn) restartAPIServer(ctx context.Context, version release.Version)
 		return err
 	}
 	s.apiServerAt = version.String()
-	return s.restartKubelets(ctx)
-}
-
-// checkPools makes machine-config wait for the masters, and from 4.7 for any degraded pool.
-func (s *StandIn) checkPools(state *health, version release.Version, updating bool) {
-	var unfinished *mcfgv1.MachineConfigPool
-	for _, pool := range snapshot.All[*mcfgv1.MachineConfigPool](s.cluster) {
-		_, required := pool.Labels[platform.RequiredForUpgradeLabel]
-		if required && updating && pool.Status.Configuration.Name != renderedName(pool.Name, version.String()) {
-			unfinished = pool
-		}
-	}
-	if degraded := s.degradedPool(); unfinished == nil && version.Minor().AtLeast(4, 7) {
-		unfinished = degraded
-	}
-	waited := s.timers.held("required pools", unfinished != nil)
-	if unfinished == nil {
-		return
-	}
-	state.rolledOut = false
-	if status := unfinished.Status; waited > platform.Simulate(platform.ProgressDeadline*time.Duration(s.spec.Masters())) {
-		state.degraded = complaint{"RequiredPoolsFailed", fmt.Sprintf(
-			"Unable to apply %s: error during syncRequiredMachineConfigPools: pool %s is not ready, retrying. Status: (total: %d, ready %d, updated: %d, unavailable: %d)",
-			version, unfinished.Name, status.MachineCount, status.ReadyMachineCount, status.UpdatedMachineCount, status.UnavailableMachineCount)}
-		if !version.Minor().AtLeast(4, 6) {
-			state.unavailable = complaint{"RequiredPoolsFailed", "Cluster not available for " + version.String()}
-		}
-	}
-}
-
-func (s *StandIn) degradedPool() *mcfgv1.MachineConfigPool {
-	for _, pool := range snapshot.All[*mcfgv1.MachineConfigPool](s.cluster) {
-		if platform.PoolCondition(pool, "Degraded").True() {
-			return pool
-		}
-	}
-	return nil
+	return s.RestartKubelets(ctx)
 }

@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/hopcheck/hopcheck/clusters/internal/site"
 	"github.com/hopcheck/hopcheck/clusters/internal/world"
 	"github.com/hopcheck/hopcheck/e2e/release"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
@@ -37,13 +38,13 @@ func releaseOf(rendered *mcfgv1.MachineConfig) release.Version {
 
 // runPools plays the machine-config controller, while its pod runs.
 func (s *StandIn) runPools(ctx context.Context) []error {
-	version, runs := s.running(platform.MachineConfigNamespace, platform.MachineConfigControllerApp)
+	version, runs := s.Running(platform.MachineConfigNamespace, platform.MachineConfigControllerApp)
 	if !runs {
 		return nil
 	}
-	pools := snapshot.All[*mcfgv1.MachineConfigPool](s.cluster)
+	pools := snapshot.All[*mcfgv1.MachineConfigPool](s.Cluster)
 	members := map[*mcfgv1.MachineConfigPool][]*corev1.Node{}
-	for _, node := range snapshot.All[*corev1.Node](s.cluster) {
+	for _, node := range snapshot.All[*corev1.Node](s.Cluster) {
 		pool := platform.PoolOf(node, pools)
 		members[pool] = append(members[pool], node)
 	}
@@ -55,8 +56,8 @@ func (s *StandIn) runPools(ctx context.Context) []error {
 		}
 		after := pool.DeepCopy()
 		summarize(after, members[pool])
-		failures = append(failures, s.publish(ctx, pool, after))
-		if !pool.Spec.Paused && snapshot.Get[*mcfgv1.MachineConfig](s.cluster, "", pool.Spec.Configuration.Name) != nil {
+		failures = append(failures, s.Publish(ctx, pool, after))
+		if !pool.Spec.Paused && snapshot.Get[*mcfgv1.MachineConfig](s.Cluster, "", pool.Spec.Configuration.Name) != nil {
 			failures = append(failures, s.assign(ctx, pool, members[pool], version)...)
 		}
 	}
@@ -65,7 +66,7 @@ func (s *StandIn) runPools(ctx context.Context) []error {
 
 // render leaves a pool Updated on its old config for a moment, as the real controller does.
 func (s *StandIn) render(ctx context.Context, pool *mcfgv1.MachineConfigPool, name string, version release.Version) error {
-	if pool.Spec.Configuration.Name != "" && s.timers.held(name, true) < s.jitter(name, usualRenderDelay) {
+	if pool.Spec.Configuration.Name != "" && s.Timers.Held(name, true) < s.jitter(name, usualRenderDelay) {
 		return nil
 	}
 	rendered := &mcfgv1.MachineConfig{
@@ -73,18 +74,18 @@ func (s *StandIn) render(ctx context.Context, pool *mcfgv1.MachineConfigPool, na
 			renderedForAnnotation:              version.String(),
 			platform.ControllerBuildAnnotation: fmt.Sprintf("%.20x", sha256.Sum256([]byte(version.String()))),
 		}},
-		Spec: mcfgv1.MachineConfigSpec{OSImageURL: world.Image("os", version.String())},
+		Spec: mcfgv1.MachineConfigSpec{OSImageURL: world.Image("os", version.String()), FIPS: s.spec.Cluster.FIPS},
 	}
 	rendered.Spec.Config.Raw = []byte(`{"ignition":{"version":"3.2.0"}}`)
 	if version.Minor().AtLeast(4, 10) {
 		rendered.Annotations[platform.ReleaseVersionAnnotation] = version.String()
 	}
-	if err := s.put(ctx, rendered); err != nil {
+	if err := s.Put(ctx, rendered); err != nil {
 		return err
 	}
 	after := pool.DeepCopy()
 	after.Spec.Configuration.Name = name
-	return s.patch(ctx, pool, after)
+	return s.Patch(ctx, pool, after)
 }
 
 // assign hands the pool's config to as many nodes as may be down, by zone and then oldest first.
@@ -112,7 +113,7 @@ func (s *StandIn) assign(ctx context.Context, pool *mcfgv1.MachineConfigPool, no
 		} else if version.Minor().AtLeast(4, 10) && !slices.ContainsFunc(after.Spec.Taints, isUpdateTaint) {
 			after.Spec.Taints = append(after.Spec.Taints, corev1.Taint{Key: updateTaint, Effect: corev1.TaintEffectPreferNoSchedule})
 		}
-		failures = append(failures, s.patch(ctx, node, after))
+		failures = append(failures, s.Patch(ctx, node, after))
 	}
 	return failures
 }
@@ -161,10 +162,7 @@ func setPoolCondition(status *mcfgv1.MachineConfigPoolStatus, name mcfgv1.Machin
 	if i < 0 {
 		i, status.Conditions = len(status.Conditions), append(status.Conditions, mcfgv1.MachineConfigPoolCondition{Type: name})
 	}
-	condition, value := &status.Conditions[i], corev1.ConditionFalse
-	if holds {
-		value = corev1.ConditionTrue
-	}
+	condition, value := &status.Conditions[i], site.Status[corev1.ConditionStatus](holds)
 	if condition.Status != value {
 		condition.Status, condition.LastTransitionTime = value, metav1.Now()
 	}

@@ -42,8 +42,11 @@ func StartPlane(ctx context.Context, dir string, record Record) (*Plane, error) 
 		return nil, err
 	}
 	plane.running = plane.found[version.Minor()]
-	plane.ControlPlane, err = controlplane.Start(ctx, dir, record.Spec.Name, plane.running)
-	return plane, err
+	plane.ControlPlane, err = controlplane.Start(ctx, dir, plane.running, controlplane.Options{Name: record.Spec.Name, EncryptEtcd: record.Spec.Cluster.EncryptEtcd})
+	if err != nil {
+		return nil, err
+	}
+	return plane, nil
 }
 
 // Prepare gets the programs for a release.
@@ -73,7 +76,7 @@ func (p *Plane) MoveTo(ctx context.Context, version release.Version) error {
 	return nil
 }
 
-// Watch returns when one of the programs has stopped by itself, or ctx has ended.
-func (p *Plane) Watch(ctx context.Context) error {
-	return wait.PollUntilContextCancel(ctx, time.Second, false, func(context.Context) (bool, error) { return false, p.Failure() })
+// AwaitFailure returns when one of the programs has stopped by itself, or ctx has ended.
+func (p *Plane) AwaitFailure(ctx context.Context) {
+	_ = wait.PollUntilContextCancel(ctx, time.Second, false, func(context.Context) (bool, error) { return p.Failure() != nil, nil })
 }

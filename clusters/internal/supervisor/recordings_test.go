@@ -96,7 +96,7 @@ type stage struct {
 	t        *testing.T
 	plane    *strictPlane
 	live     *snapshot.Live
-	driver   *upgrade.ClusterVersion
+	driver   upgrade.Driver
 	core     kubernetes.Interface
 	versions configclient.ClusterVersionInterface
 }
@@ -116,7 +116,7 @@ func newStage(t *testing.T) *stage {
 	installRealDefinitions(t, plane.Config())
 
 	s := &stage{WithT: g, t: t, plane: &strictPlane{Plane: plane}}
-	standIn, err := openshift.New(spec, s.plane)
+	standIn, err := openshift.New(spec, s.plane, nil)
 	g.Expect(err).NotTo(HaveOccurred())
 	installed, stopped := make(chan error, 2), make(chan struct{})
 	go func() {
@@ -139,6 +139,7 @@ func newStage(t *testing.T) *stage {
 func (s *stage) await(target converge.Target) {
 	s.t.Helper()
 	s.Eventually(s.live.Snapshot, patience, 50*time.Millisecond).Should(converge.BeConverged(target))
+	s.awaitCondition("Upgradeable", "") // it lags the end of an update
 }
 
 func (s *stage) awaitCondition(name, status string) {
@@ -148,7 +149,7 @@ func (s *stage) awaitCondition(name, status string) {
 
 func (s *stage) request(hop scenario.Hop) converge.Target {
 	s.t.Helper()
-	target, err := s.driver.Request(s.t.Context(), hop, patience)
+	target, err := s.driver.Request(s.t.Context(), hop, converge.Target{}, patience)
 	s.Expect(err).NotTo(HaveOccurred())
 	return target
 }

@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -14,10 +15,12 @@ import (
 	"github.com/go-logr/logr"
 	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
+	"golang.org/x/sync/errgroup"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
-	kwoklog "sigs.k8s.io/kwok/pkg/log"
 
 	"github.com/hopcheck/hopcheck/clusters/internal/openshift"
+	"github.com/hopcheck/hopcheck/clusters/internal/site"
+	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/internal/redact"
 )
 
@@ -41,8 +44,6 @@ func serve(folder Folder) error {
 	defer stop()
 	signal.Ignore(syscall.SIGPIPE) // the launcher may be gone when we answer
 	ctrllog.SetLogger(logr.Discard())
-	// kwok logs an error for every pod that is deleted under it.
-	ctx = kwoklog.NewContext(ctx, kwoklog.NewLogger(io.Discard, kwoklog.LevelError))
 	record, err := folder.Record()
 	if err != nil {
 		return err
@@ -73,20 +74,41 @@ func serve(folder Folder) error {
 }
 
 func play(ctx context.Context, folder Folder, record Record) error {
-	plane, err := StartPlane(ctx, string(folder), record)
+	// The cluster's own kubeconfig is the one that it is upgraded through: for a hosted cluster, the management cluster's.
+	dirs := []string{string(folder)}
+	if record.Spec.Topology() == scenario.Hosted {
+		dirs = []string{folder.path(guestFolder), string(folder)}
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	planes := make([]*Plane, len(dirs))
+	var starting errgroup.Group
+	for i, dir := range dirs {
+		starting.Go(func() (err error) {
+			planes[i], err = StartPlane(ctx, dir, record)
+			return err
+		})
+	}
+	err := starting.Wait()
+	for _, plane := range planes {
+		if plane != nil {
+			defer plane.Stop()
+			go func() {
+				plane.AwaitFailure(ctx)
+				cancel()
+			}()
+		}
+	}
 	if err != nil {
 		return err
 	}
-	defer plane.Stop()
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	go func() { cancel(plane.Watch(ctx)) }()
-	standIn, err := openshift.New(record.Spec, plane)
-	if err != nil {
-		return err
+	var management site.Kubernetes
+	if len(planes) > 1 {
+		management = planes[1]
 	}
-	if err := standIn.Run(ctx, func() { fmt.Println(readyWord) }); err != nil {
-		return err
+	standIn, err := openshift.New(record.Spec, planes[0], management)
+	if err == nil {
+		err = standIn.Run(ctx, func() { fmt.Println(readyWord) })
 	}
-	return plane.Failure()
+	return cmp.Or(planes[0].Failure(), planes[len(planes)-1].Failure(), err)
 }

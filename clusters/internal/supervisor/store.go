@@ -27,9 +27,10 @@ import (
 const (
 	recordFile = "cluster.json"
 	// The supervisor holds lockFile for as long as it lives, which is what makes pidFile trustworthy.
-	lockFile = "lock"
-	pidFile  = "pid"
-	logFile  = "supervisor.log"
+	lockFile    = "lock"
+	pidFile     = "pid"
+	logFile     = "supervisor.log"
+	guestFolder = "guest"
 
 	stopGrace = 10 * time.Second
 )
@@ -94,6 +95,11 @@ func (f Folder) Name() string { return filepath.Base(string(f)) }
 
 // Kubeconfig gives the path of the administrator's kubeconfig.
 func (f Folder) Kubeconfig() string { return f.path(controlplane.KubeconfigFile) }
+
+// GuestKubeconfig gives the path of a hosted cluster's own kubeconfig.
+func (f Folder) GuestKubeconfig() string {
+	return filepath.Join(f.path(guestFolder), controlplane.KubeconfigFile)
+}
 
 // Exists reports whether hopcheck made a cluster here.
 func (f Folder) Exists() bool {

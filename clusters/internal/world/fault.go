@@ -3,6 +3,8 @@ package world
 import (
 	"bytes"
 	"fmt"
+	"slices"
+	"strings"
 	"text/template"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -25,15 +27,42 @@ type Mechanisms struct {
 	EditedFiles map[string]string `json:"editedFiles"`
 	// Reboot is how long a machine takes to come back.
 	Reboot metav1.Duration `json:"reboot"`
+	// NoBackfill has the config operator leave old clusters' Infrastructure status as it is.
+	NoBackfill bool `json:"noBackfill"`
+	// DaemonLacksProxy has later releases' machine-config operator give its daemon no proxy settings.
+	DaemonLacksProxy bool `json:"daemonLacksProxy"`
+	// AttacherRoleLacks names a resource that the CSI attacher's ClusterRole leaves out.
+	AttacherRoleLacks string `json:"attacherRoleLacks"`
+	// NoInfraPlacement has the HyperConverged operator set no placement where there are no control-plane nodes.
+	NoInfraPlacement bool `json:"noInfraPlacement"`
+}
+
+// Needs is what a cluster must have for a fault to take hold. Without it the run would pass, and mislead.
+type Needs struct {
+	Topologies []string `json:"topologies"`
+	Platform   string   `json:"platform"`
+	Proxy      bool     `json:"proxy"`
+}
+
+// UnmetBy says what a cluster lacks, or gives "".
+func (n Needs) UnmetBy(spec Spec) string {
+	switch {
+	case len(n.Topologies) > 0 && !slices.Contains(n.Topologies, string(spec.Topology())):
+		return "topology " + strings.Join(n.Topologies, " or ")
+	case n.Platform != "" && n.Platform != spec.Cluster.Platform:
+		return "platform " + n.Platform
+	case n.Proxy && spec.Cluster.Proxy == nil:
+		return "a scenario with a proxy"
+	}
+	return ""
 }
 
 // Fault is a set of objects to create, and of mechanisms to change, once the cluster is installed.
 type Fault struct {
-	Description string `json:"description"`
-	// NeedsDrain is true for a fault that cannot take hold on a single node.
-	NeedsDrain bool                         `json:"needsDrain"`
-	Mechanisms *Mechanisms                  `json:"mechanisms"`
-	Manifests  []*unstructured.Unstructured `json:"manifests"`
+	Description string                       `json:"description"`
+	Needs       Needs                        `json:"needs"`
+	Mechanisms  *Mechanisms                  `json:"mechanisms"`
+	Manifests   []*unstructured.Unstructured `json:"manifests"`
 }
 
 // LoadFault reads a fault for this cluster, and adds its changes to mechanisms.

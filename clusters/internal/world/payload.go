@@ -2,21 +2,29 @@ package world
 
 import (
 	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/hopcheck/hopcheck/e2e/release"
+	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/fixtures"
+	"github.com/hopcheck/hopcheck/internal/platform"
 	"github.com/hopcheck/hopcheck/internal/strictyaml"
 )
 
 // Component is one operator of a release.
 type Component struct {
 	// Name is that of the ClusterOperator. The cluster-version operator has none.
-	Name       string    `json:"name"`
-	Runlevel   int       `json:"runlevel"`
-	Since      string    `json:"since"`
-	Namespace  string    `json:"namespace"`
-	Deployment string    `json:"deployment"`
-	StaticPods bool      `json:"staticPods"`
+	Name       string `json:"name"`
+	Runlevel   int    `json:"runlevel"`
+	Since      string `json:"since"`
+	Namespace  string `json:"namespace"`
+	Deployment string `json:"deployment"`
+	StaticPods bool   `json:"staticPods"`
+	// Platform, if set, is the only one that has the component. Standalone is true if hosted clusters lack it.
+	Platform   string    `json:"platform"`
+	Standalone bool      `json:"standalone"`
 	Operands   []Operand `json:"operands"`
 }
 
@@ -29,6 +37,15 @@ type Operand struct {
 	Role string `json:"role"`
 	// Replicas above 1 are spread over nodes and get a disruption budget.
 	Replicas int `json:"replicas"`
+	// Container defaults to Name.
+	Container      string `json:"container"`
+	ServiceAccount string `json:"serviceAccount"`
+
+	// The controller that deploys the workload sets these.
+	Command     []string          `json:"-"`
+	Env         []corev1.EnvVar   `json:"-"`
+	Annotations map[string]string `json:"-"`
+	Claim       string            `json:"-"`
 }
 
 // In reports whether a release has the component.
@@ -37,13 +54,19 @@ func (c Component) In(version release.Version) bool {
 	return err != nil || version.Minor().Compare(since.Minor()) >= 0
 }
 
-// Payload gives the components of all releases, by runlevel.
-func Payload() ([]Component, error) {
+// Payload gives the components that the cluster has in any release, by runlevel.
+func (s Spec) Payload() ([]Component, error) {
 	data, err := fixtures.Read("releases", "payload")
 	if err != nil {
 		return nil, fmt.Errorf("read the payload: %w", err)
 	}
 	var components []Component
 	err = strictyaml.Decode("payload.yaml", data, &components).Err()
-	return components, err
+	hosted := s.Topology() == scenario.Hosted
+	for i := range components {
+		components[i].Operands = slices.DeleteFunc(components[i].Operands, func(o Operand) bool { return hosted && o.Role == platform.Master })
+	}
+	return slices.DeleteFunc(components, func(c Component) bool {
+		return (hosted && c.Standalone) || (c.Platform != "" && c.Platform != s.Cluster.Platform)
+	}), err
 }

@@ -28,16 +28,10 @@ func (s Spec) Topology() scenario.Topology { return cmp.Or(s.Cluster.Topology, s
 
 // Masters gives the number of control-plane nodes.
 func (s Spec) Masters() int {
-	if s.Topology() == scenario.SingleNode {
-		return 1
-	}
-	return 3
+	return map[scenario.Topology]int{scenario.Standard: 3, scenario.Compact: 3, scenario.SingleNode: 1}[s.Topology()]
 }
 
 // Workers gives the number of nodes that are only workers.
 func (s Spec) Workers() int {
-	if s.Topology() == scenario.Standard {
-		return ptr.Deref(s.Cluster.Workers, 3)
-	}
-	return ptr.Deref(s.Cluster.Workers, 0)
+	return ptr.Deref(s.Cluster.Workers, map[scenario.Topology]int{scenario.Standard: 3, scenario.Hosted: 2}[s.Topology()])
 }

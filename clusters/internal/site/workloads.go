@@ -1,8 +1,8 @@
-package openshift
+package site
 
 import (
+	"cmp"
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 
@@ -22,14 +22,15 @@ import (
 )
 
 const (
-	appLabel          = "app"
+	// AppLabel holds, on a pod, the name of its workload.
+	AppLabel          = "app"
 	releaseAnnotation = "release.openshift.io/version"
 )
 
-// running gives the release of a program's ready pod. A stand-in controller acts only while its pod runs.
-func (s *StandIn) running(namespace, app string) (release.Version, bool) {
-	for _, pod := range snapshot.In[*corev1.Pod](s.cluster, namespace) {
-		if pod.Labels[appLabel] == app && platform.PodServing(pod) {
+// Running gives the release of a program's ready pod. A stand-in controller acts only while its pod runs.
+func (s *Site) Running(namespace, app string) (release.Version, bool) {
+	for _, pod := range snapshot.In[*corev1.Pod](s.Cluster, namespace) {
+		if pod.Labels[AppLabel] == app && platform.PodServing(pod) {
 			version, err := release.Parse(pod.Annotations[releaseAnnotation])
 			return version, err == nil
 		}
@@ -37,18 +38,18 @@ func (s *StandIn) running(namespace, app string) (release.Version, bool) {
 	return release.Version{}, false
 }
 
-// deploy moves a workload to a release, and reports whether it has rolled out. It changes only
+// Deploy moves a workload to a release, and reports whether it has rolled out. It changes only
 // the container, so what a person has done to the workload stays.
-func (s *StandIn) deploy(ctx context.Context, operand world.Operand, version string, command ...string) (bool, error) {
-	wanted := s.workload(operand, version, command)
-	existing := s.cluster.Find(snapshot.RefTo(wanted))
+func (s *Site) Deploy(ctx context.Context, operand world.Operand, version string) (bool, error) {
+	wanted := s.Workload(operand, version)
+	existing := s.Cluster.Find(snapshot.RefTo(wanted))
 	if existing == nil {
 		if s.replicas(operand) > 1 {
-			if err := s.put(ctx, budget(operand)); err != nil {
+			if err := s.Put(ctx, budget(operand)); err != nil {
 				return false, err
 			}
 		}
-		return false, s.client.Create(ctx, wanted)
+		return false, s.Client.Create(ctx, wanted)
 	}
 	if job, isJob := existing.(*batchv1.Job); isJob {
 		return platform.JobCondition(job, "Complete").True(), nil
@@ -59,30 +60,36 @@ func (s *StandIn) deploy(ctx context.Context, operand world.Operand, version str
 	}
 	template, err := json.Marshal(corev1.PodTemplateSpec{
 		ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{releaseAnnotation: version}},
-		Spec:       corev1.PodSpec{Containers: []corev1.Container{container(operand, version, command)}},
+		Spec:       corev1.PodSpec{Containers: []corev1.Container{container(operand, version)}},
 	})
 	if err != nil {
 		return false, err
 	}
-	return false, s.client.Patch(ctx, wanted, client.RawPatch(types.StrategicMergePatchType, fmt.Appendf(nil, `{"spec":{"template":%s}}`, template)))
+	return false, s.Client.Patch(ctx, wanted, client.RawPatch(types.StrategicMergePatchType, fmt.Appendf(nil, `{"spec":{"template":%s}}`, template)))
 }
 
-func (s *StandIn) replicas(operand world.Operand) int {
-	if s.spec.Masters() == 1 {
+func (s *Site) replicas(operand world.Operand) int {
+	if s.SingleNode {
 		return min(operand.Replicas, 1)
 	}
 	return operand.Replicas
 }
 
-func (s *StandIn) workload(operand world.Operand, version string, command []string) client.Object {
-	meta := metav1.ObjectMeta{Namespace: operand.Namespace, Name: operand.Name}
+// Workload gives the object that runs an operand at a version.
+func (s *Site) Workload(operand world.Operand, version string) client.Object {
+	meta := metav1.ObjectMeta{Namespace: operand.Namespace, Name: operand.Name, Annotations: operand.Annotations}
 	replicas, selector := int32(s.replicas(operand)), selectorOf(operand)
 	template := corev1.PodTemplateSpec{
 		ObjectMeta: metav1.ObjectMeta{Labels: selector.MatchLabels, Annotations: map[string]string{releaseAnnotation: version}},
 		Spec: corev1.PodSpec{
-			Containers: []corev1.Container{container(operand, version, command)}, AutomountServiceAccountToken: new(false),
-			NodeSelector: map[string]string{platform.RolePrefix + operand.Role: ""},
+			Containers: []corev1.Container{container(operand, version)}, AutomountServiceAccountToken: new(false),
+			NodeSelector: map[string]string{platform.RolePrefix + operand.Role: ""}, ServiceAccountName: operand.ServiceAccount,
 		},
+	}
+	if operand.Claim != "" {
+		template.Spec.Volumes = []corev1.Volume{{Name: "data", VolumeSource: corev1.VolumeSource{
+			PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: operand.Claim},
+		}}}
 	}
 	if operand.Role == platform.Master {
 		template.Spec.Tolerations = []corev1.Toleration{{Key: platform.MasterLabel, Operator: corev1.TolerationOpExists}}
@@ -111,22 +118,22 @@ func (s *StandIn) workload(operand world.Operand, version string, command []stri
 			Replicas: &replicas, Selector: selector, Template: template, ServiceName: operand.Name, PodManagementPolicy: appsv1.ParallelPodManagement,
 		}}
 	case "Job":
-		meta.Name += "-" + fmt.Sprintf("%.4x", sha256.Sum256([]byte(version)))
+		meta.Name += "-" + Digest(version)
 		template.Spec.RestartPolicy = corev1.RestartPolicyNever
 		return &batchv1.Job{ObjectMeta: meta, Spec: batchv1.JobSpec{Template: template}}
 	}
 	return &appsv1.Deployment{ObjectMeta: meta, Spec: appsv1.DeploymentSpec{Replicas: &replicas, Selector: selector, Template: template, Strategy: strategy}}
 }
 
-func container(operand world.Operand, version string, command []string) corev1.Container {
+func container(operand world.Operand, version string) corev1.Container {
 	return corev1.Container{
-		Name: operand.Name, Image: world.Image(operand.Name, version), Command: command,
+		Name: cmp.Or(operand.Container, operand.Name), Image: world.Image(operand.Name, version), Command: operand.Command, Env: operand.Env,
 		TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
 	}
 }
 
 func selectorOf(operand world.Operand) *metav1.LabelSelector {
-	return &metav1.LabelSelector{MatchLabels: map[string]string{appLabel: operand.Name}}
+	return &metav1.LabelSelector{MatchLabels: map[string]string{AppLabel: operand.Name}}
 }
 
 func budget(operand world.Operand) *policyv1.PodDisruptionBudget {

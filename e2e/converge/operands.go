@@ -1,0 +1,159 @@
+package converge
+
+import (
+	"cmp"
+	"fmt"
+
+	olmv1alpha1 "github.com/operator-framework/api/pkg/operators/v1alpha1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/hopcheck/hopcheck/e2e/release"
+	"github.com/hopcheck/hopcheck/e2e/scenario"
+	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/expression"
+	"github.com/hopcheck/hopcheck/internal/platform"
+)
+
+// NotYetThere is the fact about an object that the run, or an operator, has still to create.
+const NotYetThere = "does not exist yet"
+
+// OperatorTarget is an operator that must be installed, and whose operands must have converged.
+type OperatorTarget struct {
+	Namespace string `json:"namespace"`
+	Package   string `json:"package"`
+	Extension bool   `json:"extension,omitempty"`
+	// Version is a version or a minor to reach, or "" for whatever is installed.
+	Version  string             `json:"version,omitempty"`
+	Operands []scenario.Operand `json:"operands,omitempty"`
+}
+
+// Installation is how an operator stands in OLM.
+type Installation struct {
+	// Object is its Subscription or ClusterExtension, and Exists is false until that is created.
+	Object snapshot.Ref
+	Exists bool
+	// Version is what OLM has installed, and Running is true once that version's own pods are up.
+	Version string
+	Running bool
+}
+
+// Installation finds the operator by its package, so that one which was there already counts.
+func (o OperatorTarget) Installation(cluster *snapshot.Snapshot) Installation {
+	if o.Extension {
+		for _, extension := range snapshot.All[*platform.ClusterExtension](cluster) {
+			if extension.Spec.Source.Catalog.PackageName == o.Package {
+				return Installation{snapshot.RefTo(extension), true, extension.Status.Install.Bundle.Version, extensionFact(extension) == ""}
+			}
+		}
+		return Installation{Object: snapshot.Ref{Kind: "ClusterExtension", Name: o.Package}}
+	}
+	for _, subscription := range snapshot.In[*olmv1alpha1.Subscription](cluster, o.Namespace) {
+		if subscription.Spec == nil || subscription.Spec.Package != o.Package {
+			continue
+		}
+		found := Installation{Object: snapshot.RefTo(subscription), Exists: true}
+		// installedCSV lags the CSV's creation by some seconds.
+		for _, name := range []string{subscription.Status.InstalledCSV, subscription.Status.CurrentCSV} {
+			if csv := snapshot.Get[*olmv1alpha1.ClusterServiceVersion](cluster, o.Namespace, name); csv != nil {
+				found.Version, found.Running = csv.Spec.Version.String(), csv.Status.Phase == olmv1alpha1.CSVPhaseSucceeded
+			}
+		}
+		return found
+	}
+	return Installation{Object: snapshot.Ref{Kind: "Subscription", Namespace: o.Namespace, Name: o.Package}}
+}
+
+// Compare gives 0 for a version that the target is satisfied with, -1 for one below it, and 1 for one beyond.
+func (o OperatorTarget) Compare(version string) int {
+	wanted, unset := release.Parse(o.Version)
+	got, err := release.Parse(version)
+	switch {
+	case unset != nil:
+		return 0
+	case err != nil:
+		return -1
+	case !wanted.Exact():
+		return got.Minor().Compare(wanted.Minor())
+	}
+	return got.Compare(wanted)
+}
+
+// Unconverged gives the operands that have not caught up with the installed version.
+func (o OperatorTarget) Unconverged(cluster *snapshot.Snapshot) []Blocker {
+	var blockers []Blocker
+	version := o.Installation(cluster).Version
+	for _, operand := range o.Operands {
+		ref := snapshot.Ref{Kind: operand.Kind, Namespace: cmp.Or(operand.Namespace, o.Namespace), Name: operand.Name}
+		object := cluster.Find(ref)
+		if object == nil {
+			object = cluster.Find(snapshot.Ref{Kind: operand.Kind, Name: operand.Name})
+		}
+		if object == nil {
+			blockers = append(blockers, Blocker{Object: ref, Fact: NotYetThere})
+			continue
+		}
+		self, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
+		if err == nil {
+			err = expression.Holds(operand.Expression, self, version)
+		}
+		if err != nil {
+			blockers = append(blockers, Blocker{snapshot.RefTo(object), fmt.Sprintf("has not converged at %s, by the scenario's expression: %v", version, err)})
+		}
+	}
+	return blockers
+}
+
+// judgeOperands is the last word on an operator: OLM calls it installed long before its operand has moved.
+func (j *judgement) judgeOperands() Result {
+	var kinds []string
+	for _, operator := range j.target.Operators {
+		for _, operand := range operator.Operands {
+			if j.cluster.Coverage(operand.Kind) == snapshot.Forbidden {
+				return Result{Goal: Operands, State: Unknown, Reason: "forbidden to list and watch " + operand.Kind}
+			}
+			kinds = append(kinds, operand.Kind)
+		}
+	}
+	if len(kinds) == 0 {
+		return Result{Goal: Operands, State: NotApplicable, Reason: "the scenario names no operand"}
+	}
+	return j.judge(j.cluster, definition{goal: Operands, check: func(*judgement) {
+		for _, operator := range j.target.Operators {
+			blockers := operator.Unconverged(j.cluster)
+			if installed := operator.Installation(j.cluster); len(blockers) == 0 && len(operator.Operands) > 0 && operator.Compare(installed.Version) != 0 {
+				blockers = []Blocker{{installed.Object, "its operands cannot be at " + operator.Version + " before it is"}}
+			}
+			j.blockers = append(j.blockers, blockers...)
+		}
+	}})
+}
+
+func (j *judgement) targetOperators() {
+	for _, operator := range j.target.Operators {
+		switch installed := operator.Installation(j.cluster); {
+		case !installed.Exists:
+			j.blockRef(installed.Object, NotYetThere)
+		case operator.Compare(installed.Version) != 0:
+			j.blockRef(installed.Object, "at %s, not %s", cmp.Or(installed.Version, "no version"), operator.Version)
+		case !installed.Running:
+			j.blockRef(installed.Object, "%s is not running yet", cmp.Or(installed.Version, "its first version"))
+		}
+	}
+}
+
+// extensionFact bears in mind that an extension at rest is Progressing=True, with reason Succeeded.
+func extensionFact(extension *platform.ClusterExtension) string {
+	conditions := extension.Status.Conditions
+	if progressing := platform.StandardCondition(conditions, "Progressing"); progressing.Reason != "Succeeded" {
+		return progressing.String()
+	}
+	if installed := platform.StandardCondition(conditions, "Installed"); !installed.True() {
+		return installed.String()
+	}
+	for _, condition := range conditions {
+		if condition.Type == "Progressing" && condition.ObservedGeneration < extension.Generation {
+			return "its controller has not seen the latest spec"
+		}
+	}
+	return ""
+}

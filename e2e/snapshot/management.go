@@ -1,0 +1,73 @@
+package snapshot
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	hyperv1 "github.com/openshift/hypershift/api/hypershift/v1beta1"
+	"k8s.io/client-go/rest"
+
+	"github.com/hopcheck/hopcheck/internal/platform"
+)
+
+// managementFolder holds, in saved evidence, the state of the management cluster.
+const managementFolder = "hopcheck-management"
+
+// WatchManagement adds to a hosted cluster's snapshots its HostedCluster, its NodePools and its
+// control plane's workloads, from the management cluster. It reads only their two namespaces.
+func (l *Live) WatchManagement(ctx context.Context, config *rest.Config, namespace, name string) error {
+	var kinds []*kind
+	for _, known := range knownKinds() {
+		k := *known
+		switch {
+		case k.group == hyperv1.GroupVersion.Group:
+			k.namespace = namespace
+		case slices.Contains([]string{"Deployment", "ReplicaSet", "StatefulSet", "DaemonSet", "Pod", "Event"}, k.name):
+			k.namespace = platform.ControlPlaneNamespace(namespace, name)
+		default:
+			continue
+		}
+		kinds = append(kinds, &k)
+	}
+	management, err := watchKinds(ctx, config, kinds)
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.management = management
+	return err
+}
+
+// WithManagement gives a hosted cluster's snapshot with that of its management cluster beside it.
+func (s *Snapshot) WithManagement(management *Snapshot) *Snapshot {
+	both := *s
+	if both.management = management; s.stale == nil && management.stale != nil {
+		both.stale = fmt.Errorf("the management cluster: %w", management.stale)
+	}
+	return &both
+}
+
+// Management gives the snapshot that holds HostedClusters and NodePools: the management cluster's
+// if there is one beside this, and otherwise this one.
+func (s *Snapshot) Management() *Snapshot {
+	if s.management == nil {
+		return s
+	}
+	return s.management.At(s.at)
+}
+
+// NodePools gives the NodePools of a HostedCluster, by name.
+func (s *Snapshot) NodePools(hosted *hyperv1.HostedCluster) []*hyperv1.NodePool {
+	return slices.DeleteFunc(slices.Clone(In[*hyperv1.NodePool](s.Management(), hosted.Namespace)), func(pool *hyperv1.NodePool) bool {
+		return pool.Spec.ClusterName != hosted.Name || pool.DeletionTimestamp != nil
+	})
+}
+
+// NodePoolOf gives the NodePool that a hosted cluster's node belongs to, or nil if that is not known.
+func (s *Snapshot) NodePoolOf(node Object) *hyperv1.NodePool {
+	for _, pool := range All[*hyperv1.NodePool](s.Management()) {
+		if pool.Name == node.GetLabels()[hyperv1.NodePoolLabel] {
+			return pool
+		}
+	}
+	return nil
+}

@@ -1,0 +1,60 @@
+package snapshot
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"reflect"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// WatchKind adds a kind of which hopcheck has no type, such as an operator's custom resource.
+// Find gives its objects as *unstructured.Unstructured. The kind need not be served yet.
+func (l *Live) WatchKind(ctx context.Context, apiVersion, name string) error {
+	groupVersion, err := schema.ParseGroupVersion(apiVersion)
+	if err != nil {
+		return err
+	}
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if i := slices.IndexFunc(l.kinds, func(k *kind) bool { return k.name == name }); i >= 0 {
+		if l.kinds[i].group != groupVersion.Group {
+			return fmt.Errorf("%s of %s cannot be told from %[1]s of %[3]s; judge the operand by another of its objects", name, apiVersion, l.kinds[i].group)
+		}
+		return nil
+	}
+	// Secrets must never enter a snapshot.
+	if groupVersion.Group == "" && name == "Secret" {
+		return fmt.Errorf("a Secret cannot be an operand; judge the operand by another of its objects")
+	}
+	l.follow(ctx, &kind{name: name, group: groupVersion.Group, versions: []string{groupVersion.Version}, goType: reflect.TypeFor[unstructured.Unstructured]()})
+	return nil
+}
+
+func (k *kind) untyped() bool { return k.goType == reflect.TypeFor[unstructured.Unstructured]() }
+
+// discover gives the resource under which an untyped kind is served.
+func (a *api) discover(ctx context.Context, k *kind) (string, error) {
+	body, err := a.open(ctx, k, k.versions[0], url.Values{})
+	if err != nil {
+		return "", err
+	}
+	defer body.Close()
+	var served metav1.APIResourceList
+	if err := json.NewDecoder(body).Decode(&served); err != nil {
+		return "", err
+	}
+	for _, resource := range served.APIResources {
+		if resource.Kind == k.name && !strings.Contains(resource.Name, "/") {
+			return resource.Name, nil
+		}
+	}
+	return "", apierrors.NewNotFound(schema.GroupResource{Group: k.group}, k.name)
+}

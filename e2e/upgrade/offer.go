@@ -1,0 +1,98 @@
+package upgrade
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/hopcheck/hopcheck/e2e/converge"
+	"github.com/hopcheck/hopcheck/e2e/scenario"
+	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/e2e/wait"
+	"github.com/hopcheck/hopcheck/internal/platform"
+	"github.com/hopcheck/hopcheck/internal/usage"
+)
+
+// offers is what standalone and hosted clusters have in common: a ClusterVersion that lists the
+// updates, and admin gates.
+type offers struct {
+	core     kubernetes.Interface
+	live     *snapshot.Live
+	progress func(step string)
+	// setChannel writes wherever the cluster's channel is kept.
+	setChannel func(ctx context.Context, channel string) error
+}
+
+// prepare does all that comes before the request itself, and gives the update and the target for it.
+func (o offers) prepare(ctx context.Context, hop scenario.Hop, from converge.Target, grace time.Duration) (configv1.Update, converge.Target, error) {
+	cv := o.live.Snapshot().Version()
+	wanted, err := hop.Release()
+	switch {
+	case err != nil:
+		return configv1.Update{}, from, usage.Mark(err)
+	case cv == nil:
+		return configv1.Update{}, from, errors.New("the cluster's ClusterVersion has gone")
+	case platform.SameRelease(cv.Status.Desired, configv1.Release{Version: wanted.Version.String(), Image: wanted.Image}):
+		return configv1.Update{}, from, usage.Errorf("the cluster is at %s already, so there is nothing to test; choose another release", cv.Status.Desired.Version)
+	}
+	update, err := o.choose(ctx, cv, hop, grace)
+	if err == nil && hop.AckAdminGates {
+		err = o.acknowledge(ctx, cv, grace)
+	}
+	if err != nil {
+		return update, from, err
+	}
+	target := from
+	target.Version, target.Image = update.Version, update.Image
+	if wanted.Version.Exact() && (hop.Version != "" || target.Version == "") {
+		target.Version = wanted.Version.String()
+	}
+	return update, target, nil
+}
+
+// choose switches the channel if need be, and waits for the release to be listed: the list lags
+// minutes behind a new channel or a finished hop.
+func (o offers) choose(ctx context.Context, cv *configv1.ClusterVersion, hop scenario.Hop, grace time.Duration) (configv1.Update, error) {
+	update, err := resolve(cv, hop)
+	channel := channelFor(cv, hop)
+	switching := channel != "" && channel != cv.Spec.Channel && (err != nil || hop.Channel != "")
+	if switching {
+		o.progress(fmt.Sprintf("switching the channel from %q to %q", cv.Spec.Channel, channel))
+		if err := o.setChannel(ctx, channel); err != nil {
+			return update, fmt.Errorf("switch the channel: %w", err)
+		}
+	}
+	if err != nil {
+		o.progress(fmt.Sprintf("waiting up to %s for %s to be offered", grace, hop.To))
+	}
+	waitErr := o.awaitVersion(ctx, grace, func(now *configv1.ClusterVersion) bool {
+		update, err = resolve(now, hop)
+		return err == nil
+	})
+	if err = cmp.Or(waitErr, err); err != nil && switching {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpLimit)
+		defer cancel()
+		err = errors.Join(err, o.setChannel(ctx, cv.Spec.Channel))
+	}
+	return update, err
+}
+
+func (o offers) awaitVersion(ctx context.Context, grace time.Duration, done func(*configv1.ClusterVersion) bool) error {
+	return await(ctx, o.live, grace, func(cluster *snapshot.Snapshot) bool { return cluster.Version() != nil && done(cluster.Version()) })
+}
+
+// await waits up to grace. Running out of time is no error, unless the cluster cannot be read.
+func await(ctx context.Context, live *snapshot.Live, grace time.Duration, done func(*snapshot.Snapshot) bool) error {
+	var stale error
+	deadline := time.Now().Add(grace)
+	err := wait.Until(ctx, live, func(cluster *snapshot.Snapshot) bool {
+		stale = cluster.Stale()
+		return (stale == nil && done(cluster)) || time.Now().After(deadline)
+	})
+	return cmp.Or(err, stale)
+}

@@ -1,0 +1,79 @@
+// Package attach begins to follow a cluster, whether it stands alone or is hosted.
+package attach
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
+
+	"github.com/hopcheck/hopcheck/e2e/converge"
+	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/e2e/upgrade"
+	"github.com/hopcheck/hopcheck/e2e/wait"
+	"github.com/hopcheck/hopcheck/internal/platform"
+)
+
+// firstContactLimit is short: a cluster that has never answered is most likely not there.
+const firstContactLimit = 15 * time.Second
+
+// Watch follows the cluster of config until watching ends. If hosted is not nil, it follows that
+// guest with its management side instead. It gives the settings of the cluster that it follows.
+func Watch(ctx, watching context.Context, config *rest.Config, hosted *types.NamespacedName) (*rest.Config, *snapshot.Live, *converge.HostedTarget, error) {
+	if hosted == nil {
+		live, err := snapshot.Watch(watching, config)
+		return config, live, nil, err
+	}
+	guest, err := upgrade.GuestConfig(ctx, config, hosted.Namespace, hosted.Name)
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	live, err := snapshot.Watch(watching, guest)
+	if err == nil {
+		err = live.WatchManagement(watching, config, hosted.Namespace, hosted.Name)
+	}
+	return guest, live, &converge.HostedTarget{Namespace: hosted.Namespace, Name: hosted.Name}, err
+}
+
+// First waits for the first current snapshot.
+func First(ctx context.Context, live *snapshot.Live) (cluster *snapshot.Snapshot, err error) {
+	began := time.Now()
+	err = wait.Until(ctx, live, func(latest *snapshot.Snapshot) bool {
+		cluster = latest
+		limit := firstContactLimit
+		if latest.Coverage("ClusterVersion") != snapshot.NotCaptured {
+			limit = platform.ProgressDeadline // it answers, and listing a large cluster takes time
+		}
+		return latest.Stale() == nil || apierrors.IsUnauthorized(latest.Stale()) || time.Since(began) > limit
+	})
+	if err == nil && cluster.Stale() != nil {
+		err = unreadable(cluster.Stale())
+	}
+	return cluster, err
+}
+
+// Read is Watch for one snapshot.
+func Read(ctx context.Context, config *rest.Config, hosted *types.NamespacedName) (*rest.Config, *snapshot.Snapshot, *converge.HostedTarget, error) {
+	if hosted == nil {
+		cluster, err := snapshot.Read(ctx, config)
+		if err != nil {
+			err = unreadable(err)
+		}
+		return config, cluster, nil, err
+	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	guest, live, target, err := Watch(ctx, ctx, config, hosted)
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	cluster, err := First(ctx, live)
+	return guest, cluster, target, err
+}
+
+func unreadable(err error) error {
+	return fmt.Errorf("cannot read the cluster: %w; check that `oc get nodes` works with this kubeconfig", err)
+}
