@@ -22,7 +22,8 @@ soak:
 	HOPCHECK_SOAK=20 go test -count 1 -timeout 25m -run TestSeededNoise -v ./cmd/hopcheck
 
 bench:
-	go test -p 1 -run '^$$' -bench . -benchtime 3x -timeout 60m ./cmd/hopcheck ./clusters/internal/controlplane
+	go test -p 1 -run '^$$' -bench 'MinorHop|BareStart' -benchtime 3x ./cmd/hopcheck ./clusters/internal/controlplane
+	go test -run '^$$' -bench FoundingBugs -benchtime 1x -timeout 20m ./cmd/hopcheck
 
 lint:
 	hack/install-tool.sh $(TOOLS) golangci-lint golangci-lint=2.12.2
@@ -31,7 +32,7 @@ lint:
 
 generate: build
 	bin/hopcheck validate --schema > docs/scenario.schema.json
-	bin/hopcheck list rules -o markdown > docs/rules.md
+	{ printf '# Rules\n\nThis is the output of `hopcheck list rules -o markdown`.\n\n'; bin/hopcheck list rules -o markdown; } > docs/rules.md
 
 tools:
 	-hack/install-tool.sh $(TOOLS) oc openshift-cli=4.20

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"k8s.io/client-go/kubernetes"
@@ -77,7 +78,9 @@ func newRun(s *scenario.Scenario, options Options) *run {
 func (r *run) dir() string { return filepath.Join(r.options.Artifacts, r.scenario.Name) }
 
 func (r *run) note(format string, args ...any) {
-	r.result.Notes = append(r.result.Notes, redact.Text(fmt.Sprintf(format, args...)))
+	if text := redact.Text(fmt.Sprintf(format, args...)); !slices.Contains(r.result.Notes, text) {
+		r.result.Notes = append(r.result.Notes, text)
+	}
 }
 
 // stop ends the run. The first reason stands.

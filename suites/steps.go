@@ -77,6 +77,13 @@ func (r *run) request(ctx context.Context, s *step) (err error) {
 	return nil
 }
 
+func (s *step) operatorVersion() string {
+	if i := slices.IndexFunc(s.target.Operators, func(o converge.OperatorTarget) bool { return o.Package == s.hop.Operator }); i >= 0 {
+		return s.target.Operators[i].Version
+	}
+	return s.hop.To
+}
+
 // position gives the version and image that the step's target comes to: its operator's, or the cluster's.
 func (s *step) position(cluster *snapshot.Snapshot) (version, image string) {
 	for _, operator := range s.target.Operators {
@@ -113,7 +120,7 @@ func (r *run) title(s *step) string {
 		return "start"
 	}
 	if s.hop.Operator != "" {
-		return fmt.Sprintf("hop %d/%d %s %s → %s", s.number, len(r.steps)-1, s.hop.Operator, s.record.From, s.hop.To)
+		return fmt.Sprintf("hop %d/%d %s %s → %s", s.number, len(r.steps)-1, s.hop.Operator, s.record.From, s.operatorVersion())
 	}
 	return fmt.Sprintf("hop %d/%d %s → %s", s.number, len(r.steps)-1, s.record.From, cmp.Or(s.target.Version, s.hop.To))
 }
@@ -159,6 +166,6 @@ func (r *run) noteSubstitute(s *step) {
 	openshift, _ := release.Parse(s.record.Version) // no version ships no known Kubernetes
 	shipped, known := openshift.Minor().Kubernetes()
 	if running, err := release.Parse(s.record.Kubernetes); known && err == nil && running.Minor() != shipped && s.status.Cluster.Simulated() {
-		r.note("OpenShift %s ships Kubernetes %s, which could not be had; the nearest, %s, ran in its place", openshift, shipped, running)
+		r.note("OpenShift %s ships Kubernetes %s, which could not be had; the nearest, %s, ran in its place", openshift.Minor(), shipped, running)
 	}
 }

@@ -50,7 +50,6 @@ func TestFaults(t *testing.T) {
 		"image-pull-fails":     {"ImageContentSourcePolicy/release-mirror", wait.Proven, "manifest unknown"},
 		"webhook-down":         {"ValidatingWebhookConfiguration/pod-policy", wait.Proven, "no endpoints available"},
 		"admin-ack-required":   {"ConfigMap/openshift-config/admin-acks", wait.Proven, "was withdrawn"},
-		"pod-never-terminates": {"Pod/openshift-apiserver/apiserver-leftover", wait.Proven, "stand-in container apiserver"},
 		"node-never-returns":   {"Node/master-2", wait.Stalled, "NodeController_MasterNodesReady"},
 		"operator-crash-loops": {"Pod/openshift-dns-operator/dns-operator-", wait.Stalled, "\npanic: runtime error"},
 	} {

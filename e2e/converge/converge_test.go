@@ -89,6 +89,13 @@ func TestEachGoalNamesWhatHoldsItUp(t *testing.T) {
 		"no region":         {func(c cluster) { infrastructure(c).PlatformStatus.AWS = nil }, Infrastructure, "aws.region is empty"},
 		"platforms differ":  {func(c cluster) { infrastructure(c).Platform = "GCP" }, Infrastructure, "but status.platform is GCP"}, //nolint:staticcheck // The field under test.
 
+		"daemon without the proxy": {func(c cluster) {
+			c.Add(&configv1.Proxy{ObjectMeta: sample.Meta("", "cluster"), Status: configv1.ProxyStatus{HTTPSProxy: "http://proxy"}})
+			daemon := &appsv1.DaemonSet{ObjectMeta: sample.Meta(platform.MachineConfigNamespace, platform.MachineConfigDaemonName)}
+			daemon.Spec.Template.Spec.Containers = []corev1.Container{{Name: platform.MachineConfigDaemonName}}
+			c.Add(daemon)
+		}, Workloads, "machine-config-daemon: lacks the Proxy's HTTPS_PROXY"},
+
 		"plan failed":    {func(c cluster) { c.FailPlan("") }, OLM, "Subscription/operators/demo: its InstallPlan install-1 has failed"},
 		"csv installing": {func(c cluster) { c.AddCSV("a.v1", olmv1alpha1.CSVPhaseInstalling, "") }, OLM, "ClusterServiceVersion/operators/a.v1: phase Installing"},
 	} {

@@ -91,9 +91,8 @@ func TestABrokenFileThatMattersPreventsConverged(t *testing.T) {
 func TestSavedEvidenceGivesTheSameCause(t *testing.T) {
 	for name, m := range mechanisms() {
 		state, dir := sample.Healthy(), filepath.Join(t.TempDir(), "evidence")
-		question := Question{Stalled: true}
-		question.Target = question.Target.KeepingNodes(state.Snapshot())
 		m.change(state)
+		question := Question{Stalled: true, Target: targetFor(state)}
 		NewWithT(t).Expect(SaveEvidence(t.Context(), dir, nil, state.Snapshot(), question, nil)).To(Succeed())
 		saved := readCapture(t, dir)
 		NewWithT(t).Expect(Diagnose(saved, SavedQuestion(saved)).Causes).To(Equal(Diagnose(state.Snapshot(), question).Causes), name)

@@ -3,6 +3,7 @@ package diagnose
 import (
 	olmv1alpha1 "github.com/operator-framework/api/pkg/operators/v1alpha1"
 	batchv1 "k8s.io/api/batch/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/hopcheck/hopcheck/internal/platform"
 	"github.com/hopcheck/hopcheck/internal/testing/sample"
@@ -43,6 +44,18 @@ func olmMechanisms() map[string]mechanism {
 			c.Subscribe("BundleUnpackFailed", "bundle unpacking failed. Reason: DeadlineExceeded")
 			c.AddJob("openshift-marketplace", "a1b2", batchv1.JobFailed).Labels[platform.UnpackLabel] = "a1b2"
 		}, ruleUnpack, Proven, "Job/openshift-marketplace/a1b2"},
+		"no edge":         {func(c cluster) { c.AddDemo("1.0.0", "1.0.0") }, ruleNoEdge, Suspect, "Subscription/operators/demo"},
+		"past the target": {func(c cluster) { c.AddDemo("1.3.0", "1.3.0") }, ruleNoEdge, Proven, "Subscription/operators/demo"},
+		"operand behind":  {func(c cluster) { c.AddDemo("1.2.0", "1.1.0") }, ruleOperandUnfinished, Suspect, "Demo/operators/demo"},
+		"operand behind its pod": {func(c cluster) {
+			c.AddDemo("1.2.0", "1.1.0")
+			c.AddDeployment("operators", "server", "worker-0")
+			c.Waiting("server-0", "InvalidImageName", "")
+		}, ruleImage, Proven, "Deployment/operators/server"},
+		"blocked extension": {func(c cluster) {
+			c.Add(&platform.ClusterExtension{ObjectMeta: sample.Meta("", "demo"), Spec: platform.ExtensionSpec{Namespace: "operators"},
+				Status: platform.ExtensionStatus{Conditions: []metav1.Condition{{Type: "Progressing", Status: "False", Reason: "Blocked"}}}})
+		}, ruleExtension, Proven, "ClusterExtension/demo"},
 		"failed step":    {planFails("error creating role"), rulePlanFailed, Proven, "InstallPlan/operators/install-1"},
 		"stored version": {planFails(`risk of data loss updating "things.example.com": new CRD removes version v1beta1 that is listed as a stored version`), ruleCRD, Proven, crd},
 		"conversion webhook": {planFails(`error validating existing CRs against new CRD's schema for "things.example.com": conversion webhook for example.com/v1 failed`),

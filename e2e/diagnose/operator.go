@@ -151,6 +151,9 @@ func (w *walk) unfinishedOperator(operator *configv1.ClusterOperator, bad []plat
 	if !w.complete("Pod") {
 		return cause.wanting(oc("", "adm", "inspect", "clusteroperator/"+operator.Name))
 	}
+	if certainty == Suspect && (len(bad) == 0 || bad[0].Type == "Progressing") {
+		return cause // an operator at work is no reason to read logs
+	}
 	for _, related := range operator.Status.RelatedObjects {
 		if related.Resource == "namespaces" && cause.Rule != ruleDenied {
 			cause = w.orDenied(related.Name, "operator", cause)

@@ -116,7 +116,13 @@ func podMechanisms() map[string]mechanism {
 		"quota":                             {uncreated(`pods "a" is forbidden: exceeded quota: pods, requested: pods=1`), ruleQuota, Suspect, "ResourceQuota/openshift-ingress/pods"},
 		"missing account":                   {uncreated(`serviceaccount "router" not found`), ruleMissingObject, Suspect, "ServiceAccount/openshift-ingress/router"},
 		"unlisted refusal":                  {uncreated("something new"), ruleRolloutUnfinished, Suspect, router},
-		"failed job":                        {func(c cluster) { c.AddJob("openshift-dns", "once", batchv1.JobFailed) }, ruleJobFailed, Proven, "Job/openshift-dns/once"},
+		"proxy not injected": {func(c cluster) {
+			c.Add(&configv1.Proxy{ObjectMeta: sample.Meta("", "cluster"), Status: configv1.ProxyStatus{HTTPSProxy: "http://proxy"}})
+			deployment := c.AddDeployment("openshift-ingress", "router", "worker-0")
+			deployment.Annotations[platform.InjectProxyAnnotation], deployment.Spec.Template.Spec.Containers = "main", []corev1.Container{{Name: "main"}}
+		}, ruleUnproxied, Overdue, router},
+		"crash on a denial": {waiting("CrashLoopBackOff", "", restarts(4, `User "system:serviceaccount:a:b" cannot list resource "pods"`)), ruleDenied, Overdue, "ServiceAccount/a/b"},
+		"failed job":        {func(c cluster) { c.AddJob("openshift-dns", "once", batchv1.JobFailed) }, ruleJobFailed, Proven, "Job/openshift-dns/once"},
 		"failed cron job": {func(c cluster) {
 			c.AddJob("openshift-dns", "run", batchv1.JobFailed).OwnerReferences = sample.OwnedBy("CronJob", "cron")
 		}, ruleJobFailed, Suspect, "Job/openshift-dns/run"},

@@ -9,6 +9,8 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/hopcheck/hopcheck/e2e/converge"
+	"github.com/hopcheck/hopcheck/e2e/scenario"
+	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/testing/sample"
 )
 
@@ -24,7 +26,7 @@ type mechanism struct {
 
 func mechanisms() map[string]mechanism {
 	all := map[string]mechanism{}
-	for _, group := range []map[string]mechanism{drainMechanisms(), nodeMechanisms(), versionMechanisms(), podMechanisms(), schedulingMechanisms(), olmMechanisms()} {
+	for _, group := range []map[string]mechanism{drainMechanisms(), nodeMechanisms(), versionMechanisms(), podMechanisms(), schedulingMechanisms(), olmMechanisms(), hostedMechanisms()} {
 		maps.Copy(all, group)
 	}
 	return all
@@ -32,9 +34,22 @@ func mechanisms() map[string]mechanism {
 
 func diagnoseAfter(change func(cluster)) Diagnosis {
 	state := sample.Healthy()
-	target := converge.Target{}.KeepingNodes(state.Snapshot())
 	change(state)
-	return Diagnose(state.Snapshot(), Question{Target: target})
+	return Diagnose(state.Snapshot(), Question{Target: targetFor(state)})
+}
+
+// targetFor keeps the healthy nodes, and asks for the HostedCluster and for demo 1.2 where a sample has them.
+func targetFor(state cluster) converge.Target {
+	target := converge.Target{}.KeepingNodes(sample.Healthy().Snapshot())
+	if state[snapshot.Ref{Kind: "HostedCluster", Namespace: "clusters", Name: "guest"}] != nil {
+		target.Hosted, target.Masters = &converge.HostedTarget{Namespace: "clusters", Name: "guest", Requested: sample.Image, NodePools: true}, nil
+	}
+	if state[snapshot.Ref{Kind: "Demo", Namespace: "operators", Name: "demo"}] != nil {
+		target.Operators = []converge.OperatorTarget{{Namespace: "operators", Package: "demo", Version: "1.2", Operands: []scenario.Operand{
+			{Kind: "Demo", Name: "demo", Expression: "self.status.version == version"},
+		}}}
+	}
+	return target
 }
 
 func TestMechanisms(t *testing.T) {

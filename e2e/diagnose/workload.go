@@ -106,7 +106,8 @@ func (w *walk) unfinishedRollout(workload snapshot.Object, rollout platform.Roll
 	var since time.Time
 	if rollout.Observed {
 		for _, pod := range w.cluster.PodsOf(ref) {
-			since = latest(since, platform.PodCondition(pod, "Ready").Since)
+			// Nothing records when a rollout began, but its operator's conditions changed then.
+			since = latest(since, platform.PodCondition(pod, "Ready").Since, w.lastOperatorChange())
 		}
 	}
 	cause := found(ruleRolloutUnfinished, w.byClock(since, platform.SlowOperator), ref, "%s%s", rollout, w.lastWarning(workload)).

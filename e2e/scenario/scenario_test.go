@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/hopcheck/hopcheck/fixtures"
+	"github.com/hopcheck/hopcheck/internal/strictyaml"
 	"github.com/hopcheck/hopcheck/internal/usage"
 )
 
@@ -81,6 +83,48 @@ func TestMistakesNameTheirLineAndFix(t *testing.T) {
 		g.Expect(err).To(MatchError(ContainSubstring(c.want)))
 		g.Expect(err.Error()).NotTo(ContainSubstring("hunter2"))
 		g.Expect(err).To(Satisfy(usage.Is))
+	}
+}
+
+const withOperator = `apiVersion: hopcheck/v1
+operators:
+- package: demo
+  manifests: [{apiVersion: a/v1, kind: A, metadata: {name: a}}]
+  converged: [{apiVersion: a/v1, kind: A, name: a, expression: self.status.version == version}]
+path:
+- {operator: demo, to: 1.1}
+- 4.17.5
+- {operator: demo, to: cluster}
+`
+
+func TestMistakesInOperators(t *testing.T) {
+	for _, c := range []struct{ old, new, want string }{
+		{"== version", "== versoin", "s.yaml:5: operators[0].converged[0].expression: not valid CEL: column 24: undeclared reference to 'versoin'"},
+		{"self.status.version == version", "version", "it gives a string, not true or false"},
+		{"metadata: {name: a}", "spec: {}", "s.yaml:4: operators[0].manifests[0]: not a Kubernetes object"},
+		{"operator: demo", "operator: dmeo", `s.yaml:7: path[0].operator: unknown value "dmeo"; did you mean "demo"?`},
+		{"to: 1.1", "to: newest", `s.yaml:7: path[0].to: "newest" is not an operator's version`},
+		{"to: 1.1", "to: 1.1, force: true", "takes only operator, to and channel"},
+		{"  manifests", "  extension: true\n  manifests", "an extension that is not pinned"},
+		{"- 4.17.5", "- {to: 4.17.5, controlPlaneOnly: true}", "s.yaml:8: path[1].controlPlaneOnly: this is for a hosted cluster"},
+	} {
+		_, err := parse("s.yaml", []byte(strings.Replace(withOperator, c.old, c.new, 1)))
+		NewWithT(t).Expect(err).To(MatchError(ContainSubstring(c.want)))
+	}
+}
+
+func TestReaimKeepsTheOperatorsHops(t *testing.T) {
+	s, err := parse("s.yaml", []byte(withOperator))
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	s.Reaim([]string{"4.19.1", "4.20"})
+	NewWithT(t).Expect(fmt.Sprint(s.Path)).To(Equal("[demo 1.1 4.19.1 4.20 demo cluster]"))
+}
+
+func TestKnownOperatorsAreValid(t *testing.T) {
+	for _, name := range fixtures.Names("operators") {
+		data, _ := fixtures.Read("operators", name)
+		NewWithT(t).Expect(strictyaml.Decode(name, data, &Operator{}).Err()).To(Succeed())
+		NewWithT(t).Expect(Operator{Package: name}.WithDefaults().Converged).NotTo(BeEmpty())
 	}
 }
 

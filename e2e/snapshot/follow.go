@@ -49,13 +49,13 @@ func (f *follower) run(ctx context.Context) {
 		pause := wait.Jitter(min(firstRetry+time.Since(troubleSince)/10, lastRetry), 0.2)
 		coverage, isUnreadable := unreadable(err)
 		switch {
+		case isUnreadable && !f.live.covers(f.kind) && !f.kind.untyped():
+			pause = f.recheck() // the first answer stands, or a starting server's 403 would replace a 404
 		case isUnreadable && (f.lastHealthy.IsZero() || time.Since(troubleSince) > doubtUnreadable):
 			f.resourceVersion = ""
 			f.live.replace(f.kind, coverage, nil)
 			f.live.setTrouble(f.kind, nil)
-			if pause = wait.Jitter(recheckUnreadable, 0.2); f.kind.untyped() {
-				pause = time.Second // it was asked for, so its operator is about to bring it
-			}
+			pause = f.recheck()
 		case err != nil && f.live.covers(f.kind):
 			f.live.setTrouble(f.kind, fmt.Errorf("watch %s: %w", f.kind.name, err))
 		}
@@ -64,6 +64,13 @@ func (f *follower) run(ctx context.Context) {
 		case <-time.After(pause):
 		}
 	}
+}
+
+func (f *follower) recheck() time.Duration {
+	if f.kind.untyped() {
+		return time.Second // it was asked for, so its operator is about to bring it
+	}
+	return wait.Jitter(recheckUnreadable, 0.2)
 }
 
 func (f *follower) listAndWatch(ctx context.Context) error {

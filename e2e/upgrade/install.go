@@ -103,7 +103,7 @@ func (d *operators) createOperands(ctx context.Context, operator scenario.Operat
 		if err := object.UnmarshalJSON(manifest); err != nil {
 			return usage.Errorf("a manifest of %s is not a Kubernetes object; give it apiVersion, kind and metadata.name", operator.Package)
 		}
-		step := fmt.Sprintf("create %s %s for %s", object.GetKind(), object.GetName(), operator.Package)
+		step := fmt.Sprintf("create %s %s/%s", object.GetKind(), cmp.Or(object.GetNamespace(), operator.Namespace), object.GetName())
 		if err := d.once(step, 0, func() error { return d.create(ctx, object, operator.Namespace) }); err != nil {
 			return err
 		}

@@ -11,8 +11,9 @@ import (
 
 const (
 	// Snapshots are judged at least minPause apart, to batch changes, and at most maxPause, to run the clocks.
-	minPause = 100 * time.Millisecond
-	maxPause = 500 * time.Millisecond
+	minPause    = 100 * time.Millisecond
+	maxPause    = 500 * time.Millisecond
+	longestRest = 2 * time.Second
 )
 
 // Until shows done a snapshot after each change, stale ones too, until it returns true or ctx ends.
@@ -25,7 +26,7 @@ func Until(ctx context.Context, live *snapshot.Live, done func(*snapshot.Snapsho
 		// On a large cluster a judgement takes a while, and must not take the whole processor.
 		select {
 		case <-ctx.Done():
-		case <-time.After(max(minPause, 4*time.Since(began))):
+		case <-time.After(max(minPause, min(2*time.Since(began), longestRest))):
 		}
 		select {
 		case <-ctx.Done():
@@ -42,7 +43,7 @@ func (r *Referee) Follow(ctx context.Context, live *snapshot.Live, stop func(Sta
 	err := Until(ctx, live, func(cluster *snapshot.Snapshot) bool {
 		status := r.Observe(cluster)
 		// Logs must be fresh several times within a confirmation, since a cause can rest on them.
-		if pods := diagnose.WantedLogs(status.Causes); len(pods) > 0 && time.Since(logsRead) > Timings(scenario.Timings{}, cluster).Confirm/4 {
+		if pods := diagnose.WantedLogs(status.Causes); status.Outage == nil && len(pods) > 0 && time.Since(logsRead) > Timings(scenario.Timings{}, cluster).Confirm/4 {
 			live.ReadLogs(ctx, pods)
 			logsRead = time.Now()
 		}
