@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gbytes"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
@@ -164,4 +165,20 @@ func TestWhatAPersonBreaksIsNamed(t *testing.T) {
 	u.Expect(root(u.diagnose(1, "--kubeconfig "+u.kubeconfig).Causes)).To(Equal("PodDisruptionBudget/shop/web"))
 	u.stdin = u.oc("get clusterversion,co,mcp,nodes,pods,deployments,pdb -A -o yaml")
 	u.Expect(root(u.diagnose(1, "-").Causes)).To(Equal("PodDisruptionBudget/shop/web"))
+}
+
+func TestPoolsHonourPausedAndMaxUnavailable(t *testing.T) {
+	needOC(t)
+	u := withClusters(t)
+	u.up("--version 4.17.5 --topology single-node --workers 4")
+	u.oc("patch mcp worker --type merge -p", `{"spec":{"paused":true,"maxUnavailable":"70%"}}`)
+	stdout, _ := u.hopcheck(1, "run --to 4.17.6 --confirm 1s --kubeconfig "+u.kubeconfig)
+	u.expectCause("adhoc", stdout, "MachineConfigPool/worker")
+
+	counts := u.launch(u.command("oc", "--kubeconfig", u.kubeconfig, "--cache-dir", filepath.Join(u.dir, "oc"), "get", "mcp", "worker", "--watch",
+		"-o", `jsonpath=updated {.status.updatedMachineCount} down {.status.unavailableMachineCount}{"\n"}`))
+	u.Eventually(counts.Out, patience).Should(gbytes.Say("updated 0 down 0"))
+	u.oc("patch mcp worker --type merge -p", `{"spec":{"paused":false}}`)
+	u.Eventually(counts.Out, patience).Should(gbytes.Say("updated 4 down 0"))
+	u.Expect(string(counts.Out.Contents())).To(And(ContainSubstring("down 2"), Not(MatchRegexp("down [34]"))))
 }

@@ -99,7 +99,7 @@ path:
 
 func TestMistakesInOperators(t *testing.T) {
 	for _, c := range []struct{ old, new, want string }{
-		{"== version", "== versoin", "s.yaml:5: operators[0].converged[0].expression: not valid CEL: column 24: undeclared reference to 'versoin'"},
+		{"== version", "== release", "s.yaml:5: operators[0].converged[0].expression: not valid CEL: column 24: undeclared reference to 'release'"},
 		{"self.status.version == version", "version", "it gives a string, not true or false"},
 		{"metadata: {name: a}", "spec: {}", "s.yaml:4: operators[0].manifests[0]: not a Kubernetes object"},
 		{"operator: demo", "operator: dmeo", `s.yaml:7: path[0].operator: unknown value "dmeo"; did you mean "demo"?`},

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/hopcheck/hopcheck/e2e/internal/archive"
+	"github.com/hopcheck/hopcheck/e2e/internal/dump"
 	"github.com/hopcheck/hopcheck/internal/redact"
 	"github.com/hopcheck/hopcheck/internal/usage"
 )
@@ -138,6 +139,9 @@ func (c *capture) assemble() (*Snapshot, error) {
 		}
 		if file.err != nil {
 			damage := Damage{File: redact.Text(file.name), Problem: redact.Line(file.err.Error(), 400), Matters: file.matters}
+			if !errors.Is(file.err, dump.ErrNotData) && !strings.Contains(damage.Problem, "; ") {
+				damage.Problem += "; collect it again, unedited"
+			}
 			s.damage, failures = append(s.damage, damage), append(failures, fmt.Errorf("%s: %s", damage.File, damage.Problem))
 		}
 	}

@@ -72,6 +72,8 @@ func TestDumpsAsPeopleSaveThem(t *testing.T) {
 		"root's prompt":     "# oc get co -o json\n" + asJSON(clean),
 		"two prompts":       "$ oc get co dns -o yaml\n" + operator("dns") + "me@host:~$ oc get co etcd -o yaml\n" + operator("etcd"),
 		"warning":           "Warning: v1 Endpoints is deprecated\n" + clean,
+		"another zone":      strings.ReplaceAll(clean, `"2024-05-01T10:00:00Z"`, "2024-05-01T15:30:00+05:30"),
+		"through Python":    strings.ReplaceAll(clean, `"2024-05-01T10:00:00Z"`, "2024-05-01 10:00:00+00:00"),
 		"Markdown":          "```yaml\n" + clean + "```\n",
 	} {
 		g := NewWithT(t)

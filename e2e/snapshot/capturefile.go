@@ -19,7 +19,11 @@ import (
 
 const listNesting = 4
 
-var kindInText = regexp.MustCompile(`\bkind"?: *"?([A-Za-z]+)`)
+var (
+	kindInText = regexp.MustCompile(`\bkind"?: *"?([A-Za-z]+)`)
+	// Scripts that scrub a capture with Python's YAML write times with a space.
+	spacedTime = regexp.MustCompile(`"(\d{4}-\d\d-\d\d) (\d\d:\d\d:[\d.]+(?:Z|[+-]\d\d:\d\d))"`)
+)
 
 // captured is an object from a capture, and the newest time that it records.
 type captured struct {
@@ -125,6 +129,10 @@ func (f *captureFile) add(document json.RawMessage, implied *kind, depth int) {
 
 func (f *captureFile) addObject(k *kind, version string, document json.RawMessage) {
 	object, err := k.decode(document, version)
+	if _, badTime := errors.AsType[*time.ParseError](err); badTime {
+		document = spacedTime.ReplaceAll(document, []byte(`"${1}T${2}"`))
+		object, err = k.decode(document, version)
+	}
 	if err != nil {
 		f.fail(err)
 		return

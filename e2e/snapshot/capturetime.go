@@ -31,29 +31,22 @@ func readTimestamps(content io.Reader) []time.Time {
 
 // newestTime gives the newest time at which an object says that something happened. Certificate
 // expiry and deletionTimestamp lie in the future, so only the fields that record the past count.
-func newestTime(document []byte) time.Time {
-	const length = len("2006-01-02T15:04:05Z")
+func newestTime(document []byte) (newest time.Time) {
 	recordsPast := []string{
 		"creationTimestamp", "lastTransitionTime", "lastHeartbeatTime", "lastUpdateTime", "lastUpdated", "lastTimestamp",
 		"startedTime", "completionTime", "startedAt", "finishedAt",
 	}
-	var newest []byte
-	for position := 0; ; {
-		found := bytes.Index(document[position:], []byte(`Z"`))
-		if found < 0 {
-			at, _ := time.Parse(time.RFC3339, string(newest)) // none gives the zero time
-			return at
+	// Split at quotes, a field is its key, then a colon, then its value. That is far quicker than decoding again.
+	var key, colon []byte
+	for value := range bytes.SplitSeq(document, []byte(`"`)) {
+		if bytes.HasPrefix(value, []byte("20")) && slices.Contains(recordsPast, string(key)) {
+			if at, err := time.Parse(time.RFC3339, string(value)); err == nil && at.After(newest) {
+				newest = at
+			}
 		}
-		end := position + found + 1
-		position = end
-		if end <= length || document[end-length-1] != '"' || bytes.Compare(document[end-length:end], newest) <= 0 {
-			continue
-		}
-		key := bytes.TrimRight(document[:end-length], "\": \t\n")
-		if slices.Contains(recordsPast, string(key[bytes.LastIndexByte(key, '"')+1:])) {
-			newest = document[end-length : end]
-		}
+		key, colon = colon, value
 	}
+	return newest
 }
 
 // dateCapture gives a capture's own time, and a note on how it was found where that is a guess.

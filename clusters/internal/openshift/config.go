@@ -29,7 +29,7 @@ func (s *StandIn) installConfig(ctx context.Context, version release.Version) er
 	address := s.plane.Config().Host
 	infrastructure.Status = configv1.InfrastructureStatus{
 		InfrastructureName: s.spec.Name, APIServerURL: address, APIServerInternalURL: address,
-		Platform: s.platformType(), //nolint:staticcheck // Installers still write the deprecated field.
+		Platform: s.platformType(),
 	}
 	s.fillInfrastructure(&infrastructure.Status, version.Minor(), version.Minor().AtLeast(4, 2))
 	proxy.Status = configv1.ProxyStatus{HTTPProxy: proxy.Spec.HTTPProxy, HTTPSProxy: proxy.Spec.HTTPSProxy, NoProxy: proxy.Spec.NoProxy}

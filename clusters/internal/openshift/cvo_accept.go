@@ -26,7 +26,8 @@ func (s *StandIn) consider(ctx context.Context, cv *configv1.ClusterVersion) boo
 	status := conditions{&cv.Status.Conditions}
 	request, pending := s.pendingRequest(cv)
 	if !pending {
-		if accepted := platform.VersionCondition(cv, "ReleaseAccepted"); s.cvo.modern() && !(accepted.True() && strings.Contains(accepted.Message, s.cvo.loaded.Image)) {
+		accepted := platform.VersionCondition(cv, "ReleaseAccepted")
+		if published := accepted.True() && strings.Contains(accepted.Message, s.cvo.loaded.Image); s.cvo.modern() && !published {
 			status.set("ReleaseAccepted", true, "PayloadLoaded",
 				fmt.Sprintf(`Payload loaded version=%q image=%q architecture="amd64"`, s.cvo.loaded.Version, s.cvo.loaded.Image))
 			return false // the real operator publishes this before the history

@@ -51,9 +51,10 @@ func Launch(ctx context.Context, record Record) (*Cluster, error) {
 	case <-ctx.Done():
 		err = context.Cause(ctx)
 	case line := <-answer:
-		if line == readyWord {
+		switch line {
+		case readyWord:
 			return cluster, nil
-		} else if line == "" {
+		case "":
 			log, _ := os.ReadFile(folder.path(logFile))
 			line = "its supervisor stopped: " + redact.Line(string(log), 1000)
 		}

@@ -42,11 +42,17 @@ type Needs struct {
 	Topologies []string `json:"topologies"`
 	Platform   string   `json:"platform"`
 	Proxy      bool     `json:"proxy"`
+	// BornBefore is a minor that the installed version must be older than.
+	BornBefore string `json:"bornBefore"`
 }
 
 // UnmetBy says what a cluster lacks, or gives "".
 func (n Needs) UnmetBy(spec Spec) string {
+	born, _ := release.Parse(spec.Version) // the provider has checked it
+	limit, unlimited := release.Parse(n.BornBefore)
 	switch {
+	case unlimited == nil && born.Minor().Compare(limit.Minor()) >= 0:
+		return "a starting version before " + n.BornBefore
 	case len(n.Topologies) > 0 && !slices.Contains(n.Topologies, string(spec.Topology())):
 		return "topology " + strings.Join(n.Topologies, " or ")
 	case n.Platform != "" && n.Platform != spec.Cluster.Platform:
