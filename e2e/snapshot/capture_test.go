@@ -170,6 +170,16 @@ func TestABrokenFileIsNamedAndTheRestAreRead(t *testing.T) {
 	}
 }
 
+func TestAnUnrelatedFileGivenByNameIsNamedAndChangesNoVerdict(t *testing.T) {
+	g := NewWithT(t)
+	good, alerts := filepath.Join(t.TempDir(), "prod-co.yaml"), filepath.Join(t.TempDir(), "prod-alerts.json")
+	g.Expect(os.WriteFile(good, []byte(operator("dns")), 0o600)).To(Succeed())
+	g.Expect(os.WriteFile(alerts, []byte(`{"status": "success", "data": {"alerts": []}}`), 0o600)).To(Succeed())
+	s, err := ReadCapture(t.Context(), nil, good, alerts)
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(s.Damage()).To(ConsistOf(And(HaveField("File", alerts), HaveField("Matters", false))))
+}
+
 func TestSavedEvidenceHoldsNoSecret(t *testing.T) {
 	g, dir := NewWithT(t), t.TempDir()
 	s, err := ReadCapture(t.Context(), strings.NewReader(`

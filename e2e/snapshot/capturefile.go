@@ -60,6 +60,9 @@ func (f *captureFile) parse(data []byte) {
 	expected := f.promised != nil || f.given || (hinted != nil && !json.Valid(data))
 	if len(f.kinds) == 0 && expected && !bytes.Contains(data, []byte("apiVersion")) && !emptyList(data) {
 		f.fail(errors.New("it holds no Kubernetes object"))
+		if hinted == nil && json.Valid(data) {
+			return // whole, and about something else: a shell pattern picks up such files
+		}
 	}
 	if f.err == nil {
 		return
