@@ -51,7 +51,7 @@ func TestFaults(t *testing.T) {
 		"webhook-down":         {"ValidatingWebhookConfiguration/pod-policy", wait.Proven, "no endpoints available"},
 		"admin-ack-required":   {"ConfigMap/openshift-config/admin-acks", wait.Proven, "was withdrawn"},
 		"node-never-returns":   {"Node/master-2", wait.Stalled, "NodeController_MasterNodesReady"},
-		"operator-crash-loops": {"Pod/openshift-dns-operator/dns-operator-", wait.Stalled, "\npanic: runtime error"},
+		"operator-crash-loops": {"Pod/openshift-dns-operator/dns-operator-", wait.Stalled, "Z panic: runtime error"}, // a log line, after its time
 	} {
 		t.Run(fault, func(t *testing.T) {
 			u := withClusters(t)
