@@ -49,8 +49,8 @@ func Execute(ctx context.Context, scenarios []*scenario.Scenario, options Option
 			r.nameSuffix = fmt.Sprintf(" [Scenario:%s]", s.Name)
 		}
 		runs = append(runs, r)
-		r.describe()
 	}
+	describeInOrder(runs...)
 	if ctx.Err() == nil {
 		runSpecs(filter)
 	}

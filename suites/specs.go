@@ -39,11 +39,20 @@ func goalName(s *step, goal converge.Goal) string {
 // carry the labels "start" or "hop-N", and the goal's name. A spec carries out whatever earlier
 // steps a focus has left out. Write `var _ = suites.Describe(...)`.
 func Describe(s *scenario.Scenario, options Options) bool {
-	return newRun(s, options).describe()
+	return describeInOrder(newRun(s, options))
 }
 
-func (r *run) describe() bool {
-	return ginkgo.Describe(r.scenario.Name, ginkgo.Ordered, ginkgo.ContinueOnFailure, ginkgo.Label(r.scenario.Name), func() {
+// describeInOrder puts the runs in one container, since Ginkgo shuffles those at the top.
+func describeInOrder(runs ...*run) bool {
+	return ginkgo.Describe("", ginkgo.Ordered, ginkgo.ContinueOnFailure, func() {
+		for _, r := range runs {
+			r.describe()
+		}
+	})
+}
+
+func (r *run) describe() {
+	ginkgo.Describe(r.scenario.Name, ginkgo.Label(r.scenario.Name), func() {
 		ginkgo.BeforeAll(func() {
 			ginkgo.DeferCleanup(func() {
 				r.finish()
