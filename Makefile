@@ -3,7 +3,7 @@ TOOLS := $(CURDIR)/bin/tools
 export PATH := $(TOOLS)/bin:$(PATH)
 export CGO_ENABLED ?= 0
 
-.PHONY: build run test test-short soak bench lint generate tools
+.PHONY: build run test test-kind test-short soak bench lint generate tools
 
 build:
 	go build -o bin/hopcheck ./cmd/hopcheck
@@ -13,6 +13,9 @@ run: build
 
 test: tools
 	go test -p 1 -timeout 25m ./...
+
+test-kind:
+	hack/kind/test.sh
 
 # Only the tests that start no cluster.
 test-short:

@@ -8,6 +8,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/hopcheck/hopcheck/e2e/scenario"
+	"github.com/hopcheck/hopcheck/e2e/upgrade"
 )
 
 // Provider gives a cluster for a scenario.
@@ -16,18 +17,24 @@ type Provider interface {
 	Name() string
 	// Check refuses a scenario that the provider cannot serve. It starts nothing.
 	Check(s *scenario.Scenario) error
-	// Provide returns once the cluster's API answers. It tells progress of each slow step.
-	Provide(ctx context.Context, s *scenario.Scenario, progress func(step string)) (*Cluster, error)
+	// Provide returns once the cluster's API answers. It tells progress of each slow step. The
+	// tools that it runs, then and later, log to files in the folder logs, unless that is "".
+	Provide(ctx context.Context, s *scenario.Scenario, logs string, progress func(step string)) (*Cluster, error)
 }
 
 // Cluster is a cluster that a Provider has given. Call Release when done with it.
 type Cluster struct {
-	// Config is all that a suite knows of the cluster.
+	// Config is all that a suite judges by.
 	Config *rest.Config
+	// InstallFailure is set if the cluster is only half made. Config may then be nil.
+	InstallFailure error
 	// HostedCluster is set if Config is a management cluster's, and names the cluster to upgrade.
 	HostedCluster *types.NamespacedName
-	// Name and Kubeconfig are set for a cluster that hopcheck made.
+	// Machines is set for a cluster that kubeadm upgrades, and ROSA for one that rosa does.
+	Machines upgrade.Machines
+	ROSA     *upgrade.ROSA
+	// Name and Kubeconfig are set for a cluster that the provider made.
 	Name, Kubeconfig string
-	// Release removes a cluster that hopcheck made, unless keep is true. It leaves any other as it is.
+	// Release removes a cluster that the provider made, unless keep is true. It leaves any other as it is.
 	Release func(ctx context.Context, keep bool) error
 }

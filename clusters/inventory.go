@@ -2,12 +2,13 @@ package clusters
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"time"
 
+	"github.com/hopcheck/hopcheck/clusters/internal/ledger"
 	"github.com/hopcheck/hopcheck/clusters/internal/supervisor"
-	"github.com/hopcheck/hopcheck/clusters/internal/world"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
-	"github.com/hopcheck/hopcheck/fixtures"
 	"github.com/hopcheck/hopcheck/internal/suggest"
 	"github.com/hopcheck/hopcheck/internal/usage"
 )
@@ -16,37 +17,80 @@ import (
 type Entry struct {
 	Name     string `json:"name"`
 	Provider string `json:"provider"`
-	Running  bool   `json:"running"`
+	// State is "in use", "running", "kept", "stopped", "left behind", "destroy failed" or "damaged".
+	State string `json:"state"`
+	// Running is true while the cluster's stand-ins run.
+	Running bool `json:"running"`
 	// Installed is the version that the cluster began with.
-	Installed  string            `json:"installed"`
-	Topology   scenario.Topology `json:"topology"`
-	Created    time.Time         `json:"created"`
-	Kubeconfig string            `json:"kubeconfig"`
+	Installed string            `json:"installed"`
+	Topology  scenario.Topology `json:"topology"`
+	Created   time.Time         `json:"created"`
+	Expires   time.Time         `json:"expires,omitzero"`
+	// ProviderName is what kind or the vendor calls the cluster.
+	ProviderName string `json:"providerName,omitempty"`
+	Kubeconfig   string `json:"kubeconfig"`
 }
 
 // List gives the clusters that hopcheck made and has not removed.
 func List() ([]Entry, error) {
-	folders, err := supervisor.Folders()
+	folders, err := ledger.Folders()
 	entries := []Entry{}
 	for _, folder := range folders {
-		record, _ := folder.Record() // a damaged record must not hide a cluster
-		entries = append(entries, Entry{
-			Name: folder.Name(), Provider: Local{}.Name(), Running: folder.Running(), Installed: record.Spec.Version,
-			Topology: record.Spec.Topology(), Created: record.Created, Kubeconfig: folder.Kubeconfig(),
-		})
+		entries = append(entries, describe(folder))
 	}
 	return entries, err
 }
 
-// Remove stops and deletes a cluster that hopcheck made.
+func describe(folder ledger.Folder) Entry {
+	record, damage := folder.Record() // a damaged record must not hide a cluster
+	entry := Entry{
+		Name: folder.Name(), Provider: Local{}.Name(), Running: supervisor.Running(folder), Installed: record.Spec.Version,
+		Topology: record.Spec.Topology(), Created: record.Created, Expires: record.Expires, Kubeconfig: folder.Kubeconfig(),
+	}
+	if record.Kind != nil {
+		entry.Provider, entry.ProviderName = Kind{}.Name(), record.Kind.Name
+	} else if record.Installer != nil {
+		entry.Provider, entry.ProviderName = Installer{}.Name(), record.Installer.Facts.Name
+	}
+	switch {
+	case damage != nil:
+		entry.Provider, entry.State = "unknown", "damaged"
+	case folder.Claimed():
+		entry.State = "in use"
+	case record.DestroyFailure != "":
+		entry.State = "destroy failed"
+	case entry.Running:
+		entry.State = "running"
+	case !record.Kept:
+		entry.State = "left behind"
+	case record.Installer == nil && !record.Spec.Kubernetes():
+		entry.State = "stopped"
+	default:
+		entry.State = "kept"
+	}
+	return entry
+}
+
+// Remove destroys a cluster that hopcheck made. If that fails, the cluster stays listed.
 func Remove(ctx context.Context, name string) error {
-	folder, err := supervisor.FolderOf(name)
+	folder, err := ledger.FolderOf(name)
 	if err != nil {
 		return err
 	}
-	if folder.Exists() {
-		return folder.Remove(ctx)
+	if !folder.Exists() {
+		return unknownCluster(name)
 	}
+	m := &made{Folder: folder, logs: string(folder)}
+	if m.record, err = folder.Record(); err != nil {
+		return fmt.Errorf("%w; remove the cluster with its provider's own tool, and then delete %s", err, folder)
+	}
+	if m.claim, err = folder.Claim(); err != nil {
+		return err
+	}
+	return m.destroy(ctx)
+}
+
+func unknownCluster(name string) error {
 	entries, err := List()
 	if err != nil || len(entries) == 0 {
 		return usage.Errorf("no cluster is named %q, and `hopcheck cluster list` shows none", name)
@@ -58,21 +102,23 @@ func Remove(ctx context.Context, name string) error {
 	return usage.Errorf("no cluster is named %q; %s", name, suggest.From(name, names))
 }
 
-// Fault is a mechanism that a local cluster can be made with.
-type Fault struct {
-	Name        string `json:"name"`
-	Description string `json:"description"`
-}
-
-// Faults lists the faults.
-func Faults() ([]Fault, error) {
-	var faults []Fault
-	for _, name := range fixtures.Names("faults") {
-		fault, err := world.Spec{}.LoadFault(name, &world.Mechanisms{})
-		if err != nil {
-			return nil, err
+// Prune removes the clusters that have expired and that no command is using, and gives those that
+// it removed. One failure does not stop it. With dryRun it only lists them.
+func Prune(ctx context.Context, dryRun bool, progress func(step string)) ([]Entry, error) {
+	entries, err := List()
+	removed := []Entry{}
+	for _, entry := range entries {
+		if entry.Expires.IsZero() || time.Now().Before(entry.Expires) || entry.State == "in use" || ctx.Err() != nil {
+			continue
 		}
-		faults = append(faults, Fault{Name: name, Description: fault.Description})
+		var failure error
+		if !dryRun {
+			progress(fmt.Sprintf("removing %s cluster %s", entry.Provider, entry.Name))
+			failure = Remove(ctx, entry.Name)
+		}
+		if err = errors.Join(err, failure); failure == nil {
+			removed = append(removed, entry)
+		}
 	}
-	return faults, nil
+	return removed, errors.Join(err, ctx.Err())
 }

@@ -1,8 +1,10 @@
 package clusters
 
 import (
+	"cmp"
 	"context"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -13,7 +15,9 @@ import (
 	// Kubeconfigs from older identity providers use the oidc plugin.
 	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc"
 
+	"github.com/hopcheck/hopcheck/clusters/internal/ledger"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
+	"github.com/hopcheck/hopcheck/e2e/upgrade"
 	"github.com/hopcheck/hopcheck/internal/platform"
 	"github.com/hopcheck/hopcheck/internal/suggest"
 	"github.com/hopcheck/hopcheck/internal/usage"
@@ -27,6 +31,8 @@ type Kubeconfig struct {
 	Context string
 	// HostedCluster, as NAME or NAMESPACE/NAME, makes the file a management cluster's, and names the cluster to upgrade.
 	HostedCluster string
+	// ROSACluster names the cluster to ROSA, which then upgrades it. The file is the cluster's own.
+	ROSACluster string
 }
 
 // Name implements Provider.
@@ -34,9 +40,11 @@ func (Kubeconfig) Name() string { return "kubeconfig" }
 
 // Check implements Provider.
 func (k Kubeconfig) Check(s *scenario.Scenario) error {
-	if len(s.Faults) > 0 {
-		return usage.Errorf("fault %s is refused: faults are set up only on a cluster that this run makes; "+
-			"leave out --kubeconfig, or make the cluster with `hopcheck cluster up --fault`", s.Faults[0])
+	if err := refuseFaults(s, "leave out --kubeconfig, or make the cluster with `hopcheck cluster up --fault`"); err != nil {
+		return err
+	}
+	if k.ROSACluster != "" && k.HostedCluster != "" {
+		return usage.Errorf("give --rosa-cluster or --hosted-cluster, not both")
 	}
 	if k.Path == "" {
 		return usage.Errorf("name the cluster to upgrade with --kubeconfig FILE; hopcheck never upgrades the current context unasked")
@@ -92,7 +100,7 @@ func (k Kubeconfig) Hosted() *types.NamespacedName {
 }
 
 // Provide implements Provider.
-func (k Kubeconfig) Provide(_ context.Context, s *scenario.Scenario, _ func(string)) (*Cluster, error) {
+func (k Kubeconfig) Provide(_ context.Context, s *scenario.Scenario, logs string, _ func(string)) (*Cluster, error) {
 	if err := k.Check(s); err != nil {
 		return nil, err
 	}
@@ -100,5 +108,30 @@ func (k Kubeconfig) Provide(_ context.Context, s *scenario.Scenario, _ func(stri
 	if err != nil {
 		return nil, err
 	}
-	return &Cluster{Config: config, HostedCluster: k.Hosted(), Release: func(context.Context, bool) error { return nil }}, nil
+	cluster := &Cluster{Config: config, Release: func(context.Context, bool) error { return nil }}
+	if folder, record, ours := k.recorded(); ours {
+		// The claim keeps a prune, or a second run, off it.
+		claim, err := folder.Claim()
+		if err != nil {
+			return nil, err
+		}
+		cluster.Release = func(context.Context, bool) error { return claim.Close() }
+		equip(cluster, record, logs)
+	}
+	cluster.HostedCluster = cmp.Or(k.Hosted(), cluster.HostedCluster)
+	if k.ROSACluster != "" {
+		cluster.ROSA = &upgrade.ROSA{Program: "rosa", Cluster: k.ROSACluster, Log: logIn(logs, "rosa").Path}
+	}
+	return cluster, nil
+}
+
+// recorded finds the cluster that hopcheck made, if the file is the one that it gave for it.
+func (k Kubeconfig) recorded() (ledger.Folder, ledger.Record, bool) {
+	path, _ := filepath.Abs(k.Path) // without one it matches nothing
+	folder, err := ledger.FolderOf(filepath.Base(filepath.Dir(path)))
+	if err != nil || folder.Kubeconfig() != path {
+		return "", ledger.Record{}, false
+	}
+	record, err := folder.Record()
+	return folder, record, err == nil
 }

@@ -3,16 +3,20 @@ package suites
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	configv1 "github.com/openshift/api/config/v1"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	hyperv1 "github.com/openshift/hypershift/api/hypershift/v1beta1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/hopcheck/hopcheck/e2e/converge"
+	"github.com/hopcheck/hopcheck/e2e/diagnose"
 	"github.com/hopcheck/hopcheck/e2e/release"
 	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
@@ -26,8 +30,11 @@ import (
 
 // connect gets the cluster, begins to watch it, and checks that it is what the scenario starts from.
 func (r *run) connect(ctx context.Context, s *step) (err error) {
-	if r.cluster, err = r.options.Provider.Provide(ctx, r.scenario, r.display.Step); err != nil {
+	if r.cluster, err = r.options.Provider.Provide(ctx, r.scenario, filepath.Join(r.dir(), logsFolder), r.display.Step); err != nil {
 		return err
+	}
+	if r.cluster.InstallFailure != nil {
+		return r.diagnoseInstall(ctx)
 	}
 	// The watches outlive the spec that starts them.
 	watching, stop := context.WithCancel(context.WithoutCancel(ctx))
@@ -42,32 +49,86 @@ func (r *run) connect(ctx context.Context, s *step) (err error) {
 	if err != nil {
 		return err
 	}
-	cv := cluster.Version()
-	if err := upgradable(cluster, s.target.Hosted != nil); err != nil {
+	running, err := r.identify(cluster, s.target.Hosted != nil)
+	if err != nil {
 		return err
-	}
-	if r.result.Evidence = report.OpenShift; cluster.Simulated() {
-		r.result.Evidence = report.Simulated
 	}
 	if forbidden := cluster.Forbidden(); len(forbidden) > 0 {
 		r.note("forbidden to read: %s", strings.Join(forbidden, ", "))
 	}
-	if err := r.checkStart(cv.Status.Desired); err != nil {
+	if err := r.checkStart(running); err != nil {
 		return err
 	}
 	r.noteShape(cluster)
-	s.target = r.scoped(converge.Target{Version: cv.Status.Desired.Version, Image: cv.Status.Desired.Image, Hosted: s.target.Hosted})
-	if hosted := s.target.Hosted; hosted != nil {
-		r.clusterDriver, err = upgrade.NewHosted(r.cluster.Config, r.config, hosted.Namespace, hosted.Name, r.live, r.display.Step)
-	} else {
-		r.clusterDriver, err = upgrade.NewClusterVersion(r.config, r.live, r.display.Step)
-	}
+	s.target = r.scoped(converge.Target{Version: running.Version, Image: running.Image, Hosted: s.target.Hosted})
+	r.clusterDriver, err = r.chooseDriver(s.target.Hosted)
 	if err == nil {
 		r.operatorDriver, s.target.Operators, err = upgrade.NewOperators(watching, r.config, r.scenario.Operators, r.live, r.display.Step)
 	}
 	// The start's only work is to install the operators.
 	s.driver, s.referee = r.operatorDriver, wait.NewReferee(s.target, r.scenario.Timings)
 	return err
+}
+
+// diagnoseInstall fails the run if the half-made cluster shows a cause. Without one there is no answer.
+func (r *run) diagnoseInstall(ctx context.Context) error {
+	failure := fmt.Errorf("the install failed: %w", r.cluster.InstallFailure)
+	cluster, question, err := attach.HalfMade(ctx, r.cluster.Config, r.cluster.HostedCluster)
+	if err != nil || len(diagnose.Diagnose(cluster, question).Causes) == 0 || cluster.Version() == nil {
+		return failure
+	}
+	if r.client, err = kubernetes.NewForConfig(r.cluster.Config); err != nil {
+		return errors.Join(failure, err)
+	}
+	r.result.Evidence = evidenceOf(cluster)
+	r.fail(cluster, question, failure)
+	return nil
+}
+
+func evidenceOf(cluster *snapshot.Snapshot) report.Evidence {
+	switch {
+	case cluster.Simulated():
+		return report.Simulated
+	case cluster.Version() == nil:
+		return report.Kubernetes
+	}
+	return report.OpenShift
+}
+
+// identify gives the release that the cluster runs, if it is one that we can upgrade.
+func (r *run) identify(cluster *snapshot.Snapshot, throughManagement bool) (configv1.Release, error) {
+	if r.cluster.Machines != nil {
+		// The oldest kubelet tells where a hop that was left half done began.
+		var oldest release.Version
+		for _, node := range snapshot.All[*corev1.Node](cluster) {
+			if version, err := release.Parse(node.Status.NodeInfo.KubeletVersion); err == nil && (oldest.IsZero() || version.Compare(oldest) < 0) {
+				oldest = version
+			}
+		}
+		r.result.Evidence = evidenceOf(cluster)
+		_, err := upgrade.KubernetesPath(oldest.String(), r.scenario.Path)
+		return configv1.Release{Version: oldest.String()}, err
+	}
+	if err := upgradable(cluster, throughManagement || r.cluster.ROSA != nil); err != nil {
+		return configv1.Release{}, err
+	}
+	if r.cluster.ROSA != nil && !cluster.Hosted() {
+		return configv1.Release{}, usage.Errorf("--rosa-cluster is for a cluster with a hosted control plane, and this one has its own; check the kubeconfig")
+	}
+	r.result.Evidence = evidenceOf(cluster)
+	return cluster.Version().Status.Desired, nil
+}
+
+func (r *run) chooseDriver(hosted *converge.HostedTarget) (upgrade.Driver, error) {
+	switch {
+	case r.cluster.Machines != nil:
+		return upgrade.NewKubeadm(r.config, r.cluster.Machines, r.live, r.display.Step)
+	case r.cluster.ROSA != nil:
+		return upgrade.NewROSA(*r.cluster.ROSA, r.live, r.display.Step), nil
+	case hosted != nil:
+		return upgrade.NewHosted(r.cluster.Config, r.config, hosted.Namespace, hosted.Name, r.live, r.display.Step)
+	}
+	return upgrade.NewClusterVersion(r.config, r.live, r.display.Step)
 }
 
 // upgradable refuses at once a cluster on which a request could only be waited for in vain.
@@ -79,10 +140,10 @@ func upgradable(cluster *snapshot.Snapshot, throughManagement bool) error {
 	case cluster.Version() == nil && len(hosted) > 0:
 		return usage.Errorf("this is a management cluster; name the cluster to upgrade, as in --hosted-cluster %s/%s", hosted[0].Namespace, hosted[0].Name)
 	case cluster.Version() == nil:
-		return usage.Errorf("the cluster has no ClusterVersion, so it is not OpenShift 4; check the kubeconfig and its context")
+		return usage.Errorf("the cluster has no ClusterVersion, so it is not OpenShift 4; check the kubeconfig and its context, or use --provider kind to upgrade Kubernetes")
 	case cluster.Hosted() && !throughManagement:
 		return usage.Errorf("this is a hosted cluster, and HyperShift would undo a request made to it; " +
-			"give its management cluster's kubeconfig, and --hosted-cluster NAMESPACE/NAME")
+			"give its management cluster's kubeconfig, and --hosted-cluster NAMESPACE/NAME, or for ROSA --rosa-cluster NAME")
 	}
 	return nil
 }

@@ -75,6 +75,8 @@ func runSpecs(filter Filter) {
 	suite, reporter := ginkgo.GinkgoConfiguration()
 	// Each wait has its own timeout, and Ginkgo's default of an hour would cut a real upgrade short.
 	suite.Timeout, suite.LabelFilter = 365*24*time.Hour, filter.LabelFilter
+	// After an interrupt Ginkgo would give the clean-up 30 s, and a destroy takes far longer.
+	suite.GracePeriod = 3 * time.Hour
 	if filter.Focus != "" {
 		suite.FocusStrings = []string{filter.Focus}
 	}

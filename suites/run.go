@@ -26,6 +26,7 @@ import (
 
 const (
 	evidenceFolder = "must-gather"
+	logsFolder     = "logs"
 	// Together with stopping a local cluster, these fit into the 15 s that Prow gives after SIGTERM.
 	withdrawLimit = 5 * time.Second
 	evidenceLimit = 5 * time.Second
@@ -101,7 +102,8 @@ func (r *run) begin() {
 	unfinished := r.result
 	unfinished.Verdict, unfinished.Reason = report.Error, "the run has not finished"
 	unfinished.Checks = []report.Check{{Name: finishedName + r.nameSuffix, Status: report.CheckFailed, Message: unfinished.Reason}}
-	if err := errors.Join(unfinished.Write(r.dir(), r.options.JUnitSuite), os.RemoveAll(filepath.Join(r.dir(), evidenceFolder))); err != nil {
+	if err := errors.Join(unfinished.Write(r.dir(), r.options.JUnitSuite), os.RemoveAll(filepath.Join(r.dir(), evidenceFolder)),
+		os.RemoveAll(filepath.Join(r.dir(), logsFolder))); err != nil {
 		r.stop(report.Error, err)
 	}
 }
@@ -142,7 +144,7 @@ func (r *run) withdraw() {
 			r.note("%v", err)
 		case withdrawn:
 			r.note("the request for %s was withdrawn, so that it cannot start later", s.hop.To)
-		case s.opened && s.hop.Operator == "" && (r.cluster.Name == "" || r.options.Keep):
+		case s.opened && s.hop.Operator == "" && r.cluster.Machines == nil && (r.cluster.Name == "" || r.options.Keep):
 			r.note("the cluster goes on with its update to %s", s.hop.To)
 		}
 	}
@@ -154,8 +156,8 @@ func (r *run) release() {
 	}
 	switch err := r.cluster.Release(context.Background(), r.options.Keep); {
 	case err != nil:
-		r.stop(report.Error, fmt.Errorf("release the cluster: %w", err))
-		r.note("cluster %[1]s may be left behind; run `hopcheck cluster down %[1]s`", r.cluster.Name)
+		r.stop(report.Error, fmt.Errorf("cluster %s could not be removed", r.cluster.Name))
+		r.note("%v", err)
 	case r.cluster.Name != "" && r.options.Keep:
 		r.note("cluster %[1]s is kept, with KUBECONFIG=%[2]s; remove it with `hopcheck cluster down %[1]s`", r.cluster.Name, r.cluster.Kubeconfig)
 	case r.cluster.Name != "":

@@ -67,14 +67,26 @@ func (r *run) request(ctx context.Context, s *step) (err error) {
 	if _, notOffered := errors.AsType[upgrade.NotOffered](err); notOffered && ctx.Err() == nil {
 		wanted, _ := s.hop.Release() // the driver has parsed it
 		s.record.Ending, s.record.Seconds = wait.Refused, since(s.record.Started)
-		r.fail(r.live.Snapshot(), diagnose.Question{Target: r.scoped(converge.Target{Version: wanted.Version.String()})}, err)
+		question := diagnose.Question{Target: r.scoped(converge.Target{Version: wanted.Version.String()})}
+		if rosa := r.cluster.ROSA; rosa != nil {
+			question.Target = r.scoped(converge.Target{Steps: []converge.Step{{Object: rosa.Ref(), Fact: err.Error(), Failed: true}}})
+		}
+		r.fail(r.live.Snapshot(), question, err)
 		return nil
 	} else if err != nil {
 		return err
 	}
 	s.referee = wait.NewReferee(s.target, r.scenario.Timings)
+	s.noteSteps()
 	r.follow(ctx, s, func(cluster *snapshot.Snapshot) bool { return s.driver.Accepted(cluster, s.target) })
 	return nil
+}
+
+func (s *step) noteSteps() {
+	if stepper, ok := s.driver.(upgrade.Stepper); ok {
+		s.target.Steps = stepper.Steps()
+		s.referee.Retarget(s.target)
+	}
 }
 
 func (s *step) operatorVersion() string {
@@ -134,6 +146,7 @@ func (r *run) follow(ctx context.Context, s *step, enough func(*snapshot.Snapsho
 			return false
 		}
 		steerErr = s.driver.Steer(ctx, status.Cluster, s.target)
+		s.noteSteps()
 		return steerErr != nil || enough(status.Cluster)
 	})
 	err = cmp.Or(err, steerErr)
@@ -166,6 +179,6 @@ func (r *run) noteSubstitute(s *step) {
 	openshift, _ := release.Parse(s.record.Version) // no version ships no known Kubernetes
 	shipped, known := openshift.Minor().Kubernetes()
 	if running, err := release.Parse(s.record.Kubernetes); known && err == nil && running.Minor() != shipped && s.status.Cluster.Simulated() {
-		r.note("OpenShift %s ships Kubernetes %s, which could not be had; the nearest, %s, ran in its place", openshift.Minor(), shipped, running)
+		r.note("OpenShift %s ships Kubernetes %s, but %s ran in its place", openshift.Minor(), shipped, running)
 	}
 }

@@ -4,12 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/hopcheck/hopcheck/clusters"
 	"github.com/hopcheck/hopcheck/e2e/converge"
+	"github.com/hopcheck/hopcheck/e2e/diagnose"
+	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/wait"
 	"github.com/hopcheck/hopcheck/internal/attach"
@@ -19,38 +22,46 @@ import (
 
 func clusterCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use: "cluster", Short: "Make, list and remove local clusters", Args: cobra.NoArgs,
+		Use: "cluster", Short: "Make, list and remove clusters", Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
 	}
 	command.AddCommand(upCommand(), &cobra.Command{
-		Use: "down NAME", Short: "Stop a cluster and delete its files", Args: cobra.ExactArgs(1),
+		Use: "down NAME", Short: "Destroy a cluster that hopcheck made", Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error { return clusters.Remove(command.Context(), args[0]) },
-	}, clusterListCommand())
+	}, clusterListCommand(), pruneCommand())
 	return command
 }
 
 func upCommand() *cobra.Command {
-	var local localFlags
+	var flags clusterFlags
 	s := &scenario.Scenario{}
 	command := &cobra.Command{
 		Use: "up NAME --version V", Short: "Make a cluster, leave it running, and print its kubeconfig's path", Args: cobra.ExactArgs(1),
 		Example: `  export KUBECONFIG=$(hopcheck cluster up demo --version 4.16.20)
   oc adm upgrade --to-latest`,
 	}
-	command.Flags().StringVar(&s.From, "version", "", "the OpenShift `version` to install")
-	local.register(command)
+	command.Flags().StringVar(&s.From, "version", "", "the OpenShift or Kubernetes `version` to install")
+	flags.register(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		if s.From == "" {
 			return usage.Errorf("give the version to install, as in --version 4.16.20")
 		}
-		local.apply(command, s)
-		local.provider.ClusterName = args[0]
-		ctx, progress := command.Context(), display.New(command.ErrOrStderr())
-		cluster, err := local.provider.Provide(ctx, s, progress.Step)
+		flags.apply(command, s)
+		flags.lease.ClusterName = args[0]
+		provider, err := flags.choose(command)
 		if err != nil {
 			return err
 		}
-		err = awaitConverged(ctx, cluster, progress)
+		ctx, progress := command.Context(), display.New(command.ErrOrStderr())
+		cluster, err := provider.Provide(ctx, s, "", progress.Step)
+		if err != nil {
+			return err
+		}
+		if err = cluster.InstallFailure; err == nil {
+			err = awaitConverged(ctx, cluster, progress)
+		} else {
+			err = explainInstall(ctx, cluster)
+		}
 		if err = errors.Join(err, cluster.Release(context.WithoutCancel(ctx), err == nil)); err != nil {
 			return err
 		}
@@ -68,7 +79,8 @@ func awaitConverged(ctx context.Context, cluster *clusters.Cluster, progress *di
 	if err != nil {
 		return err
 	}
-	status, err := wait.NewReferee(converge.Target{Hosted: hosted}, scenario.Timings{}).Follow(ctx, live, func(status wait.Status) bool {
+	// The run that follows settles for itself.
+	status, err := wait.NewReferee(converge.Target{Hosted: hosted}, scenario.Timings{Settle: time.Second}).Follow(ctx, live, func(status wait.Status) bool {
 		progress.Status(cluster.Name, status)
 		return false
 	})
@@ -86,13 +98,38 @@ func clusterListCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return printList(command.OutOrStdout(), output, "clusters", entries, "NAME\tPROVIDER\tSTATE\tINSTALLED\tTOPOLOGY\tAGE\tKUBECONFIG", func(e clusters.Entry) string {
-			state := "stopped"
-			if e.Running {
-				state = "running"
-			}
-			return fmt.Sprintf("%s\t%s\t%s\t%s\t%s\t%s\t%s", e.Name, e.Provider, state, e.Installed, e.Topology, time.Since(e.Created).Round(time.Second), e.Kubeconfig)
-		})
+		return printClusters(command.OutOrStdout(), output, entries)
 	}
 	return command
+}
+
+func pruneCommand() *cobra.Command {
+	command := &cobra.Command{Use: "prune", Short: "Destroy the clusters whose time to live is over, and list them", Args: cobra.NoArgs}
+	dryRun := command.Flags().Bool("dry-run", false, "only list them")
+	output := outputFlag(command)
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		removed, err := clusters.Prune(command.Context(), *dryRun, display.New(command.ErrOrStderr()).Step)
+		return errors.Join(err, printClusters(command.OutOrStdout(), output, removed))
+	}
+	return command
+}
+
+func printClusters(out io.Writer, format *choice, entries []clusters.Entry) error {
+	return printList(out, format, "clusters", entries, "NAME\tPROVIDER\tSTATE\tINSTALLED\tTOPOLOGY\tAGE\tEXPIRES\tKUBECONFIG", func(e clusters.Entry) string {
+		expires := "in " + time.Until(e.Expires).Round(time.Minute).String()
+		if e.Expires.IsZero() {
+			expires = "never"
+		} else if e.Expires.Before(time.Now()) {
+			expires = "expired"
+		}
+		return fmt.Sprintf("%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", e.Name, e.Provider, e.State, e.Installed, e.Topology, time.Since(e.Created).Round(time.Second), expires, e.Kubeconfig)
+	})
+}
+
+func explainInstall(ctx context.Context, cluster *clusters.Cluster) error {
+	err := fmt.Errorf("the install failed: %w", cluster.InstallFailure)
+	if state, question, readErr := attach.HalfMade(ctx, cluster.Config, cluster.HostedCluster); readErr == nil {
+		return fmt.Errorf("%w\n%s", err, report.DiagnosisText(diagnose.Diagnose(state, question)))
+	}
+	return err
 }

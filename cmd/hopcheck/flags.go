@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -13,7 +12,6 @@ import (
 
 	"github.com/hopcheck/hopcheck/clusters"
 	"github.com/hopcheck/hopcheck/e2e/report"
-	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/internal/suggest"
 )
 
@@ -72,40 +70,4 @@ func kubeconfigFlags(command *cobra.Command, into *clusters.Kubeconfig, purpose 
 	command.Flags().StringVar(&into.Path, "kubeconfig", "", "the kubeconfig `file` of the cluster to "+purpose)
 	command.Flags().StringVar(&into.Context, "context", "", "the kubeconfig's context to use")
 	command.Flags().StringVar(&into.HostedCluster, "hosted-cluster", "", "the HostedCluster to "+purpose+", as `[NAMESPACE/]NAME`; the kubeconfig is then its management cluster's")
-}
-
-// localFlags shape a cluster that hopcheck makes.
-type localFlags struct {
-	provider    clusters.Local
-	topology    string
-	platform    string
-	nodeUpgrade string
-	workers     int
-	faults      []string
-}
-
-func (f *localFlags) register(command *cobra.Command) {
-	flags := command.Flags()
-	flags.StringVar(&f.topology, "topology", "", "standard (default), compact, single-node or hosted")
-	flags.IntVar(&f.workers, "workers", 0, "the number of workers (default 3 for standard)")
-	flags.StringVar(&f.platform, "platform", "", "the platform that the cluster claims to be on, such as AWS")
-	flags.StringVar(&f.nodeUpgrade, "node-upgrade", "", "how a hosted cluster's nodes upgrade: Replace or InPlace")
-	flags.StringSliceVar(&f.faults, "fault", nil, "a fault to set up, by its `name` in \"hopcheck list faults\"")
-	flags.StringVar(&f.provider.KubeDir, "kube-dir", "", "a `folder` with Kubernetes programs to use before fetching any")
-	flags.Uint64Var(&f.provider.Seed, "seed", 0, "decides a local cluster's noise (default random)")
-}
-
-func (f *localFlags) apply(command *cobra.Command, s *scenario.Scenario) {
-	if f.topology != "" && scenario.Topology(f.topology) != s.Cluster.Topology {
-		s.Cluster.Topology, s.Cluster.Workers, s.Cluster.NodeUpgrade = scenario.Topology(f.topology), nil, ""
-	}
-	if command.Flags().Changed("workers") {
-		s.Cluster.Workers = &f.workers
-	}
-	s.Cluster.Platform, s.Cluster.NodeUpgrade = cmp.Or(f.platform, s.Cluster.Platform), cmp.Or(f.nodeUpgrade, s.Cluster.NodeUpgrade)
-	for _, fault := range f.faults {
-		if !slices.Contains(s.Faults, fault) {
-			s.Faults = append(s.Faults, fault)
-		}
-	}
 }

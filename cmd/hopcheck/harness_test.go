@@ -22,7 +22,7 @@ import (
 )
 
 // patience only bounds a test that has gone wrong.
-const patience = 6 * time.Minute
+const patience = 15 * time.Minute
 
 // The tests run this same binary as the hopcheck command.
 func TestMain(m *testing.M) {

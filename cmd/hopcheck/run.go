@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hopcheck/hopcheck/clusters"
 	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/internal/usage"
@@ -16,25 +15,24 @@ import (
 )
 
 type runFlags struct {
-	from       string
-	to         []string
-	hop        scenario.Hop
-	timings    scenario.Timings
-	provider   choice
-	local      localFlags
-	kubeconfig clusters.Kubeconfig
-	options    suites.Options
-	filter     suites.Filter
+	from    string
+	to      []string
+	hop     scenario.Hop
+	timings scenario.Timings
+	cluster clusterFlags
+	options suites.Options
+	filter  suites.Filter
 }
 
 func runCommand() *cobra.Command {
-	f := &runFlags{provider: choice{choices: []string{"local", "kubeconfig"}}}
+	f := &runFlags{}
 	command := &cobra.Command{
 		Use:   "run [SCENARIO...]",
 		Short: "Upgrade a cluster along a path, and assert that it converges",
 		Long:  "Run built-in scenarios or scenario files. With none, --from and --to make one named \"adhoc\". Flags override a scenario's own values.",
 		Example: `  hopcheck run --from 4.16.20 --to 4.17.5
   hopcheck run minor-upgrade --fault budget-blocks-drain
+  hopcheck run --provider kind --from 1.29.4 --to 1.30.3
   hopcheck run --kubeconfig ./auth/kubeconfig --to 4.17.5,4.18.3 --ack-admin-gates`,
 	}
 	flags := command.Flags()
@@ -50,14 +48,14 @@ func runCommand() *cobra.Command {
 	flags.DurationVar(&f.timings.Accept, "accept", 0, "how long an update may be refused or unlisted (default 10m; simulated 10s)")
 	flags.DurationVar(&f.timings.Stall, "stall", 0, "how long there may be no progress (default 30m, 1h while a node updates; simulated 30s, 1m)")
 	flags.DurationVar(&f.timings.Timeout, "timeout", 0, "the longest that a hop may take (default 3h and 20m for each node)")
-	flags.Var(&f.provider, "provider", "where the cluster comes from (default local; --kubeconfig implies kubeconfig)")
 	flags.BoolVar(&f.options.Keep, "keep", false, "leave the cluster running")
 	flags.StringVar(&f.options.Artifacts, "artifacts", "", "the `folder` for reports (default $ARTIFACT_DIR, $ARTIFACTS, then _artifacts)")
 	flags.StringVar(&f.options.JUnitSuite, "junit-suite", "", "the suite's `name` in JUnit (default \"Cluster upgrade\")")
 	flags.StringVar(&f.filter.Focus, "focus", "", "assert only the specs that match this `regexp`")
 	flags.StringVar(&f.filter.LabelFilter, "label-filter", "", "assert only the specs whose labels match, as in \"hop-1 && nodes\"")
-	f.local.register(command)
-	kubeconfigFlags(command, &f.kubeconfig, "upgrade")
+	f.cluster.register(command, kubeconfigProvider)
+	kubeconfigFlags(command, &f.cluster.kubeconfig, "upgrade")
+	flags.StringVar(&f.cluster.kubeconfig.ROSACluster, "rosa-cluster", "", "upgrade through the rosa program, which knows the cluster by this `name`")
 	output := outputFlag(command)
 
 	command.RunE = func(command *cobra.Command, args []string) (err error) {
@@ -65,7 +63,7 @@ func runCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if f.options.Provider, err = f.chooseProvider(); err != nil {
+		if f.options.Provider, err = f.cluster.choose(command); err != nil {
 			return err
 		}
 		f.options.Progress = command.ErrOrStderr()
@@ -76,17 +74,6 @@ func runCommand() *cobra.Command {
 		return answerRun(command.OutOrStdout(), output, outcomes)
 	}
 	return command
-}
-
-func (f *runFlags) chooseProvider() (clusters.Provider, error) {
-	given := f.kubeconfig != clusters.Kubeconfig{}
-	switch {
-	case given && f.provider.value == "local":
-		return nil, usage.Errorf("--provider local makes its own cluster; leave out --kubeconfig, --context and --hosted-cluster")
-	case given || f.provider.value == "kubeconfig":
-		return f.kubeconfig, nil
-	}
-	return f.local.provider, nil
 }
 
 func (f *runFlags) scenarios(command *cobra.Command, names []string) ([]*scenario.Scenario, error) {
@@ -106,7 +93,7 @@ func (f *runFlags) scenarios(command *cobra.Command, names []string) ([]*scenari
 		scenarios = []*scenario.Scenario{{APIVersion: scenario.APIVersion, Name: "adhoc"}}
 	}
 	for _, s := range scenarios {
-		f.local.apply(command, s)
+		f.cluster.apply(command, s)
 		f.apply(s)
 	}
 	return scenarios, nil
@@ -117,7 +104,7 @@ func (f *runFlags) apply(s *scenario.Scenario) {
 	if len(f.to) > 0 {
 		s.Reaim(f.to)
 	}
-	if f.kubeconfig.HostedCluster != "" {
+	if given := f.cluster.kubeconfig; given.HostedCluster+given.ROSACluster != "" {
 		s.Cluster.Topology, s.Cluster.Workers = scenario.Hosted, nil
 	}
 	for i := range s.Path {

@@ -7,7 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hopcheck/hopcheck/e2e/release"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/platform"
+	"github.com/hopcheck/hopcheck/internal/redact"
 )
 
 // Goal names one aspect of convergence.
@@ -149,6 +152,9 @@ func Judge(cluster *snapshot.Snapshot, target Target) Results {
 	j := &judgement{cluster: cluster, target: target.resolve(cluster), judged: target.Scope(cluster)}
 	var results Results
 	for _, d := range definitions() {
+		if d.goal == Version && release.IsKubernetes(target.Version) {
+			d = definition{Version, []string{"Pod", "Node", "DaemonSet"}, (*judgement).staticPods}
+		}
 		results = append(results, j.judge(cluster, d))
 	}
 	return append(results, j.judgeOperands(), j.judgeHosted(target))
@@ -163,7 +169,11 @@ func (j *judgement) judge(source *snapshot.Snapshot, d definition) Result {
 		return Result{Goal: d.goal, State: NotApplicable, Reason: "the cluster does not serve " + snapshot.Resource(d.reads[0])}
 	}
 	j.blockers = nil
-	d.check(j)
+	if d.check(j); d.goal == Version {
+		for _, step := range j.target.Steps {
+			j.blockRef(step.Object, "%s", redact.Line(step.Fact, platform.MessageLimit))
+		}
+	}
 	if len(j.blockers) > 0 {
 		return Result{Goal: d.goal, State: Unmet, Blockers: j.blockers}
 	}

@@ -71,12 +71,18 @@ func (j *judgement) nodeFacts(node *corev1.Node, pool *mcfgv1.MachineConfigPool)
 
 func (j *judgement) kubeletFact(node *corev1.Node) string {
 	info := node.Status.NodeInfo
+	if release.IsKubernetes(j.target.Version) {
+		if info.KubeletVersion == "v"+j.target.Version {
+			return ""
+		}
+		return fmt.Sprintf("kubelet %s, not %s", info.KubeletVersion, j.target.Version)
+	}
 	// An update replaces the kubelet only on CoreOS.
 	if info.OSImage != "" && !strings.Contains(info.OSImage, "CoreOS") {
 		return ""
 	}
 	version := j.target.Version
-	if j.cluster.Hosted() && (j.target.Hosted == nil || !j.target.Hosted.NodePools) {
+	if j.cluster.Hosted() && !j.target.WithNodes && (j.target.Hosted == nil || !j.target.Hosted.NodePools) {
 		// The node follows its NodePool, which may lag the control plane.
 		if version = ""; j.cluster.NodePoolOf(node) != nil {
 			version = j.cluster.NodePoolOf(node).Status.Version

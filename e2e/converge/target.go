@@ -28,6 +28,17 @@ type Target struct {
 	// Hosted is set for a hosted cluster that is upgraded through its management cluster.
 	Hosted    *HostedTarget    `json:"hosted,omitempty"`
 	Operators []OperatorTarget `json:"operators,omitempty"`
+	// WithNodes says that a hosted cluster's nodes must follow, though its NodePools cannot be seen.
+	WithNodes bool `json:"withNodes,omitempty"`
+	// Steps hold the version goal up.
+	Steps []Step `json:"steps,omitempty"`
+}
+
+// Step is work on a hop that only its driver can see, and that is not done.
+type Step struct {
+	Object snapshot.Ref `json:"object"`
+	Fact   string       `json:"fact"`
+	Failed bool         `json:"failed,omitempty"`
 }
 
 // KeepingNodes gives the target with the nodes of a snapshot as those that must not be lost.

@@ -62,6 +62,9 @@ func Causes(cluster *snapshot.Snapshot, target converge.Target, goals converge.R
 
 func (w *walk) blocking(goals converge.Results) []Cause {
 	var causes []Cause
+	for _, step := range w.asked.Steps {
+		causes = append(causes, w.step(step)...)
+	}
 	for _, goal := range goals {
 		for _, blocker := range goal.Blockers {
 			if goal.Goal == converge.Hosted {

@@ -49,6 +49,8 @@ const (
 	ruleUnproxied          = "proxy-not-passed-on"
 	ruleHostedRefused      = "hosted-release-held"
 	ruleNodePool           = "node-pool-stuck"
+	ruleStaticPod          = "static-pod-not-replaced"
+	ruleStepUnfinished     = "upgrade-step-unfinished"
 	ruleHostedUnfinished   = "hosted-unfinished"
 	ruleOperandUnfinished  = "operand-unfinished"
 	ruleReleaseRefused     = "release-refused"
@@ -122,6 +124,7 @@ func specificRules() []Rule {
 		{ruleUnproxied, "the workload", "A workload that needs the Proxy's settings does not have them.", false},
 		{ruleHostedRefused, "HostedCluster or NodePool", "HyperShift refuses the release, or is paused.", false},
 		{ruleNodePool, "NodePool", "A machine will not go or will not join, or an in-place update has failed.", false},
+		{ruleStaticPod, "Pod", "kubeadm gave up waiting for a control-plane pod to restart.", false},
 	}
 }
 
@@ -137,6 +140,7 @@ func generalRules() []Rule {
 		{rulePodUnfinished, "Pod", "A pod is not ready.", true},
 		{ruleInstallUnfinished, "the OLM object", "An operator's install is unfinished, and its Deployments show nothing.", true},
 		{ruleOperandUnfinished, "the operand", "An operand has not converged, and its operator's workloads show nothing.", true},
+		{ruleStepUnfinished, "Node, or ROSA's cluster or machine pool", "kubeadm, a new kubelet or ROSA is still at work, or has failed.", true},
 		{ruleHostedUnfinished, "HostedCluster or NodePool", "A hosted rollout is unfinished, and names nothing at fault.", true},
 	}
 }

@@ -96,7 +96,8 @@ func (w *walk) byKind(ref snapshot.Ref) []Cause {
 
 func (w *walk) absent(ref snapshot.Ref) []Cause {
 	switch {
-	case w.unconverged[ref] == "" || w.unconverged[ref] == converge.NotYetThere:
+	case w.unconverged[ref] == "" || w.unconverged[ref] == converge.NotYetThere,
+		slices.ContainsFunc(w.asked.Steps, func(step converge.Step) bool { return step.Object == ref }):
 		return nil
 	case ref.Kind == "Node":
 		return w.lostNode(ref)
@@ -221,8 +222,8 @@ func (w *walk) complete(kind string) bool { return w.cluster.Coverage(kind) == s
 // updating reports whether the control plane is between two releases.
 func (w *walk) updating() bool {
 	version := w.cluster.Version()
-	if version == nil {
-		return false
+	if len(w.asked.Steps) > 0 || version == nil {
+		return len(w.asked.Steps) > 0
 	}
 	newest, completed := platform.Newest(version)
 	return !completed || !platform.SameRelease(newest, w.target)

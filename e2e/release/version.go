@@ -64,3 +64,9 @@ func (v Version) Covers(other Version) bool {
 	}
 	return v.Minor() == other.Minor()
 }
+
+// IsKubernetes reports whether text is a version of Kubernetes itself, and not of OpenShift.
+func IsKubernetes(text string) bool {
+	version, err := Parse(text)
+	return err == nil && version.Minor().X == 1
+}

@@ -36,6 +36,8 @@ type Evidence string
 const (
 	// Simulated shows that the scenario and the checks work, and nothing about an OpenShift release.
 	Simulated Evidence = "simulated"
+	// Kubernetes comes from a real kubeadm upgrade.
+	Kubernetes Evidence = "kubernetes"
 	// OpenShift comes from a real cluster.
 	OpenShift Evidence = "openshift"
 )

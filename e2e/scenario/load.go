@@ -2,9 +2,7 @@ package scenario
 
 import (
 	"errors"
-	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -14,8 +12,6 @@ import (
 	"github.com/hopcheck/hopcheck/internal/suggest"
 	"github.com/hopcheck/hopcheck/internal/usage"
 )
-
-const sizeLimit = 1 << 20
 
 var unsafeInName = regexp.MustCompile(`[^A-Za-z0-9._-]+`)
 
@@ -28,19 +24,11 @@ func Load(nameOrFile string) (*Scenario, error) {
 	if data, err := fixtures.Read("scenarios", nameOrFile); err == nil {
 		return parse(nameOrFile+".yaml", data)
 	}
-	file, err := os.Open(nameOrFile)
+	data, err := strictyaml.ReadFile(nameOrFile, "a scenario")
 	if errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(nameOrFile, `/\`) && !strings.HasSuffix(nameOrFile, "ml") {
 		return nil, usage.Errorf("%s: no such file or built-in scenario; %s", nameOrFile, suggest.From(nameOrFile, BuiltIn()))
 	} else if err != nil {
-		return nil, usage.Errorf("%w; give a scenario file, or a name from `hopcheck list scenarios`", err)
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, sizeLimit+1))
-	if err != nil {
-		return nil, usage.Errorf("%w; give a scenario file", err)
-	}
-	if len(data) > sizeLimit {
-		return nil, usage.Errorf("%s: larger than 1 MiB, so it is not a scenario; check the path", nameOrFile)
+		return nil, err
 	}
 	return parse(nameOrFile, data)
 }

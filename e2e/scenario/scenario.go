@@ -2,6 +2,7 @@
 package scenario
 
 import (
+	"reflect"
 	"strings"
 	"time"
 
@@ -10,6 +11,9 @@ import (
 
 // APIVersion is the version of the file format.
 const APIVersion = "hopcheck/v1"
+
+// Latest, as a hop's To, means the newest update that the cluster recommends by then.
+const Latest = "latest"
 
 // Scenario is one upgrade test.
 type Scenario struct {
@@ -69,8 +73,14 @@ type Hop struct {
 
 func (h Hop) String() string { return strings.TrimSpace(h.Operator + " " + h.To) }
 
-// Release gives the release that the hop goes to.
+// Plain reports whether the hop has no settings but its target.
+func (h Hop) Plain() bool { return reflect.DeepEqual(h, Hop{To: h.To}) }
+
+// Release gives the release that the hop goes to, or the zero one for Latest.
 func (h Hop) Release() (release.Release, error) {
+	if h.To == Latest {
+		return release.Release{}, nil
+	}
 	target, err := release.ParseRelease(h.To)
 	if err == nil && h.Version != "" {
 		target.Version, err = release.Parse(h.Version)

@@ -50,8 +50,10 @@ func collect(check func(rejecter)) error {
 // Validate checks a scenario that was built or changed in code. Load has checked those that it gives.
 func (s *Scenario) Validate() error { return collect(s.check) }
 
-// Validate checks a cluster's shape.
-func (c Cluster) Validate() error { return collect(c.check) }
+// Validate checks an OpenShift cluster's shape.
+func (c Cluster) Validate() error {
+	return collect(func(reject rejecter) { c.check(true, reject) })
+}
 
 func (s *Scenario) check(reject rejecter) {
 	if s.APIVersion == "" {
@@ -62,7 +64,7 @@ func (s *Scenario) check(reject rejecter) {
 	if !namePattern.MatchString(s.Name) {
 		reject("name", fmt.Sprintf("%q cannot name a folder; use up to 100 letters, digits, dots and dashes", s.Name))
 	}
-	s.Cluster.check(reject)
+	s.Cluster.check(!release.IsKubernetes(s.From) && (len(s.Path) == 0 || !release.IsKubernetes(s.Path[0].To)), reject)
 	s.checkOperators(reject)
 	s.checkPath(reject)
 	s.Timings.check(reject)
@@ -77,7 +79,7 @@ func (s *Scenario) check(reject rejecter) {
 	}
 }
 
-func (c Cluster) check(reject rejecter) {
+func (c Cluster) check(openShift bool, reject rejecter) {
 	reject.unlessAmong("cluster.topology", string(c.Topology), topologies())
 	reject.unlessAmong("cluster.platform", c.Platform, platforms())
 	reject.unlessAmong("cluster.nodeUpgrade", c.NodeUpgrade, nodeUpgrades())
@@ -88,7 +90,7 @@ func (c Cluster) check(reject rejecter) {
 	case c.Workers == nil:
 	case *c.Workers < 0 || *c.Workers > maxWorkers:
 		reject("cluster.workers", fmt.Sprintf("%d is out of range; use 0 to %d", *c.Workers, maxWorkers))
-	case *c.Workers < 2 && c.Topology != Compact && c.Topology != SingleNode:
+	case openShift && *c.Workers < 2 && c.Topology != Compact && c.Topology != SingleNode:
 		reject("cluster.workers", "a standard or hosted cluster needs at least 2 workers for its routers; for fewer, use topology compact")
 	}
 	if c.Proxy == nil {

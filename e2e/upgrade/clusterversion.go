@@ -16,6 +16,7 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/converge"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/apicall"
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
@@ -60,7 +61,7 @@ func (d *clusterVersion) patch(ctx context.Context, field string, value any) (pa
 	if err != nil {
 		return nil, err
 	}
-	err = retrying(ctx, func(ctx context.Context) error {
+	err = apicall.Retry(ctx, func(ctx context.Context) error {
 		patched, err = d.versions.Patch(ctx, platform.VersionName, types.MergePatchType, body, metav1.PatchOptions{})
 		return err
 	})
@@ -76,7 +77,7 @@ func (*clusterVersion) Steer(context.Context, *snapshot.Snapshot, converge.Targe
 
 func (d *clusterVersion) Withdraw(ctx context.Context, target converge.Target) (withdrawn bool, err error) {
 	ours := configv1.Release{Image: target.Image}
-	err = retrying(ctx, func(ctx context.Context) error {
+	err = apicall.Retry(ctx, func(ctx context.Context) error {
 		cv, err := d.versions.Get(ctx, platform.VersionName, metav1.GetOptions{})
 		if err != nil {
 			return err

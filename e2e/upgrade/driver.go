@@ -31,6 +31,12 @@ type Driver interface {
 	Withdraw(ctx context.Context, target converge.Target) (bool, error)
 }
 
+// Stepper is a Driver that does work which the cluster does not show.
+type Stepper interface {
+	// Steps gives the work that is unfinished or has failed, for the target.
+	Steps() []converge.Step
+}
+
 // resourceOf suits the kinds whose plural is regular, which all that the drivers write are.
 func resourceOf(client dynamic.Interface, apiVersion, kind, namespace string) dynamic.ResourceInterface {
 	resource, _ := meta.UnsafeGuessKindToResource(schema.FromAPIVersionAndKind(apiVersion, kind))

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/hopcheck/hopcheck/e2e/release"
+	"github.com/hopcheck/hopcheck/internal/apicall"
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
@@ -26,7 +27,7 @@ func (o offers) acknowledge(ctx context.Context, cv *configv1.ClusterVersion, gr
 		return fmt.Errorf("read the cluster's version: %w", err)
 	}
 	acks := map[string]string{}
-	err = retrying(ctx, func(ctx context.Context) error {
+	err = apicall.Retry(ctx, func(ctx context.Context) error {
 		gates, err := o.core.CoreV1().ConfigMaps(platform.GatesNamespace).Get(ctx, platform.GatesName, metav1.GetOptions{})
 		if apierrors.IsNotFound(err) {
 			return nil // there are no gates before 4.8

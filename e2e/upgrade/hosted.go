@@ -19,6 +19,7 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/release"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/apicall"
 	"github.com/hopcheck/hopcheck/internal/platform"
 	"github.com/hopcheck/hopcheck/internal/usage"
 )
@@ -50,7 +51,7 @@ func GuestConfig(ctx context.Context, management *rest.Config, namespace, name s
 	if err = errors.Join(dynamicErr, err); err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, attemptLimit)
+	ctx, cancel := context.WithTimeout(ctx, apicall.AttemptLimit)
 	defer cancel()
 	cluster, err := getHostedCluster(ctx, resourceOf(client, hyperv1.GroupVersion.String(), "HostedCluster", namespace), name)
 	switch {

@@ -3,16 +3,13 @@ package upgrade
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	olmv1 "github.com/operator-framework/api/pkg/operators/v1"
 	olmv1alpha1 "github.com/operator-framework/api/pkg/operators/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -44,7 +41,7 @@ func (d *operators) install(ctx context.Context, operator scenario.Operator) err
 	for _, object := range objects {
 		fields, err := untyped(object)
 		if err == nil {
-			err = d.create(ctx, fields, operator.Namespace)
+			err = d.client.Create(ctx, fields, operator.Namespace)
 		}
 		if err != nil {
 			return err
@@ -104,36 +101,9 @@ func (d *operators) createOperands(ctx context.Context, operator scenario.Operat
 			return usage.Errorf("a manifest of %s is not a Kubernetes object; give it apiVersion, kind and metadata.name", operator.Package)
 		}
 		step := fmt.Sprintf("create %s %s/%s", object.GetKind(), cmp.Or(object.GetNamespace(), operator.Namespace), object.GetName())
-		if err := d.once(step, 0, func() error { return d.create(ctx, object, operator.Namespace) }); err != nil {
+		if err := d.once(step, 0, func() error { return d.client.Create(ctx, object, operator.Namespace) }); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// create leaves an object that exists as it is. It waits out a new CRD that is not served yet, and
-// a new operator's webhook that does not answer yet.
-func (d *operators) create(ctx context.Context, object *unstructured.Unstructured, namespace string) error {
-	kind := object.GroupVersionKind()
-	return retrying(ctx, func(ctx context.Context) error {
-		served, err := d.discovery.ServerResourcesForGroupVersion(object.GetAPIVersion())
-		if err != nil && !apierrors.IsNotFound(err) {
-			return err
-		}
-		i := -1
-		if err == nil {
-			i = slices.IndexFunc(served.APIResources, func(r metav1.APIResource) bool { return r.Kind == kind.Kind && !strings.Contains(r.Name, "/") })
-		}
-		if i < 0 {
-			return errors.New("the cluster does not serve " + kind.Kind + " of " + object.GetAPIVersion())
-		}
-		if served.APIResources[i].Namespaced {
-			object.SetNamespace(cmp.Or(object.GetNamespace(), namespace))
-		}
-		_, err = d.client.Resource(kind.GroupVersion().WithResource(served.APIResources[i].Name)).Namespace(object.GetNamespace()).Create(ctx, object, metav1.CreateOptions{})
-		if apierrors.IsAlreadyExists(err) {
-			return nil
-		}
-		return err
-	})
 }

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	olmv1alpha1 "github.com/operator-framework/api/pkg/operators/v1alpha1"
-	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/release"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/apicall"
 	"github.com/hopcheck/hopcheck/internal/platform"
 	"github.com/hopcheck/hopcheck/internal/usage"
 )
@@ -27,11 +27,10 @@ const (
 )
 
 type operators struct {
-	client    dynamic.Interface
-	discovery discovery.DiscoveryInterface
-	live      *snapshot.Live
-	progress  func(step string)
-	wanted    map[string]scenario.Operator
+	client   apicall.Client
+	live     *snapshot.Live
+	progress func(step string)
+	wanted   map[string]scenario.Operator
 	// done holds when each step was last taken. The snapshot lags our own writes.
 	done map[string]time.Time
 }
@@ -40,10 +39,9 @@ type operators struct {
 // targets that have them installed: Steer with those installs them, once the cluster is healthy.
 // Live follows their operands until ctx ends.
 func NewOperators(ctx context.Context, config *rest.Config, wanted []scenario.Operator, live *snapshot.Live, progress func(step string)) (Driver, []converge.OperatorTarget, error) {
-	client, dynamicErr := dynamic.NewForConfig(config)
-	served, err := discovery.NewDiscoveryClientForConfig(config)
-	d := &operators{client: client, discovery: served, live: live, progress: progress, wanted: map[string]scenario.Operator{}, done: map[string]time.Time{}}
-	failures := []error{dynamicErr, err}
+	client, err := apicall.New(config)
+	d := &operators{client: client, live: live, progress: progress, wanted: map[string]scenario.Operator{}, done: map[string]time.Time{}}
+	failures := []error{err}
 	var targets []converge.OperatorTarget
 	for _, operator := range wanted {
 		operator = operator.WithDefaults()

@@ -59,9 +59,11 @@ func matches(target release.Release, listed configv1.Release) bool {
 }
 
 // compareReleases counts a version that does not parse as the oldest.
-func compareReleases(a, b configv1.Release) int {
-	first, _ := release.Parse(a.Version)
-	second, _ := release.Parse(b.Version)
+func compareReleases(a, b configv1.Release) int { return compareVersions(a.Version, b.Version) }
+
+func compareVersions(a, b string) int {
+	first, _ := release.Parse(a)
+	second, _ := release.Parse(b)
 	return first.Compare(second)
 }
 

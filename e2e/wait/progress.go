@@ -83,7 +83,10 @@ func (p *progress) observe(cluster *snapshot.Snapshot, target converge.Target) b
 		p.reach(true, "installed", installed)
 		p.climb(-len(operator.Unconverged(cluster)), "operands", installed)
 	}
-	if target.Hosted != nil {
+	for _, step := range target.Steps {
+		p.reach(true, "step", step.Object, step.Fact)
+	}
+	if target.Hosted != nil || cluster.Hosted() {
 		p.observeHosted(cluster)
 	}
 	return p.moved

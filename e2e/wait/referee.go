@@ -76,6 +76,9 @@ func NewReferee(target converge.Target, timings scenario.Timings) *Referee {
 	return &Referee{target: target, timings: timings, progress: newProgress(), proven: map[provenKey]span{}}
 }
 
+// Retarget changes what is awaited. The clocks run on.
+func (r *Referee) Retarget(target converge.Target) { r.target = target }
+
 // Observe takes the next snapshot.
 func (r *Referee) Observe(cluster *snapshot.Snapshot) Status {
 	now := cluster.Time()

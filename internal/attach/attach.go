@@ -3,6 +3,7 @@ package attach
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/hopcheck/hopcheck/e2e/converge"
+	"github.com/hopcheck/hopcheck/e2e/diagnose"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/e2e/upgrade"
 	"github.com/hopcheck/hopcheck/e2e/wait"
@@ -18,7 +20,10 @@ import (
 )
 
 // firstContactLimit is short: a cluster that has never answered is most likely not there.
-const firstContactLimit = 15 * time.Second
+const (
+	firstContactLimit = 15 * time.Second
+	halfMadeLimit     = 2 * time.Minute
+)
 
 // Watch follows the cluster of config until watching ends. If hosted is not nil, it follows that
 // guest with its management side instead. It gives the settings of the cluster that it follows.
@@ -72,6 +77,22 @@ func Read(ctx context.Context, config *rest.Config, hosted *types.NamespacedName
 	}
 	cluster, err := First(ctx, live)
 	return guest, cluster, target, err
+}
+
+// HalfMade reads what a failed install has left, and gives the question to diagnose it with. Config may be nil.
+func HalfMade(ctx context.Context, config *rest.Config, hosted *types.NamespacedName) (*snapshot.Snapshot, diagnose.Question, error) {
+	if config == nil {
+		return nil, diagnose.Question{}, errors.New("there is no kubeconfig")
+	}
+	ctx, cancel := context.WithTimeout(ctx, halfMadeLimit)
+	defer cancel()
+	config, cluster, target, err := Read(ctx, config, hosted)
+	// The installer has waited long enough for whatever still blocks.
+	question := diagnose.Question{Target: converge.Target{Hosted: target}, Stalled: true}
+	if err == nil {
+		cluster, err = cluster.WithLogs(ctx, config, diagnose.WantedLogs(diagnose.Diagnose(cluster, question).Causes))
+	}
+	return cluster, question, err
 }
 
 func unreadable(err error) error {

@@ -19,7 +19,7 @@ var (
 	oauthToken    = regexp.MustCompile(`(sha256~)[\w-]{20,}`)
 	webToken      = regexp.MustCompile(`()eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*`)
 	bearer        = regexp.MustCompile(`(Bearer )[\w.~+/=-]{12,}`)
-	assignment    = regexp.MustCompile(`(?i)((?:password|passwd|token|secret|api[_-]?key|access[_-]?key)(?:=|\\?": ?\\?"|: ))[^\s"\\&,]+`)
+	assignment    = regexp.MustCompile(`(?i)((?:password|passwd|token|secret|api[_-]?key|access[_-]?key|key-data|"auth)(?: = |=|\\*": ?\\*"|: (?:\\*")?)|--(?:[a-z-]+-)?(?:password|token) )[^\s"\\&,]+`)
 	secretName    = regexp.MustCompile(`(?i)(password|passwd|token|api[_-]?key|access[_-]?key|client[_-]?secret)$`)
 )
 

@@ -6,9 +6,10 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"runtime"
+	"syscall"
 
 	"github.com/hopcheck/hopcheck/internal/redact"
+	"github.com/hopcheck/hopcheck/internal/tool"
 )
 
 var fatalLine = regexp.MustCompile(`(?m)^(F\d{4} |panic: |Error: ).*`)
@@ -27,22 +28,17 @@ func startProcess(program, log string, args []string) (*process, error) {
 	}
 	defer output.Close()
 	p := &process{command: exec.Command(program, args...), log: log, exited: make(chan struct{})}
-	p.command.Stdout, p.command.Stderr, p.command.SysProcAttr = output, output, dieWithParent()
+	p.command.Stdout, p.command.Stderr = output, output
 	// None of the user's environment, whose proxy would take traffic off the machine. Start-up is mostly garbage collection.
 	p.command.Env = []string{"GOGC=400", "GOMEMLIMIT=2GiB"}
-	started := make(chan error)
-	go func() {
-		// Linux takes the thread that forked for the parent, so that thread must outlive the child.
-		runtime.LockOSThread()
-		err := p.command.Start()
-		if started <- err; err == nil {
-			_ = p.command.Wait() // failure reads the state
-		}
-		close(p.exited)
-	}()
-	if err := <-started; err != nil {
+	ended, err := tool.Start(p.command, syscall.SIGKILL)
+	if err != nil {
 		return nil, fmt.Errorf("start %s: %w", filepath.Base(program), err)
 	}
+	go func() {
+		<-ended // failure reads the state
+		close(p.exited)
+	}()
 	return p, nil
 }
 

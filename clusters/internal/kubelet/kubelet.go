@@ -28,6 +28,10 @@ const (
 	PowerLabel = "hopcheck.io/power"
 	// PoweredOff is the value of PowerLabel for a node that is down.
 	PoweredOff = "off"
+	// RealLabel marks a node that has a kubelet of its own.
+	RealLabel = "hopcheck.io/real"
+	// PodNetwork is the range that is reserved for benchmarks, which no network routes.
+	PodNetwork = "198.18.0.0/15"
 	// ProvisionerAnnotation marks a claim whose volume a CSI driver must attach.
 	ProvisionerAnnotation = "volume.kubernetes.io/storage-provisioner"
 )
@@ -65,9 +69,9 @@ func (k *Kubelets) Start(ctx context.Context) error {
 	}
 	controller, err := controllers.NewController(controllers.Config{
 		Clock: clock.RealClock{}, TypedClient: client, RESTClient: client.RESTClient(),
-		ManageNodesWithLabelSelector: PowerLabel + "!=" + PoweredOff,
-		// Pods get addresses from the range that is reserved for benchmarks, which no network routes.
-		CIDR: "198.18.0.1/15", NodeIP: "127.0.0.1", NodePort: k.Port,
+		ManageNodesWithLabelSelector: PowerLabel + "!=" + PoweredOff + ",!" + RealLabel,
+		CIDR:                         strings.Replace(PodNetwork, ".0/", ".1/", 1), // kwok begins at the address itself
+		NodeIP:                       "127.0.0.1", NodePort: k.Port,
 		LocalStages: stages, FuncMap: gotpl.FuncMap{"RunPod": k.runPod},
 		PodPlayStageParallelism: 4, NodePlayStageParallelism: 2, PodsOnNodeSyncParallelism: 2,
 	})

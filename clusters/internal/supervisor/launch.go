@@ -1,27 +1,24 @@
+// Package supervisor runs each cluster's stand-ins in a process of its own, so that a cluster can
+// outlive the command that made it, and so that they end even if that command is killed.
 package supervisor
 
 import (
 	"bufio"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"syscall"
 
-	"github.com/google/renameio/v2"
-
+	"github.com/hopcheck/hopcheck/clusters/internal/ledger"
 	"github.com/hopcheck/hopcheck/internal/redact"
-	"github.com/hopcheck/hopcheck/internal/usage"
 )
 
 // The launcher and the supervisor talk over two pipes. On the leash, the supervisor's standard
-// input, keepWord lets the cluster live on, and the end of input without it removes the cluster.
+// input, keepWord lets the cluster live on, and the end of input without it ends the supervisor.
 // On its standard output the supervisor writes readyWord, or why it failed.
 const (
 	folderVariable = "HOPCHECK_SUPERVISE"
@@ -29,79 +26,52 @@ const (
 	readyWord      = "ready"
 )
 
-// Cluster is a local cluster that this process started.
-type Cluster struct {
-	Folder
-	leash  io.WriteCloser
+// Leash ties a supervisor to the process that started it. A nil one holds nothing.
+type Leash struct {
+	folder ledger.Folder
+	pipe   io.WriteCloser
 	exited chan struct{}
 }
 
-// Launch starts a cluster, and returns when it is installed.
-func Launch(ctx context.Context, record Record) (*Cluster, error) {
-	folder, err := create(record)
+// Launch starts the supervisor of a recorded cluster, and returns when OpenShift is installed.
+// Keep or Drop the leash whatever the error.
+func Launch(ctx context.Context, folder ledger.Folder) (*Leash, error) {
+	leash := &Leash{folder: folder, exited: make(chan struct{})}
+	answer, err := leash.start()
 	if err != nil {
-		return nil, err
-	}
-	cluster := &Cluster{Folder: folder, exited: make(chan struct{})}
-	answer, err := cluster.start()
-	if err != nil {
-		return nil, errors.Join(fmt.Errorf("start the cluster's supervisor: %w", err), os.RemoveAll(string(folder)))
+		return nil, fmt.Errorf("start the cluster's supervisor: %w", err)
 	}
 	select {
 	case <-ctx.Done():
-		err = context.Cause(ctx)
+		return leash, context.Cause(ctx)
 	case line := <-answer:
 		switch line {
 		case readyWord:
-			return cluster, nil
+			return leash, nil
 		case "":
-			log, _ := os.ReadFile(folder.path(logFile))
+			log, _ := os.ReadFile(folder.Path(logFile))
 			line = "its supervisor stopped: " + redact.Line(string(log), 1000)
 		}
-		err = fmt.Errorf("start the local cluster: %s", line)
+		return leash, fmt.Errorf("start the cluster: %s", line)
 	}
-	return nil, errors.Join(err, cluster.Destroy(context.WithoutCancel(ctx)))
 }
 
-func create(record Record) (Folder, error) {
-	folder, err := FolderOf(record.Spec.Name)
-	if err != nil {
-		return "", err
-	}
-	if err := os.MkdirAll(filepath.Dir(string(folder)), 0o700); err != nil {
-		return "", fmt.Errorf("%w; set HOPCHECK_STATE to a writable folder", err)
-	}
-	if err := os.Mkdir(string(folder), 0o700); errors.Is(err, fs.ErrExist) {
-		return "", usage.Errorf("cluster %[1]s exists already; choose another name, or run `hopcheck cluster down %[1]s`", folder.Name())
-	} else if err != nil {
-		return "", err
-	}
-	data, err := json.MarshalIndent(record, "", "  ")
-	if err == nil {
-		err = renameio.WriteFile(folder.path(recordFile), data, 0o600)
-	}
-	if err != nil {
-		return "", errors.Join(err, os.RemoveAll(string(folder)))
-	}
-	return folder, nil
-}
-
-func (c *Cluster) start() (<-chan string, error) {
+func (l *Leash) start() (<-chan string, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
 	}
-	log, err := os.OpenFile(c.path(logFile), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
+	log, err := os.OpenFile(l.folder.Path(logFile), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
 	if err != nil {
 		return nil, err
 	}
 	defer log.Close()
 	// The arguments are only for people who read a process list.
-	command := exec.Command(self, "supervise-cluster", c.Name())
-	command.Env, command.Dir, command.Stderr = append(os.Environ(), folderVariable+"="+string(c.Folder)), "/", log
+	command := exec.Command(self, "supervise-cluster", l.folder.Name())
+	command.Env, command.Dir, command.Stderr = append(os.Environ(), folderVariable+"="+string(l.folder)), "/", log
 	// A session of its own keeps Ctrl-C from reaching the cluster before its state has been saved.
 	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	if c.leash, err = command.StdinPipe(); err != nil {
+	if l.pipe, err = command.StdinPipe(); err != nil {
 		return nil, err
 	}
 	output, err := command.StdoutPipe()
@@ -116,21 +86,26 @@ func (c *Cluster) start() (<-chan string, error) {
 		line, _ := bufio.NewReader(output).ReadString('\n') // no line means that it crashed
 		answer <- strings.TrimSpace(line)
 		_ = command.Wait() // a failure shows as a cluster that stops answering
-		close(c.exited)
+		close(l.exited)
 	}()
 	return answer, nil
 }
 
-// Keep lets the cluster outlive this process.
-func (c *Cluster) Keep() error {
-	_, err := fmt.Fprintln(c.leash, keepWord)
-	return errors.Join(err, c.leash.Close())
+// Keep lets the supervisor outlive this process.
+func (l *Leash) Keep() error {
+	if l == nil {
+		return nil
+	}
+	_, err := fmt.Fprintln(l.pipe, keepWord)
+	return errors.Join(err, l.pipe.Close())
 }
 
-// Destroy stops the cluster and deletes its folder.
-func (c *Cluster) Destroy(ctx context.Context) error {
-	c.leash.Close()
-	err := c.Remove(ctx)
-	<-c.exited
-	return err
+// Drop returns when the supervisor has ended.
+func (l *Leash) Drop(ctx context.Context) {
+	if l == nil {
+		return
+	}
+	l.pipe.Close()
+	_ = Stop(ctx, l.folder) // one that is still starting ends by the closed pipe
+	<-l.exited
 }

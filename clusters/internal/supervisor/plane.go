@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/hopcheck/hopcheck/clusters/internal/controlplane"
+	"github.com/hopcheck/hopcheck/clusters/internal/ledger"
 	"github.com/hopcheck/hopcheck/clusters/internal/programs"
 	"github.com/hopcheck/hopcheck/e2e/release"
 	"github.com/hopcheck/hopcheck/internal/usage"
@@ -32,7 +33,7 @@ func ProgramsFor(ctx context.Context, finder programs.Finder, version release.Ve
 }
 
 // StartPlane starts the control plane for a cluster's first release.
-func StartPlane(ctx context.Context, dir string, record Record) (*Plane, error) {
+func StartPlane(ctx context.Context, dir string, record ledger.Record) (*Plane, error) {
 	version, err := release.Parse(record.Spec.Version)
 	if err != nil {
 		return nil, err

@@ -26,6 +26,7 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/yaml"
 
+	"github.com/hopcheck/hopcheck/clusters/internal/ledger"
 	"github.com/hopcheck/hopcheck/clusters/internal/openshift"
 	"github.com/hopcheck/hopcheck/clusters/internal/programs"
 	"github.com/hopcheck/hopcheck/clusters/internal/world"
@@ -109,7 +110,7 @@ func newStage(t *testing.T) *stage {
 	spec := world.Spec{Name: "strict", Version: "4.21.0", Cluster: scenario.Cluster{
 		Topology: scenario.Compact, Platform: "AWS", Proxy: &scenario.Proxy{HTTPSProxy: "http://proxy.test:3128"},
 	}}
-	plane, err := StartPlane(t.Context(), t.TempDir(), Record{Spec: spec, Programs: finder})
+	plane, err := StartPlane(t.Context(), t.TempDir(), ledger.Record{Spec: spec, Programs: finder})
 	g.Expect(err).NotTo(HaveOccurred())
 	t.Cleanup(plane.Stop)
 	g.Expect(plane.running.Version.Minor()).To(Equal(release.Minor{X: 1, Y: 34}))

@@ -18,6 +18,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/hopcheck/hopcheck/clusters/internal/ledger"
 	"github.com/hopcheck/hopcheck/clusters/internal/openshift"
 	"github.com/hopcheck/hopcheck/clusters/internal/site"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
@@ -27,7 +28,7 @@ import (
 // The supervisor is this same executable, started again. Taking over here and not in main lets
 // any test binary that uses the suites make local clusters with no set-up of its own.
 func init() {
-	folder := Folder(os.Getenv(folderVariable))
+	folder := ledger.Folder(os.Getenv(folderVariable))
 	if folder == "" {
 		return
 	}
@@ -39,7 +40,7 @@ func init() {
 	os.Exit(0)
 }
 
-func serve(folder Folder) error {
+func serve(folder ledger.Folder) error {
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT)
 	defer stop()
 	signal.Ignore(syscall.SIGPIPE) // the launcher may be gone when we answer
@@ -48,12 +49,12 @@ func serve(folder Folder) error {
 	if err != nil {
 		return err
 	}
-	lock := flock.New(folder.path(lockFile))
+	lock := flock.New(folder.Path(lockFile))
 	if err := lock.Lock(); err != nil {
 		return err
 	}
 	defer lock.Close()
-	if err := renameio.WriteFile(folder.path(pidFile), []byte(strconv.Itoa(os.Getpid())), 0o600); err != nil {
+	if err := renameio.WriteFile(folder.Path(pidFile), []byte(strconv.Itoa(os.Getpid())), 0o600); err != nil {
 		return err
 	}
 	abandoned := make(chan struct{})
@@ -64,6 +65,9 @@ func serve(folder Folder) error {
 		}
 	}()
 
+	if record.Kind != nil {
+		return playOnKind(ctx, folder, record) // its record must last as long as its containers
+	}
 	err = play(ctx, folder, record)
 	select {
 	case <-abandoned:
@@ -73,11 +77,23 @@ func serve(folder Folder) error {
 	}
 }
 
-func play(ctx context.Context, folder Folder, record Record) error {
+func playOnKind(ctx context.Context, folder ledger.Folder, record ledger.Record) error {
+	plane, err := newExistingPlane(folder.Kubeconfig())
+	if err != nil {
+		return err
+	}
+	standIn, err := openshift.New(record.Spec, plane, nil)
+	if err != nil {
+		return err
+	}
+	return standIn.Run(ctx, func() { fmt.Println(readyWord) })
+}
+
+func play(ctx context.Context, folder ledger.Folder, record ledger.Record) error {
 	// The cluster's own kubeconfig is the one that it is upgraded through: for a hosted cluster, the management cluster's.
 	dirs := []string{string(folder)}
 	if record.Spec.Topology() == scenario.Hosted {
-		dirs = []string{folder.path(guestFolder), string(folder)}
+		dirs = []string{folder.Path(guestFolder), string(folder)}
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()

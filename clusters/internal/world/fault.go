@@ -2,6 +2,7 @@ package world
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -44,6 +45,8 @@ type Needs struct {
 	Proxy      bool     `json:"proxy"`
 	// BornBefore is a minor that the installed version must be older than.
 	BornBefore string `json:"bornBefore"`
+	// OnlyKubernetes is true for a fault that needs nothing of OpenShift's.
+	OnlyKubernetes bool `json:"onlyKubernetes"`
 }
 
 // UnmetBy says what a cluster lacks, or gives "".
@@ -51,6 +54,8 @@ func (n Needs) UnmetBy(spec Spec) string {
 	born, _ := release.Parse(spec.Version) // the provider has checked it
 	limit, unlimited := release.Parse(n.BornBefore)
 	switch {
+	case spec.Kubernetes() && !n.OnlyKubernetes:
+		return "an OpenShift version"
 	case unlimited == nil && born.Minor().Compare(limit.Minor()) >= 0:
 		return "a starting version before " + n.BornBefore
 	case len(n.Topologies) > 0 && !slices.Contains(n.Topologies, string(spec.Topology())):
@@ -83,9 +88,12 @@ func (s Spec) LoadFault(name string, mechanisms *Mechanisms) (Fault, error) {
 	}
 	version, _ := release.Parse(s.Version) // listing the faults needs none
 	facts := struct {
-		Minor, NextMinor               release.Minor
-		Registry, LastMaster, LastNode string
-	}{version.Minor(), version.Minor().Next(), Registry, fmt.Sprintf("master-%d", s.Masters()-1), fmt.Sprintf("worker-%d", s.Workers()-1)}
+		Minor, NextMinor                          release.Minor
+		Registry, IdleImage, LastMaster, LastNode string
+	}{
+		version.Minor(), version.Minor().Next(), Registry, cmp.Or(s.IdleImage, "registry.hopcheck.test/idle:1"),
+		fmt.Sprintf("master-%d", s.Masters()-1), fmt.Sprintf("worker-%d", s.Workers()-1),
+	}
 	if s.Workers() == 0 {
 		facts.LastNode = facts.LastMaster
 	}

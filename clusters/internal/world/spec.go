@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/utils/ptr"
 
+	"github.com/hopcheck/hopcheck/e2e/release"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 )
 
@@ -21,7 +22,12 @@ type Spec struct {
 	Faults   []string          `json:"faults,omitempty"`
 	// Seed decides the noise of a healthy upgrade. With 0 no operator blips.
 	Seed uint64 `json:"seed"`
+	// IdleImage is what a fault's pods run where containers are real.
+	IdleImage string `json:"-"`
 }
+
+// Kubernetes reports whether the cluster is plain Kubernetes, with no stand-ins.
+func (s Spec) Kubernetes() bool { return release.IsKubernetes(s.Version) }
 
 // Topology gives the topology, with its default.
 func (s Spec) Topology() scenario.Topology { return cmp.Or(s.Cluster.Topology, scenario.Standard) }

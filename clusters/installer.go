@@ -1,0 +1,84 @@
+package clusters
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/hopcheck/hopcheck/clusters/internal/installer"
+	"github.com/hopcheck/hopcheck/clusters/internal/ledger"
+	"github.com/hopcheck/hopcheck/clusters/internal/world"
+	"github.com/hopcheck/hopcheck/e2e/release"
+	"github.com/hopcheck/hopcheck/e2e/scenario"
+	"github.com/hopcheck/hopcheck/e2e/upgrade"
+	"github.com/hopcheck/hopcheck/internal/usage"
+)
+
+// Installer provides a real OpenShift cluster, made by openshift-install, hcp, rosa or the user's own commands.
+type Installer struct {
+	Lease
+	// File says which tool to run, and how.
+	File string
+}
+
+// Name implements Provider.
+func (Installer) Name() string { return "installer" }
+
+// Check implements Provider.
+func (i Installer) Check(s *scenario.Scenario) error {
+	_, err := i.plan(s)
+	return err
+}
+
+func (i Installer) plan(s *scenario.Scenario) (ledger.Record, error) {
+	if i.File == "" {
+		return ledger.Record{}, usage.Errorf("say how to install the cluster with --installer FILE")
+	}
+	config, home, err := installer.Load(i.File)
+	if err = errors.Join(err, refuseFaults(s, "leave out --fault")); err != nil {
+		return ledger.Record{}, err
+	}
+	var from release.Release
+	if s.From != "" {
+		if from, err = release.ParseRelease(s.From); err != nil {
+			return ledger.Record{}, usage.Mark(err)
+		}
+	}
+	spec := world.Spec{Name: i.name(), Version: from.String(), Cluster: s.Cluster}
+	switch hosted := config.Tool == installer.HCP || config.Tool == installer.ROSA; {
+	case hosted && cmp.Or(s.Cluster.Topology, scenario.Hosted) == scenario.Hosted:
+		spec.Cluster.Topology = scenario.Hosted
+	case hosted || (config.Tool == installer.OpenShiftInstall && s.Cluster.Topology == scenario.Hosted):
+		return ledger.Record{}, usage.Errorf("%s cannot make a %s cluster; change the topology or the tool", config.Tool, s.Cluster.Topology)
+	}
+	if config.Tool == installer.ROSA {
+		for _, hop := range s.Path {
+			err = errors.Join(err, upgrade.CheckROSAHop(hop))
+		}
+	}
+	folder, nameErr := ledger.FolderOf(spec.Name)
+	return ledger.Record{Spec: spec, Installer: &installer.Cluster{Config: config, Home: home, Facts: installer.Facts{
+		Name: randomName("hc-"), Version: from.Version.String(), Image: from.Image, Dir: folder.Path("install"), Kubeconfig: folder.Kubeconfig(),
+		Masters: spec.Masters(), Workers: spec.Workers(), FIPS: s.Cluster.FIPS, Proxy: s.Cluster.Proxy,
+		NodeUpgrade: s.Cluster.NodeUpgrade, EncryptEtcd: s.Cluster.EncryptEtcd,
+	}}}, errors.Join(err, nameErr)
+}
+
+// Provide implements Provider.
+func (i Installer) Provide(ctx context.Context, s *scenario.Scenario, logs string, progress func(string)) (*Cluster, error) {
+	record, err := i.plan(s)
+	if err == nil {
+		err = record.Installer.Check(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	m, err := i.open(record, logs)
+	if err != nil {
+		return nil, err
+	}
+	log := logIn(cmp.Or(logs, string(m.Folder)), "install")
+	progress(fmt.Sprintf("installing cluster %s as %s, with %s; its output goes to %s", m.Name(), record.Installer.Facts.Name, record.Installer.Config.Tool, log.Path))
+	return m.cluster(record.Installer.Create(ctx, log)), nil
+}

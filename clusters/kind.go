@@ -1,0 +1,135 @@
+package clusters
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/hopcheck/hopcheck/clusters/internal/kind"
+	"github.com/hopcheck/hopcheck/clusters/internal/ledger"
+	"github.com/hopcheck/hopcheck/clusters/internal/supervisor"
+	"github.com/hopcheck/hopcheck/clusters/internal/world"
+	"github.com/hopcheck/hopcheck/e2e/release"
+	"github.com/hopcheck/hopcheck/e2e/scenario"
+	"github.com/hopcheck/hopcheck/e2e/upgrade"
+	"github.com/hopcheck/hopcheck/internal/apicall"
+	"github.com/hopcheck/hopcheck/internal/usage"
+)
+
+// Kind provides a kind cluster on Docker or Podman. For a Kubernetes path it is all real, and for
+// an OpenShift path it carries the stand-in OpenShift.
+type Kind struct {
+	Lease
+	// NodeImages are each a repository with tags like v1.30.3, an image with such a tag, or
+	// VERSION=IMAGE. The default is kind's own repository.
+	NodeImages []string
+	// Seed is as for Local.
+	Seed uint64
+}
+
+// Name implements Provider.
+func (Kind) Name() string { return "kind" }
+
+// Check implements Provider.
+func (k Kind) Check(s *scenario.Scenario) error {
+	_, imageErr := kind.ParseImages(k.NodeImages)
+	_, _, err := k.plan(s)
+	return errors.Join(imageErr, err)
+}
+
+func (k Kind) plan(s *scenario.Scenario) (world.Spec, []release.Version, error) {
+	if !release.IsKubernetes(s.From) {
+		if s.Cluster.Topology == scenario.Hosted || s.Cluster.EncryptEtcd {
+			return world.Spec{}, nil, usage.Errorf("kind makes neither hosted clusters nor encrypted ones; use --provider local")
+		}
+		return planStandIn(s, k.Lease, k.Seed)
+	}
+	spec := world.Spec{Name: k.name(), Cluster: s.Cluster, Faults: s.Faults}
+	workers := ptr.Deref(s.Cluster.Workers, 1)
+	if s.Cluster.Topology == scenario.SingleNode {
+		workers = ptr.Deref(s.Cluster.Workers, 0)
+	}
+	spec.Cluster.Workers = &workers
+	if rest := (scenario.Cluster{Topology: spec.Topology(), Workers: &workers}); workers < 0 || len(s.Operators) > 0 ||
+		(rest.Topology != scenario.Standard && rest.Topology != scenario.SingleNode) || spec.Cluster != (scenario.Cluster{Topology: s.Cluster.Topology, Workers: &workers}) {
+		return spec, nil, usage.Errorf("a Kubernetes cluster on kind is one control-plane node and its workers; " +
+			"leave out operators, and all of \"cluster\" but workers and topology single-node")
+	}
+	versions, err := upgrade.KubernetesPath(s.From, s.Path)
+	if err != nil {
+		return spec, nil, err
+	}
+	spec.Version = versions[0].String()
+	_, err = ledger.FolderOf(spec.Name)
+	return spec, versions, errors.Join(err, checkFaults(spec))
+}
+
+// Provide implements Provider.
+func (k Kind) Provide(ctx context.Context, s *scenario.Scenario, logs string, progress func(string)) (*Cluster, error) {
+	spec, versions, planErr := k.plan(s)
+	images, err := kind.ParseImages(k.NodeImages)
+	if err = errors.Join(planErr, err); err != nil {
+		return nil, err
+	}
+	cluster, log := &kind.Cluster{Name: randomName("hopcheck-"), Images: images}, logIn(logs, "kind")
+	if cluster.Engine, err = kind.FindEngine(ctx); err != nil {
+		return nil, err
+	}
+	shape, needed := kind.Shape{StandIns: !spec.Kubernetes()}, []string{""}
+	if shape.StandIns {
+		minor, _ := versions[0].Minor().Kubernetes() // the plan has checked it
+		needed[0], err = cluster.Nearest(ctx, minor)
+	} else {
+		shape.Workers, needed = spec.Workers(), nil
+		for _, version := range versions {
+			needed = append(needed, images.Of(version.String()))
+		}
+	}
+	for i := 0; err == nil && i < len(needed); i++ {
+		err = cluster.Fetch(ctx, needed[i], log, progress)
+	}
+	if err != nil {
+		return nil, err
+	}
+	m, err := k.open(ledger.Record{Spec: spec, Kind: cluster}, logs)
+	if err != nil {
+		return nil, err
+	}
+	shape.Image = needed[0]
+	progress(fmt.Sprintf("starting kind cluster %s on %s, from %s", spec.Name, cluster.Engine, shape.Image))
+	switch err = cluster.Create(ctx, shape, m.Kubeconfig(), log); {
+	case err != nil:
+	case shape.StandIns:
+		progress(fmt.Sprintf("installing OpenShift %s (stand-in, seed %d)", spec.Version, spec.Seed))
+		m.standIns, err = supervisor.Launch(ctx, m.Folder)
+	case len(spec.Faults) > 0:
+		err = m.plantFaults(ctx)
+	}
+	return m.cluster(err), nil
+}
+
+// plantFaults serves where no stand-in runs to do it.
+func (m *made) plantFaults(ctx context.Context) error {
+	config, err := Kubeconfig{Path: m.Kubeconfig()}.Config()
+	if err != nil {
+		return err
+	}
+	client, clientErr := apicall.New(config)
+	spec := m.record.Spec
+	spec.IdleImage, err = m.record.Kind.IdleImage(ctx)
+	if err = errors.Join(clientErr, err); err != nil {
+		return err
+	}
+	for _, name := range spec.Faults {
+		fault, err := spec.LoadFault(name, &world.Mechanisms{})
+		for i := 0; err == nil && i < len(fault.Manifests); i++ {
+			err = client.Create(ctx, fault.Manifests[i], "")
+		}
+		if err != nil {
+			return fmt.Errorf("set up fault %s: %w", name, err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,65 @@
+package clusters
+
+import (
+	"cmp"
+	"errors"
+	"math/rand/v2"
+
+	"github.com/hopcheck/hopcheck/clusters/internal/ledger"
+	"github.com/hopcheck/hopcheck/clusters/internal/world"
+	"github.com/hopcheck/hopcheck/e2e/release"
+	"github.com/hopcheck/hopcheck/e2e/scenario"
+	"github.com/hopcheck/hopcheck/internal/usage"
+)
+
+// planStandIn gives the stand-in OpenShift to make, and the releases that it will run.
+func planStandIn(s *scenario.Scenario, lease Lease, seed uint64) (world.Spec, []release.Version, error) {
+	spec := world.Spec{
+		Name: lease.name(), Cluster: s.Cluster, Faults: s.Faults,
+		Seed: cmp.Or(seed, rand.Uint64N(1_000_000)+1), Images: map[string]string{},
+	}
+	if s.From == "" {
+		return spec, nil, usage.Errorf("a new cluster needs a version to install; give --from, or \"from:\" in the scenario")
+	}
+	var versions []release.Version
+	for _, hop := range append([]scenario.Hop{{To: s.From}}, s.Path...) {
+		if hop.Operator != "" {
+			continue
+		}
+		version, err := versionOf(hop, &spec)
+		if err != nil {
+			return spec, nil, err
+		}
+		versions = append(versions, version)
+	}
+	if spec.Version = versions[0].String(); !versions[0].Exact() {
+		spec.Version += ".0"
+	}
+	_, err := ledger.FolderOf(spec.Name)
+	return spec, versions, errors.Join(err, checkFaults(spec), s.Cluster.Validate())
+}
+
+// versionOf gives a hop's version, and makes sure that the cluster will know its release.
+func versionOf(hop scenario.Hop, spec *world.Spec) (release.Version, error) {
+	target, err := hop.Release()
+	if err != nil {
+		return release.Version{}, usage.Mark(err)
+	}
+	version := target.Version
+	if version.IsZero() {
+		held, known := spec.VersionOf(target.Image)
+		if version, err = release.Parse(held); !known || err != nil {
+			return version, usage.Errorf("the stand-in OpenShift pulls nothing, so it cannot tell which version %s is; "+
+				"write the image as NAME:VERSION@DIGEST, or give the hop a \"version:\"", target.Image)
+		}
+	}
+	if _, known := version.Minor().Kubernetes(); !known {
+		return version, usage.Errorf("%s is not an OpenShift 4 or 5 version; give one such as 4.17.5, or use --provider kind for Kubernetes", version)
+	}
+	if target.Image != "" {
+		spec.Images[target.Image] = version.String()
+	} else if version.Exact() {
+		spec.Releases = append(spec.Releases, version.String())
+	}
+	return version, nil
+}

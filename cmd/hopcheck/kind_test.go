@@ -1,0 +1,63 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/hopcheck/hopcheck/e2e/report"
+)
+
+// withKind gives the flags for a kind cluster. The test must leave no container, and no kubeconfig of the user's.
+func withKind(t *testing.T) (*user, string) {
+	image := os.Getenv("HOPCHECK_TEST_NODE_IMAGE")
+	if image == "" {
+		t.Skip("`make test-kind` runs this")
+	}
+	u := withClusters(t)
+	t.Cleanup(func() { u.Expect(filepath.Join(u.dir, "no-such-kubeconfig")).NotTo(BeAnExistingFile()) })
+	return u, " --provider kind --node-image " + image
+}
+
+func (u *user) expectNoContainers(scenario string) {
+	u.t.Helper()
+	_, name, _ := strings.Cut(string(u.read("_artifacts/"+scenario+"/logs/kind.log")), `"`)
+	name, _, _ = strings.Cut(name, `"`)
+	stdout, _ := u.finish(u.launch(u.command(os.Getenv("KIND_EXPERIMENTAL_PROVIDER"), "ps", "--all", "--quiet", "--filter", "name="+name)), 0)
+	u.Expect([]string{name, stdout}).To(HaveExactElements(HavePrefix("hopcheck-"), BeEmpty()))
+}
+
+func TestKindUpgradesKubernetes(t *testing.T) {
+	u, kind := withKind(t)
+	u.hopcheck(0, "run --settle 5s"+kind+" "+u.write("real.yaml", `apiVersion: hopcheck/v1
+from: 1.29.4
+path: [1.30.3]
+`))
+	result := u.result("real")
+	u.Expect(result).To(And(HaveField("Evidence", report.Kubernetes), HaveField("Start.Kubernetes", "v1.29.4"), HaveField("Hops", ConsistOf(HaveField("Kubernetes", "v1.30.3")))))
+	u.Expect(string(u.read("_artifacts/real/logs/kubeadm.log"))).To(MatchRegexp(`(?s)upgrade apply v1.30.3.*SUCCESS.*restart kubelet.*-worker .*upgrade node`))
+	u.expectNoContainers("real")
+}
+
+func TestKindNamesTheBudget(t *testing.T) {
+	u, kind := withKind(t)
+	u.up("--version 1.29.4 --fault budget-blocks-drain" + kind)
+	stdout, _ := u.hopcheck(0, "cluster list")
+	u.Expect(stdout).To(MatchRegexp(`test +kind +kept +1.29.4`))
+	stdout, _ = u.hopcheck(1, "run --to 1.30.3 --settle 2s --confirm 5s --kubeconfig "+u.kubeconfig)
+	u.expectCause("adhoc", stdout, "PodDisruptionBudget/shop/db")
+}
+
+func TestKindCarriesTheStandIns(t *testing.T) {
+	u, kind := withKind(t)
+	stdout, _ := u.hopcheck(1, "run minor-upgrade --workers 2 --stall 2m --fault budget-blocks-drain"+kind)
+	u.expectCause("minor-upgrade", stdout, "PodDisruptionBudget/shop/db")
+	u.Expect(u.result("minor-upgrade")).To(And(HaveField("Evidence", report.Simulated), HaveField("Provider", "kind")))
+	u.expectNoContainers("minor-upgrade")
+
+	stdout, _ = u.hopcheck(3, "run --from 1.29.4 --to 1.30.0 --node-image 1.30.0=localhost/hopcheck/missing"+kind)
+	u.Expect(stdout).To(ContainSubstring("cannot get node image localhost/hopcheck/missing"))
+}

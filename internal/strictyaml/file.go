@@ -1,0 +1,53 @@
+package strictyaml
+
+import (
+	"errors"
+	"io"
+	"os"
+
+	"github.com/hopcheck/hopcheck/internal/usage"
+)
+
+const sizeLimit = 1 << 20
+
+// ReadFile reads a small file of the user's. What names it, as in "a scenario".
+func ReadFile(name, what string) ([]byte, error) {
+	file, err := os.Open(name)
+	var data []byte
+	if err == nil {
+		data, err = io.ReadAll(io.LimitReader(file, sizeLimit+1))
+		err = errors.Join(err, file.Close())
+	}
+	switch {
+	case err != nil:
+		return nil, usage.Errorf("%w; give the path of %s", err, what)
+	case len(data) > sizeLimit:
+		return nil, usage.Errorf("%s: larger than 1 MiB, so it is not %s; check the path", name, what)
+	}
+	return data, nil
+}
+
+// Load reads and decodes a file. If that finds nothing wrong, check may reject more.
+func Load(name, what string, into any, check func(reject func(path, message string))) error {
+	data, err := ReadFile(name, what)
+	if err != nil {
+		return err
+	}
+	document := Decode(name, data, into)
+	// After a mistyped key the other checks would only report what it left unset.
+	if document.Err() == nil {
+		check(document.Reject)
+	}
+	return usage.Mark(document.Err())
+}
+
+// CheckHeader rejects a file whose apiVersion is not the known one, or whose kind is another's.
+func CheckHeader(reject func(path, message string), apiVersion, kind, wantedKind string) {
+	const known = "hopcheck/v1"
+	if apiVersion != known {
+		reject("apiVersion", "missing or unknown; begin the file with \"apiVersion: "+known+"\"")
+	}
+	if kind != "" && kind != wantedKind {
+		reject("kind", "this is a "+kind+" file, where a "+wantedKind+" file is needed; check the path")
+	}
+}
