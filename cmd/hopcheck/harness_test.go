@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"encoding/xml"
 	"flag"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -24,8 +25,15 @@ import (
 // patience only bounds a test that has gone wrong.
 const patience = 15 * time.Minute
 
-// The tests run this same binary as the hopcheck command.
+// The tests run this same binary as the hopcheck command, and by other names as the vendors' tools.
 func TestMain(m *testing.M) {
+	if os.Getenv("VENDOR_CLOUD") != "" && !strings.Contains(os.Args[0], "/") {
+		if err := playVendor(); err != nil {
+			fmt.Fprintln(os.Stderr, err)
+			os.Exit(1)
+		}
+		os.Exit(0)
+	}
 	if os.Getenv("HOPCHECK_TEST_AS_COMMAND") != "" {
 		main()
 	}
@@ -43,6 +51,7 @@ type user struct {
 	dir        string
 	kubeconfig string
 	stdin      string
+	env        []string
 }
 
 func newUser(t testing.TB) *user { return &user{WithT: NewWithT(t), t: t, dir: t.TempDir()} }
@@ -78,6 +87,7 @@ func (u *user) command(program string, args ...string) *exec.Cmd {
 	command.Dir, command.Stdin = u.dir, strings.NewReader(u.stdin)
 	command.Env = append(os.Environ(), "HOPCHECK_TEST_AS_COMMAND=1", "HOPCHECK_STATE="+u.state(), "ARTIFACT_DIR=", "ARTIFACTS=",
 		"KUBECONFIG="+filepath.Join(u.dir, "no-such-kubeconfig"))
+	command.Env = append(command.Env, u.env...)
 	return command
 }
 

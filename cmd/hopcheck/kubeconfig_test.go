@@ -82,7 +82,7 @@ func TestAClusterForAPerson(t *testing.T) {
 	var tunnels atomic.Int32
 	far := u.roundabout(&tunnels)
 	_, stderr = u.hopcheck(2, "run --to 4.17.5 --fault webhook-down "+far)
-	u.Expect(stderr).To(ContainSubstring("faults are set up only on a cluster that this run makes"))
+	u.Expect(stderr).To(ContainSubstring("faults are set up only on a local or kind cluster that this run makes"))
 	stdout, _ := u.hopcheck(2, "run --from 4.16.3 --to 4.17.5 "+far)
 	u.Expect(stdout).To(ContainSubstring("the cluster runs 4.16.20, but the scenario starts from 4.16.3"))
 	stdout, _ = u.hopcheck(1, "run --to 4.16.41 --accept 1s "+far)

@@ -17,29 +17,35 @@ func TestBadUsageExitsBeforeAnythingStarts(t *testing.T) {
 	u.write("typo.yaml", "apiVersion: hopcheck/v1\nfrom: 4.16.20\npth: [4.17.5]\n")
 	u.write("table.txt", "NAME   VERSION   AVAILABLE\ndns    4.16.20   True\n")
 	for line, want := range map[string]string{
-		"rnu":                                             "Did you mean this?",
-		"run":                                             "nothing to run",
-		"run --stall soon":                                `invalid argument "soon"`,
-		"run typo.yaml":                                   `typo.yaml:3: unknown key "pth"; did you mean "path"?`,
-		"validate typo.yaml":                              "typo.yaml:3:",
-		"run --to 4.17.5":                                 "needs a version to install",
-		"run --from 4.17.5 --to 4.16.20":                  "older than",
-		"run --from 1.29.4 --to 1.30.3":                   "not an OpenShift 4 or 5 version",
-		"run compact compact":                             "two scenarios are named compact",
-		"run compact --fault webhok-down":                 `did you mean "webhook-down"?`,
-		"run compact --focus nothing":                     "no spec matches",
-		"run compact --provider kubeconfig":               "never upgrades the current context",
-		"run compact --kubeconfig gone":                   "no such file",
-		"run single-node --fault budget-blocks-drain":     "it needs topology standard or compact or hosted",
-		"run compact --fault no-platform-status-backfill": "it needs a starting version before 4.8",
-		"cluster up ../x --version 4.16.20":               "cannot name a cluster",
-		"cluster up x --version 4.16.20 --workers 1":      "at least 2 workers",
-		"cluster down x":                                  `no cluster is named "x"`,
-		"diagnose":                                        "no cluster is configured",
-		"diagnose gone":                                   "no such file",
-		"diagnose table.txt":                              "run `oc get clusterversion,clusteroperators,machineconfigpools,nodes -o yaml` instead",
-		"diagnose . --at tuesday":                         "not a time",
-		"list rules -o yaml":                              "use one of: text, json, markdown",
+		"rnu":                            "Did you mean this?",
+		"run":                            "nothing to run",
+		"run --stall soon":               `invalid argument "soon"`,
+		"run typo.yaml":                  `typo.yaml:3: unknown key "pth"; did you mean "path"?`,
+		"validate typo.yaml":             "typo.yaml:3:",
+		"run --to 4.17.5":                "needs a version to install",
+		"run --from 4.17.5 --to 4.16.20": "older than",
+		"run --from 1.29.4 --to 1.30.3":  "not an OpenShift 4 or 5 version",
+		"run --provider kind --from 1.29.4 --to 1.31.0":                       "skew policy",
+		"run --provider kind --from 1.29 --to 1.30.3":                         "not an exact Kubernetes version",
+		"run --provider kind --from 1.29.4 --to 1.30.3 --force":               "only OpenShift knows",
+		"run --provider kind --from 1.29.4 --to 1.30.3 --fault on-disk-drift": "it needs an OpenShift version",
+		"run compact --node-image kindest/node:latest":                        "does not say which Kubernetes",
+		"run compact --provider local --installer x":                          "--installer is for --provider installer",
+		"run compact compact":                                                 "two scenarios are named compact",
+		"run compact --fault webhok-down":                                     `did you mean "webhook-down"?`,
+		"run compact --focus nothing":                                         "no spec matches",
+		"run compact --provider kubeconfig":                                   "never upgrades the current context",
+		"run compact --kubeconfig gone":                                       "no such file",
+		"run single-node --fault budget-blocks-drain":                         "it needs topology standard or compact or hosted",
+		"run compact --fault no-platform-status-backfill":                     "it needs a starting version before 4.8",
+		"cluster up ../x --version 4.16.20":                                   "cannot name a cluster",
+		"cluster up x --version 4.16.20 --workers 1":                          "at least 2 workers",
+		"cluster down x":          `no cluster is named "x"`,
+		"diagnose":                "no cluster is configured",
+		"diagnose gone":           "no such file",
+		"diagnose table.txt":      "run `oc get clusterversion,clusteroperators,machineconfigpools,nodes -o yaml` instead",
+		"diagnose . --at tuesday": "not a time",
+		"list rules -o yaml":      "use one of: text, json, markdown",
 	} {
 		stdout, stderr := u.hopcheck(2, line)
 		u.Expect(stderr).To(ContainSubstring(want), line)
@@ -53,6 +59,14 @@ func TestAnUnwritableFolderIsFoundBeforeAClusterIsMade(t *testing.T) {
 	stdout, _ := u.hopcheck(3, "run compact --artifacts "+u.write("file", ""))
 	u.Expect(stdout).To(ContainSubstring("give --artifacts a writable folder"))
 	u.Expect(u.state()).NotTo(BeADirectory())
+}
+
+func TestAMissingEngineGivesNoAnswer(t *testing.T) {
+	u := newUser(t)
+	u.env = []string{"PATH=" + u.dir, "KIND_EXPERIMENTAL_PROVIDER="}
+	stdout, _ := u.hopcheck(3, "run --provider kind --from 1.29.4 --to 1.30.3")
+	u.Expect(stdout).To(ContainSubstring("install and start docker or podman"))
+	u.Expect(u.leftovers()).To(BeEmpty())
 }
 
 func TestRejectedCredentialsGiveNoAnswer(t *testing.T) {

@@ -102,7 +102,7 @@ func (d *rosa) Request(ctx context.Context, hop scenario.Hop, from converge.Targ
 		target.Version = cv.Status.Desired.Version // an earlier run asked for it
 		return target, nil
 	}
-	if target.Version = existing.version; existing.state == "" {
+	if target.Version = existing.version; existing.state == "" || existing.failed() {
 		if target.Version, err = d.offered(ctx, hop, grace); err != nil {
 			return from, err
 		}
