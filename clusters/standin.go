@@ -21,16 +21,28 @@ func planStandIn(s *scenario.Scenario, lease Lease, seed uint64) (world.Spec, []
 	if s.From == "" {
 		return spec, nil, usage.Errorf("a new cluster needs a version to install; give --from, or \"from:\" in the scenario")
 	}
+	if _, err := release.ParseRelease(s.From); err != nil {
+		return spec, nil, usage.Mark(err)
+	}
 	var versions []release.Version
 	for _, hop := range append([]scenario.Hop{{To: s.From}}, s.Path...) {
-		if hop.Operator != "" {
+		hops := []scenario.Hop{hop}
+		switch {
+		case !hop.OfCluster() || hop.To == scenario.Multi:
 			continue
+		case hop.To == scenario.Latest:
+			hops[0].To = versions[len(versions)-1].Minor().Next().String()
 		}
-		version, err := versionOf(hop, &spec)
-		if err != nil {
-			return spec, nil, err
+		if hop.Midway != nil && hop.Midway.Retarget != "" && hop.Midway.Retarget != scenario.Latest {
+			hops = append(hops, scenario.Hop{To: hop.Midway.Retarget})
 		}
-		versions = append(versions, version)
+		for _, hop := range hops {
+			version, err := versionOf(hop, &spec)
+			if err != nil {
+				return spec, nil, err
+			}
+			versions = append(versions, version)
+		}
 	}
 	if spec.Version = versions[0].String(); !versions[0].Exact() {
 		spec.Version += ".0"
@@ -58,6 +70,8 @@ func versionOf(hop scenario.Hop, spec *world.Spec) (release.Version, error) {
 	}
 	if target.Image != "" {
 		spec.Images[target.Image] = version.String()
+	} else if version.Exact() && len(hop.AcceptRisks) > 0 {
+		spec.Risky = append(spec.Risky, version.String())
 	} else if version.Exact() {
 		spec.Releases = append(spec.Releases, version.String())
 	}

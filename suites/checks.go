@@ -45,7 +45,11 @@ func (r *run) expectCheck(s *step, name string) {
 // record turns a spec that has just ended into a check.
 func (r *run) record(s *step, spec ginkgo.SpecReport) {
 	check := report.Check{Name: r.checkName(s, spec.LeafNodeText), Status: report.CheckFailed, Message: spec.Failure.Message, Seconds: since(spec.StartTime)}
-	switch {
+	switch judged, ofJourney := s.journey[spec.LeafNodeText]; {
+	case s.replayed:
+		return
+	case ofJourney:
+		check.Status, check.Message = judged.Status, judged.Message
 	case spec.State.Is(types.SpecStateSkipped):
 		check.Status = report.CheckSkipped
 	case spec.State.Is(types.SpecStateInterrupted | types.SpecStateAborted | types.SpecStateTimedout | types.SpecStatePanicked):
@@ -58,7 +62,7 @@ func (r *run) record(s *step, spec ginkgo.SpecReport) {
 		check.Status = report.CheckPassed
 	}
 	r.setCheck(check)
-	if s.number > 0 && s.hop.Operator == "" && s.opened && spec.LeafNodeText == goalName(s, converge.Operators) {
+	if s.number > 0 && s.hop.OfCluster() && s.opened && spec.LeafNodeText == goalName(s, converge.Operators) {
 		r.recordOperators(s)
 	}
 }
@@ -91,9 +95,17 @@ func (r *run) conclude() {
 		r.result.Partial = false
 		r.stop(report.Error, errInterrupted)
 	}
-	if r.err == nil {
+	switch {
+	case len(r.broken) == 0 && r.err == nil:
 		r.result.Verdict = report.Passed
+	case len(r.broken) == 0:
+	case r.err == nil:
+		r.result.Verdict, r.result.Reason = report.Failed, "every hop converged, but not every check on the way passed"
+		r.failedAt = r.live.Snapshot()
+	default:
+		r.result.Verdict = report.Failed // whatever ended the run, that much is known
 	}
+	r.result.Causes = append(r.result.Causes, r.broken...)
 }
 
 func filtered() bool {

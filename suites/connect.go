@@ -13,6 +13,7 @@ import (
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	hyperv1 "github.com/openshift/hypershift/api/hypershift/v1beta1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/hopcheck/hopcheck/e2e/converge"
@@ -26,6 +27,7 @@ import (
 	"github.com/hopcheck/hopcheck/internal/attach"
 	"github.com/hopcheck/hopcheck/internal/platform"
 	"github.com/hopcheck/hopcheck/internal/usage"
+	"github.com/hopcheck/hopcheck/internal/workload"
 )
 
 // connect gets the cluster, begins to watch it, and checks that it is what the scenario starts from.
@@ -36,10 +38,9 @@ func (r *run) connect(ctx context.Context, s *step) (err error) {
 	if r.cluster.InstallFailure != nil {
 		return r.diagnoseInstall(ctx)
 	}
-	// The watches outlive the spec that starts them.
-	watching, stop := context.WithCancel(context.WithoutCancel(ctx))
-	r.stopWatching = stop
-	if r.config, r.live, s.target.Hosted, err = attach.Watch(ctx, watching, r.cluster.Config, r.cluster.HostedCluster); err != nil {
+	r.watching, r.stopWatching = context.WithCancel(context.WithoutCancel(ctx))
+	var hosted *converge.HostedTarget
+	if r.config, r.live, hosted, err = attach.Watch(ctx, r.watching, r.cluster.Config, r.cluster.HostedCluster); err != nil {
 		return err
 	}
 	if r.client, err = kubernetes.NewForConfig(r.config); err != nil {
@@ -49,25 +50,67 @@ func (r *run) connect(ctx context.Context, s *step) (err error) {
 	if err != nil {
 		return err
 	}
-	running, err := r.identify(cluster, s.target.Hosted != nil)
+	running, err := r.identify(cluster, hosted != nil)
 	if err != nil {
 		return err
+	}
+	if err := r.recognize(cluster); err != nil {
+		return err
+	}
+	operators, err := r.equip(hosted)
+	if err != nil {
+		return err
+	}
+	if r.observe(); s.replayed {
+		r.sample(ctx)
+		return nil
 	}
 	if forbidden := cluster.Forbidden(); len(forbidden) > 0 {
 		r.note("forbidden to read: %s", strings.Join(forbidden, ", "))
 	}
-	if err := r.checkStart(running); err != nil {
-		return err
-	}
 	r.noteShape(cluster)
-	s.target = r.scoped(converge.Target{Version: running.Version, Image: running.Image, Hosted: s.target.Hosted})
-	r.clusterDriver, err = r.chooseDriver(s.target.Hosted)
-	if err == nil {
-		r.operatorDriver, s.target.Operators, err = upgrade.NewOperators(watching, r.config, r.scenario.Operators, r.live, r.display.Step)
+	if r.options.Observe {
+		running, s.Underway = platform.LastCompleted(cluster.Version())
 	}
+	s.Target = r.scoped(converge.Target{Version: running.Version, Image: running.Image, Hosted: hosted, Operators: operators})
 	// The start's only work is to install the operators.
-	s.driver, s.referee = r.operatorDriver, wait.NewReferee(s.target, r.scenario.Timings)
-	return err
+	s.driver, s.referee = r.operatorDriver, wait.NewReferee(s.Target, r.scenario.Timings)
+	if s.Underway {
+		s.status.Cluster, s.record.Version, s.record.Image = cluster, running.Version, running.Image
+		r.note("the upgrade had begun before the run, so its beginning was not seen")
+	}
+	return r.checkStart(running)
+}
+
+// recognize keeps a resumed run off another cluster than its own.
+func (r *run) recognize(cluster *snapshot.Snapshot) error {
+	system := cluster.Find(snapshot.Ref{Kind: "Namespace", Name: metav1.NamespaceSystem})
+	switch {
+	case system == nil:
+	case r.memory.Cluster == "":
+		r.memory.Cluster = string(system.GetUID())
+	case r.memory.Cluster != string(system.GetUID()):
+		r.live = nil
+		return usage.Errorf("the run was on another cluster; resume it with that cluster's kubeconfig")
+	}
+	if cv := cluster.Version(); cv != nil && !r.steps[0].replayed {
+		r.memory.Channel = cv.Spec.Channel
+	}
+	return nil
+}
+
+// equip makes all that changes the cluster, and gives the operators that the start must have.
+func (r *run) equip(hosted *converge.HostedTarget) (operators []converge.OperatorTarget, err error) {
+	settings := r.scenario.Workloads
+	if r.options.Observe {
+		settings.Skip = true
+	}
+	var failures [4]error
+	r.workloads, failures[0] = workload.New(r.config, settings, &r.memory.Workloads)
+	r.pools, failures[1] = upgrade.NewPools(r.config, r.live, r.display.Step)
+	r.clusterDriver, failures[2] = r.chooseDriver(hosted)
+	r.operatorDriver, operators, failures[3] = upgrade.NewOperators(r.watching, r.config, r.scenario.Operators, r.live, r.display.Step)
+	return operators, errors.Join(failures[:]...)
 }
 
 // diagnoseInstall fails the run if the half-made cluster shows a cause. Without one there is no answer.
@@ -97,7 +140,7 @@ func evidenceOf(cluster *snapshot.Snapshot) report.Evidence {
 
 // identify gives the release that the cluster runs, if it is one that we can upgrade.
 func (r *run) identify(cluster *snapshot.Snapshot, throughManagement bool) (configv1.Release, error) {
-	if r.cluster.Machines != nil {
+	if r.cluster.Machines != nil && !r.options.Observe {
 		// The oldest kubelet tells where a hop that was left half done began.
 		var oldest release.Version
 		for _, node := range snapshot.All[*corev1.Node](cluster) {
@@ -105,11 +148,13 @@ func (r *run) identify(cluster *snapshot.Snapshot, throughManagement bool) (conf
 				oldest = version
 			}
 		}
-		r.result.Evidence = evidenceOf(cluster)
+		if r.result.Evidence = evidenceOf(cluster); r.steps[0].replayed {
+			return configv1.Release{}, nil
+		}
 		_, err := upgrade.KubernetesPath(oldest.String(), r.scenario.Path)
 		return configv1.Release{Version: oldest.String()}, err
 	}
-	if err := upgradable(cluster, throughManagement || r.cluster.ROSA != nil); err != nil {
+	if err := upgradable(cluster, throughManagement || r.cluster.ROSA != nil || r.options.Observe); err != nil {
 		return configv1.Release{}, err
 	}
 	if r.cluster.ROSA != nil && !cluster.Hosted() {
@@ -121,6 +166,8 @@ func (r *run) identify(cluster *snapshot.Snapshot, throughManagement bool) (conf
 
 func (r *run) chooseDriver(hosted *converge.HostedTarget) (upgrade.Driver, error) {
 	switch {
+	case r.options.Observe:
+		return upgrade.NewObserver(r.live, r.display.Step), nil
 	case r.cluster.Machines != nil:
 		return upgrade.NewKubeadm(r.config, r.cluster.Machines, r.live, r.display.Step)
 	case r.cluster.ROSA != nil:

@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"time"
 
 	"github.com/onsi/ginkgo/v2"
 	"github.com/onsi/ginkgo/v2/formatter"
 	"github.com/onsi/ginkgo/v2/types"
 
+	"github.com/hopcheck/hopcheck/clusters"
 	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/internal/usage"
@@ -66,7 +68,7 @@ func Execute(ctx context.Context, scenarios []*scenario.Scenario, options Option
 		}
 	}
 	if len(outcomes) == 0 {
-		return nil, usage.Errorf("no spec matches the focus and the label filter; the labels are start, hop-N, request and the goals' names")
+		return nil, usage.Errorf("no spec matches the focus and the label filter; the labels are start, hop-N, request, the goals' names, survival, disruption and invariants")
 	}
 	return outcomes, nil
 }
@@ -98,11 +100,35 @@ func check(scenarios []*scenario.Scenario, options Options, filter Filter) error
 			problems = append(problems, usage.Errorf("two scenarios are named %s, and would share a folder; rename one", s.Name))
 		}
 		names[s.Name] = true
-		if err := s.Validate(); err != nil {
-			problems = append(problems, err)
-		} else {
-			problems = append(problems, options.Provider.Check(s))
-		}
+		problems = append(problems, checkScenario(s, options))
 	}
 	return errors.Join(problems...)
+}
+
+// Validate checks a scenario, and the known issues that it names.
+func Validate(s *scenario.Scenario) error {
+	_, err := loadKnownIssues(s.KnownIssues)
+	return errors.Join(s.Validate(), err)
+}
+
+func checkScenario(s *scenario.Scenario, options Options) error {
+	if err := Validate(s); err != nil {
+		return err
+	}
+	if _, given := options.Provider.(clusters.Kubeconfig); !given && (options.Resume || options.Observe) {
+		return usage.Errorf("--resume and --observe need a cluster that exists; give its --kubeconfig, which `hopcheck cluster list` shows for those that hopcheck made")
+	}
+	changes := func(hop scenario.Hop) bool {
+		hop.ControlPlaneOnly, hop.Version, hop.Force = false, "", false
+		return !hop.Plain() || hop.To == scenario.Multi
+	}
+	if options.Observe && (len(s.Operators)+len(s.Pools)+len(s.Workloads.Manifests) > 0 || slices.ContainsFunc(s.Path, changes)) {
+		return usage.Errorf("--observe changes nothing, so scenario %s can have no operators, pools or manifests, and its hops only a target and controlPlaneOnly", s.Name)
+	}
+	if options.Resume {
+		if _, _, err := resumable(s, options); err != nil {
+			return err
+		}
+	}
+	return options.Provider.Check(s)
 }

@@ -23,6 +23,10 @@ type Options struct {
 	Artifacts string
 	// Keep leaves a cluster that the run made running.
 	Keep bool
+	// Resume goes on with the run whose reports are in Artifacts. It needs a clusters.Kubeconfig.
+	Resume bool
+	// Observe changes nothing, and judges the hops that something else asks for. It needs a clusters.Kubeconfig.
+	Observe bool
 	// JUnitSuite is the suite's name in JUnit. The default is one that Sippy loads.
 	JUnitSuite string
 	// Progress is where progress goes. The default is Ginkgo's writer.
@@ -54,7 +58,7 @@ type Hop struct {
 func (h Hop) Number() int { return h.step.number }
 
 // Target is what the hop converged to, for the matchers in package converge.
-func (h Hop) Target() converge.Target { return h.step.target }
+func (h Hop) Target() converge.Target { return h.step.Target }
 
 // Snapshot gives the cluster as it is now. It suits Eventually and Consistently.
 func (h Hop) Snapshot() *snapshot.Snapshot { return h.run.live.Snapshot() }

@@ -4,24 +4,25 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
 	"github.com/hopcheck/hopcheck/clusters"
-	"github.com/hopcheck/hopcheck/e2e/converge"
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
+	"github.com/hopcheck/hopcheck/e2e/monitor"
 	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/e2e/upgrade"
-	"github.com/hopcheck/hopcheck/e2e/wait"
 	"github.com/hopcheck/hopcheck/internal/display"
+	"github.com/hopcheck/hopcheck/internal/exception"
 	"github.com/hopcheck/hopcheck/internal/redact"
+	"github.com/hopcheck/hopcheck/internal/workload"
 )
 
 const (
@@ -30,6 +31,7 @@ const (
 	// Together with stopping a local cluster, these fit into the 15 s that Prow gives after SIGTERM.
 	withdrawLimit = 5 * time.Second
 	evidenceLimit = 5 * time.Second
+	removalLimit  = 4 * time.Second
 )
 
 var errInterrupted = errors.New("the run was interrupted")
@@ -49,8 +51,21 @@ type run struct {
 	config                        *rest.Config
 	client                        kubernetes.Interface
 	live                          *snapshot.Live
-	stopWatching                  context.CancelFunc
 	clusterDriver, operatorDriver upgrade.Driver
+	pools                         *upgrade.Pools
+	workloads                     *workload.Set
+
+	recorder *monitor.Recorder
+	memory   memory
+	// watching outlives the spec that begins it, and bounds all that runs in the background.
+	watching     context.Context
+	stopWatching context.CancelFunc
+	background   sync.WaitGroup
+	// unsampled holds, for each backend that was tried, why it is not sampled.
+	unsampled   map[string]error
+	knownIssues []exception.KnownIssue
+	// broken holds the failures that did not end the run.
+	broken []diagnose.Cause
 
 	result report.Result
 	// err is what ended the run early. Nothing more is done to the cluster after it.
@@ -70,8 +85,12 @@ func newRun(s *scenario.Scenario, options Options) *run {
 	}}
 	r.steps = []*step{{record: &r.result.Start}}
 	for i, hop := range s.Path {
-		r.result.Hops[i].Requested, r.result.Hops[i].Operator = hop.To, hop.Operator
-		r.steps = append(r.steps, &step{number: i + 1, hop: hop, record: &r.result.Hops[i]})
+		r.result.Hops[i] = report.Hop{Requested: hop.To, Operator: hop.Operator, Unpaused: hop.Unpause}
+		r.steps = append(r.steps, &step{number: i + 1, hop: hop, record: &r.result.Hops[i], journey: map[string]report.Check{}})
+	}
+	r.unsampled, r.memory = map[string]error{}, memory{Path: pathDigest(s), Workloads: workload.NewState()}
+	for _, s := range r.steps {
+		r.memory.Steps = append(r.memory.Steps, &s.stepState)
 	}
 	return r
 }
@@ -94,18 +113,44 @@ func (r *run) stop(verdict report.Verdict, err error) {
 // begin writes reports that say "unfinished". That finds an unwritable folder before the cluster is
 // touched, and keeps a killed run from leaving an earlier run's pass behind.
 func (r *run) begin() {
-	r.begun, r.result.Started = true, time.Now().UTC().Truncate(time.Millisecond)
-	if err := errors.Join(r.scenario.Validate(), r.options.Provider.Check(r.scenario)); err != nil {
-		r.stop(report.Error, err)
-		return
+	r.begun, r.result.Started = true, now()
+	err := checkScenario(r.scenario, r.options)
+	if err == nil {
+		err = r.openTimeline()
 	}
-	unfinished := r.result
-	unfinished.Verdict, unfinished.Reason = report.Error, "the run has not finished"
-	unfinished.Checks = []report.Check{{Name: finishedName + r.nameSuffix, Status: report.CheckFailed, Message: unfinished.Reason}}
-	if err := errors.Join(unfinished.Write(r.dir(), r.options.JUnitSuite), os.RemoveAll(filepath.Join(r.dir(), evidenceFolder)),
-		os.RemoveAll(filepath.Join(r.dir(), logsFolder))); err != nil {
+	if err == nil {
+		err = r.checkpoint()
+	}
+	if err != nil {
 		r.stop(report.Error, err)
 	}
+}
+
+func (r *run) openTimeline() (err error) {
+	if r.knownIssues, err = loadKnownIssues(r.scenario.KnownIssues); err != nil {
+		return err
+	}
+	for _, issue := range r.knownIssues {
+		listed := report.KnownIssue{Link: issue.Link, Reason: issue.Reason, Expires: issue.Expires, State: report.IssueUnused}
+		if exception.Expired(issue.Expires, time.Now()) {
+			listed.State = report.IssueExpired
+		}
+		r.result.KnownIssues = append(r.result.KnownIssues, listed)
+	}
+	var journal monitor.Journal
+	stale := []string{evidenceFolder, logsFolder}
+	if r.options.Resume {
+		var saved checkpoint
+		if saved, journal, err = resumable(r.scenario, r.options); err != nil {
+			return err
+		}
+		r.restore(saved)
+		stale = stale[:1]
+	}
+	if err = report.Clear(r.dir(), stale...); err == nil {
+		r.recorder, err = monitor.Record(filepath.Join(r.dir(), timelineFile), journal)
+	}
+	return err
 }
 
 // finish runs on every ending. The reports come before the slower work, in case we are killed.
@@ -127,24 +172,46 @@ func (r *run) finish() {
 	if r.stopWatching != nil {
 		r.stopWatching()
 	}
+	r.background.Wait()
+	r.removeWorkloads()
+	r.result.Notes = append(r.result.Notes, r.leftChanged()...)
 	r.release()
 	r.writeReports()
+	if r.recorder != nil {
+		_ = r.recorder.Close() // each write has been checked
+	}
+}
+
+func (r *run) removeWorkloads() {
+	if r.workloads == nil || (r.cluster.Name != "" && !r.options.Keep) {
+		return
+	}
+	limit := time.Minute
+	if errors.Is(r.err, errInterrupted) || r.live.Snapshot().Stale() != nil {
+		limit = removalLimit
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), limit)
+	defer cancel()
+	if err := r.workloads.Remove(ctx); err != nil {
+		r.note("the workloads could not be removed: %v", err)
+	}
 }
 
 func (r *run) withdraw() {
 	for _, s := range r.steps[1:] {
-		if !s.requested || s.converged {
+		if !s.Requested || s.converged || s.driver == nil {
 			continue
 		}
 		ctx, cancel := context.WithTimeout(context.Background(), withdrawLimit)
-		withdrawn, err := s.driver.Withdraw(ctx, s.target)
+		withdrawn, err := s.driver.Withdraw(ctx, s.Target)
 		cancel()
 		switch {
 		case err != nil && !s.opened:
 			r.note("%v", err)
 		case withdrawn:
+			s.Requested = false
 			r.note("the request for %s was withdrawn, so that it cannot start later", s.hop.To)
-		case s.opened && s.hop.Operator == "" && r.cluster.Machines == nil && (r.cluster.Name == "" || r.options.Keep):
+		case s.opened && s.hop.OfCluster() && r.cluster.Machines == nil && (r.cluster.Name == "" || r.options.Keep):
 			r.note("the cluster goes on with its update to %s", s.hop.To)
 		}
 	}
@@ -168,7 +235,11 @@ func (r *run) release() {
 func (r *run) writeReports() {
 	r.result.Seconds = since(r.result.Started)
 	r.recordEnding()
-	if err := r.result.Write(r.dir(), r.options.JUnitSuite); err != nil {
+	err := r.store(r.result, r.result.Verdict != report.Error && !errors.Is(r.err, errInterrupted))
+	if err == nil && r.recorder != nil {
+		err = r.result.WriteTimeline(r.dir(), r.recorder.Since(r.result.Started).Intervals)
+	}
+	if err != nil && r.result.Verdict != report.Failed {
 		r.stop(report.Error, err)
 	}
 }
@@ -189,19 +260,4 @@ func (r *run) failureText() string {
 	}
 	first := r.result.Causes[0]
 	return fmt.Sprintf("%s\n\n%s\n\n%s", first.Headline(), first, r.result.Reason)
-}
-
-// step is the cluster's start, or one hop.
-type step struct {
-	// number is 0 for the start.
-	number int
-	hop    scenario.Hop
-	record *report.Hop
-
-	driver  upgrade.Driver
-	target  converge.Target
-	referee *wait.Referee
-	status  wait.Status
-	// opened is true once the cluster is there, or has accepted the hop.
-	requested, opened, converged bool
 }

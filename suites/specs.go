@@ -7,6 +7,7 @@ import (
 	"github.com/onsi/gomega"
 
 	"github.com/hopcheck/hopcheck/e2e/converge"
+	"github.com/hopcheck/hopcheck/e2e/monitor"
 	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 )
@@ -18,6 +19,8 @@ const (
 	poolsName        = "[sig-mco] Machine config pools complete upgrade"
 	providedName     = "[sig-hopcheck] Cluster is reachable and runs the starting version"
 	aimedName        = "[sig-hopcheck] Operator is aimed at its next version"
+	unpausedName     = "[sig-hopcheck] Pools are unpaused"
+	targetKeptName   = "[sig-hopcheck] " + monitor.TargetKeptTitle
 	finishedName     = "[sig-hopcheck] Scenario runs to its end"
 )
 
@@ -36,7 +39,8 @@ func goalName(s *step, goal converge.Goal) string {
 }
 
 // Describe adds a scenario's specs to the Ginkgo suite: in order, one for each hop and goal. They
-// carry the labels "start" or "hop-N", and the goal's name. A spec carries out whatever earlier
+// carry the labels "start" or "hop-N", and the goal's name, "survival", "disruption" or "invariants".
+// A spec carries out whatever earlier
 // steps a focus has left out. Write `var _ = suites.Describe(...)`.
 func Describe(s *scenario.Scenario, options Options) bool {
 	return describeInOrder(newRun(s, options))
@@ -57,7 +61,7 @@ func (r *run) describe() {
 			ginkgo.DeferCleanup(func() {
 				r.finish()
 				// A focus can leave out the spec that would have failed.
-				if !r.failureShown {
+				if !r.failureShown && len(r.broken) == 0 {
 					expect().Expect(r.result.Verdict).To(gomega.Equal(report.Passed), r.result.Text())
 				}
 			})
@@ -79,8 +83,15 @@ func (r *run) describeStep(s *step) {
 	}
 	if s.hop.Operator != "" {
 		title, opening = title+" of "+s.hop.Operator, aimedName
+	} else if len(s.hop.Unpause) > 0 {
+		title, opening = fmt.Sprintf("hop %d, %s", s.number, s.hop), unpausedName
 	}
 	ginkgo.Context(title, ginkgo.Label(label), func() {
+		ginkgo.BeforeEach(func() {
+			if s.replayed {
+				ginkgo.Skip("judged before the run was resumed")
+			}
+		})
 		ginkgo.AfterEach(func() { r.record(s, ginkgo.CurrentSpecReport()) })
 
 		r.it(s, opening, "request", func(ctx ginkgo.SpecContext) {
@@ -95,7 +106,16 @@ func (r *run) describeStep(s *step) {
 				r.expectGoal(s, goal)
 			})
 		}
-		if s.number > 0 && r.options.AfterHop != nil {
+		if s.number == 0 {
+			return
+		}
+		for _, check := range r.journeyChecks(s) {
+			r.it(s, check.title, check.label, func(ctx ginkgo.SpecContext) {
+				r.converge(ctx, s)
+				r.expectJourney(s, check.title)
+			})
+		}
+		if r.options.AfterHop != nil {
 			ginkgo.Context("once converged", func() {
 				ginkgo.BeforeEach(func(ctx ginkgo.SpecContext) {
 					if r.converge(ctx, s); !s.converged {
@@ -118,15 +138,30 @@ func (r *run) expectGoal(s *step, goal converge.Goal) {
 	switch {
 	case !s.opened || s.status.Cluster == nil:
 		r.failOrSkip()
+	case s.Underway:
+		ginkgo.Skip("the upgrade had begun before the run")
+	case !s.converged && r.result.Verdict == report.Error && len(r.result.Causes) == 0 && result.State != converge.Unknown:
+		r.failOrSkip()
 	case result.State == converge.NotApplicable:
 		ginkgo.Skip(result.Reason)
 	case s.converged:
-		expect().Expect(s.status.Cluster).To(converge.MeetGoal(goal, s.target))
+		expect().Expect(s.status.Cluster).To(converge.MeetGoal(goal, s.Target))
 	case result.State == converge.Met:
 		ginkgo.Skip("the goal held when the wait ended, but the cluster never settled")
 	default:
 		r.failureShown = true
 		ginkgo.Fail(r.failureText() + "\n\n" + result.String())
+	}
+}
+
+func (r *run) expectJourney(s *step, title string) {
+	switch check, judged := s.journey[title]; {
+	case !judged:
+		r.failOrSkip()
+	case check.Status == report.CheckSkipped:
+		ginkgo.Skip(check.Message)
+	case check.Status == report.CheckFailed:
+		ginkgo.Fail(check.Message)
 	}
 }
 

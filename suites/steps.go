@@ -6,18 +6,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"reflect"
-	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/version"
 
 	"github.com/hopcheck/hopcheck/e2e/converge"
-	"github.com/hopcheck/hopcheck/e2e/diagnose"
 	"github.com/hopcheck/hopcheck/e2e/release"
 	"github.com/hopcheck/hopcheck/e2e/report"
-	"github.com/hopcheck/hopcheck/e2e/snapshot"
-	"github.com/hopcheck/hopcheck/e2e/upgrade"
 	"github.com/hopcheck/hopcheck/e2e/wait"
 )
 
@@ -29,7 +24,9 @@ func (r *run) open(ctx context.Context, s *step) {
 	if s.opened || r.err != nil {
 		return
 	}
-	s.record.Started = time.Now().UTC().Truncate(time.Millisecond)
+	if s.record.Started.IsZero() {
+		s.record.Started = now()
+	}
 	begin := r.request
 	if s.number == 0 {
 		begin = r.connect
@@ -48,65 +45,6 @@ func (r *run) abort(ctx context.Context, err error) {
 	r.stop(report.Error, err)
 }
 
-func (r *run) request(ctx context.Context, s *step) (err error) {
-	previous := r.steps[s.number-1]
-	before := previous.status.Cluster
-	from := previous.target.KeepingNodes(before)
-	reached := from.Release(before)
-	from.Version, from.Image, from.Operators = reached.Version, reached.Image, slices.Clone(from.Operators)
-	for i := range from.Operators {
-		from.Operators[i].Version = "" // an operator with automatic approval may move on during any hop
-	}
-	s.driver, s.target = r.clusterDriver, from
-	if s.hop.Operator != "" {
-		s.driver = r.operatorDriver
-	}
-	s.record.From, _ = s.position(before)
-	s.target, err = s.driver.Request(ctx, s.hop, from, wait.Timings(r.scenario.Timings, before).Accept)
-	s.requested = !reflect.DeepEqual(s.target, from)
-	if _, notOffered := errors.AsType[upgrade.NotOffered](err); notOffered && ctx.Err() == nil {
-		wanted, _ := s.hop.Release() // the driver has parsed it
-		s.record.Ending, s.record.Seconds = wait.Refused, since(s.record.Started)
-		question := diagnose.Question{Target: r.scoped(converge.Target{Version: wanted.Version.String()})}
-		if rosa := r.cluster.ROSA; rosa != nil {
-			question.Target = r.scoped(converge.Target{Steps: []converge.Step{{Object: rosa.Ref(), Fact: err.Error(), Failed: true}}})
-		}
-		r.fail(r.live.Snapshot(), question, err)
-		return nil
-	} else if err != nil {
-		return err
-	}
-	s.referee = wait.NewReferee(s.target, r.scenario.Timings)
-	s.noteSteps()
-	r.follow(ctx, s, func(cluster *snapshot.Snapshot) bool { return s.driver.Accepted(cluster, s.target) })
-	return nil
-}
-
-func (s *step) noteSteps() {
-	if stepper, ok := s.driver.(upgrade.Stepper); ok {
-		s.target.Steps = stepper.Steps()
-		s.referee.Retarget(s.target)
-	}
-}
-
-func (s *step) operatorVersion() string {
-	if i := slices.IndexFunc(s.target.Operators, func(o converge.OperatorTarget) bool { return o.Package == s.hop.Operator }); i >= 0 {
-		return s.target.Operators[i].Version
-	}
-	return s.hop.To
-}
-
-// position gives the version and image that the step's target comes to: its operator's, or the cluster's.
-func (s *step) position(cluster *snapshot.Snapshot) (version, image string) {
-	for _, operator := range s.target.Operators {
-		if operator.Package == s.hop.Operator {
-			return operator.Installation(cluster).Version, ""
-		}
-	}
-	reached := s.target.Release(cluster)
-	return reached.Version, reached.Image
-}
-
 func (r *run) scoped(target converge.Target) converge.Target {
 	target.Include, target.Exclude = r.scenario.Namespaces.Include, r.scenario.Namespaces.Exclude
 	return target
@@ -117,39 +55,89 @@ func (r *run) converge(ctx context.Context, s *step) {
 	if r.open(ctx, s); s.converged || r.err != nil {
 		return
 	}
-	if r.follow(ctx, s, func(*snapshot.Snapshot) bool { return false }); r.err != nil {
-		return
+	for _, stage := range []func(context.Context, *step) error{r.midway, r.work, r.close} {
+		if err := stage(ctx, s); err != nil {
+			r.abort(ctx, err)
+		}
+		if r.err != nil {
+			return
+		}
 	}
 	s.converged = true
+}
+
+// work lets the cluster settle with its workloads, which it gets as soon as its goals are first met.
+func (r *run) work(ctx context.Context, s *step) error {
+	if s.Underway {
+		return nil
+	}
+	if r.follow(ctx, s, func(status wait.Status) bool { return status.Goals.Converged() }); r.err != nil {
+		return nil
+	}
+	if err := r.exercise(ctx, s); err != nil {
+		return err
+	}
+	if r.follow(ctx, s, func(wait.Status) bool { return false }); r.err != nil {
+		if causes := r.result.Causes; s.number == 0 && len(causes) > 0 && causes[0].Object.Namespace == r.workloads.Namespace {
+			r.result.Verdict = report.Error // that says nothing about an upgrade
+			r.result.Reason = "the workloads could not start; set --workload-image or workloads.storageClass, or use --skip-workloads"
+		}
+		return nil
+	}
 	r.display.Step(fmt.Sprintf("%s: converged at %s, on Kubernetes %s", r.title(s), s.record.Version, s.record.Kubernetes))
-	if s.hop.Operator == "" {
+	if s.hop.OfCluster() {
 		r.noteSubstitute(s)
 	}
+	return nil
+}
+
+// close judges a converged hop as a whole, and gets ready to judge the next.
+func (r *run) close(ctx context.Context, s *step) (err error) {
+	if s.number > 0 {
+		err = r.judgeJourney(ctx, s)
+		r.recorder.End(r.hopInterval(s), time.Now())
+	}
+	if err == nil && r.workloads.Replicas > 0 && r.workloads.Originals == nil {
+		err = r.workloads.Remember(ctx, s.status.Cluster, s.number)
+	}
+	if err == nil && s.number < len(r.scenario.Path) {
+		r.sample(ctx)
+	}
+	return err
 }
 
 func (r *run) title(s *step) string {
 	if s.number == 0 {
 		return "start"
 	}
+	if len(s.hop.Unpause) > 0 {
+		return fmt.Sprintf("hop %d/%d %s", s.number, len(r.steps)-1, s.hop)
+	}
 	if s.hop.Operator != "" {
 		return fmt.Sprintf("hop %d/%d %s %s → %s", s.number, len(r.steps)-1, s.hop.Operator, s.record.From, s.operatorVersion())
 	}
-	return fmt.Sprintf("hop %d/%d %s → %s", s.number, len(r.steps)-1, s.record.From, cmp.Or(s.target.Version, s.hop.To))
+	return fmt.Sprintf("hop %d/%d %s → %s", s.number, len(r.steps)-1, s.record.From, cmp.Or(s.Target.Version, s.hop.To))
 }
 
 // follow watches a step's wait until enough says so or the wait ends, and records an ending.
-func (r *run) follow(ctx context.Context, s *step, enough func(*snapshot.Snapshot) bool) {
+func (r *run) follow(ctx context.Context, s *step, enough func(wait.Status) bool) {
 	var err, steerErr error
+	var hijacked bool
 	s.status, err = s.referee.Follow(ctx, r.live, func(status wait.Status) bool {
 		r.display.Status(r.title(s), status)
 		if status.Outage != nil || status.Ending != "" {
 			return false
 		}
-		steerErr = s.driver.Steer(ctx, status.Cluster, s.target)
+		if hijacked = r.hijacked(s, status.Cluster); hijacked {
+			return true
+		}
+		steerErr = s.driver.Steer(ctx, status.Cluster, s.Target)
 		s.noteSteps()
-		return steerErr != nil || enough(status.Cluster)
+		return steerErr != nil || enough(status)
 	})
-	err = cmp.Or(err, steerErr)
+	if err = cmp.Or(err, steerErr); hijacked {
+		s.status.Ending, s.status.Reason = wait.Proven, "someone else changed the target"
+	}
 	s.record.Seconds, s.record.Goals, s.record.Ending = since(s.record.Started), s.status.Goals, s.status.Ending
 	switch ending := s.status.Ending; {
 	case err != nil:
@@ -162,6 +150,9 @@ func (r *run) follow(ctx context.Context, s *step, enough func(*snapshot.Snapsho
 		if ending != wait.Reached {
 			r.fail(s.status.Cluster, s.referee.Question(), fmt.Errorf("%s: %s", r.title(s), s.status.Reason))
 		}
+	}
+	if hijacked {
+		s.journey[targetKeptName] = report.Check{Status: report.CheckFailed, Message: r.failureText()}
 	}
 }
 

@@ -73,4 +73,5 @@ func TestSlowButHealthyPasses(t *testing.T) {
 	u := withClusters(t)
 	_, stderr := u.hopcheck(0, "run minor-upgrade --fault slow-but-healthy --confirm 1s --stall 25s")
 	u.Expect(stderr).NotTo(ContainSubstring("proven cause"))
+	u.expectNothingTripped("minor-upgrade")
 }

@@ -75,7 +75,8 @@ func (u *user) leftovers() []string {
 	for _, process := range processes {
 		arguments, _ := os.ReadFile(process + "/cmdline")
 		environment, _ := os.ReadFile(process + "/environ")
-		if bytes.Contains(append(arguments, environment...), []byte(u.state())) {
+		// Podman's one name server for all containers inherits the environment of whoever came first.
+		if bytes.Contains(append(arguments, environment...), []byte(u.state())) && !bytes.Contains(arguments, []byte("aardvark-dns")) {
 			found = append(found, string(arguments))
 		}
 	}
@@ -132,6 +133,19 @@ func (u *user) up(flags string) {
 	stdout, _ := u.hopcheck(0, "cluster up test "+flags)
 	u.kubeconfig = strings.TrimSuffix(stdout, "\n")
 	u.t.Cleanup(func() { u.hopcheck(0, "cluster down test") })
+}
+
+// adoptKept takes on the cluster that a run has kept, for the rest of the test.
+func (u *user) adoptKept() {
+	u.t.Helper()
+	kept, _ := filepath.Glob(filepath.Join(u.state(), "clusters", "*"))
+	u.Expect(kept).To(HaveLen(1))
+	u.kubeconfig = filepath.Join(kept[0], "kubeconfig")
+	u.t.Cleanup(func() { u.hopcheck(0, "cluster down "+filepath.Base(kept[0])) })
+}
+
+func (u *user) history() string {
+	return u.oc("get clusterversion version -o", "jsonpath={range .status.history[*]}{.version}={.state} {end}")
 }
 
 // needOC skips without the real oc, except in CI.

@@ -32,13 +32,26 @@ func (u *user) expectNoContainers(scenario string) {
 
 func TestKindUpgradesKubernetes(t *testing.T) {
 	u, kind := withKind(t)
+	// Images that are built offline have no provisioner. /tmp is the one folder on a node that anyone may write to.
+	const volume = `workloads:
+  storageClass: by-hand
+  manifests:
+  - apiVersion: v1
+    kind: PersistentVolume
+    metadata: {name: by-hand}
+    spec: {storageClassName: by-hand, accessModes: [ReadWriteOnce], capacity: {storage: 1Gi}, hostPath: {path: /tmp}}
+`
 	u.hopcheck(0, "run --settle 5s"+kind+" "+u.write("real.yaml", `apiVersion: hopcheck/v1
 from: 1.29.4
 path: [1.30.3]
-`))
+`+volume))
 	result := u.result("real")
 	u.Expect(result).To(And(HaveField("Evidence", report.Kubernetes), HaveField("Start.Kubernetes", "v1.29.4"), HaveField("Hops", ConsistOf(HaveField("Kubernetes", "v1.30.3")))))
 	u.Expect(string(u.read("_artifacts/real/logs/kubeadm.log"))).To(MatchRegexp(`(?s)upgrade apply v1.30.3.*SUCCESS.*restart kubelet.*-worker .*upgrade node`))
+	u.Expect(result.Checks).To(ContainElements(check("Deployment survives", report.CheckPassed, ""), check("New Job", report.CheckPassed, ""),
+		check("Volume keeps its data", report.CheckPassed, ""), check("workload on new", report.CheckSkipped, "only one node takes the workload")))
+	// The only API server was restarted, and the only worker drained. The probes must have seen both.
+	u.Expect(result.Hops[0].Disruption).To(And(HaveLen(4), HaveEach(HaveField("Outages", BeNumerically(">", 0)))))
 	u.expectNoContainers("real")
 }
 
@@ -47,7 +60,7 @@ func TestKindNamesTheBudget(t *testing.T) {
 	u.up("--version 1.29.4 --fault budget-blocks-drain" + kind)
 	stdout, _ := u.hopcheck(0, "cluster list")
 	u.Expect(stdout).To(MatchRegexp(`test +kind +kept +1.29.4`))
-	stdout, _ = u.hopcheck(1, "run --to 1.30.3 --settle 2s --confirm 5s --kubeconfig "+u.kubeconfig)
+	stdout, _ = u.hopcheck(1, "run --to 1.30.3 --settle 2s --confirm 5s --skip-workloads --kubeconfig "+u.kubeconfig)
 	u.expectCause("adhoc", stdout, "PodDisruptionBudget/shop/db")
 }
 

@@ -11,17 +11,20 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/internal/usage"
+	"github.com/hopcheck/hopcheck/internal/workload"
 	"github.com/hopcheck/hopcheck/suites"
 )
 
 type runFlags struct {
-	from    string
-	to      []string
-	hop     scenario.Hop
-	timings scenario.Timings
-	cluster clusterFlags
-	options suites.Options
-	filter  suites.Filter
+	from        string
+	to          []string
+	hop         scenario.Hop
+	timings     scenario.Timings
+	workloads   scenario.Workloads
+	knownIssues string
+	cluster     clusterFlags
+	options     suites.Options
+	filter      suites.Filter
 }
 
 func runCommand() *cobra.Command {
@@ -41,8 +44,14 @@ func runCommand() *cobra.Command {
 	flags.StringVar(&f.hop.Channel, "channel", "", "the update channel to set before each hop")
 	flags.BoolVar(&f.hop.Force, "force", false, "skip the signature and the preconditions")
 	flags.BoolVar(&f.hop.AllowNotRecommended, "allow-not-recommended", false, "accept conditional updates that are not recommended")
+	flags.StringSliceVar(&f.hop.AcceptRisks, "accept-risks", nil, "accept conditional updates that carry only the risks with these `names`")
 	flags.BoolVar(&f.hop.AckAdminGates, "ack-admin-gates", false, "acknowledge admin gates before each hop")
-	flags.BoolVar(&f.hop.ControlPlaneOnly, "control-plane-only", false, "leave a hosted cluster's NodePools as they are")
+	flags.BoolVar(&f.hop.ControlPlaneOnly, "control-plane-only", false, "pause the pools until the last hop is done, or leave a hosted cluster's NodePools as they are")
+	flags.BoolVar(&f.workloads.Skip, "skip-workloads", false, "install none of the built-in workloads")
+	flags.StringVar(&f.workloads.Image, "workload-image", "", "a BusyBox `image` that the cluster can pull (default "+workload.DefaultImage+")")
+	flags.StringVar(&f.knownIssues, "known-issues", "", "a `file` of failures to count as flakes")
+	flags.BoolVar(&f.options.Resume, "resume", false, "go on with the stopped run whose reports are in the artifacts folder")
+	flags.BoolVar(&f.options.Observe, "observe", false, "change nothing, and judge an upgrade that something else drives")
 	flags.DurationVar(&f.timings.Settle, "settle", 0, "how long every goal must hold (default 1m; simulated 1s)")
 	flags.DurationVar(&f.timings.Confirm, "confirm", 0, "how long a proven cause must hold (default 2m; simulated 5s)")
 	flags.DurationVar(&f.timings.Accept, "accept", 0, "how long an update may be refused or unlisted (default 10m; simulated 10s)")
@@ -87,7 +96,9 @@ func (f *runFlags) scenarios(command *cobra.Command, names []string) ([]*scenari
 		return nil, err
 	}
 	if len(names) == 0 {
-		if len(f.to) == 0 {
+		if len(f.to) == 0 && f.options.Observe {
+			f.to = []string{scenario.Latest}
+		} else if len(f.to) == 0 {
 			return nil, usage.Errorf("nothing to run; give --to VERSION, or a scenario from `hopcheck list scenarios`")
 		}
 		scenarios = []*scenario.Scenario{{APIVersion: scenario.APIVersion, Name: "adhoc"}}
@@ -109,13 +120,19 @@ func (f *runFlags) apply(s *scenario.Scenario) {
 	}
 	for i := range s.Path {
 		hop := &s.Path[i]
-		if hop.Operator != "" {
+		if !hop.OfCluster() {
 			continue
 		}
+		hop.AcceptRisks = append(hop.AcceptRisks, f.hop.AcceptRisks...)
 		hop.ControlPlaneOnly = hop.ControlPlaneOnly || f.hop.ControlPlaneOnly
 		hop.Channel, hop.Force = cmp.Or(f.hop.Channel, hop.Channel), hop.Force || f.hop.Force
 		hop.AllowNotRecommended, hop.AckAdminGates = hop.AllowNotRecommended || f.hop.AllowNotRecommended, hop.AckAdminGates || f.hop.AckAdminGates
 	}
+	if f.hop.ControlPlaneOnly && s.Cluster.Topology != scenario.Hosted && !f.options.Observe && len(s.Path[len(s.Path)-1].Unpause) == 0 {
+		s.Path = append(s.Path, scenario.Hop{Unpause: []string{scenario.AllPools}})
+	}
+	s.Workloads.Skip, s.Workloads.Image = s.Workloads.Skip || f.workloads.Skip, cmp.Or(f.workloads.Image, s.Workloads.Image)
+	s.KnownIssues = cmp.Or(f.knownIssues, s.KnownIssues)
 	given, own := f.timings, s.Timings
 	s.Timings = scenario.Timings{
 		Settle: cmp.Or(given.Settle, own.Settle), Confirm: cmp.Or(given.Confirm, own.Confirm), Accept: cmp.Or(given.Accept, own.Accept),
@@ -134,12 +151,16 @@ func answerRun(out io.Writer, format *choice, outcomes []suites.Outcome) error {
 		if code != 0 && (worst == 0 || code < worst) {
 			worst = code
 		}
-		// The reports are on disk, so a closed stdout does not change the answer.
-		if format.value == jsonFormat {
-			_ = report.JSON(out, outcome.Result)
-		} else {
-			fmt.Fprint(out, outcome.Result.Text())
-		}
+		printResult(out, format, outcome.Result)
 	}
 	return worst
+}
+
+// printResult ignores errors: the reports are on disk, so a closed stdout does not change the answer.
+func printResult(out io.Writer, format *choice, result report.Result) {
+	if format.value == jsonFormat {
+		_ = report.JSON(out, result)
+	} else {
+		fmt.Fprint(out, result.Text())
+	}
 }

@@ -3,7 +3,9 @@ package main
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -21,6 +23,8 @@ func TestMinorHop(t *testing.T) {
 	result := u.result("adhoc")
 	u.Expect(result).To(And(HaveField("Verdict", report.Passed), HaveField("Evidence", report.Simulated), HaveField("Notes", BeEmpty())))
 	u.Expect([]string{result.Start.Kubernetes, result.Hops[0].Kubernetes}).To(HaveExactElements(HavePrefix("v1.29."), HavePrefix("v1.30.")))
+	u.Expect(slices.DeleteFunc(result.Checks, func(c report.Check) bool { return c.Status != report.CheckSkipped || strings.Contains(c.Name, "Goal") })).
+		To(ConsistOf(check("Volume keeps its data", report.CheckSkipped, "no container runs")))
 	cases, failures := u.junit("adhoc")
 	u.Expect(failures).To(BeEmpty())
 	u.Expect(cases).To(ContainElements(
@@ -101,6 +105,7 @@ func TestSeededNoise(t *testing.T) {
 			u := withClusters(t)
 			_, stderr := u.hopcheck(0, fmt.Sprint("run minor-upgrade --seed ", seed))
 			u.Expect(stderr).NotTo(ContainSubstring("proven cause"))
+			u.expectNothingTripped("minor-upgrade")
 		})
 	}
 }

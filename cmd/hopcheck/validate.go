@@ -10,6 +10,7 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/internal/usage"
+	"github.com/hopcheck/hopcheck/suites"
 )
 
 type validation struct {
@@ -62,6 +63,9 @@ func validateCommand() *cobra.Command {
 
 func validate(file string) validation {
 	s, err := scenario.Load(file)
+	if err == nil {
+		err = suites.Validate(s)
+	}
 	if err != nil {
 		return validation{File: file, Problems: strings.Split(err.Error(), "\n")}
 	}

@@ -58,6 +58,8 @@ func (j *judgement) nodeFacts(node *corev1.Node, pool *mcfgv1.MachineConfigPool)
 		facts = append(facts, redact.Line(config.State+": "+config.Reason, platform.MessageLimit))
 	case config.Updating():
 		facts = append(facts, "updating to "+config.Desired)
+	case j.heldBack(pool):
+		return facts
 	case pool != nil && (config.Current != "" || j.cluster.Coverage("Node") == snapshot.Complete):
 		if wanted := cmp.Or(pool.Spec.Configuration.Name, pool.Status.Configuration.Name); config.Current != wanted {
 			facts = append(facts, fmt.Sprintf("on %s, not %s", cmp.Or(config.Current, "no config"), wanted))

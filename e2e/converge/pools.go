@@ -2,6 +2,7 @@ package converge
 
 import (
 	"fmt"
+	"slices"
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 
@@ -40,7 +41,7 @@ func (j *judgement) poolFact(pool *mcfgv1.MachineConfigPool) string {
 	switch updated := platform.PoolCondition(pool, "Updated"); {
 	case status.ObservedGeneration < pool.Generation:
 		return "its controller has not seen the latest spec"
-	case status.MachineCount == 0 && pool.Spec.Paused:
+	case status.MachineCount == 0 && pool.Spec.Paused, j.heldBack(pool):
 		return ""
 	case moving || status.UpdatedMachineCount != status.MachineCount:
 		return counts
@@ -48,6 +49,8 @@ func (j *judgement) poolFact(pool *mcfgv1.MachineConfigPool) string {
 		return fmt.Sprintf("%d of %d nodes ready", status.ReadyMachineCount, status.MachineCount)
 	case !updated.True():
 		return updated.String()
+	case slices.Contains(j.target.Superseded, status.Configuration.Name):
+		return "its config is still that of the last release"
 	}
 	return j.outdatedConfig(status.Configuration.Name)
 }
@@ -77,4 +80,9 @@ func (j *judgement) outdatedConfig(name string) string {
 		return "its config was rendered by another release than the masters' was"
 	}
 	return ""
+}
+
+// heldBack reports a pool, which may be nil, that the run has paused. Its nodes need only be healthy.
+func (j *judgement) heldBack(pool *mcfgv1.MachineConfigPool) bool {
+	return pool != nil && pool.Spec.Paused && slices.Contains(j.target.Paused, pool.Name)
 }

@@ -30,6 +30,10 @@ type Target struct {
 	Operators []OperatorTarget `json:"operators,omitempty"`
 	// WithNodes says that a hosted cluster's nodes must follow, though its NodePools cannot be seen.
 	WithNodes bool `json:"withNodes,omitempty"`
+	// Paused names the pools that the run has paused, which stay behind.
+	Paused []string `json:"paused,omitempty"`
+	// Superseded names rendered configs that pools must leave, where the version alone cannot tell.
+	Superseded []string `json:"superseded,omitempty"`
 	// Steps hold the version goal up.
 	Steps []Step `json:"steps,omitempty"`
 }
@@ -128,8 +132,7 @@ func (t Target) Scope(cluster *snapshot.Snapshot) func(namespace string) bool {
 		case strings.HasPrefix(namespace, "openshift-must-gather-"), strings.HasPrefix(namespace, "openshift-debug-"):
 			return false // oc makes these for a person, and removes them again
 		}
-		return everything || operators[namespace] || namespace == "openshift" ||
-			strings.HasPrefix(namespace, "openshift-") || strings.HasPrefix(namespace, "kube-")
+		return everything || operators[namespace] || platform.OwnsNamespace(namespace)
 	}
 }
 

@@ -37,18 +37,24 @@ func TestKubeadmVersions(t *testing.T) {
 	}
 }
 
-func TestKubeadmSteps(t *testing.T) {
+type stepCase struct {
+	step       converge.Step
+	rule, root string
+	certainty  Certainty
+}
+
+func stepCases() []stepCase {
 	node := snapshot.Ref{Kind: "Node", Name: "master-0"}
-	for _, c := range []struct {
-		step       converge.Step
-		rule, root string
-		certainty  Certainty
-	}{
+	return []stepCase{
 		{converge.Step{Object: node, Fact: "kubeadm is running"}, ruleStepUnfinished, "Node/master-0", Suspect},
 		{converge.Step{Object: node, Fact: "failed: unknown flag: --network-plugin", Failed: true}, ruleStepUnfinished, "Node/master-0", Proven},
 		{converge.Step{Object: node, Fact: "static Pod hash for component etcd on Node master-0 did not change after 5m0s", Failed: true},
 			ruleStaticPod, "Pod/kube-system/etcd-master-0", Proven},
-	} {
+	}
+}
+
+func TestKubeadmSteps(t *testing.T) {
+	for _, c := range stepCases() {
 		target := converge.Target{Version: "1.30.3", Steps: []converge.Step{c.step}}
 		state := kubeadmCluster().Snapshot()
 		NewWithT(t).Expect(state).NotTo(converge.MeetGoal(converge.Version, target))

@@ -34,7 +34,7 @@ func (w *walk) operator(operator *configv1.ClusterOperator) []Cause {
 	if w.unconverged[ref] == "" {
 		return nil
 	}
-	if len(bad) == 0 && w.updating() && !slices.Contains(w.awaited(), operator.Name) {
+	if len(bad) == 0 && w.updating() && !slices.Contains(platform.AwaitedOperators(w.cluster.Version()), operator.Name) {
 		return nil // its runlevel has not come
 	}
 	var causes []Cause

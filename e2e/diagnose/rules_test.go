@@ -71,6 +71,9 @@ func TestMechanisms(t *testing.T) {
 
 func TestEveryRuleHasAMechanism(t *testing.T) {
 	var tested, listed []string
+	for _, c := range stepCases() {
+		tested = append(tested, c.rule)
+	}
 	for _, m := range mechanisms() {
 		tested = append(tested, m.rule)
 	}

@@ -1,7 +1,6 @@
 package diagnose
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -12,10 +11,6 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
-
-// The ways in which the cluster-version operator lists the operators that it waits for.
-var awaitedOperators = regexp.MustCompile(
-	`(?:waiting on|minutes on|these operators:|[Cc]luster operators?|still updating:) ([a-z0-9-]+(?:, [a-z0-9-]+)*)`)
 
 func (w *walk) version(cv *configv1.ClusterVersion) []Cause {
 	ref := snapshot.RefTo(cv)
@@ -33,7 +28,7 @@ func (w *walk) version(cv *configv1.ClusterVersion) []Cause {
 	}
 	failing, progressing := platform.VersionCondition(cv, "Failing"), platform.VersionCondition(cv, "Progressing")
 	var causes []Cause
-	for _, name := range w.awaited() {
+	for _, name := range platform.AwaitedOperators(cv) {
 		causes = append(causes, w.awaitedOperator(name, failing)...)
 	}
 	if failing.True() {
@@ -66,24 +61,6 @@ func (w *walk) anyUnconverged(kinds ...string) bool {
 		}
 	}
 	return false
-}
-
-// awaited gives the operators that the ClusterVersion's conditions name.
-func (w *walk) awaited() []string {
-	cv := w.cluster.Version()
-	if cv == nil {
-		return nil
-	}
-	var names []string
-	for _, name := range []string{"Failing", "Progressing"} {
-		if condition := platform.VersionCondition(cv, name); condition.True() {
-			for _, match := range awaitedOperators.FindAllStringSubmatch(condition.Message, -1) {
-				names = append(names, strings.Split(match[1], ", ")...)
-			}
-		}
-	}
-	// "some cluster operators are not available" names none.
-	return slices.DeleteFunc(names, func(name string) bool { return name == "are" || name == "have" })
 }
 
 // awaitedOperator lets the ClusterVersion speak for an operator that a capture lacks.

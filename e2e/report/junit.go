@@ -46,7 +46,7 @@ type junitMessage struct {
 
 func (r *Result) junit(name string) ([]byte, error) {
 	suite := junitSuite{
-		Name: name, Tests: len(r.Checks), Time: r.Seconds, Timestamp: r.Started.Format(time.RFC3339),
+		Name: name, Time: r.Seconds, Timestamp: r.Started.Format(time.RFC3339),
 		Properties: []junitProperty{{"scenario", r.Scenario}, {"verdict", string(r.Verdict)}, {"evidence", string(r.Evidence)}},
 	}
 	for _, check := range r.Checks {
@@ -57,11 +57,15 @@ func (r *Result) junit(name string) ([]byte, error) {
 		case CheckPassed:
 		case CheckSkipped:
 			suite.Skipped, testCase.Skipped = suite.Skipped+1, message
+		case CheckFlaked:
+			suite.Cases = append(suite.Cases, testCase) // a flake is a pass and a failure of one name
+			fallthrough
 		default:
 			suite.Failures, testCase.Failure = suite.Failures+1, message
 		}
 		suite.Cases = append(suite.Cases, testCase)
 	}
+	suite.Tests = len(suite.Cases)
 	data, err := xml.MarshalIndent(junitSuites{Suite: suite}, "", "  ")
 	return []byte(xml.Header + string(data) + "\n"), err
 }

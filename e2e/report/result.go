@@ -2,12 +2,15 @@
 package report
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -15,6 +18,7 @@ import (
 
 	"github.com/hopcheck/hopcheck/e2e/converge"
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
+	"github.com/hopcheck/hopcheck/e2e/monitor"
 	"github.com/hopcheck/hopcheck/e2e/wait"
 )
 
@@ -50,6 +54,8 @@ const (
 	CheckPassed  Status = "passed"
 	CheckFailed  Status = "failed"
 	CheckSkipped Status = "skipped"
+	// CheckFlaked is a breach within its tolerance, or one that a known issue excuses. It fails nothing.
+	CheckFlaked Status = "flaked"
 )
 
 // Result is the content of result.json.
@@ -62,23 +68,46 @@ type Result struct {
 	// Evidence is empty if the cluster was never reached.
 	Evidence Evidence `json:"evidence,omitempty"`
 	// Partial is true if a focus or a label filter left checks out.
-	Partial  bool      `json:"partial,omitempty"`
+	Partial bool `json:"partial,omitempty"`
+	// Resumed is true if the run was stopped and taken up again.
+	Resumed  bool      `json:"resumed,omitempty"`
 	Scenario string    `json:"scenario"`
 	Provider string    `json:"provider"`
 	Faults   []string  `json:"faults,omitempty"`
 	Started  time.Time `json:"started"`
 	Seconds  float64   `json:"seconds"`
 	// Start is the cluster before the first hop.
-	Start  Hop      `json:"start"`
-	Hops   []Hop    `json:"hops"`
-	Checks []Check  `json:"checks"`
-	Notes  []string `json:"notes,omitempty"`
+	Start       Hop          `json:"start"`
+	Hops        []Hop        `json:"hops"`
+	Checks      []Check      `json:"checks"`
+	Notes       []string     `json:"notes,omitempty"`
+	KnownIssues []KnownIssue `json:"knownIssues,omitempty"`
+}
+
+// IssueState says what became of a known issue.
+type IssueState string
+
+// The states of a known issue.
+const (
+	IssueUsed    IssueState = "used"
+	IssueUnused  IssueState = "unused"
+	IssueExpired IssueState = "expired"
+)
+
+// KnownIssue is one entry of the run's file of known issues.
+type KnownIssue struct {
+	Link    string     `json:"link"`
+	Reason  string     `json:"reason"`
+	Expires string     `json:"expires"`
+	State   IssueState `json:"state"`
 }
 
 // Hop is one step of the path. A hop that was not reached has only Requested.
 type Hop struct {
 	// Operator is the package that the hop upgrades, or "" for the cluster.
 	Operator string `json:"operator,omitempty"`
+	// Unpaused is set for a hop that only unpauses pools.
+	Unpaused []string `json:"unpaused,omitempty"`
 	// Requested is the scenario's own word, and Version and Image are what that resolved to.
 	Requested string `json:"requested,omitempty"`
 	From      string `json:"from,omitempty"`
@@ -90,6 +119,17 @@ type Hop struct {
 	Started    time.Time        `json:"started,omitzero"`
 	Seconds    float64          `json:"seconds,omitempty"`
 	Goals      converge.Results `json:"goals,omitempty"`
+	// Disruption lists the backends that were sampled.
+	Disruption []monitor.Disruption `json:"disruption,omitempty"`
+	// UnobservedSeconds is how long hopcheck was not running during the hop.
+	UnobservedSeconds float64 `json:"unobservedSeconds,omitempty"`
+}
+
+func (h Hop) String() string {
+	if len(h.Unpaused) > 0 {
+		return "unpause " + strings.Join(h.Unpaused, ", ")
+	}
+	return strings.TrimSpace(h.Operator+" "+h.From) + " → " + cmp.Or(h.Version, h.Requested)
 }
 
 // Check is one JUnit case. Its name holds no version, and no two in a result are the same.
@@ -102,18 +142,39 @@ type Check struct {
 
 // Write writes result.json and junit_hopcheck.xml into dir. Neither is ever seen half written.
 func (r *Result) Write(dir, junitSuite string) error {
-	var result strings.Builder
-	junit, junitErr := r.junit(junitSuite)
-	err := errors.Join(junitErr, JSON(&result, r), os.MkdirAll(dir, 0o755))
-	if err == nil {
-		err = errors.Join(
-			renameio.WriteFile(filepath.Join(dir, "result.json"), []byte(result.String()), 0o644, renameio.WithTempDir(dir)),
-			renameio.WriteFile(filepath.Join(dir, "junit_hopcheck.xml"), junit, 0o644, renameio.WithTempDir(dir)))
+	var result bytes.Buffer
+	junit, err := r.junit(junitSuite)
+	if err = errors.Join(err, JSON(&result, r)); err != nil {
+		return err
 	}
+	return writeFiles(dir, map[string][]byte{"result.json": result.Bytes(), "junit_hopcheck.xml": junit})
+}
+
+func writeFiles(dir string, files map[string][]byte) error {
+	err := os.MkdirAll(dir, 0o755)
+	for name, data := range files {
+		err = cmp.Or(err, renameio.WriteFile(filepath.Join(dir, name), data, 0o644, renameio.WithTempDir(dir)))
+	}
+	return unwritable(err)
+}
+
+func unwritable(err error) error {
 	if err != nil {
-		return fmt.Errorf("write the reports: %w; give --artifacts a writable folder", err)
+		return fmt.Errorf("write the reports: %w; give --artifacts a writable folder with room", err)
 	}
 	return nil
+}
+
+// Clear makes dir, and removes from it an earlier run's timeline reports and the named entries.
+func Clear(dir string, names ...string) error {
+	err := os.MkdirAll(dir, 0o755)
+	entries, _ := os.ReadDir(dir) // none if it could not be made
+	for _, entry := range entries {
+		if name := entry.Name(); slices.Contains(names, name) || name == SummaryFile || intervalsFile.MatchString(name) {
+			err = cmp.Or(err, os.RemoveAll(filepath.Join(dir, name)))
+		}
+	}
+	return unwritable(err)
 }
 
 // JSON writes an answer as indented JSON.

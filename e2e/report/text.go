@@ -22,8 +22,22 @@ func (r *Result) Text() string {
 	var text strings.Builder
 	for _, hop := range r.Hops {
 		if hop.Ending != "" {
-			fmt.Fprintf(&text, "  %s → %s: %s after %s, Kubernetes %s\n",
-				strings.TrimSpace(hop.Operator+" "+hop.From), cmp.Or(hop.Version, hop.Requested), hop.Ending, seconds(hop.Seconds), cmp.Or(hop.Kubernetes, "unknown"))
+			fmt.Fprintf(&text, "  %s: %s after %s, Kubernetes %s\n", hop, hop.Ending, seconds(hop.Seconds), cmp.Or(hop.Kubernetes, "unknown"))
+		}
+		for _, d := range hop.Disruption {
+			if d.Outages > 0 {
+				fmt.Fprintf(&text, "    %s was out for %s on %s connections\n", d.Backend, seconds(d.Seconds), d.Connection)
+			}
+		}
+	}
+	for _, check := range r.Checks {
+		if check.Status == CheckFlaked {
+			fmt.Fprintf(&text, "  flake: %s\n", redact.Line(check.Message, 200))
+		}
+	}
+	for _, issue := range r.KnownIssues {
+		if issue.State != IssueUsed {
+			fmt.Fprintf(&text, "  %s known issue: %s (until %s)\n", issue.State, issue.Link, issue.Expires)
 		}
 	}
 	for _, note := range r.Notes {

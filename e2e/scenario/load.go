@@ -42,6 +42,9 @@ func parse(file string, data []byte) (*Scenario, error) {
 			s.Name = "scenario"
 		}
 	}
+	if s.KnownIssues != "" && !filepath.IsAbs(s.KnownIssues) {
+		s.KnownIssues = filepath.Join(filepath.Dir(file), s.KnownIssues)
+	}
 	// After a mistyped key the other checks would only report what it left unset.
 	if document.Err() == nil {
 		s.check(document.Reject)

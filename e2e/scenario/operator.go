@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -92,20 +93,27 @@ func (o Operator) check(at string, reject rejecter) {
 	case !o.Extension && o.StartingVersion+o.ServiceAccount != "":
 		reject(at, "startingVersion and serviceAccount are for extensions; use startingCSV, or set extension: true")
 	}
-	for i, manifest := range o.Manifests {
+	checkManifests(at, o.Manifests, reject)
+	for i, operand := range o.Converged {
+		operand.check(fmt.Sprintf("%s.converged[%d]", at, i), reject)
+	}
+}
+
+func checkManifests(at string, manifests []json.RawMessage, reject rejecter) {
+	for i, manifest := range manifests {
 		var object metav1.PartialObjectMetadata
 		if json.Unmarshal(manifest, &object) != nil || object.APIVersion == "" || object.Kind == "" || object.Name == "" {
 			reject(fmt.Sprintf("%s.manifests[%d]", at, i), "not a Kubernetes object; give it apiVersion, kind and metadata.name")
 		}
 	}
-	for i, operand := range o.Converged {
-		at := fmt.Sprintf("%s.converged[%d]", at, i)
-		if operand.APIVersion == "" || operand.Kind == "" || operand.Name == "" {
-			reject(at, "no object is named; give apiVersion, kind and name")
-		}
-		if err := expression.Check(operand.Expression); err != nil {
-			reject(at+".expression", fmt.Sprintf("not valid CEL: %v; write it like self.status.version == version", err))
-		}
+}
+
+func (o Operand) check(at string, reject rejecter) {
+	if o.APIVersion == "" || o.Kind == "" || o.Name == "" {
+		reject(at, "no object is named; give apiVersion, kind and name")
+	}
+	if err := expression.Check(o.Expression); err != nil {
+		reject(at+".expression", fmt.Sprintf("not valid CEL: %v; write it like self.status.version == version", err))
 	}
 }
 
@@ -122,23 +130,7 @@ func (s *Scenario) checkOperatorHop(at string, hop Hop, reject rejecter) {
 	if _, err := release.Parse(hop.To); err != nil && hop.To != ClusterMinor {
 		reject(at+".to", fmt.Sprintf("%q is not an operator's version; write it like 1.2.0 or 1.2, or %q for the cluster's minor", hop.To, ClusterMinor))
 	}
-	if hop != (Hop{Operator: hop.Operator, To: hop.To, Channel: hop.Channel}) {
+	if !reflect.DeepEqual(hop, Hop{Operator: hop.Operator, To: hop.To, Channel: hop.Channel}) {
 		reject(at, "an operator's hop takes only operator, to and channel; remove the rest")
 	}
-}
-
-// Reaim replaces the cluster's hops. Operators' hops that came before the first of them stay in
-// front, and the others follow the last.
-func (s *Scenario) Reaim(targets []string) {
-	first := max(slices.IndexFunc(s.Path, func(hop Hop) bool { return hop.Operator == "" }), 0)
-	path := slices.Clone(s.Path[:first])
-	for _, to := range targets {
-		path = append(path, Hop{To: to})
-	}
-	for _, hop := range s.Path[first:] {
-		if hop.Operator != "" {
-			path = append(path, hop)
-		}
-	}
-	s.Path = path
 }

@@ -2,18 +2,11 @@
 package scenario
 
 import (
-	"reflect"
-	"strings"
 	"time"
-
-	"github.com/hopcheck/hopcheck/e2e/release"
 )
 
 // APIVersion is the version of the file format.
 const APIVersion = "hopcheck/v1"
-
-// Latest, as a hop's To, means the newest update that the cluster recommends by then.
-const Latest = "latest"
 
 // Scenario is one upgrade test.
 type Scenario struct {
@@ -24,9 +17,14 @@ type Scenario struct {
 	Cluster     Cluster    `json:"cluster,omitzero" jsonschema:"The cluster to make."`
 	From        string     `json:"from,omitempty" jsonschema:"The starting version or release image. Default: what the cluster runs."`
 	Operators   []Operator `json:"operators,omitempty" jsonschema:"Operators to install before the first hop."`
+	Pools       []Pool     `json:"pools,omitempty" jsonschema:"Pools to make from workers before the first hop."`
 	Path        []Hop      `json:"path" jsonschema:"The hops, in order."`
 	Timings     Timings    `json:"timings,omitzero" jsonschema:"How long to wait. The defaults suit the cluster."`
 	Namespaces  Namespaces `json:"namespaces,omitzero" jsonschema:"Changes which namespaces' workloads must converge."`
+	Workloads   Workloads  `json:"workloads,omitzero" jsonschema:"What must survive the path."`
+	Invariants  Invariants `json:"invariants,omitzero" jsonschema:"Limits on what happens during a hop."`
+	Disruption  Disruption `json:"disruption,omitzero" jsonschema:"What to sample, and its budgets."`
+	KnownIssues string     `json:"knownIssues,omitempty" jsonschema:"A file of known issues, relative to this one."`
 	Faults      []string   `json:"faults,omitempty" jsonschema:"Faults to set up on a local cluster."`
 }
 
@@ -57,35 +55,6 @@ type Proxy struct {
 	HTTPProxy  string `json:"httpProxy,omitempty" jsonschema:"The proxy's URL for HTTP requests."`
 	HTTPSProxy string `json:"httpsProxy,omitempty" jsonschema:"The proxy's URL for HTTPS requests."`
 	NoProxy    string `json:"noProxy,omitempty" jsonschema:"Comma-separated hosts that are reached directly."`
-}
-
-// Hop is one update of the cluster, or of an operator.
-type Hop struct {
-	To                  string `json:"to" shorthand:"true" jsonschema:"A version, a minor (its newest offered release) or a release image. For an operator: a version, a minor, or 'cluster'."`
-	Operator            string `json:"operator,omitempty" jsonschema:"The package of the operator that this hop upgrades. Default: the cluster."`
-	Version             string `json:"version,omitempty" jsonschema:"The version that the image in 'to' must turn out to be."`
-	Channel             string `json:"channel,omitempty" jsonschema:"The update channel to set first."`
-	Force               bool   `json:"force,omitempty" jsonschema:"Skip the signature and the preconditions."`
-	AllowNotRecommended bool   `json:"allowNotRecommended,omitempty" jsonschema:"Accept a conditional update that is not recommended."`
-	AckAdminGates       bool   `json:"ackAdminGates,omitempty" jsonschema:"Acknowledge the admin gates that hold this hop."`
-	ControlPlaneOnly    bool   `json:"controlPlaneOnly,omitempty" jsonschema:"Leave a hosted cluster's NodePools as they are."`
-}
-
-func (h Hop) String() string { return strings.TrimSpace(h.Operator + " " + h.To) }
-
-// Plain reports whether the hop has no settings but its target.
-func (h Hop) Plain() bool { return reflect.DeepEqual(h, Hop{To: h.To}) }
-
-// Release gives the release that the hop goes to, or the zero one for Latest.
-func (h Hop) Release() (release.Release, error) {
-	if h.To == Latest {
-		return release.Release{}, nil
-	}
-	target, err := release.ParseRelease(h.To)
-	if err == nil && h.Version != "" {
-		target.Version, err = release.Parse(h.Version)
-	}
-	return target, err
 }
 
 // Timings bound each wait. A zero field takes its default.

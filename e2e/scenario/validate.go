@@ -3,10 +3,11 @@ package scenario
 import (
 	"errors"
 	"fmt"
-	"net/url"
 	"path"
+	"reflect"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/hopcheck/hopcheck/e2e/release"
@@ -67,6 +68,10 @@ func (s *Scenario) check(reject rejecter) {
 	s.Cluster.check(!release.IsKubernetes(s.From) && (len(s.Path) == 0 || !release.IsKubernetes(s.Path[0].To)), reject)
 	s.checkOperators(reject)
 	s.checkPath(reject)
+	s.checkPools(reject)
+	s.Workloads.check(reject)
+	s.Invariants.check(reject)
+	s.Disruption.check(reject)
 	s.Timings.check(reject)
 	checkPatterns("namespaces.include", s.Namespaces.Include, reject)
 	checkPatterns("namespaces.exclude", s.Namespaces.Exclude, reject)
@@ -100,61 +105,11 @@ func (c Cluster) check(openShift bool, reject rejecter) {
 		reject("cluster.proxy", "no proxy is named; set httpProxy or httpsProxy")
 	}
 	for _, field := range [][2]string{{"httpProxy", c.Proxy.HTTPProxy}, {"httpsProxy", c.Proxy.HTTPSProxy}} {
-		address, err := url.Parse(field[1])
-		if field[1] != "" && (err != nil || address.Host == "" || (address.Scheme != "http" && address.Scheme != "https")) {
+		if field[1] != "" && !isHTTP(field[1]) {
 			// The value stays out of the message, since it may hold a password.
 			reject("cluster.proxy."+field[0], "not a proxy URL; write it like http://proxy.example.com:3128, with any password percent-encoded")
 		}
 	}
-}
-
-func (s *Scenario) checkPath(reject rejecter) {
-	var previous release.Release
-	if s.From != "" {
-		var err error
-		if previous, err = release.ParseRelease(s.From); err != nil {
-			reject("from", err.Error())
-		}
-	}
-	if len(s.Path) == 0 {
-		reject("path", "no hops; list at least one, such as \"path: [4.17.5]\"")
-	}
-	for i, hop := range s.Path {
-		at := fmt.Sprintf("path[%d]", i)
-		if hop.Operator != "" {
-			s.checkOperatorHop(at, hop, reject)
-			continue
-		}
-		if hop.ControlPlaneOnly && s.Cluster.Topology != Hosted {
-			reject(at+".controlPlaneOnly", "this is for a hosted cluster; remove it, or use topology hosted")
-		}
-		previous = hop.check(at, previous, s.Cluster.Topology == Hosted, reject)
-	}
-}
-
-func (h Hop) check(at string, previous release.Release, hosted bool, reject rejecter) release.Release {
-	to, err := release.ParseRelease(h.To)
-	if err != nil {
-		reject(at+".to", err.Error())
-		return release.Release{}
-	}
-	target, err := h.Release()
-	from, version := previous.Version, target.Version
-	switch {
-	case err != nil:
-		reject(at+".version", err.Error())
-	case h.Version != "" && (to.Image == "" || !version.Exact()):
-		reject(at+".version", "this says which exact version an image is; remove it, or give an image in \"to\" and a version like 4.17.5")
-	case to.Image != "" && release.Digest(to.Image) == "" && hosted && version.IsZero():
-		reject(at+".to", "HyperShift resolves a tag to a digest, so the hop needs a \"version\" to be known by; give one")
-	case to.Image != "" && release.Digest(to.Image) == "" && !h.Force && !hosted:
-		reject(at+".to", "an image named by tag cannot be verified; name it by digest, or set force (--force)")
-	case release.SameImage(previous.Image, to.Image), to.Image == "" && version.Exact() && from.Exact() && version.Covers(from):
-		reject(at+".to", fmt.Sprintf("the cluster is at %s already by then; remove this hop", target))
-	case to.Image == "" && !from.IsZero() && (version.Minor().Compare(from.Minor()) < 0 || (version.Exact() && from.Exact() && version.Compare(from) < 0)):
-		reject(at+".to", fmt.Sprintf("%s is older than %s, and no cluster offers a downgrade; reorder the path, or name a rollback by its image", version, from))
-	}
-	return target
 }
 
 func (t Timings) check(reject rejecter) {
@@ -174,4 +129,9 @@ func checkPatterns(at string, patterns []string, reject rejecter) {
 			reject(fmt.Sprintf("%s[%d]", at, i), fmt.Sprintf("%q is not a name or pattern; write it like shop or shop-*", pattern))
 		}
 	}
+}
+
+func keyOf(field reflect.StructField) string {
+	key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+	return key
 }

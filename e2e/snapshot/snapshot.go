@@ -93,6 +93,14 @@ func (s *Snapshot) At(instant time.Time) *Snapshot {
 	return &moved
 }
 
+// Unchanged reports whether an earlier snapshot, which may be nil, has the very same objects.
+func (s *Snapshot) Unchanged(earlier *Snapshot) bool {
+	if earlier == nil || s.links != earlier.links {
+		return false
+	}
+	return s.management == nil || s.management.Unchanged(earlier.management)
+}
+
 // Stale gives the reason why a live snapshot may be out of date, or nil. A stale one must not be judged.
 func (s *Snapshot) Stale() error { return s.stale }
 

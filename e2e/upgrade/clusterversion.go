@@ -1,9 +1,11 @@
 package upgrade
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
@@ -21,6 +23,7 @@ import (
 )
 
 type clusterVersion struct {
+	passive
 	offers
 	versions configclient.ClusterVersionInterface
 }
@@ -42,18 +45,28 @@ func NewClusterVersion(config *rest.Config, live *snapshot.Live, progress func(s
 }
 
 func (d *clusterVersion) Request(ctx context.Context, hop scenario.Hop, from converge.Target, grace time.Duration) (converge.Target, error) {
+	if hop.To == scenario.Multi {
+		return d.toMultiArch(ctx, hop, from, grace)
+	}
 	update, target, err := d.prepare(ctx, hop, from, grace)
 	if err != nil {
 		return from, err
 	}
+	return target, d.send(ctx, update, grace)
+}
+
+func (d *clusterVersion) send(ctx context.Context, update configv1.Update, grace time.Duration) error {
+	if cv := d.live.Snapshot().Version(); cv != nil && reflect.DeepEqual(cv.Spec.DesiredUpdate, &update) {
+		return nil
+	}
 	// Every field is sent even when empty, or the merge would keep the last hop's.
 	patched, err := d.patch(ctx, "desiredUpdate", update)
 	if err != nil {
-		return target, fmt.Errorf("request the update: %w", err)
+		return fmt.Errorf("request the update: %w", err)
 	}
-	d.progress("requested " + update.Image)
+	d.progress("requested " + cmp.Or(update.Image, "the multi-architecture image"))
 	// A judgement must not see the ClusterVersion from before the request.
-	return target, d.awaitVersion(ctx, grace, func(cv *configv1.ClusterVersion) bool { return cv.Generation >= patched.Generation })
+	return d.awaitVersion(ctx, grace, func(cv *configv1.ClusterVersion) bool { return cv.Generation >= patched.Generation })
 }
 
 func (d *clusterVersion) patch(ctx context.Context, field string, value any) (patched *configv1.ClusterVersion, err error) {
@@ -69,11 +82,8 @@ func (d *clusterVersion) patch(ctx context.Context, field string, value any) (pa
 }
 
 func (*clusterVersion) Accepted(cluster *snapshot.Snapshot, target converge.Target) bool {
-	return cluster.Version() != nil && platform.Accepted(cluster.Version(), target.Release(cluster))
+	return accepted(cluster, target)
 }
-
-// Steer has nothing to do: the cluster-version operator needs only the request.
-func (*clusterVersion) Steer(context.Context, *snapshot.Snapshot, converge.Target) error { return nil }
 
 func (d *clusterVersion) Withdraw(ctx context.Context, target converge.Target) (withdrawn bool, err error) {
 	ours := configv1.Release{Image: target.Image}

@@ -14,6 +14,7 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/converge"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
 // Driver carries out hops of one kind. It only asks; package converge judges.
@@ -21,6 +22,7 @@ type Driver interface {
 	// Request asks for a hop from the target that the cluster has converged to, and gives the new
 	// target. The cluster has grace to offer what is asked for. Call Withdraw if the hop does not
 	// converge, even after an error, unless the target is unchanged: the request may have arrived.
+	// A request that the cluster has already is not made again.
 	Request(ctx context.Context, hop scenario.Hop, from converge.Target, grace time.Duration) (converge.Target, error)
 	// Accepted reports whether the hop has begun.
 	Accepted(cluster *snapshot.Snapshot, target converge.Target) bool
@@ -47,4 +49,20 @@ func untyped(object any) (*unstructured.Unstructured, error) {
 	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
 	delete(fields, "status")
 	return &unstructured.Unstructured{Object: fields}, err
+}
+
+// passive is what a Driver does when its request is all, and nothing acknowledges it.
+type passive struct{}
+
+// Accepted implements Driver.
+func (passive) Accepted(*snapshot.Snapshot, converge.Target) bool { return true }
+
+// Steer implements Driver.
+func (passive) Steer(context.Context, *snapshot.Snapshot, converge.Target) error { return nil }
+
+// Withdraw implements Driver.
+func (passive) Withdraw(context.Context, converge.Target) (bool, error) { return false, nil }
+
+func accepted(cluster *snapshot.Snapshot, target converge.Target) bool {
+	return cluster.Version() != nil && platform.Accepted(cluster.Version(), target.Release(cluster))
 }

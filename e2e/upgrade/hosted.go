@@ -86,7 +86,7 @@ func NewHosted(management, guest *rest.Config, namespace, name string, live *sna
 		return nil, err
 	}
 	api := hyperv1.GroupVersion.String()
-	d := &hosted{name: name, clusters: resourceOf(client, api, "HostedCluster", namespace), pools: resourceOf(client, api, "NodePool", namespace)}
+	d := &hosted{name: name, patched: map[string]bool{}, clusters: resourceOf(client, api, "HostedCluster", namespace), pools: resourceOf(client, api, "NodePool", namespace)}
 	d.offers = offers{core: core, live: live, progress: progress, setChannel: func(ctx context.Context, channel string) error {
 		_, err := mergePatch(ctx, d.clusters, name, `{"spec":{"channel":%s}}`, channel)
 		return err
@@ -110,7 +110,9 @@ func (d *hosted) Request(ctx context.Context, hop scenario.Hop, from converge.Ta
 	if release.Digest(update.Image) == "" {
 		target.Image = "" // the guest will report the digest that the tag resolves to
 	}
-	d.previous, d.patched = cluster.Spec.Release.Image, map[string]bool{}
+	if d.patched = map[string]bool{}; cluster.Spec.Release.Image != update.Image {
+		d.previous = cluster.Spec.Release.Image
+	}
 	var forced *string // null removes an earlier hop's, which would block this one
 	if hop.Force {
 		forced = &update.Image
@@ -128,7 +130,7 @@ func (d *hosted) Request(ctx context.Context, hop scenario.Hop, from converge.Ta
 }
 
 func (*hosted) Accepted(cluster *snapshot.Snapshot, target converge.Target) bool {
-	return cluster.Version() != nil && platform.Accepted(cluster.Version(), target.Release(cluster))
+	return accepted(cluster, target)
 }
 
 // Steer patches the next NodePool once all before it is done. Pools never follow by themselves.
@@ -157,6 +159,10 @@ func (d *hosted) Steer(ctx context.Context, cluster *snapshot.Snapshot, target c
 
 // Withdraw acts only on a refusal. Once HyperShift has begun, going back would be a downgrade.
 func (d *hosted) Withdraw(ctx context.Context, target converge.Target) (bool, error) {
+	if d.previous == "" { // an earlier run made the request
+		newest, _ := platform.Newest(d.live.Snapshot().Version())
+		d.previous = newest.Image
+	}
 	cluster, err := getHostedCluster(ctx, d.clusters, d.name)
 	if err == nil {
 		_, refused := platform.HostedRefusal(cluster)

@@ -18,6 +18,8 @@ import (
 	"github.com/hopcheck/hopcheck/internal/usage"
 )
 
+var errNoVersion = errors.New("the cluster's ClusterVersion has gone")
+
 // offers is what standalone and hosted clusters have in common: a ClusterVersion that lists the
 // updates, and admin gates.
 type offers struct {
@@ -30,19 +32,26 @@ type offers struct {
 
 // prepare does all that comes before the request itself, and gives the update and the target for it.
 func (o offers) prepare(ctx context.Context, hop scenario.Hop, from converge.Target, grace time.Duration) (configv1.Update, converge.Target, error) {
-	cv := o.live.Snapshot().Version()
+	cluster := o.live.Snapshot()
+	cv := cluster.Version()
 	wanted, err := hop.Release()
-	switch {
-	case err != nil:
-		return configv1.Update{}, from, usage.Mark(err)
-	case cv == nil:
-		return configv1.Update{}, from, errors.New("the cluster's ClusterVersion has gone")
-	case platform.SameRelease(cv.Status.Desired, configv1.Release{Version: wanted.Version.String(), Image: wanted.Image}):
-		return configv1.Update{}, from, usage.Errorf("the cluster is at %s already, so there is nothing to test; choose another release", cv.Status.Desired.Version)
+	if err != nil || cv == nil {
+		return configv1.Update{}, from, cmp.Or(usage.Mark(err), errNoVersion)
 	}
-	update, err := o.choose(ctx, cv, hop, grace)
-	if err == nil && hop.AckAdminGates {
-		err = o.acknowledge(ctx, cv, grace)
+	var update configv1.Update
+	switch aim, left := (converge.Target{}).Release(cluster), from.Release(cluster); {
+	case aim.Image != "" && !platform.SameRelease(aim, left) && matches(wanted, aim) && (hop.To != scenario.Latest || !(converge.Target{}).Refused(cluster)):
+		// It has been asked for, and once it is accepted it is no longer listed.
+		if update = (configv1.Update{Version: aim.Version, Image: aim.Image, Force: hop.Force}); cv.Spec.DesiredUpdate != nil && cv.Spec.DesiredUpdate.Image != "" {
+			update.Version = cv.Spec.DesiredUpdate.Version
+		}
+	case platform.SameRelease(cv.Status.Desired, configv1.Release{Version: wanted.Version.String(), Image: wanted.Image}):
+		err = usage.Errorf("the cluster is at %s already, so there is nothing to test; choose another release", cv.Status.Desired.Version)
+	default:
+		update, err = o.choose(ctx, cv, hop, grace)
+	}
+	if err == nil && (hop.AckAdminGates || len(hop.Acks) > 0) {
+		err = o.acknowledge(ctx, hop, from, grace)
 	}
 	if err != nil {
 		return update, from, err

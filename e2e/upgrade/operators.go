@@ -26,7 +26,9 @@ const (
 	nudgeEvery      = 2 * time.Minute
 )
 
+// OLM acknowledges nothing, and an unapproved plan cannot start by itself.
 type operators struct {
+	passive
 	client   apicall.Client
 	live     *snapshot.Live
 	progress func(step string)
@@ -112,12 +114,6 @@ func versionRange(version release.Version) string {
 func (d *operators) olm(kind, namespace string) dynamic.ResourceInterface {
 	return resourceOf(d.client, olmv1alpha1.SchemeGroupVersion.String(), kind, namespace)
 }
-
-// Accepted is always true: OLM acknowledges nothing.
-func (*operators) Accepted(*snapshot.Snapshot, converge.Target) bool { return true }
-
-// Withdraw leaves all as it is. An unapproved plan cannot start by itself.
-func (*operators) Withdraw(context.Context, converge.Target) (bool, error) { return false, nil }
 
 // once takes a step unless it was taken within a time. With 0 it never takes it again.
 func (d *operators) once(step string, within time.Duration, take func() error) error {

@@ -27,7 +27,7 @@ func resolve(cv *configv1.ClusterVersion, hop scenario.Hop) (configv1.Update, er
 	candidates := slices.Clone(cv.Status.AvailableUpdates)
 	var risky []configv1.ConditionalUpdate
 	for _, update := range cv.Status.ConditionalUpdates {
-		if hop.AllowNotRecommended || platform.StandardCondition(update.Conditions, "Recommended").True() {
+		if hop.AllowNotRecommended || len(platform.RisksOf(update, hop.AcceptRisks)) == 0 {
 			candidates = append(candidates, update.Release)
 		} else if matches(target, update.Release) {
 			risky = append(risky, update)
@@ -42,20 +42,21 @@ func resolve(cv *configv1.ClusterVersion, hop scenario.Hop) (configv1.Update, er
 			update.Image = newest.Image
 		}
 	case len(risky) > 0:
-		return configv1.Update{}, NotOffered{fmt.Sprintf("%s is offered but not recommended: %s. To take the risk, use --allow-not-recommended",
-			risky[0].Release.Version, platform.StandardCondition(risky[0].Conditions, "Recommended"))}
+		return configv1.Update{}, NotOffered{fmt.Sprintf("%s is offered but not recommended: %s. To take the risk, use --accept-risks %s",
+			risky[0].Release.Version, platform.StandardCondition(risky[0].Conditions, "Recommended"), strings.Join(platform.RisksOf(risky[0], nil), ","))}
 	case target.Image == "":
-		return configv1.Update{}, notListed(cv, target.Version)
+		return configv1.Update{}, notListed(cv, hop.To)
 	}
 	return update, nil
 }
 
+// matches is true of any release if the target is the zero one.
 func matches(target release.Release, listed configv1.Release) bool {
 	if target.Image != "" {
 		return release.SameImage(target.Image, listed.Image)
 	}
 	version, err := release.Parse(listed.Version)
-	return err == nil && target.Version.Covers(version)
+	return target.Version.IsZero() || (err == nil && target.Version.Covers(version))
 }
 
 // compareReleases counts a version that does not parse as the oldest.
@@ -67,7 +68,7 @@ func compareVersions(a, b string) int {
 	return first.Compare(second)
 }
 
-func notListed(cv *configv1.ClusterVersion, version release.Version) error {
+func notListed(cv *configv1.ClusterVersion, version string) error {
 	const shown = 5
 	if retrieved := platform.VersionCondition(cv, "RetrievedUpdates"); !retrieved.True() {
 		return NotOffered{fmt.Sprintf("%s is not offered, since the cluster cannot list its updates: %s. Set --channel, or name the release by its image", version, retrieved)}

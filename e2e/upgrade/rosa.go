@@ -39,7 +39,7 @@ type rosa struct {
 func CheckROSAHop(hop scenario.Hop) error {
 	wanted, _ := hop.Release() // "latest" is no release
 	hop.ControlPlaneOnly, hop.AckAdminGates = false, false
-	if hop.Operator == "" && (wanted.Image != "" || !hop.Plain()) {
+	if hop.Operator == "" && (wanted.Image != "" || hop.To == scenario.Multi || !hop.Plain()) {
 		return usage.Errorf("ROSA upgrades only to the versions that `rosa list upgrades` shows; give the hop to %s a version, and at most controlPlaneOnly", hop.To)
 	}
 	return nil
@@ -186,7 +186,7 @@ func (d *rosa) awaitStart(ctx context.Context, target converge.Target, grace tim
 }
 
 func (*rosa) Accepted(cluster *snapshot.Snapshot, target converge.Target) bool {
-	return cluster.Version() != nil && platform.Accepted(cluster.Version(), target.Release(cluster))
+	return accepted(cluster, target)
 }
 
 func poolRef(pool machinePool) snapshot.Ref {

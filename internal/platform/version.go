@@ -1,6 +1,7 @@
 package platform
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -28,7 +29,9 @@ const (
 
 var (
 	imageInMessage = regexp.MustCompile(`image="([^"]*)"`)
-	gateKey        = regexp.MustCompile(`^ack-(\d+\.\d+)-[^-]`)
+	// The ways in which the cluster-version operator lists the operators that it waits for.
+	awaitedOperators = regexp.MustCompile(`(?:waiting on|minutes on|these operators:|[Cc]luster operators?|still updating:) ([a-z0-9-]+(?:, [a-z0-9-]+)*)`)
+	gateKey          = regexp.MustCompile(`^ack-(\d+\.\d+)-[^-]`)
 )
 
 // GateApplies reports whether the admin gate with this key holds a cluster at the given minor.
@@ -83,7 +86,7 @@ func ReleaseName(r configv1.Release) string {
 // Newest gives the newest history entry as a release, and whether it has completed. Only that
 // entry counts: an older one can carry the same version, and a completion time proves nothing.
 func Newest(cv *configv1.ClusterVersion) (newest configv1.Release, completed bool) {
-	if len(cv.Status.History) == 0 {
+	if cv == nil || len(cv.Status.History) == 0 {
 		return configv1.Release{}, false
 	}
 	entry := cv.Status.History[0]
@@ -141,4 +144,55 @@ func AckRequired(cv *configv1.ClusterVersion) bool {
 	upgradeable := VersionCondition(cv, "Upgradeable")
 	return upgradeable.False() && (VersionCondition(cv, "UpgradeableAdminAckRequired").False() ||
 		strings.Contains(upgradeable.Reason+upgradeable.Message, "AdminAckRequired"))
+}
+
+// AwaitedOperators gives the operators that the conditions of a ClusterVersion, which may be nil, name.
+func AwaitedOperators(cv *configv1.ClusterVersion) []string {
+	if cv == nil {
+		return nil
+	}
+	var names []string
+	for _, name := range []string{"Failing", "Progressing"} {
+		if condition := VersionCondition(cv, name); condition.True() {
+			for _, match := range awaitedOperators.FindAllStringSubmatch(condition.Message, -1) {
+				names = append(names, strings.Split(match[1], ", ")...)
+			}
+		}
+	}
+	// "some cluster operators are not available" names none.
+	return slices.DeleteFunc(names, func(name string) bool { return name == "are" || name == "have" })
+}
+
+// RisksOf names the risks, other than the accepted ones, that keep an update from being recommended.
+// The condition quotes each risk that applies or could not be evaluated. If it quotes none, all count.
+func RisksOf(update configv1.ConditionalUpdate, accepted []string) []string {
+	recommended := StandardCondition(update.Conditions, "Recommended")
+	if recommended.True() {
+		return nil
+	}
+	var all, quoted []string
+	for _, risk := range update.Risks {
+		all = append(all, risk.Name)
+		if recommended.Reason == risk.Name || strings.Contains(recommended.Message, risk.Name) || strings.Contains(recommended.Message, risk.Message) {
+			quoted = append(quoted, risk.Name)
+		}
+	}
+	if len(all) == 0 {
+		all = []string{cmp.Or(recommended.Reason, "Unknown")}
+	}
+	if len(quoted) > 0 {
+		all = quoted
+	}
+	return slices.DeleteFunc(all, func(name string) bool { return slices.Contains(accepted, name) })
+}
+
+// LastCompleted gives the newest release that was ever completed, and whether the cluster has been asked to leave it.
+func LastCompleted(cv *configv1.ClusterVersion) (last configv1.Release, leaving bool) {
+	i := slices.IndexFunc(cv.Status.History, func(entry configv1.UpdateHistory) bool { return entry.State == configv1.CompletedUpdate })
+	if i < 0 {
+		return cv.Status.Desired, false
+	}
+	last = configv1.Release{Version: cv.Status.History[i].Version, Image: cv.Status.History[i].Image}
+	request, requested := Requested(cv)
+	return last, i > 0 || (requested && request.Image != "" && !SameRelease(request, last))
 }

@@ -30,6 +30,8 @@ const (
 	PoweredOff = "off"
 	// RealLabel marks a node that has a kubelet of its own.
 	RealLabel = "hopcheck.io/real"
+	// LuckyTryVariable, in a container whose command fails, gives the start at which it no longer does.
+	LuckyTryVariable = "HOPCHECK_LUCKY_TRY"
 	// PodNetwork is the range that is reserved for benchmarks, which no network routes.
 	PodNetwork = "198.18.0.0/15"
 	// ProvisionerAnnotation marks a claim whose volume a CSI driver must attach.

@@ -75,12 +75,15 @@ func (k *Kubelets) runContainer(pod *corev1.Pod, container corev1.Container, now
 	if i := slices.IndexFunc(pod.Status.ContainerStatuses, func(s corev1.ContainerStatus) bool { return s.Name == container.Name }); i >= 0 {
 		before = pod.Status.ContainerStatuses[i]
 	}
-	next := corev1.ContainerStatus{Name: container.Name, Image: container.Image, RestartCount: before.RestartCount}
+	next := corev1.ContainerStatus{Name: container.Name, Image: container.Image, RestartCount: before.RestartCount, LastTerminationState: before.LastTerminationState}
 	wait := func(reason, message string) {
 		next.State.Waiting = &corev1.ContainerStateWaiting{Reason: reason, Message: message}
 	}
 	owner := metav1.GetControllerOfNoCopy(pod)
 	code, pullError := exitCode(container), ""
+	if slices.Contains(container.Env, corev1.EnvVar{Name: LuckyTryVariable, Value: fmt.Sprint(before.RestartCount + 1)}) {
+		code = 0
+	}
 	if before.State.Running == nil {
 		pullError = k.pull(container.Image)
 	}
@@ -173,4 +176,13 @@ func condition(pod *corev1.Pod, name corev1.PodConditionType, holds bool) corev1
 		next.LastTransitionTime = metav1.NewTime(before.Since)
 	}
 	return next
+}
+
+// AsksForReboot reports a running pod that tells systemd on its host to reboot, in the boot that it names.
+func AsksForReboot(pod *corev1.Pod, bootID string) bool {
+	return platform.PodServing(pod) && pod.Spec.HostPID && slices.ContainsFunc(pod.Spec.Containers, func(container corev1.Container) bool {
+		line := commandLine(container)
+		return container.SecurityContext != nil && ptr.Deref(container.SecurityContext.Privileged, false) &&
+			strings.Contains(line, "systemctl reboot") && strings.Contains(line, bootID)
+	})
 }

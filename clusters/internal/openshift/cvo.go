@@ -3,6 +3,7 @@ package openshift
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
@@ -18,7 +19,9 @@ type versionOperator struct {
 	// self is the release of the operator's own pod, which decides its dialect and its checks.
 	self release.Version
 	// loaded is the release that it applies, and risks what was waived to load it.
-	loaded   configv1.Release
+	loaded configv1.Release
+	// build is the version that its pods carry. A second image of one version adds "+" and a digest.
+	build    string
 	verified bool
 	risks    string
 
@@ -79,7 +82,10 @@ func (s *StandIn) record(cv *configv1.ClusterVersion, target configv1.Release) {
 
 // offer publishes the updates from the desired release, and gives what they are for.
 func (s *StandIn) offer(cv *configv1.ClusterVersion) string {
-	subject := cv.Status.Desired.Version + " " + cv.Spec.Channel
+	// Asked for another architecture, the real operator lists that one's image of the present version.
+	multi, update := world.MultiImage(cv.Status.Desired.Version), cv.Spec.DesiredUpdate
+	migrating := update != nil && update.Architecture == configv1.ClusterVersionArchitectureMulti && cv.Status.Desired.Image != multi
+	subject := fmt.Sprintln(cv.Status.Desired.Version, cv.Spec.Channel, migrating)
 	from, err := release.Parse(cv.Status.Desired.Version)
 	if err != nil || subject == s.cvo.offeredFor {
 		return s.cvo.offeredFor
@@ -92,6 +98,10 @@ func (s *StandIn) offer(cv *configv1.ClusterVersion) string {
 		return subject
 	}
 	published.set("RetrievedUpdates", true, "", "")
+	if migrating {
+		status.AvailableUpdates = []configv1.Release{{Version: from.String(), Image: multi}}
+		return subject
+	}
 	listed := func(version release.Version) configv1.Release {
 		return configv1.Release{Version: version.String(), Image: world.ReleaseImage(version.String())}
 	}
@@ -115,4 +125,10 @@ func (s *StandIn) offer(cv *configv1.ClusterVersion) string {
 		})
 	}
 	return subject
+}
+
+// versionOf gives the version of a build.
+func versionOf(build release.Version) string {
+	version, _, _ := strings.Cut(build.String(), "+")
+	return version
 }

@@ -9,6 +9,8 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 
+	"github.com/hopcheck/hopcheck/clusters/internal/site"
+	"github.com/hopcheck/hopcheck/clusters/internal/world"
 	"github.com/hopcheck/hopcheck/e2e/release"
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
@@ -28,8 +30,9 @@ func (s *StandIn) consider(ctx context.Context, cv *configv1.ClusterVersion) boo
 	if !pending {
 		accepted := platform.VersionCondition(cv, "ReleaseAccepted")
 		if published := accepted.True() && strings.Contains(accepted.Message, s.cvo.loaded.Image); s.cvo.modern() && !published {
+			architecture := map[bool]string{false: "amd64", true: "Multi"}[s.cvo.loaded.Image == world.MultiImage(s.cvo.loaded.Version)]
 			status.set("ReleaseAccepted", true, "PayloadLoaded",
-				fmt.Sprintf(`Payload loaded version=%q image=%q architecture="amd64"`, s.cvo.loaded.Version, s.cvo.loaded.Image))
+				fmt.Sprintf(`Payload loaded version=%q image=%q architecture=%q`, s.cvo.loaded.Version, s.cvo.loaded.Image, architecture))
 			return false // the real operator publishes this before the history
 		}
 		return true
@@ -107,6 +110,9 @@ func (s *StandIn) load(ctx context.Context, cv *configv1.ClusterVersion, request
 		return &refusal{"PreconditionChecks", fmt.Sprintf("Preconditions failed for payload loaded %s: %s", named, blocking), "UpgradePreconditionCheckFailed", blocking}
 	} else if blocking != "" {
 		risks = "Forced through blocking failures: " + blocking
+	}
+	if s.cvo.build = held; held == s.cvo.loaded.Version {
+		s.cvo.build += "+" + site.Digest(request.Image)
 	}
 	s.cvo.loaded, s.cvo.verified, s.cvo.risks = configv1.Release{Version: held, Image: request.Image}, verified, risks
 	return nil

@@ -60,13 +60,10 @@ func (s *StandIn) apply(ctx context.Context, cv *configv1.ClusterVersion) []erro
 func (s *StandIn) applyComponent(ctx context.Context, cv *configv1.ClusterVersion, component world.Component, found *pass) (bool, error) {
 	version := s.cvo.loaded.Version
 	host, operand := s.operatorOf(component)
-	if component.Name != "" && component.Name == s.mechanisms.BrokenBuild && version != s.spec.Version {
-		operand.Command = []string{"/bin/sh", "-c", "echo 'panic: runtime error: invalid memory address or nil pointer dereference'; exit 2"}
-	}
 	if s.management == nil && s.spec.Cluster.Proxy != nil {
 		operand.Annotations, operand.Env = map[string]string{platform.InjectProxyAnnotation: operand.Name}, s.proxyVariables()
 	}
-	rolledOut, err := host.Deploy(ctx, operand, version)
+	rolledOut, err := host.Deploy(ctx, s.built(component, operand, version), s.cvo.build)
 	if component.Name == "" || err != nil {
 		return rolledOut, err
 	}

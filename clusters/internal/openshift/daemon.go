@@ -3,6 +3,7 @@ package openshift
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -39,6 +40,15 @@ func (s *StandIn) runDaemon(ctx context.Context, node *corev1.Node) error {
 		return s.reportSilence(ctx, node)
 	case poweredOff(node) && rendered != nil && node.Annotations[stagedConfigAnnotation] == config.Desired:
 		return s.boot(ctx, node, releaseOf(rendered), config.Desired)
+	case poweredOff(node) && node.Annotations[stagedConfigAnnotation] == "":
+		if current := snapshot.Get[*mcfgv1.MachineConfig](s.Cluster, "", config.Current); current != nil {
+			return s.boot(ctx, node, releaseOf(current), config.Current)
+		}
+		return nil
+	case !poweredOff(node) && slices.ContainsFunc(s.Cluster.PodsOn(node.Name), func(pod *corev1.Pod) bool { return kubelet.AsksForReboot(pod, node.Status.NodeInfo.BootID) }):
+		after := node.DeepCopy()
+		after.Labels[kubelet.PowerLabel] = kubelet.PoweredOff
+		return s.Patch(ctx, node, after)
 	case poweredOff(node) || !platform.NodeReady(node) || !config.Updating() || s.daemonOn(node) == nil:
 		return nil
 	}
@@ -51,7 +61,9 @@ func (s *StandIn) runDaemon(ctx context.Context, node *corev1.Node) error {
 		degrade(after, fmt.Sprintf("unexpected on-disk state validating against %s: content mismatch for file %q",
 			config.Current, s.mechanisms.EditedFiles[node.Name]))
 	case node.Annotations[bootedConfigAnnotation] == config.Desired:
-		finishUpdate(after, releaseOf(rendered))
+		if finishUpdate(after, releaseOf(rendered)); node.Name == s.mechanisms.PanicsOnce {
+			after.Labels[kubelet.PowerLabel] = kubelet.PoweredOff
+		}
 	default:
 		err = s.beginUpdate(ctx, after, releaseOf(rendered))
 	}

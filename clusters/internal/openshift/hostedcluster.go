@@ -111,7 +111,7 @@ func (s *StandIn) takeRelease(ctx context.Context, hosted *hyperv1.HostedCluster
 		if release.Digest(image) == "" {
 			image = world.ReleaseImage(held)
 		}
-		s.cvo.loaded = configv1.Release{Version: held, Image: image}
+		s.cvo.build, s.cvo.loaded = held, configv1.Release{Version: held, Image: image}
 		return "", ""
 	}
 	return invalid, "ValidReleaseImage condition is false: " + invalid

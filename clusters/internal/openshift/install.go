@@ -11,9 +11,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/uuid"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/hopcheck/hopcheck/clusters/internal/ingress"
 	"github.com/hopcheck/hopcheck/clusters/internal/olm"
+	"github.com/hopcheck/hopcheck/clusters/internal/site"
 	"github.com/hopcheck/hopcheck/clusters/internal/world"
 	"github.com/hopcheck/hopcheck/e2e/release"
 	"github.com/hopcheck/hopcheck/internal/platform"
@@ -27,16 +28,20 @@ func (s *StandIn) install(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.cvo.loaded = configv1.Release{Version: s.spec.Version, Image: world.ReleaseImage(s.spec.Version)}
-	if err := s.Define(ctx, slices.Concat(definitions(s.management != nil), olm.Definitions())...); err != nil {
+	s.cvo.build, s.cvo.loaded = s.spec.Version, configv1.Release{Version: s.spec.Version, Image: world.ReleaseImage(s.spec.Version)}
+	if err := s.Define(ctx, slices.Concat(definitions(s.management != nil), olm.Definitions(), []site.Definition{ingress.Definition()})...); err != nil {
 		return err
 	}
-	objects := []client.Object{
+	router, objects, err := ingress.New(s.Site)
+	if s.router = router; err != nil {
+		return err
+	}
+	objects = append(objects,
 		s.clusterVersion(),
 		&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: platform.GatesNamespace, Name: platform.GatesName}},
 		&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: platform.AcksNamespace, Name: platform.AcksName}},
 		olm.DefaultCatalog(),
-	}
+	)
 	if s.management == nil {
 		objects = append(append(objects, s.machines(version)...), newPool(platform.Master), newPool(platform.Worker))
 	} else if err := s.installManagement(ctx, version); err != nil {

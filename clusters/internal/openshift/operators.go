@@ -19,9 +19,10 @@ import (
 
 const (
 	// inertia is how long real operators bear a problem before they report Degraded.
-	inertia   = 2 * time.Minute
-	usualBlip = 200 * time.Millisecond
-	blipShare = 0.2
+	inertia          = 2 * time.Minute
+	usualBlip        = 200 * time.Millisecond
+	blipShare        = 0.2
+	slowStartSeconds = 35
 )
 
 // complaint is a condition's reason and message. The zero value is none.
@@ -62,8 +63,9 @@ func (s *StandIn) runOperators(ctx context.Context) []error {
 
 func (s *StandIn) runOperator(ctx context.Context, component world.Component, operator *configv1.ClusterOperator, version release.Version) error {
 	reported := platform.ReportedVersion(operator)
-	updating := reported != version.String()
+	updating := reported != versionOf(version)
 	state, err := s.runOperands(ctx, component, version)
+	err = errors.Join(err, s.retryHotly(ctx, component))
 	if updating && reported != "" {
 		s.addNoise(&state, component.Name+" "+version.String())
 		// Every real operator is seen Progressing before it reports its new version.
@@ -95,7 +97,7 @@ func (s *StandIn) runOperator(ctx context.Context, component world.Component, op
 		status.set("Progressing", true, "Updating", "Working towards "+version.String())
 	} else {
 		status.set("Progressing", false, "AsExpected", "")
-		after.Status.Versions = []configv1.OperandVersion{{Name: platform.OperatorVersion, Version: version.String()}}
+		after.Status.Versions = []configv1.OperandVersion{{Name: platform.OperatorVersion, Version: versionOf(version)}}
 	}
 	if component.Name == platform.MachineConfigName && s.degradedPool() != nil {
 		status.set("Upgradeable", false, "DegradedPool", "One or more machine config pools are degraded")
@@ -146,6 +148,9 @@ func (s *StandIn) runOperands(ctx context.Context, component world.Component, ve
 
 // configured adds to an operand what depends on the cluster.
 func (s *StandIn) configured(operand world.Operand, version release.Version) world.Operand {
+	if operand.Name == s.mechanisms.SlowStart && version.String() != s.spec.Version {
+		operand.StartSeconds = slowStartSeconds
+	}
 	switch operand.Name {
 	case platform.MachineConfigDaemonName:
 		if daemonPulls(version) && (!s.mechanisms.DaemonLacksProxy || version.String() == s.spec.Version) {

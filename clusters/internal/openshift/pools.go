@@ -78,7 +78,7 @@ func (s *StandIn) render(ctx context.Context, pool *mcfgv1.MachineConfigPool, na
 	}
 	rendered.Spec.Config.Raw = []byte(`{"ignition":{"version":"3.2.0"}}`)
 	if version.Minor().AtLeast(4, 10) {
-		rendered.Annotations[platform.ReleaseVersionAnnotation] = version.String()
+		rendered.Annotations[platform.ReleaseVersionAnnotation] = versionOf(version)
 	}
 	if err := s.Put(ctx, rendered); err != nil {
 		return err
@@ -91,6 +91,9 @@ func (s *StandIn) render(ctx context.Context, pool *mcfgv1.MachineConfigPool, na
 // assign hands the pool's config to as many nodes as may be down, by zone and then oldest first.
 func (s *StandIn) assign(ctx context.Context, pool *mcfgv1.MachineConfigPool, nodes []*corev1.Node, version release.Version) []error {
 	target, slots := pool.Spec.Configuration.Name, platform.MaxUnavailable(pool, len(nodes))
+	if pool.Name == s.mechanisms.UnlimitedPool {
+		slots = len(nodes)
+	}
 	for _, node := range nodes {
 		if platform.Unavailable(node) {
 			slots--

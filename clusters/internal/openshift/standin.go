@@ -16,6 +16,7 @@ import (
 	utilerrors "k8s.io/apimachinery/pkg/util/errors"
 	"k8s.io/client-go/kubernetes"
 
+	"github.com/hopcheck/hopcheck/clusters/internal/ingress"
 	"github.com/hopcheck/hopcheck/clusters/internal/olm"
 	"github.com/hopcheck/hopcheck/clusters/internal/site"
 	"github.com/hopcheck/hopcheck/clusters/internal/world"
@@ -49,8 +50,11 @@ type StandIn struct {
 	manifests  []*unstructured.Unstructured
 	payload    []world.Component
 
-	cvo versionOperator
-	olm *olm.OLM
+	cvo    versionOperator
+	olm    *olm.OLM
+	router *ingress.Router
+	// retries counts those of an operator in a hot loop.
+	retries int32
 	// apiServerAt is the release for which the control plane last started.
 	apiServerAt string
 	// network is set for a cluster behind a proxy.
@@ -89,7 +93,7 @@ func (s *StandIn) Run(ctx context.Context, ready func()) (err error) {
 	}
 	err = s.Start(ctx, s.mirrored, slices.Concat(olm.Kinds(), []string{
 		"ClusterVersion", "ClusterOperator", "MachineConfigPool", "MachineConfig", "Infrastructure", "ImageContentSourcePolicy",
-		"PersistentVolumeClaim", "VolumeAttachment",
+		"PersistentVolumeClaim", "VolumeAttachment", "Service",
 	})...)
 	if err == nil && s.management != nil {
 		err = s.management.Start(ctx, s.mirrored, "HostedCluster", "NodePool")
@@ -129,11 +133,11 @@ func (s *StandIn) reconcileUntil(ctx context.Context, done func() bool) bool {
 }
 
 func (s *StandIn) reconcile(ctx context.Context) {
-	controllers := []func(context.Context) []error{s.runVersionOperator, s.runOperators, s.runPools, s.runDaemons}
+	controllers := []func(context.Context) []error{s.runVersionOperator, s.runOperators, s.runPools, s.runDaemons, s.runAutoUpdater}
 	if s.management != nil {
 		controllers = []func(context.Context) []error{s.runHostedCluster, s.runNodePools, s.runVersionOperator, s.runOperators}
 	}
-	for _, controller := range controllers {
+	for _, controller := range append(controllers, s.router.Reconcile) {
 		// The snapshot lags our own writes, so these only mean "try again".
 		err := utilerrors.FilterOut(utilerrors.NewAggregate(controller(ctx)), apierrors.IsConflict, apierrors.IsAlreadyExists, apierrors.IsNotFound)
 		if err != nil && ctx.Err() == nil {

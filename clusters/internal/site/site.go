@@ -10,6 +10,7 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	routev1 "github.com/openshift/api/route/v1"
 	hyperv1 "github.com/openshift/hypershift/api/hypershift/v1beta1"
 	olmv1alpha1 "github.com/operator-framework/api/pkg/operators/v1alpha1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -49,7 +50,7 @@ type Site struct {
 func New(plane Kubernetes) (*Site, error) {
 	types := runtime.NewScheme()
 	err := errors.Join(scheme.AddToScheme(types), apiextensionsv1.AddToScheme(types), configv1.Install(types), mcfgv1.Install(types),
-		olmv1alpha1.AddToScheme(types), hyperv1.AddToScheme(types))
+		olmv1alpha1.AddToScheme(types), hyperv1.AddToScheme(types), routev1.Install(types))
 	if err != nil {
 		return nil, err
 	}

@@ -66,7 +66,11 @@ func (s *Site) Deploy(ctx context.Context, operand world.Operand, version string
 	if err != nil {
 		return false, err
 	}
-	return false, s.Client.Patch(ctx, wanted, client.RawPatch(types.StrategicMergePatchType, fmt.Appendf(nil, `{"spec":{"template":%s}}`, template)))
+	strategy := ""
+	if operand.StartSeconds > 0 {
+		strategy = `"strategy":{"type":"Recreate","rollingUpdate":null},`
+	}
+	return false, s.Client.Patch(ctx, wanted, client.RawPatch(types.StrategicMergePatchType, fmt.Appendf(nil, `{"spec":{%s"template":%s}}`, strategy, template)))
 }
 
 func (s *Site) replicas(operand world.Operand) int {
@@ -130,9 +134,13 @@ func (s *Site) Workload(operand world.Operand, version string) client.Object {
 }
 
 func container(operand world.Operand, version string) corev1.Container {
+	var readiness *corev1.Probe
+	if operand.StartSeconds > 0 {
+		readiness = &corev1.Probe{InitialDelaySeconds: operand.StartSeconds, ProbeHandler: corev1.ProbeHandler{TCPSocket: &corev1.TCPSocketAction{Port: intstr.FromInt32(8080)}}}
+	}
 	return corev1.Container{
 		Name: cmp.Or(operand.Container, operand.Name), Image: world.Image(operand.Name, version), Command: operand.Command, Env: operand.Env,
-		TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
+		TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError, ReadinessProbe: readiness,
 	}
 }
 

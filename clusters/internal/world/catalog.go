@@ -27,6 +27,9 @@ func Image(part, version string) string {
 // ReleaseImage gives the pull spec of a release.
 func ReleaseImage(version string) string { return Image("release", version) }
 
+// MultiImage gives the pull spec of a release's multi-architecture build.
+func MultiImage(version string) string { return Image("release-multi", version) }
+
 // Updates gives the releases that the update service offers from a version, newest first: those
 // that it recommends, and those that carry a risk. A numbered channel ends at its own minor.
 func (s Spec) Updates(from release.Version, channel string) (recommended, risky []release.Version) {
@@ -52,10 +55,11 @@ func (s Spec) Updates(from release.Version, channel string) (recommended, risky 
 	for patch := range nextMinorCount + 1 {
 		names = append(names, fmt.Sprintf("%s.%d", next, patch))
 	}
-	if withRisk := fmt.Sprintf("%s.%d", minor, from.Patch()+patchesAhead+1); !slices.Contains(names, withRisk) {
-		risky = reachable(withRisk)
+	withRisk := slices.Clone(s.Risky)
+	if last := fmt.Sprintf("%s.%d", minor, from.Patch()+patchesAhead+1); !slices.Contains(names, last) {
+		withRisk = append(withRisk, last)
 	}
-	return reachable(names...), risky
+	return reachable(slices.DeleteFunc(names, func(name string) bool { return slices.Contains(withRisk, name) })...), reachable(withRisk...)
 }
 
 // VersionOf tells which release an image holds, as pulling it would.
@@ -68,7 +72,9 @@ func (s Spec) VersionOf(image string) (string, bool) {
 	if parsed, err := release.ParseRelease(image); err == nil && !parsed.Version.IsZero() {
 		return parsed.Version.String(), true
 	}
-	holds := func(version string) bool { return release.SameImage(ReleaseImage(version), image) }
+	holds := func(version string) bool {
+		return release.SameImage(ReleaseImage(version), image) || release.SameImage(MultiImage(version), image)
+	}
 	named := append([]string{s.Version}, s.Releases...)
 	if i := slices.IndexFunc(named, holds); i >= 0 {
 		return named[i], true

@@ -22,6 +22,18 @@ type Mechanisms struct {
 	UnsignedUpdates bool `json:"unsignedUpdates"`
 	// BrokenBuild names the operator whose program, in every later release, exits at once.
 	BrokenBuild string `json:"brokenBuild"`
+	// RacyBuild names the operator whose program, in every later release, exits the first few times.
+	RacyBuild string `json:"racyBuild"`
+	// SlowStart names the operand whose later releases replace all pods at once, and start slowly.
+	SlowStart string `json:"slowStart"`
+	// HotLoop names the operator that retries without back-off during an update.
+	HotLoop string `json:"hotLoop"`
+	// AutoUpdater is something else that manages the cluster's version.
+	AutoUpdater bool `json:"autoUpdater"`
+	// UnlimitedPool names the pool whose maxUnavailable the controller does not read.
+	UnlimitedPool string `json:"unlimitedPool"`
+	// PanicsOnce names the node whose kernel panics just after an update.
+	PanicsOnce string `json:"panicsOnce"`
 	// Unbootable names the node on which a new OS comes up without a kubelet.
 	Unbootable string `json:"unbootable"`
 	// EditedFiles maps nodes to a managed file that someone has changed by hand.

@@ -46,6 +46,8 @@ type Operand struct {
 	Env         []corev1.EnvVar   `json:"-"`
 	Annotations map[string]string `json:"-"`
 	Claim       string            `json:"-"`
+	// StartSeconds, if set, delays readiness, and has all pods replaced at once.
+	StartSeconds int32 `json:"-"`
 }
 
 // In reports whether a release has the component.

@@ -19,7 +19,9 @@ type Spec struct {
 	// Releases are offered on top of the usual ones, and Images maps pull specs to their versions.
 	Releases []string          `json:"releases,omitempty"`
 	Images   map[string]string `json:"images,omitempty"`
-	Faults   []string          `json:"faults,omitempty"`
+	// Risky are offered only conditionally.
+	Risky  []string `json:"risky,omitempty"`
+	Faults []string `json:"faults,omitempty"`
 	// Seed decides the noise of a healthy upgrade. With 0 no operator blips.
 	Seed uint64 `json:"seed"`
 	// IdleImage is what a fault's pods run where containers are real.

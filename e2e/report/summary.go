@@ -1,0 +1,134 @@
+package report
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hopcheck/hopcheck/e2e/monitor"
+	"github.com/hopcheck/hopcheck/internal/page"
+	"github.com/hopcheck/hopcheck/internal/redact"
+)
+
+const (
+	// SummaryFile is the name of the HTML report. Prow shows files so named inline.
+	SummaryFile = "hopcheck-summary.html"
+	// Fewer repeats of a warning are on every cluster, and would bury the rest.
+	repeatsCharted = 5
+)
+
+// chart is what the page's script draws. Times are milliseconds from the start.
+type chart struct {
+	Start int64 `json:"start"`
+	End   int64 `json:"end"`
+	Rows  []row `json:"rows"`
+}
+
+type row struct {
+	Group string `json:"group"`
+	Name  string `json:"name"`
+	// Blamed is true for an object in the first cause's chain.
+	Blamed bool  `json:"blamed,omitempty"`
+	Bars   []bar `json:"bars"`
+}
+
+type bar struct {
+	From    int64        `json:"f"`
+	To      int64        `json:"t"`
+	Kind    monitor.Kind `json:"k"`
+	Message string       `json:"m,omitempty"`
+}
+
+func groups() []string {
+	return []string{"hops", "outages", "alerts", "operators", "pools", "nodes", "pods", "events"}
+}
+
+// rowOf gives an empty name for an interval that is not charted.
+func rowOf(interval monitor.Interval) (group, name string) {
+	object := interval.Object
+	switch {
+	case interval.Kind == monitor.Boot, interval.Kind == monitor.Warnings && interval.Count < repeatsCharted:
+		return "", ""
+	case interval.Kind == monitor.Warnings:
+		return "events", object.String()
+	case object.Kind == "Backend":
+		return "outages", object.Name + " (" + interval.Detail + ")"
+	case object.Kind == "Pod":
+		return "pods", object.Namespace + "/" + object.Name
+	}
+	if group = map[string]string{"Alert": "alerts", "ClusterOperator": "operators", "MachineConfigPool": "pools", "Node": "nodes"}[object.Kind]; group == "" {
+		return "hops", "path"
+	}
+	return group, object.Name
+}
+
+func (r *Result) chart(intervals []monitor.Interval) chart {
+	blamed := map[string]bool{}
+	for _, cause := range r.Causes[:min(len(r.Causes), 1)] {
+		blamed[cause.Object.String()] = true
+		for _, link := range cause.Chain {
+			blamed[link.Object.String()] = true
+		}
+	}
+	drawn, position := chart{Start: r.Started.UnixMilli(), End: int64(r.Seconds * 1000), Rows: []row{}}, map[[2]string]int{}
+	for _, interval := range intervals {
+		group, name := rowOf(interval)
+		if name == "" {
+			continue
+		}
+		i, known := position[[2]string{group, name}]
+		if !known {
+			i, position[[2]string{group, name}] = len(drawn.Rows), len(drawn.Rows)
+			drawn.Rows = append(drawn.Rows, row{Group: group, Name: redact.Text(name), Blamed: blamed[interval.Object.String()]})
+		}
+		if interval.Count > 0 {
+			interval.Message = fmt.Sprintf("%d × %s", interval.Count, interval.Message)
+		}
+		drawn.Rows[i].Bars = append(drawn.Rows[i].Bars, bar{interval.From.Sub(r.Started).Milliseconds(), interval.To.Sub(r.Started).Milliseconds(), interval.Kind, interval.Message})
+	}
+	// Within a group the rows stay in the order of their first change, which shows what followed what.
+	slices.SortStableFunc(drawn.Rows, func(a, b row) int {
+		return cmp.Compare(slices.Index(groups(), a.Group), slices.Index(groups(), b.Group))
+	})
+	return drawn
+}
+
+// WriteTimeline writes the HTML summary and Sippy's intervals into dir.
+func (r *Result) WriteTimeline(dir string, intervals []monitor.Interval) error {
+	intervals = slices.Clone(intervals)
+	for i := range intervals {
+		end := r.Started.Add(time.Duration(r.Seconds * float64(time.Second)))
+		if interval := &intervals[i]; interval.To.IsZero() {
+			interval.To = slices.MaxFunc([]time.Time{end, interval.From}, time.Time.Compare)
+		}
+	}
+	checks := map[Status][]Check{}
+	for _, check := range r.Checks {
+		check.Name = strings.TrimPrefix(check.Name, "[sig-hopcheck] ")
+		checks[check.Status] = append(checks[check.Status], check)
+	}
+	type section struct {
+		Status Status
+		Checks []Check
+	}
+	var sections []section
+	for _, status := range []Status{CheckFailed, CheckFlaked, CheckPassed, CheckSkipped} {
+		sections = append(sections, section{status, checks[status]})
+	}
+	html, err := page.Render("summary", struct {
+		*Result
+		Sections []section
+		Chart    chart
+	}{r, sections, r.chart(intervals)})
+	var events, spyglass bytes.Buffer
+	all, shown := r.sippy(intervals)
+	if err = errors.Join(err, JSON(&events, all), JSON(&spyglass, shown)); err != nil {
+		return err
+	}
+	stamp := r.Started.UTC().Format("20060102-150405") + ".json"
+	return writeFiles(dir, map[string][]byte{SummaryFile: html, "e2e-events_" + stamp: events.Bytes(), "e2e-timelines_spyglass_" + stamp: spyglass.Bytes()})
+}

@@ -1,0 +1,86 @@
+package exception
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/hopcheck/hopcheck/e2e/release"
+	"github.com/hopcheck/hopcheck/internal/strictyaml"
+	"github.com/hopcheck/hopcheck/internal/suggest"
+)
+
+// KnownIssuesKind is the kind of a file of known issues.
+const KnownIssuesKind = "KnownIssues"
+
+// KnownIssue turns the failures that it matches into flakes.
+type KnownIssue struct {
+	Match struct {
+		Check   string `json:"check"`
+		Object  string `json:"object"`
+		Message string `json:"message"`
+	} `json:"match"`
+	// Versions bounds the hop's target. A minor includes all its releases.
+	Versions struct {
+		Min string `json:"min"`
+		Max string `json:"max"`
+	} `json:"versions"`
+	Link    string `json:"link"`
+	Reason  string `json:"reason"`
+	Expires string `json:"expires"`
+}
+
+// LoadKnownIssues reads a file whose issues may be about the named checks.
+func LoadKnownIssues(path string, checks []string) ([]KnownIssue, error) {
+	var file struct {
+		APIVersion string       `json:"apiVersion"`
+		Kind       string       `json:"kind"`
+		Issues     []KnownIssue `json:"issues"`
+	}
+	err := strictyaml.Load(path, "a file of known issues", &file, func(reject func(path, message string)) {
+		strictyaml.CheckHeader(reject, file.APIVersion, file.Kind, KnownIssuesKind)
+		for i, issue := range file.Issues {
+			issue.check(fmt.Sprintf("issues[%d]", i), checks, reject)
+		}
+	})
+	return file.Issues, err
+}
+
+func (k KnownIssue) check(at string, checks []string, reject func(path, message string)) {
+	Check(reject, at, k.Link, k.Reason, k.Expires)
+	if !slices.Contains(checks, k.Match.Check) {
+		reject(at+".match.check", fmt.Sprintf("unknown check %q; %s", k.Match.Check, suggest.From(k.Match.Check, checks)))
+	}
+	if _, err := regexp.Compile(k.Match.Message); err != nil {
+		reject(at+".match.message", fmt.Sprintf("%v; put a backslash before brackets that are plain text", err))
+	}
+	lowest, lowErr := release.Parse(k.Versions.Min)
+	highest, highErr := release.Parse(k.Versions.Max)
+	switch {
+	case lowErr != nil && k.Versions.Min != "":
+		reject(at+".versions.min", lowErr.Error())
+	case highErr != nil && k.Versions.Max != "":
+		reject(at+".versions.max", highErr.Error())
+	case lowErr == nil && highErr == nil && order(lowest, highest) > 0:
+		reject(at+".versions", "min is above max; swap them")
+	}
+}
+
+// order compares a version with a bound. All of a minor's releases equal it.
+func order(version, bound release.Version) int {
+	if !bound.Exact() {
+		return version.Minor().Compare(bound.Minor())
+	}
+	return version.Compare(bound)
+}
+
+// Excuses reports whether the issue is in force, and covers a failure in a hop to a version.
+func (k KnownIssue) Excuses(check, object, message, target string, now time.Time) bool {
+	version, unknown := release.Parse(target)
+	lowest, noLowest := release.Parse(k.Versions.Min)
+	highest, noHighest := release.Parse(k.Versions.Max)
+	said, _ := regexp.MatchString(k.Match.Message, message) // it has been checked
+	return check == k.Match.Check && Matches(k.Match.Object, object) && said && !Expired(k.Expires, now) &&
+		(noLowest != nil || (unknown == nil && order(version, lowest) >= 0)) && (noHighest != nil || (unknown == nil && order(version, highest) <= 0))
+}
