@@ -3,7 +3,7 @@ TOOLS := $(CURDIR)/bin/tools
 export PATH := $(TOOLS)/bin:$(PATH)
 export CGO_ENABLED ?= 0
 
-.PHONY: build run test test-kind test-short soak bench lint generate tools
+.PHONY: build run test test-kind test-short nightly soak bench lint generate tools
 
 build:
 	go build -o bin/hopcheck ./cmd/hopcheck
@@ -21,6 +21,13 @@ test-kind:
 test-short:
 	go test -short ./...
 
+# The built-in matrix in two shards, and its gate. RUN_FLAGS go to each shard.
+nightly: build
+	rm -rf _artifacts/nightly
+	-bin/hopcheck run nightly --shard 1/2 --parallel 2 --retries 1 --artifacts _artifacts/nightly/shard-1 $(RUN_FLAGS)
+	-bin/hopcheck run nightly --shard 2/2 --parallel 2 --retries 1 --artifacts _artifacts/nightly/shard-2 $(RUN_FLAGS)
+	bin/hopcheck gate _artifacts/nightly --policy ci/policy.yaml --reports _artifacts/nightly
+
 soak:
 	HOPCHECK_SOAK=20 go test -count 1 -timeout 25m -run TestSeededNoise -v ./cmd/hopcheck
 
@@ -30,6 +37,10 @@ bench:
 
 lint:
 	hack/install-tool.sh $(TOOLS) golangci-lint golangci-lint=2.12.2
+	hack/install-tool.sh $(TOOLS) shellcheck shellcheck
+	hack/install-tool.sh $(TOOLS) actionlint actionlint=1.7
+	shellcheck --external-sources .ci/run $$(git grep -lE '^#!.*(ba)?sh$$' -- hack ci) hack/kind/common.sh
+	actionlint ci/github/nightly.yaml
 	go vet ./...
 	golangci-lint run
 

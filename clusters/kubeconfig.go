@@ -33,6 +33,8 @@ type Kubeconfig struct {
 	HostedCluster string
 	// ROSACluster names the cluster to ROSA, which then upgrades it. The file is the cluster's own.
 	ROSACluster string
+	// Shared lets another run have the cluster at the same time. It is for those that change nothing.
+	Shared bool
 }
 
 // Name implements Provider.
@@ -109,7 +111,9 @@ func (k Kubeconfig) Provide(_ context.Context, s *scenario.Scenario, logs string
 		return nil, err
 	}
 	cluster := &Cluster{Config: config, Release: func(context.Context, bool) error { return nil }}
-	if folder, record, ours := k.recorded(); ours {
+	if folder, record, ours := k.recorded(); ours && k.Shared {
+		equip(cluster, record, logs)
+	} else if ours {
 		// The claim keeps a prune, or a second run, off it.
 		claim, err := folder.Claim()
 		if err != nil {

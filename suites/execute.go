@@ -3,7 +3,6 @@ package suites
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"regexp"
 	"slices"
@@ -16,6 +15,7 @@ import (
 	"github.com/hopcheck/hopcheck/clusters"
 	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
+	"github.com/hopcheck/hopcheck/internal/results"
 	"github.com/hopcheck/hopcheck/internal/usage"
 )
 
@@ -41,16 +41,18 @@ func (silentT) Fail() {}
 // call in a process, and takes over SIGINT and SIGTERM; ctx should end on those too. An error
 // means that nothing was started.
 func Execute(ctx context.Context, scenarios []*scenario.Scenario, options Options, filter Filter) ([]Outcome, error) {
-	if err := check(scenarios, options.withDefaults(), filter); err != nil {
+	var cells []*scenario.Scenario
+	for _, s := range scenarios {
+		cells = append(cells, s.Cells()...)
+	}
+	if err := check(cells, options.withDefaults(), filter); err != nil {
 		return nil, err
 	}
-	var runs []*run
-	for _, s := range scenarios {
-		r := newRun(s, options)
-		if len(scenarios) > 1 {
-			r.nameSuffix = fmt.Sprintf(" [Scenario:%s]", s.Name)
+	runs := newRuns(cells, options)
+	if filter == (Filter{}) && !options.Resume && len(runs) > 1 {
+		if err := announce(runs); err != nil {
+			return nil, err
 		}
-		runs = append(runs, r)
 	}
 	describeInOrder(runs...)
 	if ctx.Err() == nil {
@@ -71,6 +73,29 @@ func Execute(ctx context.Context, scenarios []*scenario.Scenario, options Option
 		return nil, usage.Errorf("no spec matches the focus and the label filter; the labels are start, hop-N, request, the goals' names, survival, disruption and invariants")
 	}
 	return outcomes, nil
+}
+
+// Announce checks scenarios that other processes will Execute, and gives each a result that says
+// "not begun", so that none of an earlier run is taken for theirs. It gives the artifacts folder.
+func Announce(cells []*scenario.Scenario, options Options, filter Filter) (string, error) {
+	options = options.withDefaults()
+	if err := check(cells, options, filter); err != nil {
+		return "", err
+	}
+	return options.Artifacts, announce(newRuns(cells, options))
+}
+
+func announce(runs []*run) error {
+	for _, r := range runs {
+		r.result.Started = now()
+		result := r.unfinished()
+		result.Reason = "the run has not begun"
+		err := report.Clear(r.dir(), evidenceFolder, logsFolder, timelineFile, results.AttemptsFolder)
+		if err = errors.Join(err, result.Write(r.dir(), r.options.JUnitSuite)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func runSpecs(filter Filter) {
@@ -105,14 +130,14 @@ func check(scenarios []*scenario.Scenario, options Options, filter Filter) error
 	return errors.Join(problems...)
 }
 
-// Validate checks a scenario, and the known issues that it names.
-func Validate(s *scenario.Scenario) error {
-	_, err := loadKnownIssues(s.KnownIssues)
-	return errors.Join(s.Validate(), err)
+// CheckKnownIssues checks a file of known issues. The path "" is none.
+func CheckKnownIssues(path string) error {
+	_, err := loadKnownIssues(path)
+	return err
 }
 
 func checkScenario(s *scenario.Scenario, options Options) error {
-	if err := Validate(s); err != nil {
+	if err := errors.Join(s.Validate(), CheckKnownIssues(s.KnownIssues)); err != nil {
 		return err
 	}
 	if _, given := options.Provider.(clusters.Kubeconfig); !given && (options.Resume || options.Observe) {

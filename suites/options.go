@@ -27,6 +27,9 @@ type Options struct {
 	Resume bool
 	// Observe changes nothing, and judges the hops that something else asks for. It needs a clusters.Kubeconfig.
 	Observe bool
+	// Batch names the scenarios that are run together, here or on other machines, so that a gate
+	// notices any that is lost. With more than one, each check's name ends in its scenario's.
+	Batch []string
 	// JUnitSuite is the suite's name in JUnit. The default is one that Sippy loads.
 	JUnitSuite string
 	// Progress is where progress goes. The default is Ginkgo's writer.
@@ -39,6 +42,10 @@ type Options struct {
 func (o Options) withDefaults() Options {
 	if o.Provider == nil {
 		o.Provider = clusters.Local{}
+	}
+	if given, ok := o.Provider.(clusters.Kubeconfig); ok && o.Observe {
+		given.Shared = true
+		o.Provider = given
 	}
 	if o.Progress == nil {
 		o.Progress = ginkgo.GinkgoWriter

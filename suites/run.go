@@ -81,8 +81,12 @@ func newRun(s *scenario.Scenario, options Options) *run {
 	options = options.withDefaults()
 	r := &run{scenario: s, options: options, display: display.New(options.Progress), result: report.Result{
 		SchemaVersion: 1, Scenario: s.Name, Provider: options.Provider.Name(), Faults: s.Faults,
+		Matrix: s.CellOf, Topology: string(s.Cluster.Topology), Platform: s.Cluster.Platform,
 		Causes: []diagnose.Cause{}, Hops: make([]report.Hop, len(s.Path)), Start: report.Hop{Requested: s.From},
 	}}
+	if len(options.Batch) > 1 {
+		r.result.Batch, r.nameSuffix = options.Batch, fmt.Sprintf(" [Scenario:%s]", s.Name)
+	}
 	r.steps = []*step{{record: &r.result.Start}}
 	for i, hop := range s.Path {
 		r.result.Hops[i] = report.Hop{Requested: hop.To, Operator: hop.Operator, Unpaused: hop.Unpause}

@@ -43,7 +43,19 @@ func goalName(s *step, goal converge.Goal) string {
 // A spec carries out whatever earlier
 // steps a focus has left out. Write `var _ = suites.Describe(...)`.
 func Describe(s *scenario.Scenario, options Options) bool {
-	return describeInOrder(newRun(s, options))
+	return describeInOrder(newRuns(s.Cells(), options)...)
+}
+
+func newRuns(scenarios []*scenario.Scenario, options Options) (runs []*run) {
+	if options.Batch == nil {
+		for _, s := range scenarios {
+			options.Batch = append(options.Batch, s.Name)
+		}
+	}
+	for _, s := range scenarios {
+		runs = append(runs, newRun(s, options))
+	}
+	return runs
 }
 
 // describeInOrder puts the runs in one container, since Ginkgo shuffles those at the top.

@@ -9,9 +9,11 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gbytes"
 	"github.com/onsi/gomega/types"
 
 	"github.com/hopcheck/hopcheck/e2e/report"
+	"github.com/hopcheck/hopcheck/internal/workload"
 )
 
 // check matches the check whose name holds a text.
@@ -56,7 +58,7 @@ workloads:
 	u.Expect(result.Checks).To(ContainElements(
 		check("Cluster completes upgrade", report.CheckPassed, ""),
 		check("Operators stay available", report.CheckFailed, "ClusterOperator/ingress"),
-		check("Operators do not degrade", report.CheckFlaked, "ClusterOperator/ingress"),
+		check("Operators do not degrade", report.CheckFailed, "ClusterOperator/ingress"),
 		check("Operators change version in time", report.CheckFailed, "ClusterOperator/ingress"),
 		check("Nodes go unready only once", report.CheckFailed, "Node/worker-1: went unready or rebooted 2 times"),
 		check("Pools keep within maxUnavailable", report.CheckFailed, "worker-0, worker-1"),
@@ -97,7 +99,7 @@ func TestHardPaths(t *testing.T) {
 		"admin-ack":      {"4.17.5=Completed", "gates are acknowledged", check("Admin gate blocks", report.CheckPassed, "AdminAckRequired")},
 		"retarget":       {"4.17.6=Completed 4.17.5=Partial", "retargeted to 4.17.6", check("Nobody else", report.CheckPassed, "")},
 		"patch-rollback": {"4.16.20=Completed 4.16.21=Partial", "rolled back to 4.16.20", check("Nobody else", report.CheckPassed, "")},
-		"multi-arch":     {"4.17.5=Completed 4.17.5=Completed", "pools 0/", check("pools complete upgrade", report.CheckPassed, "")},
+		"multi-arch":     {"4.17.5=Completed 4.17.5=Completed", "4.17.5: operators 13/13, nodes 0/3", check("pools complete upgrade", report.CheckPassed, "")},
 		"master-reboot":  {"4.17.5=Completed", "rebooting master-2", check("unready only once", report.CheckPassed, "")},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -111,5 +113,29 @@ func TestHardPaths(t *testing.T) {
 			u.expectNothingTripped(name)
 			u.Expect(u.oc("get namespaces -l hopcheck.io/workloads --field-selector status.phase=Active -o name")).To(BeEmpty())
 		})
+	}
+}
+
+func TestLostWorkloadsAndAnOpenGateAreNamed(t *testing.T) {
+	needOC(t)
+	u := withClusters(t)
+	u.up("--version 4.16.20 --topology single-node")
+	given := " --kubeconfig " + u.kubeconfig
+	stdout, _ := u.hopcheck(3, "run --to 4.17.5 --confirm 1s --stall 5s --workload-image registry.invalid/busybox:1"+given)
+	u.Expect(stdout).To(ContainSubstring("the workloads could not start"))
+
+	session := u.start("run " + u.write("open.yaml", "apiVersion: hopcheck/v1\npath: [{to: 4.17.5, ackAdminGates: true, proveGate: true}]\ntimings: {settle: 3s}") + given)
+	u.Eventually(session.Err, patience).Should(gbytes.Say("requested"))
+	namespace := u.oc("get namespaces -l hopcheck.io/workloads,pod-security.kubernetes.io/enforce=restricted --field-selector status.phase=Active -o jsonpath={.items[0].metadata.name}")
+	u.Eventually(func() string {
+		output, _ := u.command("oc", "--kubeconfig", u.kubeconfig, "--cache-dir", u.dir, "-n", namespace, "delete", "--wait=false", "--ignore-not-found",
+			"deployment/web", "statefulset/state", "daemonset/agent", "job/check-0", "service/web", "configmap/page", "secret/page").CombinedOutput()
+		return string(output)
+	}, patience).Should(BeEmpty())
+	u.finish(session, 1)
+	checks := u.result("open").Checks
+	u.Expect(checks).To(ContainElement(check("Admin gate blocks", report.CheckFailed, "with no admin gate acknowledged")))
+	for _, kind := range workload.Kinds() {
+		u.Expect(checks).To(ContainElement(check("] "+kind+" survives", report.CheckFailed, "is gone")))
 	}
 }

@@ -101,7 +101,7 @@ func TestAClusterForAPerson(t *testing.T) {
 	u.Expect(u.oc("get nodes")).To(MatchRegexp(`worker-1 +Ready +worker +\S+ +v1\.31`))
 }
 
-func workload(kind, namespace, name, podSpec string) string {
+func manifestOf(kind, namespace, name, podSpec string) string {
 	selector := "selector: {matchLabels: {app: planted}}, "
 	if kind == "Job" {
 		selector = "backoffLimit: 0, "
@@ -131,9 +131,9 @@ func TestWhatAPersonBreaksIsNamed(t *testing.T) {
 		{converge.Pools, "Node/worker-1", func() { u.oc("adm cordon worker-1") }, func() {}},
 		{converge.Nodes, "Node/worker-1", func() {}, func() { u.oc("adm uncordon worker-1") }},
 		{converge.Workloads, "Deployment/openshift-dns/picky",
-			plant(workload("Deployment", "openshift-dns", "picky", "nodeSelector: {gpu: any}, containers: [{name: a, image: a}]")), remove},
+			plant(manifestOf("Deployment", "openshift-dns", "picky", "nodeSelector: {gpu: any}, containers: [{name: a, image: a}]")), remove},
 		{converge.Jobs, "Job/openshift-dns/migrate",
-			plant(workload("Job", "openshift-dns", "migrate", `restartPolicy: Never, containers: [{name: a, image: a, command: ["false"]}]`)), remove},
+			plant(manifestOf("Job", "openshift-dns", "migrate", `restartPolicy: Never, containers: [{name: a, image: a, command: ["false"]}]`)), remove},
 		{converge.Infrastructure, "Infrastructure/cluster", patch(status, `{"status":{"platform":"GCP"}}`), patch(status, `{"status":{"platform":"None"}}`)},
 	} {
 		c.harm()
@@ -157,7 +157,7 @@ func TestWhatAPersonBreaksIsNamed(t *testing.T) {
 
 	// A budget in the user's own namespace shows only once the drain reaches it.
 	u.oc("create namespace shop")
-	u.oc(apply(workload("Deployment", "shop", "web", "containers: [{name: a, image: a, env: [{name: DB, value: hunter2}]}]")))
+	u.oc(apply(manifestOf("Deployment", "shop", "web", "containers: [{name: a, image: a, env: [{name: DB, value: hunter2}]}]")))
 	u.oc("create pdb web -n shop --selector app=planted --max-unavailable 0")
 	stdout, _ = u.hopcheck(1, "run --to 4.17.6 --confirm 2s --kubeconfig "+u.kubeconfig)
 	u.expectCause("adhoc", stdout, "PodDisruptionBudget/shop/web")

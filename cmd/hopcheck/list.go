@@ -50,11 +50,8 @@ func listScenarios(out io.Writer, format *choice) error {
 		if err != nil {
 			return err
 		}
-		listed := entry{Name: s.Name, Description: s.Description, From: s.From}
-		for _, hop := range s.Path {
-			listed.Path = append(listed.Path, hop.String())
-		}
-		entries = append(entries, listed)
+		path := pathOf(s.Cells()[0])
+		entries = append(entries, entry{Name: s.Name, Description: s.Description, From: path[0], Path: path[1:]})
 	}
 	return printList(out, format, "scenarios", entries, "SCENARIO\tPATH\tDESCRIPTION", func(e entry) string {
 		return fmt.Sprintf("%s\t%s → %s\t%s", e.Name, e.From, strings.Join(e.Path, " → "), e.Description)

@@ -47,7 +47,7 @@ func execute() exitCode {
 		SilenceUsage: true, SilenceErrors: true,
 		PersistentPreRun: func(*cobra.Command, []string) { started = true },
 	}
-	root.AddCommand(runCommand(), diagnoseCommand(), reportCommand(), clusterCommand(), listCommand(), validateCommand(), versionCommand())
+	root.AddCommand(runCommand(), diagnoseCommand(), reportCommand(), planCommand(), gateCommand(), clusterCommand(), listCommand(), validateCommand(), versionCommand())
 	command, err := root.ExecuteContextC(ctx)
 	if code, answered := errors.AsType[exitCode](err); answered || err == nil {
 		return code

@@ -25,6 +25,9 @@ type runFlags struct {
 	cluster     clusterFlags
 	options     suites.Options
 	filter      suites.Filter
+	batch       batchFlags
+	// anyStart drops a scenario's own starting version.
+	anyStart bool
 }
 
 func runCommand() *cobra.Command {
@@ -35,6 +38,7 @@ func runCommand() *cobra.Command {
 		Long:  "Run built-in scenarios or scenario files. With none, --from and --to make one named \"adhoc\". Flags override a scenario's own values.",
 		Example: `  hopcheck run --from 4.16.20 --to 4.17.5
   hopcheck run minor-upgrade --fault budget-blocks-drain
+  hopcheck run nightly --shard 1/2 --parallel 2 --retries 1
   hopcheck run --provider kind --from 1.29.4 --to 1.30.3
   hopcheck run --kubeconfig ./auth/kubeconfig --to 4.17.5,4.18.3 --ack-admin-gates`,
 	}
@@ -63,20 +67,33 @@ func runCommand() *cobra.Command {
 	flags.StringVar(&f.filter.Focus, "focus", "", "assert only the specs that match this `regexp`")
 	flags.StringVar(&f.filter.LabelFilter, "label-filter", "", "assert only the specs whose labels match, as in \"hop-1 && nodes\"")
 	f.cluster.register(command, kubeconfigProvider)
+	f.batch.register(command)
 	kubeconfigFlags(command, &f.cluster.kubeconfig, "upgrade")
 	flags.StringVar(&f.cluster.kubeconfig.ROSACluster, "rosa-cluster", "", "upgrade through the rosa program, which knows the cluster by this `name`")
 	output := outputFlag(command)
 
 	command.RunE = func(command *cobra.Command, args []string) (err error) {
-		scenarios, err := f.scenarios(command, args)
+		if err := f.adoptProw(command); err != nil {
+			return err
+		}
+		cells, err := f.scenarios(command, args)
 		if err != nil {
 			return err
 		}
 		if f.options.Provider, err = f.cluster.choose(command); err != nil {
 			return err
 		}
-		f.options.Progress = command.ErrOrStderr()
-		outcomes, err := suites.Execute(command.Context(), scenarios, f.options, f.filter)
+		f.options.Progress, f.options.Batch = command.ErrOrStderr(), namesOf(cells)
+		switch cells, err = f.batch.choose(cells, f.options.Provider); {
+		case err != nil:
+			return err
+		case f.batch.list:
+			return listCells(command.OutOrStdout(), output, cells)
+		case len(cells) == 0:
+			fmt.Fprintln(command.ErrOrStderr(), "this shard has no cell")
+			return nil
+		}
+		outcomes, err := f.batch.execute(command, cells, f.options, f.filter)
 		if err != nil {
 			return err
 		}
@@ -103,15 +120,38 @@ func (f *runFlags) scenarios(command *cobra.Command, names []string) ([]*scenari
 		}
 		scenarios = []*scenario.Scenario{{APIVersion: scenario.APIVersion, Name: "adhoc"}}
 	}
+	var cells []*scenario.Scenario
 	for _, s := range scenarios {
-		f.cluster.apply(command, s)
-		f.apply(s)
+		f.pinAxes(s)
+		for _, cell := range s.Cells() {
+			f.cluster.apply(command, cell)
+			f.apply(cell)
+			cells = append(cells, cell)
+		}
 	}
-	return scenarios, nil
+	return cells, nil
+}
+
+// pinAxes leaves a matrix one value on each axis that a flag sets.
+func (f *runFlags) pinAxes(s *scenario.Scenario) {
+	switch m := s.Matrix; {
+	case m == nil:
+		return
+	case f.from != "" && len(f.to) > 0:
+		m.Paths = nil
+	}
+	if f.cluster.topology != "" && len(s.Matrix.Topologies) > 0 {
+		s.Matrix.Topologies = []scenario.Topology{scenario.Topology(f.cluster.topology)}
+	}
+	if f.cluster.platform != "" && len(s.Matrix.Platforms) > 0 {
+		s.Matrix.Platforms = []string{f.cluster.platform}
+	}
 }
 
 func (f *runFlags) apply(s *scenario.Scenario) {
-	s.From = cmp.Or(f.from, s.From)
+	if s.From = cmp.Or(f.from, s.From); f.anyStart {
+		s.From = f.from
+	}
 	if len(f.to) > 0 {
 		s.Reaim(f.to)
 	}
@@ -152,6 +192,9 @@ func answerRun(out io.Writer, format *choice, outcomes []suites.Outcome) error {
 			worst = code
 		}
 		printResult(out, format, outcome.Result)
+	}
+	if len(outcomes) > 1 && format.value == textFormat {
+		printTable(out, outcomes)
 	}
 	return worst
 }

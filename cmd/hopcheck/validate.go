@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
@@ -9,6 +8,9 @@ import (
 
 	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
+	"github.com/hopcheck/hopcheck/internal/exception"
+	"github.com/hopcheck/hopcheck/internal/gate"
+	"github.com/hopcheck/hopcheck/internal/strictyaml"
 	"github.com/hopcheck/hopcheck/internal/usage"
 	"github.com/hopcheck/hopcheck/suites"
 )
@@ -17,13 +19,13 @@ type validation struct {
 	File     string   `json:"file"`
 	Valid    bool     `json:"valid"`
 	Problems []string `json:"problems,omitempty"`
-	// Path is the starting version and then the hops, as they were read.
+	// Path is the starting version and then the hops, as they were read. Of a matrix it is the first.
 	Path []string `json:"path,omitempty"`
 }
 
 func validateCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use: "validate FILE...", Short: "Check scenario files without running them",
+		Use: "validate FILE...", Short: "Check scenarios, known issues and gate policies",
 		Example: "  hopcheck validate nightly/*.yaml\n  hopcheck validate --schema > scenario.schema.json",
 	}
 	printSchema := command.Flags().Bool("schema", false, "print the scenario file's JSON Schema instead")
@@ -48,7 +50,7 @@ func validateCommand() *cobra.Command {
 				code = exitBadInput
 				fmt.Fprintln(command.ErrOrStderr(), strings.Join(result.Problems, "\n"))
 			} else if output.value == textFormat {
-				fmt.Fprintf(out, "%s: valid (%s)\n", file, strings.Join(result.Path, " → "))
+				fmt.Fprintln(out, strings.TrimSuffix(fmt.Sprintf("%s: valid (%s)", file, strings.Join(result.Path, " → ")), " ()"))
 			}
 		}
 		if output.value == jsonFormat {
@@ -62,16 +64,21 @@ func validateCommand() *cobra.Command {
 }
 
 func validate(file string) validation {
-	s, err := scenario.Load(file)
-	if err == nil {
-		err = suites.Validate(s)
+	result := validation{File: file}
+	var err error
+	switch strictyaml.KindOf(file) {
+	case gate.PolicyKind:
+		_, err = gate.LoadPolicy(file)
+	case exception.KnownIssuesKind:
+		err = suites.CheckKnownIssues(file)
+	default:
+		var s *scenario.Scenario
+		if s, err = scenario.Load(file); err == nil {
+			result.Path, err = pathOf(s.Cells()[0]), suites.CheckKnownIssues(s.KnownIssues)
+		}
 	}
-	if err != nil {
-		return validation{File: file, Problems: strings.Split(err.Error(), "\n")}
-	}
-	result := validation{File: file, Valid: true, Path: []string{cmp.Or(s.From, "any")}}
-	for _, hop := range s.Path {
-		result.Path = append(result.Path, hop.String())
+	if result.Valid = err == nil; err != nil {
+		result.Path, result.Problems = nil, strings.Split(err.Error(), "\n")
 	}
 	return result
 }

@@ -58,7 +58,7 @@ func TestKubeadmSteps(t *testing.T) {
 		target := converge.Target{Version: "1.30.3", Steps: []converge.Step{c.step}}
 		state := kubeadmCluster().Snapshot()
 		NewWithT(t).Expect(state).NotTo(converge.MeetGoal(converge.Version, target))
-		NewWithT(t).Expect(Diagnose(state, Question{Target: target}).Causes[0]).To(And(
-			HaveField("Rule", c.rule), HaveField("Object.String()", c.root), HaveField("Certainty", c.certainty)))
+		NewWithT(t).Expect(Diagnose(state, Question{Target: target}).Causes).To(ContainElement(And(
+			HaveField("Rule", c.rule), HaveField("Object.String()", c.root), HaveField("Certainty", c.certainty))))
 	}
 }

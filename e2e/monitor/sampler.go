@@ -89,7 +89,7 @@ type sampler struct {
 	stalled atomic.Int64
 }
 
-type sample struct {
+type reading struct {
 	at     time.Time
 	result chan error
 }
@@ -108,7 +108,7 @@ func (r *Recorder) Sample(ctx context.Context, running *sync.WaitGroup, backend,
 			return err
 		}
 		// A slow answer must not delay the next sample, and answers count in the order of asking.
-		samples := make(chan sample, 3*sampleLimit/time.Second)
+		samples := make(chan reading, 3*sampleLimit/time.Second)
 		state := Interval{Kind: Sampled, Object: backendRef(backend.Name), Detail: connection, From: time.Now()}
 		r.Add(state)
 		running.Go(func() { s.ask(ctx, samples) })
@@ -120,10 +120,10 @@ func (r *Recorder) Sample(ctx context.Context, running *sync.WaitGroup, backend,
 	return nil
 }
 
-func (s *sampler) ask(ctx context.Context, samples chan<- sample) {
+func (s *sampler) ask(ctx context.Context, samples chan<- reading) {
 	defer close(samples)
 	for {
-		next := sample{time.Now(), make(chan error, 1)}
+		next := reading{time.Now(), make(chan error, 1)}
 		go func() { next.result <- s.take(ctx, next.at) }()
 		if samples <- next; !eachSecond(ctx) {
 			return
@@ -131,7 +131,7 @@ func (s *sampler) ask(ctx context.Context, samples chan<- sample) {
 		// Round(0) compares wall clocks, which run on while the machine is suspended.
 		if time.Now().Round(0).Sub(next.at) > time.Second+lateLimit {
 			s.stalled.Store(time.Now().UnixNano())
-			late := sample{next.at.Add(time.Second), make(chan error, 1)}
+			late := reading{next.at.Add(time.Second), make(chan error, 1)}
 			late.result <- ours{errors.New("the machine running hopcheck stood still")}
 			samples <- late
 		}
@@ -160,7 +160,7 @@ func (s *sampler) take(ctx context.Context, began time.Time) error {
 	return err
 }
 
-func (r *Recorder) tell(ctx context.Context, sampled Interval, samples <-chan sample) {
+func (r *Recorder) tell(ctx context.Context, sampled Interval, samples <-chan reading) {
 	state := sampled
 	state.Kind = ""
 	for next := range samples {

@@ -44,7 +44,8 @@ type junitMessage struct {
 	Text    string `xml:",chardata"`
 }
 
-func (r *Result) junit(name string) ([]byte, error) {
+// JUnit gives the checks as a suite with a name.
+func (r *Result) JUnit(name string) ([]byte, error) {
 	suite := junitSuite{
 		Name: name, Time: r.Seconds, Timestamp: r.Started.Format(time.RFC3339),
 		Properties: []junitProperty{{"scenario", r.Scenario}, {"verdict", string(r.Verdict)}, {"evidence", string(r.Evidence)}},

@@ -12,31 +12,23 @@ import (
 // DiagnosisMarkdown gives a diagnosis for a bug report.
 func DiagnosisMarkdown(d diagnose.Diagnosis) string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "# Diagnosis: %s\n\n", escape(heading(d)))
+	fmt.Fprintf(&text, "# Diagnosis: %s\n\n", redact.Markdown(heading(d)))
 	for _, line := range remarks(d) {
-		fmt.Fprintf(&text, "- %s\n", escape(line))
+		fmt.Fprintf(&text, "- %s\n", redact.Markdown(line))
 	}
 	for i, cause := range slices.Concat(d.Causes, d.OtherFaults) {
 		label := string(cause.Certainty)
 		if !cause.Blocking {
 			label += ", not blocking"
 		}
-		fmt.Fprintf(&text, "\n## %d. %s\n\n**%s** (`%s`): %s\n\n", i+1, escape(cause.Object.String()), label, cause.Rule, escape(cause.Summary))
+		fmt.Fprintf(&text, "\n## %d. %s\n\n**%s** (`%s`): %s\n\n", i+1, redact.Markdown(cause.Object.String()), label, cause.Rule, redact.Markdown(cause.Summary))
 		for step, link := range cause.Chain {
-			fmt.Fprintf(&text, "%d. **%s**: %s\n", step+1, escape(link.Object.String()), escape(link.Fact))
+			fmt.Fprintf(&text, "%d. **%s**: %s\n", step+1, redact.Markdown(link.Object.String()), redact.Markdown(link.Fact))
 		}
-		fmt.Fprintf(&text, "\n**Remedy:** %s\n", escape(cause.Remedy))
+		fmt.Fprintf(&text, "\n**Remedy:** %s\n", redact.Markdown(cause.Remedy))
 		text.WriteString(codeBlock("Evidence", cause.Commands) + codeBlock("Still to collect", cause.Collect))
 	}
 	return redact.Text(text.String())
-}
-
-// escape keeps a cluster's text from becoming markup, a link or a mention.
-func escape(text string) string {
-	return strings.NewReplacer(
-		`\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "[", `\[`, "]", `\]`, "<", "&lt;", ">", "&gt;", "&", "&amp;",
-		"|", `\|`, "#", `\#`, "~", `\~`, "@", "&#64;", "\n", " ",
-	).Replace(text)
 }
 
 // codeBlock indents, since a fence could be closed by the text inside it.

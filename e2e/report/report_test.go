@@ -13,7 +13,7 @@ const hostile = "<img src=x> ]]> [a](b) @everyone \x1b[2J\x00"
 
 func TestJUnitKeepsClusterTextAsText(t *testing.T) {
 	g := NewWithT(t)
-	data, err := (&Result{Checks: []Check{{Name: "a", Status: CheckFailed, Message: hostile}, {Name: "b", Status: CheckSkipped}, {Name: "c", Status: CheckPassed}}}).junit("suite")
+	data, err := (&Result{Checks: []Check{{Name: "a", Status: CheckFailed, Message: hostile}, {Name: "b", Status: CheckSkipped}, {Name: "c", Status: CheckPassed}}}).JUnit("suite")
 	var parsed junitSuites
 	g.Expect(xml.Unmarshal(data, &parsed), err).To(Succeed())
 	g.Expect(parsed.Suite).To(And(HaveField("Name", "suite"), HaveField("Tests", 3), HaveField("Failures", 1), HaveField("Skipped", 1)))

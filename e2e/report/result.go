@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -14,12 +13,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/google/renameio/v2"
-
 	"github.com/hopcheck/hopcheck/e2e/converge"
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
 	"github.com/hopcheck/hopcheck/e2e/monitor"
 	"github.com/hopcheck/hopcheck/e2e/wait"
+	"github.com/hopcheck/hopcheck/internal/whole"
 )
 
 // Verdict is how a run ended.
@@ -70,8 +68,14 @@ type Result struct {
 	// Partial is true if a focus or a label filter left checks out.
 	Partial bool `json:"partial,omitempty"`
 	// Resumed is true if the run was stopped and taken up again.
-	Resumed  bool      `json:"resumed,omitempty"`
-	Scenario string    `json:"scenario"`
+	Resumed  bool   `json:"resumed,omitempty"`
+	Scenario string `json:"scenario"`
+	// Matrix names the scenario that this one is a cell of. Batch names all that were started with it, on every shard.
+	Matrix string   `json:"matrix,omitempty"`
+	Batch  []string `json:"batch,omitempty"`
+	// Topology and Platform are the scenario's.
+	Topology string    `json:"topology,omitempty"`
+	Platform string    `json:"platform,omitempty"`
 	Provider string    `json:"provider"`
 	Faults   []string  `json:"faults,omitempty"`
 	Started  time.Time `json:"started"`
@@ -143,38 +147,23 @@ type Check struct {
 // Write writes result.json and junit_hopcheck.xml into dir. Neither is ever seen half written.
 func (r *Result) Write(dir, junitSuite string) error {
 	var result bytes.Buffer
-	junit, err := r.junit(junitSuite)
+	junit, err := r.JUnit(junitSuite)
 	if err = errors.Join(err, JSON(&result, r)); err != nil {
 		return err
 	}
-	return writeFiles(dir, map[string][]byte{"result.json": result.Bytes(), "junit_hopcheck.xml": junit})
-}
-
-func writeFiles(dir string, files map[string][]byte) error {
-	err := os.MkdirAll(dir, 0o755)
-	for name, data := range files {
-		err = cmp.Or(err, renameio.WriteFile(filepath.Join(dir, name), data, 0o644, renameio.WithTempDir(dir)))
-	}
-	return unwritable(err)
-}
-
-func unwritable(err error) error {
-	if err != nil {
-		return fmt.Errorf("write the reports: %w; give --artifacts a writable folder with room", err)
-	}
-	return nil
+	return whole.Write(dir, map[string][]byte{"result.json": result.Bytes(), "junit_hopcheck.xml": junit})
 }
 
 // Clear makes dir, and removes from it an earlier run's timeline reports and the named entries.
 func Clear(dir string, names ...string) error {
-	err := os.MkdirAll(dir, 0o755)
+	err := whole.Write(dir, nil)
 	entries, _ := os.ReadDir(dir) // none if it could not be made
 	for _, entry := range entries {
 		if name := entry.Name(); slices.Contains(names, name) || name == SummaryFile || intervalsFile.MatchString(name) {
 			err = cmp.Or(err, os.RemoveAll(filepath.Join(dir, name)))
 		}
 	}
-	return unwritable(err)
+	return err
 }
 
 // JSON writes an answer as indented JSON.

@@ -12,6 +12,7 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/monitor"
 	"github.com/hopcheck/hopcheck/internal/page"
 	"github.com/hopcheck/hopcheck/internal/redact"
+	"github.com/hopcheck/hopcheck/internal/whole"
 )
 
 const (
@@ -90,7 +91,6 @@ func (r *Result) chart(intervals []monitor.Interval) chart {
 		}
 		drawn.Rows[i].Bars = append(drawn.Rows[i].Bars, bar{interval.From.Sub(r.Started).Milliseconds(), interval.To.Sub(r.Started).Milliseconds(), interval.Kind, interval.Message})
 	}
-	// Within a group the rows stay in the order of their first change, which shows what followed what.
 	slices.SortStableFunc(drawn.Rows, func(a, b row) int {
 		return cmp.Compare(slices.Index(groups(), a.Group), slices.Index(groups(), b.Group))
 	})
@@ -130,5 +130,5 @@ func (r *Result) WriteTimeline(dir string, intervals []monitor.Interval) error {
 		return err
 	}
 	stamp := r.Started.UTC().Format("20060102-150405") + ".json"
-	return writeFiles(dir, map[string][]byte{SummaryFile: html, "e2e-events_" + stamp: events.Bytes(), "e2e-timelines_spyglass_" + stamp: spyglass.Bytes()})
+	return whole.Write(dir, map[string][]byte{SummaryFile: html, "e2e-events_" + stamp: events.Bytes(), "e2e-timelines_spyglass_" + stamp: spyglass.Bytes()})
 }

@@ -18,7 +18,8 @@ type Scenario struct {
 	From        string     `json:"from,omitempty" jsonschema:"The starting version or release image. Default: what the cluster runs."`
 	Operators   []Operator `json:"operators,omitempty" jsonschema:"Operators to install before the first hop."`
 	Pools       []Pool     `json:"pools,omitempty" jsonschema:"Pools to make from workers before the first hop."`
-	Path        []Hop      `json:"path" jsonschema:"The hops, in order."`
+	Path        []Hop      `json:"path,omitempty" jsonschema:"The hops, in order."`
+	Matrix      *Matrix    `json:"matrix,omitempty" jsonschema:"Makes one scenario of each combination of its values."`
 	Timings     Timings    `json:"timings,omitzero" jsonschema:"How long to wait. The defaults suit the cluster."`
 	Namespaces  Namespaces `json:"namespaces,omitzero" jsonschema:"Changes which namespaces' workloads must converge."`
 	Workloads   Workloads  `json:"workloads,omitzero" jsonschema:"What must survive the path."`
@@ -26,6 +27,9 @@ type Scenario struct {
 	Disruption  Disruption `json:"disruption,omitzero" jsonschema:"What to sample, and its budgets."`
 	KnownIssues string     `json:"knownIssues,omitempty" jsonschema:"A file of known issues, relative to this one."`
 	Faults      []string   `json:"faults,omitempty" jsonschema:"Faults to set up on a local cluster."`
+
+	// CellOf is the name of the scenario whose matrix gave this one.
+	CellOf string `json:"-"`
 }
 
 // Topology is the arrangement of a cluster's nodes.

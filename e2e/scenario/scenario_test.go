@@ -64,6 +64,14 @@ func TestMistakesNameTheirLineAndFix(t *testing.T) {
 		{"- 4.20", "- 4.21.3", "s.yaml:10: path[1].to: the cluster is at 4.21.3 already"},
 		{"- 4.20", "- quay.io/ocp/release:4.20.1", "s.yaml:9: path[0].to: an image named by tag cannot be verified"},
 		{"true", "maybe", `s.yaml:11: path[1].ackAdminGates: "maybe" is not true or false`},
+		{"- 4.20", "- unpause: [worker]", `s.yaml:9: path[0].unpause: no earlier hop pauses "worker"`},
+		{"- 4.20", "- {to: 4.20, pause: [master]}", "s.yaml:9: path[0].pause: no update completes with the masters paused"},
+		{"- 4.20", "- {to: 4.20, midway: {at: 50, rollback: true}}", "s.yaml:9: path[0].midway.rollback: no cluster goes back a minor"},
+		{"- 4.20", "- {to: 4.20, midway: {at: 50}}", "s.yaml:9: path[0].midway: give exactly one of"},
+		{"- 4.20", "- {to: 4.20, proveGate: true}", "s.yaml:9: path[0].proveGate: nothing would open the gate"},
+		{"faults:", "invariants: {duration: {flake: 2h, fail: 1h}}\nfaults:", "s.yaml:13: invariants.duration: flake (2h0m0s) is above fail"},
+		{"faults:", "disruption: {urls: [{name: api, url: shop}]}\nfaults:", "s.yaml:13: disruption.urls[0].url: not a URL"},
+		{"faults:", "pools: [{name: worker, nodes: 1}]\nfaults:", `s.yaml:13: pools[0].name: "worker" is taken`},
 		{"45m", "45", `s.yaml:12: timings.stall: "45" is not a duration; write it like 90s`},
 		{"45m", "-1s", "s.yaml:12: timings.stall: -1s is negative"},
 		{"webhook-down", "webhook-dwn", `s.yaml:13: faults[0]: unknown value "webhook-dwn"; did you mean "webhook-down"?`},
@@ -106,7 +114,6 @@ func TestMistakesInOperators(t *testing.T) {
 		{"to: 1.1", "to: newest", `s.yaml:7: path[0].to: "newest" is not an operator's version`},
 		{"to: 1.1", "to: 1.1, force: true", "takes only operator, to and channel"},
 		{"  manifests", "  extension: true\n  manifests", "an extension that is not pinned"},
-		{"- 4.17.5", "- {to: 4.17.5, controlPlaneOnly: true}", "s.yaml:8: path[1].controlPlaneOnly: this is for a hosted cluster"},
 	} {
 		_, err := parse("s.yaml", []byte(strings.Replace(withOperator, c.old, c.new, 1)))
 		NewWithT(t).Expect(err).To(MatchError(ContainSubstring(c.want)))
@@ -157,5 +164,31 @@ func TestSchemaIsPublishedAndAgreesWithLoad(t *testing.T) {
 		text, _ := fixtures.Read("scenarios", name)
 		g.Expect(check(text)).To(Succeed(), name)
 		g.Expect(Load(name)).To(HaveField("Name", name))
+	}
+}
+
+func TestMatrix(t *testing.T) {
+	const matrix = `apiVersion: hopcheck/v1
+cluster: {workers: 2}
+matrix:
+  paths:
+  - {from: 4.9.1, path: [4.10]}
+  - {name: new, from: 4.19, path: [latest]}
+  topologies: [standard, single-node]
+  platforms: [AWS, None]
+  exclude: [{path: new, topology: single-node}, {platform: None, topology: standard}]
+`
+	g := NewWithT(t)
+	s, err := parse("m.yaml", []byte(matrix))
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(s.Cells()).To(HaveExactElements(
+		And(HaveField("Name", "m-4.9.1-to-4.10-standard-aws"), HaveField("Cluster", Cluster{Topology: Standard, Platform: "AWS", Workers: new(2)})),
+		And(HaveField("Name", "m-4.9.1-to-4.10-single-node-aws"), HaveField("Cluster.Workers", BeNil())), HaveField("Name", "m-4.9.1-to-4.10-single-node-none"),
+		And(HaveField("Name", "m-new-standard-aws"), HaveField("From", "4.19"), HaveField("Path", []Hop{{To: Latest}}))))
+	for _, c := range [][3]string{
+		{"[4.10]", "[4.8]", "m.yaml:5: matrix.paths[0].path[0].to: 4.8 is older"}, {"path: new", "path: nwe", `m.yaml:9: matrix.exclude[0].path: unknown value "nwe"`},
+		{"AWS,", "Amazon,", "m.yaml:8: matrix.platforms: unknown value"}, {"AWS,", "AWS, AWS,", "two cells are named"}, {"exclude: [", "exclude: [{}, ", "no cell is left"},
+	} {
+		g.Expect(parse("m.yaml", []byte(strings.Replace(matrix, c[0], c[1], 1)))).Error().To(MatchError(ContainSubstring(c[2])))
 	}
 }

@@ -33,12 +33,18 @@ func Schema() ([]byte, error) {
 	cluster["workers"].Minimum, cluster["workers"].Maximum = new(0.0), new(float64(maxWorkers))
 
 	// An editor reads an unquoted 4.20 as a number.
-	hop := root["path"].Items
-	for _, version := range []*jsonschema.Schema{root["from"], hop.Properties["to"], operator.Properties["startingVersion"]} {
+	matrix := root["matrix"].Properties
+	matrix["topologies"].Items.Enum, matrix["platforms"].Items.Enum = cluster["topology"].Enum, cluster["platform"].Enum
+	versions := []*jsonschema.Schema{operator.Properties["startingVersion"]}
+	for _, holder := range []map[string]*jsonschema.Schema{root, matrix["paths"].Items.Properties} {
+		hop := holder["path"].Items
+		versions = append(versions, holder["from"], hop.Properties["to"], hop.Properties["midway"].Properties["retarget"])
+		holder["path"].Items, holder["path"].MinItems = &jsonschema.Schema{AnyOf: []*jsonschema.Schema{{Types: []string{"string", "number"}}, hop}}, new(1)
+	}
+	for _, version := range versions {
 		version.Type, version.Types = "", []string{"string", "number"}
 	}
-	root["path"].Items = &jsonschema.Schema{AnyOf: []*jsonschema.Schema{{Types: []string{"string", "number"}}, hop}}
-	root["path"].MinItems = new(1)
+	schema.AnyOf = []*jsonschema.Schema{{Required: []string{"path"}}, {Required: []string{"matrix"}}}
 
 	data, err := json.MarshalIndent(schema, "", "  ")
 	return append(data, '\n'), err

@@ -57,6 +57,10 @@ func (c Cluster) Validate() error {
 }
 
 func (s *Scenario) check(reject rejecter) {
+	if s.Matrix != nil {
+		s.checkMatrix(reject)
+		return
+	}
 	if s.APIVersion == "" {
 		reject("apiVersion", "missing; begin the file with \"apiVersion: "+APIVersion+"\"")
 	}

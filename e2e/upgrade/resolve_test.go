@@ -57,3 +57,13 @@ func TestTheChannelFollowsAMinorHop(t *testing.T) {
 		NewWithT(t).Expect(channelFor(cv, scenario.Hop{To: c[1]})).To(Equal(c[2]), c[0])
 	}
 }
+
+func TestRisksAreAcceptedByName(t *testing.T) {
+	g, cv := NewWithT(t), offering()
+	update := &cv.Status.ConditionalUpdates[0]
+	update.Risks = []configv1.ConditionalUpdateRisk{{Name: "Disk", Message: "Disks may fail."}, {Name: "Net", Message: "Packets may drop."}, {Name: "Azure", Message: "Only on Azure."}}
+	update.Conditions[0].Message = "Disks may fail. https://a.test\n\nCould not evaluate exposure to update risk Net"
+	g.Expect(resolve(cv, scenario.Hop{To: "4.18.11", AcceptRisks: []string{"Disk", "Azure"}})).Error().To(MatchError(HaveSuffix("--accept-risks Disk,Net")))
+	g.Expect(resolve(cv, scenario.Hop{To: scenario.Latest, AcceptRisks: []string{"Disk", "Net"}})).To(HaveField("Image", "risky"))
+	g.Expect(resolve(cv, scenario.Hop{To: scenario.Latest})).To(HaveField("Image", "ten"))
+}

@@ -2,8 +2,8 @@
 const rowHeight = 20;
 // Each kind has a colour, and a rank that draws it above the kinds that contain it.
 const kinds = {
-  sampled: ["good", 0], hop: ["work", 0], paused: ["calm", 0], updating: ["work", 1], cordoned: ["odd", 2], action: ["odd", 6],
-  unobserved: ["calm", 3], unsampled: ["calm", 3], unready: ["warn", 3], troubled: ["warn", 4], warnings: ["warn", 4],
+  sampled: ["good", 0], hop: ["dim", 0], paused: ["calm", 0], updating: ["work", 1], cordoned: ["odd", 2], action: ["odd", 6],
+  unobserved: ["calm", 3], unsampled: ["calm", 3], unready: ["warn", 3], troubled: ["sore", 4], warnings: ["sore", 4],
 };
 const colour = kind => `var(--${(kinds[kind] ?? ["bad"])[0]})`;
 const rank = kind => kinds[kind]?.[1] ?? 5;
@@ -39,6 +39,7 @@ function wanted(row) {
   if (view.hide.has(row.group)) return false;
   if (row.group === "hops") return true;
   const bars = row.bars.filter(inView);
+  row.first = bars[0]?.f; // rows go by their first change in view, which shows what followed what
   row.text ??= [row.name, ...row.bars.map(bar => `${bar.k} ${bar.m ?? ""}`)].join(" ").toLowerCase();
   return bars.length > 0 && row.text.includes(view.q.toLowerCase()) && (!view.problems || row.blamed || bars.some(bar => rank(bar.k) >= 4));
 }
@@ -69,7 +70,7 @@ function drawRows() {
 function drawAxis() {
   const step = 1000 * ([1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600, 7200].find(s => (view.to - view.from) / s < 9000) ?? 86400);
   const ticks = [];
-  for (let at = Math.ceil((chart.start + view.from) / step) * step - chart.start; at < view.to && ticks.length < 20; at += step) {
+  for (let at = Math.ceil((chart.start + view.from) / step) * step - chart.start; percent(at) < 94 && ticks.length < 20; at += step) {
     ticks.push(element("span", "", clock(at)));
     ticks.at(-1).style.left = `${percent(at)}%`;
   }
@@ -80,7 +81,7 @@ function drawAxis() {
 function draw() {
   const rows = chart.rows.filter(wanted);
   shown = groups.flatMap(group => {
-    const members = rows.filter(row => row.group === group).sort((a, b) => !!b.blamed - !!a.blamed);
+    const members = rows.filter(row => row.group === group).sort((a, b) => !!b.blamed - !!a.blamed || a.first - b.first);
     return members.length > 0 && group !== "hops" ? [{ name: `${group} (${members.length})` }, ...members] : members;
   });
   byId("rows").style.height = `${shown.length * rowHeight}px`;
@@ -90,6 +91,7 @@ function draw() {
 
 function change(update) {
   Object.assign(view, update);
+  byId("scroller").scrollTop = 0;
   draw();
   const state = new URLSearchParams({ q: view.q, hide: [...view.hide], from: Math.round(view.from), to: Math.round(view.to) });
   if (view.problems) state.set("problems", "");

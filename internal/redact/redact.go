@@ -77,3 +77,11 @@ func Line(text string, limit int) string {
 	}
 	return string(runes[:limit/2]) + " … " + string(runes[len(runes)-limit/2:])
 }
+
+// Markdown keeps text from becoming markup, a link or a mention.
+func Markdown(text string) string {
+	return strings.NewReplacer(
+		`\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "[", `\[`, "]", `\]`, "<", "&lt;", ">", "&gt;", "&", "&amp;",
+		"|", `\|`, "#", `\#`, "~", `\~`, "@", "&#64;", "\n", " ",
+	).Replace(Text(text))
+}

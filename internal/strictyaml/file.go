@@ -51,3 +51,13 @@ func CheckHeader(reject func(path, message string), apiVersion, kind, wantedKind
 		reject("kind", "this is a "+kind+" file, where a "+wantedKind+" file is needed; check the path")
 	}
 }
+
+// KindOf gives the kind that a file states, or "".
+func KindOf(name string) string {
+	var header struct {
+		Kind string `json:"kind"`
+	}
+	data, _ := ReadFile(name, "") // whoever loads the file reports what is wrong with it
+	Decode(name, data, &header)
+	return header.Kind
+}

@@ -1,0 +1,113 @@
+// Package results finds and reads what earlier runs have written.
+package results
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/hopcheck/hopcheck/e2e/report"
+	"github.com/hopcheck/hopcheck/e2e/wait"
+	"github.com/hopcheck/hopcheck/internal/textfile"
+)
+
+const (
+	// AttemptsFolder holds a scenario's attempts that were made again. They are not results of their own.
+	AttemptsFolder = "attempts"
+	fileName       = "result.json"
+	sizeLimit      = 64 << 20
+)
+
+// Run is one result, and where it is.
+type Run struct {
+	report.Result
+	Dir string
+}
+
+// Damage is a run's folder, or one that should hold runs, which could not be read.
+type Damage struct {
+	Dir string
+	Err error
+}
+
+// Read gives the result in a folder, if it is whole and does not contradict itself.
+func Read(dir string) (result report.Result, err error) {
+	path := filepath.Join(dir, fileName)
+	if info, err := os.Stat(path); err == nil && (!info.Mode().IsRegular() || info.Size() > sizeLimit) {
+		return result, fmt.Errorf("%s: not a file of at most 64 MiB", path)
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return result, err
+	}
+	if data, err = textfile.Normalize(data); err == nil {
+		err = json.Unmarshal(data, &result)
+	}
+	switch {
+	case err != nil:
+	case result.SchemaVersion != 1:
+		err = fmt.Errorf("its schemaVersion is %d, and this hopcheck reads 1", result.SchemaVersion)
+	case result.Scenario == "" || result.Started.IsZero() || !slices.Contains([]report.Verdict{report.Passed, report.Failed, report.Error}, result.Verdict):
+		err = errors.New("it lacks its scenario, start or verdict")
+	case result.Verdict == report.Passed && !result.Partial && (len(result.Hops) == 0 ||
+		slices.ContainsFunc(result.Hops, func(hop report.Hop) bool { return hop.Ending != wait.Reached }) ||
+		slices.ContainsFunc(result.Checks, func(check report.Check) bool { return check.Status == report.CheckFailed })):
+		err = errors.New("it says passed, and its hops or checks do not")
+	}
+	if err != nil {
+		return result, fmt.Errorf("%s: %w", path, err)
+	}
+	return result, nil
+}
+
+// Find reads every run in and below dirs, oldest first. Copies of one run count once.
+func Find(dirs ...string) (runs []Run, damage []Damage) {
+	for _, dir := range dirs {
+		if filepath.Base(dir) == fileName {
+			dir = filepath.Dir(dir)
+		}
+		// The function reports every error itself.
+		_ = fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
+			folder := filepath.Join(dir, path)
+			if err != nil {
+				damage = append(damage, Damage{folder, fmt.Errorf("%s: %w", folder, errors.Unwrap(err))})
+			}
+			if err != nil || !entry.IsDir() || !isRun(folder) {
+				return nil //nolint:nilerr // it is kept as damage
+			}
+			if result, err := Read(folder); err != nil {
+				damage = append(damage, Damage{folder, err})
+			} else if !slices.ContainsFunc(runs, func(known Run) bool {
+				return known.Scenario == result.Scenario && known.Started.Equal(result.Started) && known.Seconds == result.Seconds && known.Verdict == result.Verdict
+			}) {
+				runs = append(runs, Run{result, folder})
+			}
+			return fs.SkipDir
+		})
+	}
+	slices.SortStableFunc(runs, func(a, b Run) int { return a.Started.Compare(b.Started) })
+	return runs, damage
+}
+
+// isRun knows a run's folder even when its result is lost.
+func isRun(dir string) bool {
+	return slices.ContainsFunc([]string{fileName, "junit_hopcheck.xml", "timeline.jsonl"}, func(name string) bool {
+		_, err := os.Lstat(filepath.Join(dir, name))
+		return err == nil
+	})
+}
+
+// Durations gives how long each scenario took when it last passed.
+func Durations(runs []Run) map[string]float64 {
+	seconds := map[string]float64{}
+	for _, run := range runs {
+		if run.Verdict == report.Passed {
+			seconds[run.Scenario] = run.Seconds
+		}
+	}
+	return seconds
+}

@@ -1,0 +1,157 @@
+package updategraph
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/go-retryablehttp"
+
+	"github.com/hopcheck/hopcheck/e2e/release"
+	"github.com/hopcheck/hopcheck/internal/usage"
+)
+
+const (
+	// Official is Red Hat's update service.
+	Official = "https://api.openshift.com/api/upgrades_info/v1/graph"
+
+	// The largest real channel is a few megabytes.
+	sizeLimit    = 64 << 20
+	requestLimit = 30 * time.Second
+	mostChannels = 50
+)
+
+// Query says which graphs to read.
+type Query struct {
+	// Sources are files and URLs. A URL that names no channel is asked for each that the path may need.
+	Sources []string
+	// Channel is a family, such as "stable", or one channel, which is then the last to be asked for.
+	Channel, Architecture string
+	// From may be zero, for the paths to test on. To may be zero, for the newest release.
+	From, To release.Version
+}
+
+// channels gives the family, and its channels between the two versions.
+func (q Query) channels() (family string, names []string) {
+	family, numbered, _ := strings.Cut(q.Channel, "-")
+	last, err := release.Parse(numbered)
+	if err != nil {
+		if last = q.To; numbered != "" {
+			return family, []string{q.Channel}
+		}
+	}
+	if last.IsZero() {
+		return family, nil
+	}
+	first := q.From.Minor()
+	if q.From.IsZero() {
+		first = release.Minor{X: last.Minor().X, Y: max(last.Minor().Y-1, 0)} // each channel also holds the minor before it
+	}
+	for minor := first; minor.Compare(last.Minor()) < 0 && len(names) < mostChannels; minor = minor.Next() {
+		names = append(names, family+"-"+minor.String())
+	}
+	if names = append(names, family+"-"+last.Minor().String()); family == "eus" && last.Minor().Y%2 == 1 {
+		names = append(names, family+"-"+last.Minor().Next().String()) // only even minors have one
+	}
+	return family, names
+}
+
+// Read fetches and merges the graphs.
+func Read(ctx context.Context, q Query) (*Graph, error) {
+	family, channels := q.channels()
+	g := &Graph{nodes: map[string]*node{}, family: family}
+	for _, source := range q.Sources {
+		var err error
+		if strings.HasPrefix(source, "http://") || strings.HasPrefix(source, "https://") {
+			err = g.fetch(ctx, source, channels, q.Architecture)
+		} else {
+			err = g.readFile(source)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return g, nil
+}
+
+func readLimited(from io.Reader) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(from, sizeLimit+1))
+	if len(data) > sizeLimit {
+		return nil, errors.New("it is larger than 64 MiB")
+	}
+	return data, err
+}
+
+func (g *Graph) readFile(name string) error {
+	file, err := os.Open(name)
+	if err != nil {
+		return usage.Errorf("%w; give --graph a file or a URL", err)
+	}
+	defer file.Close()
+	data, err := readLimited(file)
+	if err == nil {
+		err = g.add(data, "")
+	}
+	if err != nil {
+		return usage.Errorf("%s: %w; give --graph an update service's whole answer", name, err)
+	}
+	return nil
+}
+
+func (g *Graph) fetch(ctx context.Context, source string, channels []string, architecture string) error {
+	address, err := url.Parse(source)
+	if err != nil {
+		return usage.Errorf("--graph is not a valid URL; write it like %s", Official) // it may hold a password
+	}
+	query := address.Query()
+	if query.Has("channel") || strings.HasSuffix(address.Path, ".json") {
+		channels = []string{query.Get("channel")}
+	} else if len(channels) == 0 {
+		return usage.Errorf("the newest release depends on the channel; give one, as in --channel stable-4.18")
+	}
+	for _, channel := range channels {
+		if channel != "" {
+			query.Set("channel", channel)
+			query.Set("arch", cmp.Or(query.Get("arch"), architecture))
+			address.RawQuery = query.Encode()
+		}
+		data, err := download(ctx, address.String())
+		if err == nil {
+			err = g.add(data, channel)
+		}
+		if err != nil {
+			return fmt.Errorf("read %s: %w; check the URL and any proxy, or give --graph a file", address.Redacted(), err)
+		}
+	}
+	return nil
+}
+
+// download honours the proxy variables, and retries what may pass.
+func download(ctx context.Context, address string) ([]byte, error) {
+	client := retryablehttp.NewClient()
+	client.Logger, client.RetryMax, client.RetryWaitMin, client.HTTPClient.Timeout = nil, 3, 500*time.Millisecond, requestLimit
+	client.ErrorHandler = retryablehttp.PassthroughErrorHandler
+	ctx, cancel := context.WithTimeout(ctx, 5*requestLimit) // Retry-After can ask for any wait
+	defer cancel()
+	request, err := retryablehttp.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Accept", "application/json")
+	response, err := client.Do(request)
+	if response == nil {
+		return nil, cmp.Or(errors.Unwrap(err), err)
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return nil, errors.New(response.Status)
+	}
+	return readLimited(response.Body)
+}

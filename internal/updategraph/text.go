@@ -1,0 +1,67 @@
+package updategraph
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/hopcheck/hopcheck/e2e/scenario"
+	"github.com/hopcheck/hopcheck/internal/redact"
+)
+
+// Text gives each path on a line, with its hops below.
+func (p Plan) Text() string {
+	var text strings.Builder
+	for _, path := range p.Paths {
+		if len(path.Hops) == 0 {
+			text.WriteString("both name the same release, so no hop is needed\n")
+			continue
+		}
+		text.WriteString(path.Hops[0].From)
+		for _, hop := range path.Hops {
+			text.WriteString(" → " + hop.To)
+		}
+		if len(path.Purposes) > 0 {
+			text.WriteString("  (" + strings.Join(path.Purposes, ", ") + ")")
+		}
+		for _, hop := range path.Hops {
+			fmt.Fprintf(&text, "\n  %s", strings.Join(strings.Fields(hop.To+" "+hop.Channel+" "+hop.Image), "  "))
+			if len(hop.Risks) > 0 {
+				text.WriteString("  risks: " + strings.Join(hop.Risks, ", "))
+			}
+		}
+		text.WriteString("\n")
+	}
+	for _, note := range p.Notes {
+		text.WriteString("note: " + note + "\n")
+	}
+	if p.Reason != "" {
+		text.WriteString("no path: " + p.Reason + "\n")
+	}
+	return redact.Text(text.String())
+}
+
+// Scenario gives a scenario file whose matrix holds the paths. Cells are named by purpose, so that
+// their names outlast a release.
+func (p Plan) Scenario() ([]byte, error) {
+	s := scenario.Scenario{APIVersion: scenario.APIVersion, Name: "planned", Matrix: &scenario.Matrix{}}
+	for _, path := range p.Paths {
+		var planned scenario.MatrixPath
+		for _, hop := range path.Hops {
+			planned.From = path.Hops[0].From
+			planned.Path = append(planned.Path, scenario.Hop{
+				To: hop.To, Channel: hop.Channel, AcceptRisks: hop.Risks, AckAdminGates: true, ControlPlaneOnly: slices.Contains(path.Purposes, EUS),
+			})
+		}
+		if slices.Contains(path.Purposes, EUS) {
+			planned.Path = append(planned.Path, scenario.Hop{Unpause: []string{scenario.AllPools}})
+		}
+		if len(path.Purposes) > 0 {
+			planned.Name = path.Purposes[0]
+		}
+		s.Matrix.Paths = append(s.Matrix.Paths, planned)
+	}
+	return yaml.Marshal(s)
+}
