@@ -35,6 +35,8 @@ type Cluster struct {
 	ROSA     *upgrade.ROSA
 	// Name and Kubeconfig are set for a cluster that the provider made.
 	Name, Kubeconfig string
+	// Notes say how the cluster differs from what it stands for.
+	Notes []string
 	// Release removes a cluster that the provider made, unless keep is true. It leaves any other as it is.
 	Release func(ctx context.Context, keep bool) error
 }

@@ -3,10 +3,12 @@ package clusters
 import (
 	"context"
 	"fmt"
+	"os"
 
 	"github.com/hopcheck/hopcheck/clusters/internal/ledger"
 	"github.com/hopcheck/hopcheck/clusters/internal/programs"
 	"github.com/hopcheck/hopcheck/clusters/internal/supervisor"
+	"github.com/hopcheck/hopcheck/clusters/internal/twin"
 	"github.com/hopcheck/hopcheck/e2e/release"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 )
@@ -31,6 +33,11 @@ func (l Local) Check(s *scenario.Scenario) error {
 
 // Provide implements Provider.
 func (l Local) Provide(ctx context.Context, s *scenario.Scenario, logs string, progress func(string)) (*Cluster, error) {
+	return l.start(ctx, s, logs, progress, nil)
+}
+
+// start makes a twin if it is given a blueprint.
+func (l Local) start(ctx context.Context, s *scenario.Scenario, logs string, progress func(string), blueprint []byte) (*Cluster, error) {
 	spec, versions, err := planStandIn(s, l.Lease, l.Seed)
 	if err != nil {
 		return nil, err
@@ -59,7 +66,12 @@ func (l Local) Provide(ctx context.Context, s *scenario.Scenario, logs string, p
 	if err != nil {
 		return nil, err
 	}
-	m.standIns, err = supervisor.Launch(ctx, m.Folder)
+	if blueprint != nil {
+		err = os.WriteFile(m.Path(twin.File), blueprint, 0o600)
+	}
+	if err == nil {
+		m.standIns, err = supervisor.Launch(ctx, m.Folder)
+	}
 	cluster := m.cluster(err)
 	if err != nil {
 		cluster.Config = nil // it has stopped, and there is nothing to diagnose

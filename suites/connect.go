@@ -35,7 +35,7 @@ func (r *run) connect(ctx context.Context, s *step) (err error) {
 	if r.cluster, err = r.options.Provider.Provide(ctx, r.scenario, filepath.Join(r.dir(), logsFolder), r.display.Step); err != nil {
 		return err
 	}
-	if r.cluster.InstallFailure != nil {
+	if r.result.Notes = append(r.result.Notes, r.cluster.Notes...); r.cluster.InstallFailure != nil {
 		return r.diagnoseInstall(ctx)
 	}
 	r.watching, r.stopWatching = context.WithCancel(context.WithoutCancel(ctx))
@@ -69,8 +69,8 @@ func (r *run) connect(ctx context.Context, s *step) (err error) {
 		r.note("forbidden to read: %s", strings.Join(forbidden, ", "))
 	}
 	r.noteShape(cluster)
-	if r.options.Observe {
-		running, s.Underway = platform.LastCompleted(cluster.Version())
+	if last, leaving := converge.Underway(cluster); leaving && (r.options.Observe || r.headsForFirstHop(cluster)) {
+		running, s.Underway = last, true
 	}
 	s.Target = r.scoped(converge.Target{Version: running.Version, Image: running.Image, Hosted: hosted, Operators: operators})
 	// The start's only work is to install the operators.
@@ -80,6 +80,15 @@ func (r *run) connect(ctx context.Context, s *step) (err error) {
 		r.note("the upgrade had begun before the run, so its beginning was not seen")
 	}
 	return r.checkStart(running)
+}
+
+// headsForFirstHop reports a cluster that has accepted the first hop's release already, such as one that an earlier run left stuck.
+func (r *run) headsForFirstHop(cluster *snapshot.Snapshot) bool {
+	hop := r.scenario.Path[0]
+	wanted, _ := hop.Release() // one that names no release matches nothing
+	newest, _ := platform.Newest(cluster.Version())
+	return hop.OfCluster() && hop.Midway == nil && len(r.scenario.Operators)+len(r.scenario.Pools) == 0 &&
+		platform.SameRelease(newest, configv1.Release{Version: wanted.Version.String(), Image: wanted.Image})
 }
 
 // recognize keeps a resumed run off another cluster than its own.

@@ -70,7 +70,7 @@ func Execute(ctx context.Context, scenarios []*scenario.Scenario, options Option
 		}
 	}
 	if len(outcomes) == 0 {
-		return nil, usage.Errorf("no spec matches the focus and the label filter; the labels are start, hop-N, request, the goals' names, survival, disruption and invariants")
+		return nil, usage.Errorf("no spec matches the focus and the label filter; the labels are start, hop-N, preflight, request, the goals' names, survival, disruption and invariants")
 	}
 	return outcomes, nil
 }

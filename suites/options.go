@@ -27,6 +27,8 @@ type Options struct {
 	Resume bool
 	// Observe changes nothing, and judges the hops that something else asks for. It needs a clusters.Kubeconfig.
 	Observe bool
+	// SkipPreflight asks for each hop even if something is known to stop it.
+	SkipPreflight bool
 	// Batch names the scenarios that are run together, here or on other machines, so that a gate
 	// notices any that is lost. With more than one, each check's name ends in its scenario's.
 	Batch []string

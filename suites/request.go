@@ -36,6 +36,9 @@ func (r *run) request(ctx context.Context, s *step) error {
 		s.driver = r.pools
 	}
 	if !s.Asked {
+		if err := r.preflight(ctx, s); err != nil || r.err != nil {
+			return err
+		}
 		if err := r.prepareHop(s); err != nil {
 			return err
 		}
@@ -70,6 +73,9 @@ func (r *run) request(ctx context.Context, s *step) error {
 func (r *run) prepareHop(s *step) (err error) {
 	previous := r.steps[s.number-1]
 	before := previous.status.Cluster
+	if !r.options.Observe {
+		s.record.Started = now() // a preflight may have waited
+	}
 	from := previous.Target.KeepingNodes(before)
 	reached := from.Release(before)
 	from.Version, from.Image, from.Operators = reached.Version, reached.Image, slices.Clone(from.Operators)

@@ -106,6 +106,14 @@ func (r *run) describeStep(s *step) {
 		})
 		ginkgo.AfterEach(func() { r.record(s, ginkgo.CurrentSpecReport()) })
 
+		if s.number > 0 && s.hop.OfCluster() {
+			r.it(s, preflightName, "preflight", func(ctx ginkgo.SpecContext) {
+				if r.open(ctx, s); s.Asked && s.journey[preflightName].Status == "" {
+					ginkgo.Skip("the hop was asked for before the run was resumed")
+				}
+				r.expectJourney(s, preflightName)
+			})
+		}
 		r.it(s, opening, "request", func(ctx ginkgo.SpecContext) {
 			r.open(ctx, s)
 			if !s.opened {

@@ -28,6 +28,7 @@ type step struct {
 	opened, converged bool
 	// replayed is true for a step that was judged before the run was resumed.
 	replayed bool
+	forecast *forecast
 	// journey holds the checks on the hop as a whole, by title, once they are judged.
 	journey map[string]report.Check
 }

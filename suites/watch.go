@@ -79,6 +79,10 @@ func (r *run) sample(ctx context.Context) {
 // exercise gives a cluster whose goals are met its work: at the start the pools and workloads, and always a new Job.
 func (r *run) exercise(ctx context.Context, s *step) (err error) {
 	if s.number == 0 {
+		// A blocked cluster is left as it was found.
+		if err := r.foresee(ctx, r.steps[1]); err != nil || r.steps[1].forecast.blocks() {
+			return err
+		}
 		if err := r.pools.Make(ctx, r.scenario.Pools, r.timings().Accept); err != nil {
 			return err
 		}

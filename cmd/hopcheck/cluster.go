@@ -17,6 +17,7 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/wait"
 	"github.com/hopcheck/hopcheck/internal/attach"
 	"github.com/hopcheck/hopcheck/internal/display"
+	"github.com/hopcheck/hopcheck/internal/redact"
 	"github.com/hopcheck/hopcheck/internal/usage"
 )
 
@@ -52,23 +53,31 @@ func upCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		ctx, progress := command.Context(), display.New(command.ErrOrStderr())
-		cluster, err := provider.Provide(ctx, s, "", progress.Step)
-		if err != nil {
-			return err
-		}
-		if err = cluster.InstallFailure; err == nil {
-			err = awaitConverged(ctx, cluster, progress)
-		} else {
-			err = explainInstall(ctx, cluster)
-		}
-		if err = errors.Join(err, cluster.Release(context.WithoutCancel(ctx), err == nil)); err != nil {
-			return err
-		}
-		_, err = fmt.Fprintln(command.OutOrStdout(), cluster.Kubeconfig)
-		return err
+		return bringUp(command, provider, s)
 	}
 	return command
+}
+
+// bringUp leaves a converged cluster running, and prints its kubeconfig's path.
+func bringUp(command *cobra.Command, provider clusters.Provider, s *scenario.Scenario) error {
+	ctx, progress := command.Context(), display.New(command.ErrOrStderr())
+	cluster, err := provider.Provide(ctx, s, "", progress.Step)
+	if err != nil {
+		return err
+	}
+	for _, note := range cluster.Notes {
+		fmt.Fprintln(command.ErrOrStderr(), redact.Text(note))
+	}
+	if err = cluster.InstallFailure; err == nil {
+		err = awaitConverged(ctx, cluster, progress)
+	} else {
+		err = explainInstall(ctx, cluster)
+	}
+	if err = errors.Join(err, cluster.Release(context.WithoutCancel(ctx), err == nil)); err != nil {
+		return err
+	}
+	_, err = fmt.Fprintln(command.OutOrStdout(), cluster.Kubeconfig)
+	return err
 }
 
 func awaitConverged(ctx context.Context, cluster *clusters.Cluster, progress *display.Display) error {

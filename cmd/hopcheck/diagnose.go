@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"k8s.io/client-go/rest"
 
 	"github.com/hopcheck/hopcheck/clusters"
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
@@ -37,7 +38,10 @@ func diagnoseCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		cluster, question, err := readCluster(command.Context(), command.InOrStdin(), kubeconfig, paths)
+		cluster, question, config, err := readCluster(command.Context(), command.InOrStdin(), kubeconfig, paths)
+		if err == nil && config != nil {
+			cluster, err = cluster.WithLogs(command.Context(), config, diagnose.WantedLogs(diagnose.Diagnose(cluster, question).Causes))
+		}
 		if err != nil {
 			return err
 		}
@@ -73,25 +77,24 @@ func parseInstant(text string) (func(time.Time) time.Time, error) {
 	return func(time.Time) time.Time { return instant }, nil
 }
 
-func readCluster(ctx context.Context, stdin io.Reader, kubeconfig clusters.Kubeconfig, paths []string) (cluster *snapshot.Snapshot, question diagnose.Question, err error) {
+// readCluster gives client settings too, unless it has read captures.
+func readCluster(ctx context.Context, stdin io.Reader, kubeconfig clusters.Kubeconfig, paths []string) (
+	cluster *snapshot.Snapshot, question diagnose.Question, config *rest.Config, err error,
+) {
 	named := kubeconfig != clusters.Kubeconfig{}
 	switch {
 	case len(paths) > 0 && named:
-		return nil, question, usage.Errorf("give captures or --kubeconfig, not both")
+		err = usage.Errorf("give captures or --kubeconfig, not both")
 	case len(paths) > 0:
 		if cluster, err = snapshot.ReadCapture(ctx, stdin, paths...); err == nil {
 			question = diagnose.SavedQuestion(cluster)
 		}
-		return cluster, question, err
+	default:
+		if config, err = kubeconfig.Config(); err == nil {
+			config, cluster, question.Target.Hosted, err = attach.Read(ctx, config, kubeconfig.Hosted())
+		} else if !named {
+			err = fmt.Errorf("%w; to read a capture give its path, or - for standard input", err)
+		}
 	}
-	config, err := kubeconfig.Config()
-	if err != nil && !named {
-		return nil, question, fmt.Errorf("%w; to read a capture give its path, or - for standard input", err)
-	} else if err != nil {
-		return nil, question, err
-	}
-	if config, cluster, question.Target.Hosted, err = attach.Read(ctx, config, kubeconfig.Hosted()); err == nil {
-		cluster, err = cluster.WithLogs(ctx, config, diagnose.WantedLogs(diagnose.Diagnose(cluster, question).Causes))
-	}
-	return cluster, question, err
+	return cluster, question, config, err
 }

@@ -44,7 +44,6 @@ func TestFaults(t *testing.T) {
 		// saved is something that the evidence must hold.
 		saved string
 	}{
-		"budget-blocks-drain":  {"PodDisruptionBudget/shop/db", wait.Proven, "stand-in container db"},
 		"on-disk-drift":        {"Node/worker-1", wait.Proven, "kubelet.conf"},
 		"unsigned-release":     {"ClusterVersion/version", wait.Proven, "was withdrawn"},
 		"image-pull-fails":     {"ImageContentSourcePolicy/release-mirror", wait.Proven, "manifest unknown"},
@@ -55,7 +54,7 @@ func TestFaults(t *testing.T) {
 	} {
 		t.Run(fault, func(t *testing.T) {
 			u := withClusters(t)
-			stdout, stderr := u.hopcheck(1, "run --confirm 2s --stall 20s --fault "+fault+" "+u.write("proxied.yaml", `apiVersion: hopcheck/v1
+			stdout, stderr := u.hopcheck(1, "run --skip-preflight --skip-workloads --confirm 2s --stall 20s --fault "+fault+" "+u.write("proxied.yaml", `apiVersion: hopcheck/v1
 cluster: {workers: 2, proxy: {httpsProxy: "http://bob:hunter2@proxy.test:3128"}}
 from: 4.16.20
 path: [4.17.5]

@@ -12,6 +12,7 @@ import (
 
 	"github.com/hopcheck/hopcheck/clusters"
 	"github.com/hopcheck/hopcheck/e2e/report"
+	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/internal/suggest"
 )
 
@@ -70,4 +71,13 @@ func kubeconfigFlags(command *cobra.Command, into *clusters.Kubeconfig, purpose 
 	command.Flags().StringVar(&into.Path, "kubeconfig", "", "the kubeconfig `file` of the cluster to "+purpose)
 	command.Flags().StringVar(&into.Context, "context", "", "the kubeconfig's context to use")
 	command.Flags().StringVar(&into.HostedCluster, "hosted-cluster", "", "the HostedCluster to "+purpose+", as `[NAMESPACE/]NAME`; the kubeconfig is then its management cluster's")
+}
+
+func hopFlags(command *cobra.Command, hop *scenario.Hop) {
+	flags := command.Flags()
+	flags.BoolVar(&hop.Force, "force", false, "skip the signature and the preconditions")
+	flags.BoolVar(&hop.AllowNotRecommended, "allow-not-recommended", false, "accept conditional updates that are not recommended")
+	flags.StringSliceVar(&hop.AcceptRisks, "accept-risks", nil, "accept conditional updates that carry only the risks with these `names`")
+	flags.BoolVar(&hop.AckAdminGates, "ack-admin-gates", false, "acknowledge admin gates before each hop")
+	flags.BoolVar(&hop.ControlPlaneOnly, "control-plane-only", false, "pause the pools until the last hop is done, or leave a hosted cluster's NodePools as they are")
 }

@@ -60,13 +60,13 @@ func TestKindNamesTheBudget(t *testing.T) {
 	u.up("--version 1.29.4 --fault budget-blocks-drain" + kind)
 	stdout, _ := u.hopcheck(0, "cluster list")
 	u.Expect(stdout).To(MatchRegexp(`test +kind +kept +1.29.4`))
-	stdout, _ = u.hopcheck(1, "run --to 1.30.3 --settle 2s --confirm 5s --skip-workloads --kubeconfig "+u.kubeconfig)
+	stdout, _ = u.hopcheck(1, "run --to 1.30.3 --settle 2s --confirm 5s --skip-workloads --skip-preflight --kubeconfig "+u.kubeconfig)
 	u.expectCause("adhoc", stdout, "PodDisruptionBudget/shop/db")
 }
 
 func TestKindCarriesTheStandIns(t *testing.T) {
 	u, kind := withKind(t)
-	stdout, _ := u.hopcheck(1, "run minor-upgrade --workers 2 --stall 2m --fault budget-blocks-drain"+kind)
+	stdout, _ := u.hopcheck(1, "run minor-upgrade --workers 2 --skip-preflight --stall 2m --fault budget-blocks-drain"+kind)
 	u.expectCause("minor-upgrade", stdout, "PodDisruptionBudget/shop/db")
 	u.Expect(u.result("minor-upgrade")).To(And(HaveField("Evidence", report.Simulated), HaveField("Provider", "kind")))
 	u.expectNoContainers("minor-upgrade")

@@ -159,7 +159,7 @@ func TestWhatAPersonBreaksIsNamed(t *testing.T) {
 	u.oc("create namespace shop")
 	u.oc(apply(manifestOf("Deployment", "shop", "web", "containers: [{name: a, image: a, env: [{name: DB, value: hunter2}]}]")))
 	u.oc("create pdb web -n shop --selector app=planted --max-unavailable 0")
-	stdout, _ = u.hopcheck(1, "run --to 4.17.6 --confirm 2s --kubeconfig "+u.kubeconfig)
+	stdout, _ = u.hopcheck(1, "run --to 4.17.6 --skip-preflight --confirm 2s --kubeconfig "+u.kubeconfig)
 	u.expectCause("adhoc", stdout, "PodDisruptionBudget/shop/web")
 	u.Expect(strings.Contains(u.artifacts(), "hunter2")).To(BeFalse())
 	u.Expect(root(u.diagnose(1, "--kubeconfig "+u.kubeconfig).Causes)).To(Equal("PodDisruptionBudget/shop/web"))
@@ -172,7 +172,7 @@ func TestPoolsHonourPausedAndMaxUnavailable(t *testing.T) {
 	u := withClusters(t)
 	u.up("--version 4.17.5 --topology single-node --workers 4")
 	u.oc("patch mcp worker --type merge -p", `{"spec":{"paused":true,"maxUnavailable":"70%"}}`)
-	stdout, _ := u.hopcheck(1, "run --to 4.17.6 --confirm 1s --kubeconfig "+u.kubeconfig)
+	stdout, _ := u.hopcheck(1, "run --to 4.17.6 --skip-preflight --confirm 1s --kubeconfig "+u.kubeconfig)
 	u.expectCause("adhoc", stdout, "MachineConfigPool/worker")
 
 	counts := u.launch(u.command("oc", "--kubeconfig", u.kubeconfig, "--cache-dir", filepath.Join(u.dir, "oc"), "get", "mcp", "worker", "--watch",

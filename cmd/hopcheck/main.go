@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/klog/v2"
 
+	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/internal/redact"
 	"github.com/hopcheck/hopcheck/internal/usage"
 )
@@ -28,6 +29,10 @@ const (
 )
 
 func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
+
+func exitFor(verdict report.Verdict) exitCode {
+	return map[report.Verdict]exitCode{report.Failed: exitFailed, report.Error: exitNoAnswer}[verdict]
+}
 
 func main() { os.Exit(int(execute())) }
 
@@ -47,7 +52,7 @@ func execute() exitCode {
 		SilenceUsage: true, SilenceErrors: true,
 		PersistentPreRun: func(*cobra.Command, []string) { started = true },
 	}
-	root.AddCommand(runCommand(), diagnoseCommand(), reportCommand(), planCommand(), gateCommand(), clusterCommand(), listCommand(), validateCommand(), versionCommand())
+	root.AddCommand(runCommand(), diagnoseCommand(), preflightCommand(), reproCommand(), reportCommand(), planCommand(), gateCommand(), clusterCommand(), listCommand(), validateCommand(), versionCommand())
 	command, err := root.ExecuteContextC(ctx)
 	if code, answered := errors.AsType[exitCode](err); answered || err == nil {
 		return code

@@ -77,7 +77,7 @@ func TestTheProwStepAndTheJob(t *testing.T) {
 			"OPENSHIFT_UPGRADE_RELEASE_IMAGE_OVERRIDE=registry.ci.test/ocp/release:"+target), more...)
 		return u.launch(command)
 	}
-	stopped := step("4.16.21")
+	stopped := step("4.16.21", "HOPCHECK_POLICY={apiVersion: hopcheck/v1, evidence: [simulated]}")
 	u.Eventually(stopped.Err, patience).Should(gbytes.Say("installing the workloads"))
 	stdout, _ := u.finish(stopped.Signal(syscall.SIGTERM), 1)
 	u.Expect(stdout).To(MatchRegexp(`required +error +.*interrupted`))

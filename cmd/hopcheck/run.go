@@ -46,28 +46,18 @@ func runCommand() *cobra.Command {
 	flags.StringVar(&f.from, "from", "", "the starting `version` or release image (default: what the cluster runs)")
 	flags.StringSliceVar(&f.to, "to", nil, "the hops, as `versions` or release images")
 	flags.StringVar(&f.hop.Channel, "channel", "", "the update channel to set before each hop")
-	flags.BoolVar(&f.hop.Force, "force", false, "skip the signature and the preconditions")
-	flags.BoolVar(&f.hop.AllowNotRecommended, "allow-not-recommended", false, "accept conditional updates that are not recommended")
-	flags.StringSliceVar(&f.hop.AcceptRisks, "accept-risks", nil, "accept conditional updates that carry only the risks with these `names`")
-	flags.BoolVar(&f.hop.AckAdminGates, "ack-admin-gates", false, "acknowledge admin gates before each hop")
-	flags.BoolVar(&f.hop.ControlPlaneOnly, "control-plane-only", false, "pause the pools until the last hop is done, or leave a hosted cluster's NodePools as they are")
 	flags.BoolVar(&f.workloads.Skip, "skip-workloads", false, "install none of the built-in workloads")
 	flags.StringVar(&f.workloads.Image, "workload-image", "", "a BusyBox `image` that the cluster can pull (default "+workload.DefaultImage+")")
 	flags.StringVar(&f.knownIssues, "known-issues", "", "a `file` of failures to count as flakes")
 	flags.BoolVar(&f.options.Resume, "resume", false, "go on with the stopped run whose reports are in the artifacts folder")
 	flags.BoolVar(&f.options.Observe, "observe", false, "change nothing, and judge an upgrade that something else drives")
-	flags.DurationVar(&f.timings.Settle, "settle", 0, "how long every goal must hold (default 1m; simulated 1s)")
-	flags.DurationVar(&f.timings.Confirm, "confirm", 0, "how long a proven cause must hold (default 2m; simulated 5s)")
-	flags.DurationVar(&f.timings.Accept, "accept", 0, "how long an update may be refused or unlisted (default 10m; simulated 10s)")
-	flags.DurationVar(&f.timings.Stall, "stall", 0, "how long there may be no progress (default 30m, 1h while a node updates; simulated 30s, 1m)")
-	flags.DurationVar(&f.timings.Timeout, "timeout", 0, "the longest that a hop may take (default 3h and 20m for each node)")
-	flags.BoolVar(&f.options.Keep, "keep", false, "leave the cluster running")
-	flags.StringVar(&f.options.Artifacts, "artifacts", "", "the `folder` for reports (default $ARTIFACT_DIR, $ARTIFACTS, then _artifacts)")
-	flags.StringVar(&f.options.JUnitSuite, "junit-suite", "", "the suite's `name` in JUnit (default \"Cluster upgrade\")")
 	flags.StringVar(&f.filter.Focus, "focus", "", "assert only the specs that match this `regexp`")
 	flags.StringVar(&f.filter.LabelFilter, "label-filter", "", "assert only the specs whose labels match, as in \"hop-1 && nodes\"")
 	f.cluster.register(command, kubeconfigProvider)
 	f.batch.register(command)
+	f.registerWaiting(command)
+	hopFlags(command, &f.hop)
+	flags.BoolVar(&f.options.SkipPreflight, "skip-preflight", false, "ask for each hop even if something is known to stop it")
 	kubeconfigFlags(command, &f.cluster.kubeconfig, "upgrade")
 	flags.StringVar(&f.cluster.kubeconfig.ROSACluster, "rosa-cluster", "", "upgrade through the rosa program, which knows the cluster by this `name`")
 	output := outputFlag(command)
@@ -100,6 +90,19 @@ func runCommand() *cobra.Command {
 		return answerRun(command.OutOrStdout(), output, outcomes)
 	}
 	return command
+}
+
+// registerWaiting adds the flags that run and repro share.
+func (f *runFlags) registerWaiting(command *cobra.Command) {
+	flags := command.Flags()
+	flags.DurationVar(&f.timings.Settle, "settle", 0, "how long every goal must hold (default 1m; simulated 1s)")
+	flags.DurationVar(&f.timings.Confirm, "confirm", 0, "how long a proven cause must hold (default 2m; simulated 5s)")
+	flags.DurationVar(&f.timings.Accept, "accept", 0, "how long an update may be refused or unlisted (default 10m; simulated 10s)")
+	flags.DurationVar(&f.timings.Stall, "stall", 0, "how long there may be no progress (default 30m, 1h while a node updates; simulated 30s, 1m)")
+	flags.DurationVar(&f.timings.Timeout, "timeout", 0, "the longest that a hop may take (default 3h and 20m for each node)")
+	flags.BoolVar(&f.options.Keep, "keep", false, "leave the cluster running")
+	flags.StringVar(&f.options.Artifacts, "artifacts", "", "the `folder` for reports (default $ARTIFACT_DIR, $ARTIFACTS, then _artifacts)")
+	flags.StringVar(&f.options.JUnitSuite, "junit-suite", "", "the suite's `name` in JUnit (default \"Cluster upgrade\")")
 }
 
 func (f *runFlags) scenarios(command *cobra.Command, names []string) ([]*scenario.Scenario, error) {
@@ -184,7 +187,7 @@ func (f *runFlags) apply(s *scenario.Scenario) {
 func answerRun(out io.Writer, format *choice, outcomes []suites.Outcome) error {
 	var worst exitCode
 	for _, outcome := range outcomes {
-		code := map[report.Verdict]exitCode{report.Failed: exitFailed, report.Error: exitNoAnswer}[outcome.Result.Verdict]
+		code := exitFor(outcome.Result.Verdict)
 		if outcome.BadInput {
 			code = exitBadInput
 		}

@@ -57,7 +57,7 @@ func TestBadUsageExitsBeforeAnythingStarts(t *testing.T) {
 func TestAnUnwritableFolderIsFoundBeforeAClusterIsMade(t *testing.T) {
 	u := newUser(t)
 	stdout, _ := u.hopcheck(3, "run compact --artifacts "+u.write("file", ""))
-	u.Expect(stdout).To(ContainSubstring("give --artifacts a writable folder"))
+	u.Expect(stdout).To(ContainSubstring("name a writable folder"))
 	u.Expect(u.state()).NotTo(BeADirectory())
 }
 

@@ -95,7 +95,7 @@ func (w *walk) rival(pod *corev1.Pod, node *corev1.Node) (*corev1.Pod, string) {
 			for _, other := range w.livePods(pod.Namespace, term.LabelSelector) {
 				host := snapshot.Get[*corev1.Node](w.cluster, "", other.Spec.NodeName)
 				ownNamespace := len(term.Namespaces) == 0 || slices.Contains(term.Namespaces, pod.Namespace)
-				if labelled && ownNamespace && host != nil && host.Labels[term.TopologyKey] == domain {
+				if other != pod && labelled && ownNamespace && host != nil && host.Labels[term.TopologyKey] == domain {
 					return other, "pod anti-affinity on " + term.TopologyKey
 				}
 			}

@@ -34,6 +34,8 @@ type Question struct {
 	Target converge.Target `json:"target"`
 	// Stalled says that a wait has seen no progress for too long, so whatever blocks is overdue.
 	Stalled bool `json:"stalled,omitempty"`
+	// Intent is set if the cluster is stuck before a hop, on what a preflight finds.
+	Intent *Intent `json:"intent,omitempty"`
 }
 
 // Diagnosis is the answer.
@@ -85,6 +87,12 @@ func Diagnose(cluster *snapshot.Snapshot, question Question) Diagnosis {
 	d := Diagnosis{
 		SchemaVersion: 1, Causes: merge(blocking), Time: cluster.Time().UTC().Truncate(time.Second),
 		Version: platform.ReleaseName(w.target), Goals: goals, Unreadable: cluster.Damage(), Notes: cluster.Notes(),
+	}
+	if question.Intent != nil {
+		if blockers := Preflight(cluster, *question.Intent).Causes; len(blockers) > 0 {
+			d.Verdict, d.Causes = Stuck, blockers
+			return d
+		}
 	}
 	lacking := lackingData(cluster, goals)
 	switch {

@@ -72,9 +72,7 @@ func (w *walk) podsHoldingDrain(node *corev1.Node) []Cause {
 
 // terminating explains a pod that has been deleted. Its deletionTimestamp is the end of its grace period.
 func (w *walk) terminating(pod *corev1.Pod) []Cause {
-	ref, deadline := snapshot.RefTo(pod), pod.DeletionTimestamp.Time
-	// The Job controller's own finalizer goes by itself.
-	finalizers := slices.DeleteFunc(slices.Clone(pod.Finalizers), func(name string) bool { return strings.HasPrefix(name, "batch.kubernetes.io/") })
+	ref, deadline, finalizers := snapshot.RefTo(pod), pod.DeletionTimestamp.Time, foreignFinalizers(pod)
 	switch {
 	case deadline.After(w.cluster.Time()):
 		return found(rulePodUnfinished, Suspect, ref, "it is shutting down, and has until %s", deadline.UTC().Format(time.RFC3339)).fix("wait").list()
@@ -92,7 +90,10 @@ func (w *walk) virtualMachine(pod *corev1.Pod) []Cause {
 	if owner == nil || owner.Kind != "VirtualMachineInstance" {
 		return nil
 	}
-	vm := snapshot.Get[*platform.VirtualMachineInstance](w.cluster, pod.Namespace, owner.Name)
+	return unmovable(snapshot.Get[*platform.VirtualMachineInstance](w.cluster, pod.Namespace, owner.Name))
+}
+
+func unmovable(vm *platform.VirtualMachineInstance) []Cause {
 	if vm == nil {
 		return nil
 	}

@@ -8,6 +8,7 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/hopcheck/hopcheck/e2e/release"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
@@ -58,15 +59,17 @@ func (w *walk) download() []Cause {
 // gates finds what holds Upgradeable=False now. The refusal itself lags minutes behind.
 func (w *walk) gates(cv *configv1.ClusterVersion, refusal platform.Condition) []Cause {
 	upgradeable := platform.VersionCondition(cv, "Upgradeable")
-	if !upgradeable.False() {
-		return nil
-	}
 	var causes []Cause
-	if platform.AckRequired(cv) {
+	// The newest releases no longer name an open gate in any condition.
+	current, _ := release.Parse(cv.Status.Desired.Version)
+	if keys, _ := w.unacknowledged(current.Minor()); platform.AckRequired(cv) || len(keys) > 0 {
 		acks := snapshot.Ref{Kind: "ConfigMap", Namespace: platform.AcksNamespace, Name: platform.AcksName}
-		causes = append(causes, found(ruleAdminAck, Proven, acks, "an admin gate is not acknowledged: %s", upgradeable.Message).
+		causes = append(causes, found(ruleAdminAck, Proven, acks, "an admin gate is not acknowledged: %s", strings.Join(append(keys, upgradeable.Message), " ")).
 			fix(`do what the gate asks, then set its key to "true" in this ConfigMap, or run with --ack-admin-gates`).
 			seeing(getCommand(snapshot.Ref{Kind: "ConfigMap", Namespace: platform.GatesNamespace, Name: platform.GatesName})))
+	}
+	if !upgradeable.False() {
+		return causes
 	}
 	if i := slices.IndexFunc(cv.Spec.Overrides, func(o configv1.ComponentOverride) bool { return o.Unmanaged }); i >= 0 {
 		causes = append(causes, found(ruleGate, Proven, snapshot.RefTo(cv), "spec.overrides leaves %s %s unmanaged, which blocks updates",

@@ -50,6 +50,10 @@ const (
 	ruleHostedRefused      = "hosted-release-held"
 	ruleNodePool           = "node-pool-stuck"
 	ruleStaticPod          = "static-pod-not-replaced"
+	ruleStranded           = "pod-has-nowhere-to-go"
+	ruleSkew               = "kubelet-too-old"
+	ruleRemovedAPI         = "removed-api-in-use"
+	ruleRisk               = "update-not-recommended"
 	ruleStepUnfinished     = "upgrade-step-unfinished"
 	ruleHostedUnfinished   = "hosted-unfinished"
 	ruleOperandUnfinished  = "operand-unfinished"
@@ -124,6 +128,10 @@ func specificRules() []Rule {
 		{ruleUnproxied, "the workload", "A workload that needs the Proxy's settings does not have them.", false},
 		{ruleHostedRefused, "HostedCluster or NodePool", "HyperShift refuses the release, or is paused.", false},
 		{ruleNodePool, "NodePool", "A machine will not go or will not join, or an in-place update has failed.", false},
+		{ruleStranded, "the pod's workload", "Preflight only: a pod fits no other node when its own is drained.", false},
+		{ruleSkew, "Node", "Preflight only: a kubelet would fall too far behind the API server.", false},
+		{ruleRemovedAPI, "APIRequestCount", "Preflight only: clients still use an API that the next minor removes.", false},
+		{ruleRisk, "ClusterVersion", "Preflight only: the target is offered with risks that are not accepted.", false},
 		{ruleStaticPod, "Pod", "kubeadm gave up waiting for a control-plane pod to restart.", false},
 	}
 }

@@ -71,6 +71,11 @@ func TestMechanisms(t *testing.T) {
 
 func TestEveryRuleHasAMechanism(t *testing.T) {
 	var tested, listed []string
+	for _, p := range predictions() {
+		if p.rule != "" {
+			tested = append(tested, p.rule)
+		}
+	}
 	for _, c := range stepCases() {
 		tested = append(tested, c.rule)
 	}

@@ -21,24 +21,39 @@ var (
 
 // hook is one webhook of a validating or a mutating configuration.
 type hook struct {
-	configuration snapshot.Ref
-	service       *admissionv1.ServiceReference
-	policy        *admissionv1.FailurePolicyType
+	configuration       snapshot.Ref
+	name                string
+	service             *admissionv1.ServiceReference
+	policy              *admissionv1.FailurePolicyType
+	rules               []admissionv1.RuleWithOperations
+	namespaces, objects *metav1.LabelSelector
+	// conditional is true if CEL decides whether it is called.
+	conditional bool
 }
 
-func (w *walk) findHook(name string) (hook, bool) {
+const (
+	webhookRemedy = "bring the backend up, or delete the configuration or set failurePolicy: Ignore until the update is over"
+	noReadyPod    = "has no ready pod"
+)
+
+func (w *walk) hooks() (all []hook) {
 	for _, configuration := range snapshot.All[*admissionv1.ValidatingWebhookConfiguration](w.cluster) {
 		for _, h := range configuration.Webhooks {
-			if h.Name == name {
-				return hook{snapshot.RefTo(configuration), h.ClientConfig.Service, h.FailurePolicy}, true
-			}
+			all = append(all, hook{snapshot.RefTo(configuration), h.Name, h.ClientConfig.Service, h.FailurePolicy, h.Rules, h.NamespaceSelector, h.ObjectSelector, len(h.MatchConditions) > 0})
 		}
 	}
 	for _, configuration := range snapshot.All[*admissionv1.MutatingWebhookConfiguration](w.cluster) {
 		for _, h := range configuration.Webhooks {
-			if h.Name == name {
-				return hook{snapshot.RefTo(configuration), h.ClientConfig.Service, h.FailurePolicy}, true
-			}
+			all = append(all, hook{snapshot.RefTo(configuration), h.Name, h.ClientConfig.Service, h.FailurePolicy, h.Rules, h.NamespaceSelector, h.ObjectSelector, len(h.MatchConditions) > 0})
+		}
+	}
+	return all
+}
+
+func (w *walk) findHook(name string) (hook, bool) {
+	for _, h := range w.hooks() {
+		if h.name == name {
+			return h, true
 		}
 	}
 	return hook{}, false
@@ -67,14 +82,13 @@ func (w *walk) webhook(message string, since time.Time) []Cause {
 	case ptr.Deref(h.policy, admissionv1.Fail) == admissionv1.Ignore:
 		return nil
 	}
-	const remedy = "bring the backend up, or delete the configuration or set failurePolicy: Ignore until the update is over"
 	if h.service == nil {
-		return found(ruleWebhook, byClock, h.configuration, "webhook %s fails closed: %s", name, message).fix(remedy).list()
+		return found(ruleWebhook, byClock, h.configuration, "webhook %s fails closed: %s", name, message).fix(webhookRemedy).list()
 	}
 	service := snapshot.Ref{Kind: "Service", Namespace: h.service.Namespace, Name: h.service.Name}
 	state, dead := w.backend(service, name)
 	return w.through(service, state, found(ruleWebhook, w.provenOr(dead, since, platform.ProgressDeadline), h.configuration,
-		"webhook %s fails closed, and its backend %s", name, state).fix(remedy).list())
+		"webhook %s fails closed, and its backend %s", name, state).fix(webhookRemedy).list())
 }
 
 // backend describes a webhook's Service, and reports whether it cannot come back by itself.
@@ -92,7 +106,7 @@ func (w *walk) backend(ref snapshot.Ref, webhook string) (state string, dead boo
 		return "has ready pods, yet a call to it failed", false
 	}
 	if len(pods) > 0 {
-		return "has no ready pod", !slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return !anyProven(w.ownFault(pod)) })
+		return noReadyPod, !slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return !anyProven(w.ownFault(pod)) })
 	}
 	// Pods are on their way if a workload wants some, unless this very webhook refuses them.
 	captured := w.complete("Pod")

@@ -132,3 +132,19 @@ func DiagnosisText(d diagnose.Diagnosis) string {
 	}
 	return redact.Text(text.String())
 }
+
+// ForecastText gives a preflight's blockers in full, and then the rest in a line each.
+func ForecastText(f diagnose.Forecast) string {
+	var text strings.Builder
+	for _, cause := range f.Causes {
+		fmt.Fprintf(&text, "blocker: %s\n\n", cause)
+	}
+	for _, warning := range f.Warnings {
+		fmt.Fprintf(&text, "warning: %s [%s]\n  remedy: %s\n", warning.Headline(), warning.Rule, warning.Remedy)
+	}
+	for _, line := range f.Unchecked {
+		fmt.Fprintf(&text, "not checked: %s\n", line)
+	}
+	fmt.Fprintf(&text, "%s: %s → %s (blockers: %d, warnings: %d)\n", strings.ToUpper(f.Verdict), cmp.Or(f.From, "unknown"), f.To, len(f.Causes), len(f.Warnings))
+	return redact.Text(strings.TrimSpace(text.String()+f.Reason) + "\n")
+}

@@ -3,6 +3,7 @@ package snapshot
 import (
 	"fmt"
 
+	apiserverv1 "github.com/openshift/api/apiserver/v1"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	olmv1alpha1 "github.com/operator-framework/api/pkg/operators/v1alpha1"
 	certificatesv1 "k8s.io/api/certificates/v1"
@@ -13,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/json"
 
+	"github.com/hopcheck/hopcheck/internal/platform"
 	"github.com/hopcheck/hopcheck/internal/redact"
 )
 
@@ -60,6 +62,10 @@ func (k *kind) decode(data []byte, version string) (Object, error) {
 // wanted leaves out what the selectors do, for captures and for releases that predate the labels.
 func wanted(object Object) bool {
 	switch o := object.(type) {
+	case *corev1.ConfigMap: // the others can hold anything
+		return (o.Namespace == platform.GatesNamespace && o.Name == platform.GatesName) || (o.Namespace == platform.AcksNamespace && o.Name == platform.AcksName)
+	case *apiserverv1.APIRequestCount:
+		return o.Status.RemovedInRelease != ""
 	case *corev1.Event:
 		return o.Type == corev1.EventTypeWarning
 	case *olmv1alpha1.ClusterServiceVersion:

@@ -2,8 +2,10 @@ package snapshot
 
 import (
 	"reflect"
+	"slices"
 	"sync"
 
+	apiserverv1 "github.com/openshift/api/apiserver/v1"
 	configv1 "github.com/openshift/api/config/v1"
 	machinev1beta1 "github.com/openshift/api/machine/v1beta1"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
@@ -34,6 +36,8 @@ type kind struct {
 	// optional kinds only add detail to a diagnosis, and are served through pods (an aggregated API
 	// or a conversion webhook) that a broken upgrade takes down. Losing one makes nothing stale.
 	optional bool
+	// onDemand kinds are read from captures and by WithGates, and never watched.
+	onDemand bool
 	goType   reflect.Type
 }
 
@@ -50,6 +54,15 @@ func (k *kind) selecting(labels, fields string) *kind {
 func (k *kind) asOptional() *kind {
 	k.optional = true
 	return k
+}
+
+func (k *kind) asOnDemand() *kind {
+	k.onDemand = true
+	return k
+}
+
+func watchedKinds() []*kind {
+	return slices.DeleteFunc(slices.Clone(knownKinds()), func(k *kind) bool { return k.onDemand })
 }
 
 func (k *kind) newObject() Object {
@@ -112,6 +125,8 @@ var knownKinds = sync.OnceValue(func() []*kind {
 		define[hyperv1.HostedCluster](hosted, "hostedclusters", "v1beta1"),
 		define[hyperv1.NodePool](hosted, "nodepools", "v1beta1"),
 		define[platform.VirtualMachineInstance]("kubevirt.io", "virtualmachineinstances", "v1").asOptional(),
+		define[corev1.ConfigMap]("", "configmaps", "v1").asOnDemand(),
+		define[apiserverv1.APIRequestCount]("apiserver.openshift.io", "apirequestcounts", "v1").asOnDemand(),
 	}
 })
 

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
 const (
@@ -32,7 +34,7 @@ func kindAt(name string) (k *kind, foreign bool) {
 	}
 	if match := inspectResource.FindStringSubmatch(name); match != nil {
 		for _, k := range knownKinds() {
-			if k.resource == match[2] && k.folder() == match[1] {
+			if k.resource == match[2] && k.folder() == match[1] && (k.name != "ConfigMap" || strings.Contains(name, "namespaces/"+platform.AcksNamespace)) {
 				return k, false
 			}
 		}

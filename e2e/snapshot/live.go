@@ -38,7 +38,7 @@ type liveKind struct {
 // the named kinds, or with none every kind that a judgement reads. Snapshots are Stale until
 // each kind has been listed.
 func Watch(ctx context.Context, config *rest.Config, kinds ...string) (*Live, error) {
-	return watchKinds(ctx, config, slices.DeleteFunc(slices.Clone(knownKinds()), func(k *kind) bool {
+	return watchKinds(ctx, config, slices.DeleteFunc(watchedKinds(), func(k *kind) bool {
 		return len(kinds) > 0 && !slices.Contains(kinds, k.name)
 	}))
 }
@@ -138,7 +138,7 @@ func Read(ctx context.Context, config *rest.Config) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	kinds := knownKinds()
+	kinds := watchedKinds()
 	tables := make([]*table, len(kinds))
 	group, ctx := errgroup.WithContext(ctx)
 	for i, k := range kinds {

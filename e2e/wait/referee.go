@@ -23,6 +23,8 @@ const (
 	Proven Ending = "proven"
 	// Refused means that the cluster refused the release for longer than its grace.
 	Refused Ending = "refused"
+	// Blocked means that there was no wait, since a preflight found a blocker.
+	Blocked Ending = "blocked"
 	// Stalled means that there was no real progress for the stall time.
 	Stalled Ending = "stalled"
 	// TimedOut is the last resort.

@@ -192,7 +192,7 @@ func (j *judge) newest(runs []results.Run, name string, selector Selector, requi
 	}{
 		{OtherRelease, j.ofCandidate, func(run results.Run) string { return "its newest result is not for " + j.Candidate }},
 		{WeakEvidence, counts, func(run results.Run) string {
-			return fmt.Sprintf("it %s on %s evidence, and the gate needs one of %v", run.Verdict, cmp.Or(run.Evidence, "no"), accepted)
+			return fmt.Sprintf("its evidence is %s, and the gate needs one of %v; its verdict was %s", cmp.Or(run.Evidence, "missing"), accepted, run.Verdict)
 		}},
 		{Stale, j.fresh, func(run results.Run) string { return "its newest result is from " + run.Started.Format(time.RFC3339) }},
 	} {

@@ -185,14 +185,3 @@ func RisksOf(update configv1.ConditionalUpdate, accepted []string) []string {
 	}
 	return slices.DeleteFunc(all, func(name string) bool { return slices.Contains(accepted, name) })
 }
-
-// LastCompleted gives the newest release that was ever completed, and whether the cluster has been asked to leave it.
-func LastCompleted(cv *configv1.ClusterVersion) (last configv1.Release, leaving bool) {
-	i := slices.IndexFunc(cv.Status.History, func(entry configv1.UpdateHistory) bool { return entry.State == configv1.CompletedUpdate })
-	if i < 0 {
-		return cv.Status.Desired, false
-	}
-	last = configv1.Release{Version: cv.Status.History[i].Version, Image: cv.Status.History[i].Image}
-	request, requested := Requested(cv)
-	return last, i > 0 || (requested && request.Image != "" && !SameRelease(request, last))
-}

@@ -58,9 +58,8 @@ func Read() (step Step, err error) {
 		}
 	}
 	if strings.Contains(script, "$(") || strings.Contains(script, "`") {
-		step.Proxy = nil
-		if os.Getenv("HTTPS_PROXY")+os.Getenv("https_proxy") == "" {
-			err = usage.Errorf("%s/proxy-conf.sh runs commands, which hopcheck does not; source it before hopcheck starts", shared)
+		if step.Proxy = nil; os.Getenv("HTTPS_PROXY")+os.Getenv("https_proxy") == "" {
+			return Step{}, usage.Errorf("%s/proxy-conf.sh runs commands, which hopcheck does not; source it before hopcheck starts", shared)
 		}
 	}
 	return step, err

@@ -39,7 +39,7 @@ func (s *StandIn) apply(ctx context.Context, cv *configv1.ClusterVersion) []erro
 			continue
 		}
 		// The real operator's walk is in memory too: what it has passed does not hold it again.
-		passed := "passed " + component.Deployment + " " + strconv.Itoa(len(cv.Status.History))
+		passed := "passed " + component.Name + " " + strconv.Itoa(len(cv.Status.History))
 		if _, known := s.Timers[passed]; known && ordered {
 			found.done++
 			continue
@@ -57,13 +57,21 @@ func (s *StandIn) apply(ctx context.Context, cv *configv1.ClusterVersion) []erro
 	return failures
 }
 
-func (s *StandIn) applyComponent(ctx context.Context, cv *configv1.ClusterVersion, component world.Component, found *pass) (bool, error) {
-	version := s.cvo.loaded.Version
+func (s *StandIn) deployOperator(ctx context.Context, component world.Component) (rolledOut bool, err error) {
+	if component.Captured {
+		s.handed[component.Name], err = release.Parse(s.cvo.build)
+		return true, err
+	}
 	host, operand := s.operatorOf(component)
 	if s.management == nil && s.spec.Cluster.Proxy != nil {
 		operand.Annotations, operand.Env = map[string]string{platform.InjectProxyAnnotation: operand.Name}, s.proxyVariables()
 	}
-	rolledOut, err := host.Deploy(ctx, s.built(component, operand, version), s.cvo.build)
+	return host.Deploy(ctx, s.built(component, operand, s.cvo.loaded.Version), s.cvo.build)
+}
+
+func (s *StandIn) applyComponent(ctx context.Context, cv *configv1.ClusterVersion, component world.Component, found *pass) (bool, error) {
+	version := s.cvo.loaded.Version
+	rolledOut, err := s.deployOperator(ctx, component)
 	if component.Name == "" || err != nil {
 		return rolledOut, err
 	}

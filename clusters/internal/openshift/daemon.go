@@ -49,7 +49,7 @@ func (s *StandIn) runDaemon(ctx context.Context, node *corev1.Node) error {
 		after := node.DeepCopy()
 		after.Labels[kubelet.PowerLabel] = kubelet.PoweredOff
 		return s.Patch(ctx, node, after)
-	case poweredOff(node) || !platform.NodeReady(node) || !config.Updating() || s.daemonOn(node) == nil:
+	case poweredOff(node) || !platform.NodeReady(node) || !config.Updating() || (s.twin == nil && s.daemonOn(node) == nil):
 		return nil
 	}
 	after := node.DeepCopy()
@@ -138,7 +138,7 @@ func (s *StandIn) drain(ctx context.Context, node *corev1.Node, version release.
 	if s.Timers.Held("drain "+node.Name+" "+version.String(), true) > platform.Simulate(platform.DrainDeadline) && version.Minor().AtLeast(4, 6) {
 		degrade(node, fmt.Sprintf("failed to drain node: %s after 1 hour. Please see machine-config-controller logs for more information", node.Name))
 	}
-	if _, runs := s.Running(platform.MachineConfigNamespace, platform.MachineConfigControllerApp); !runs && controllerDrains(version) {
+	if _, runs := s.controllerRuns(); !runs && controllerDrains(version) {
 		return false, nil
 	}
 	return s.Evict(ctx, node.Name)

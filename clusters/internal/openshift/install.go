@@ -3,6 +3,7 @@ package openshift
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -36,13 +37,16 @@ func (s *StandIn) install(ctx context.Context) error {
 	if s.router = router; err != nil {
 		return err
 	}
+	cv := s.clusterVersion()
 	objects = append(objects,
-		s.clusterVersion(),
+		cv,
 		&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: platform.GatesNamespace, Name: platform.GatesName}},
 		&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: platform.AcksNamespace, Name: platform.AcksName}},
 		olm.DefaultCatalog(),
 	)
-	if s.management == nil {
+	if s.twin != nil {
+		s.cvo.loaded.Image, objects = s.twin.History[0].Image, append(objects, s.twinMachines(version)...)
+	} else if s.management == nil {
 		objects = append(append(objects, s.machines(version)...), newPool(platform.Master), newPool(platform.Worker))
 	} else if err := s.installManagement(ctx, version); err != nil {
 		return err
@@ -50,7 +54,10 @@ func (s *StandIn) install(ctx context.Context) error {
 	if err := s.Populate(ctx, s.namespaces(), slices.Concat(objects, s.storageObjects())); err != nil {
 		return err
 	}
-	return s.installConfig(ctx, version)
+	if err = s.installConfig(ctx, version); err == nil && s.twin != nil {
+		err = s.installTwin(ctx, cv)
+	}
+	return err
 }
 
 // handedOver reports whether a user may have the cluster. A fault's objects must not disturb the
@@ -61,7 +68,10 @@ func (s *StandIn) handedOver() bool {
 }
 
 func (s *StandIn) namespaces() []string {
-	names := []string{platform.GatesNamespace, platform.AcksNamespace, olm.DefaultCatalog().GetNamespace()}
+	names := []string{platform.GatesNamespace, platform.AcksNamespace, platform.MonitoringNamespace, olm.DefaultCatalog().GetNamespace()}
+	if s.twin != nil {
+		names = slices.AppendSeq(names, maps.Keys(s.twin.Namespaces))
+	}
 	for _, component := range s.payload {
 		names = append(names, namespacesOf(component)...)
 	}

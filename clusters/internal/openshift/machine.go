@@ -96,7 +96,7 @@ func (s *StandIn) boot(ctx context.Context, node *corev1.Node, version release.V
 	if !platform.IsMaster(node) {
 		takes += 3 * usualReboot // workers commonly finish after the version is Completed
 	}
-	if s.Timers.Held(subject+node.Status.NodeInfo.BootID, true) < takes || node.Name == s.mechanisms.Unbootable {
+	if s.Timers.Held(subject+node.Status.NodeInfo.BootID, true) < takes || node.Name == s.mechanisms.Unbootable || node.Annotations[brokenAnnotation] != "" {
 		return nil
 	}
 	rebooted := node.DeepCopy()

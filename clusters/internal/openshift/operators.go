@@ -45,8 +45,19 @@ func (s *StandIn) operatorOf(component world.Component) (*site.Site, world.Opera
 }
 
 func (s *StandIn) operatorRuns(component world.Component) (release.Version, bool) {
+	if component.Captured {
+		return s.handed[component.Name], true
+	}
 	host, operand := s.operatorOf(component)
 	return host.Running(operand.Namespace, operand.Name)
+}
+
+// controllerRuns gives the release of the machine-config controller.
+func (s *StandIn) controllerRuns() (release.Version, bool) {
+	if s.twin != nil {
+		return s.handed[platform.MachineConfigName], true
+	}
+	return s.Running(platform.MachineConfigNamespace, platform.MachineConfigControllerApp)
 }
 
 // runOperators plays each cluster operator whose pod runs.
@@ -82,7 +93,9 @@ func (s *StandIn) runOperator(ctx context.Context, component world.Component, op
 			return s.restartAPIServer(ctx, version)
 		}
 	case "storage":
-		err = errors.Join(err, s.runAttacher(ctx, component.Operands[0]))
+		if !component.Captured {
+			err = errors.Join(err, s.runAttacher(ctx, component.Operands[0]))
+		}
 	case "operator-lifecycle-manager":
 		err = errors.Join(err, s.olm.Reconcile(ctx, version))
 	case platform.MachineConfigName:
@@ -101,8 +114,10 @@ func (s *StandIn) runOperator(ctx context.Context, component world.Component, op
 	}
 	if component.Name == platform.MachineConfigName && s.degradedPool() != nil {
 		status.set("Upgradeable", false, "DegradedPool", "One or more machine config pools are degraded")
-	} else {
+	} else if component.GateReason+component.GateMessage == "" {
 		status.set("Upgradeable", true, "AsExpected", "")
+	} else if !platform.OperatorCondition(operator, "Upgradeable").Present() { // a person may lift it
+		status.set("Upgradeable", false, component.GateReason, component.GateMessage)
 	}
 	after.Status.RelatedObjects = relatedObjects(component)
 	return errors.Join(err, s.Publish(ctx, operator, after))

@@ -38,7 +38,7 @@ func releaseOf(rendered *mcfgv1.MachineConfig) release.Version {
 
 // runPools plays the machine-config controller, while its pod runs.
 func (s *StandIn) runPools(ctx context.Context) []error {
-	version, runs := s.Running(platform.MachineConfigNamespace, platform.MachineConfigControllerApp)
+	version, runs := s.controllerRuns()
 	if !runs {
 		return nil
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/hopcheck/hopcheck/clusters/internal/ingress"
 	"github.com/hopcheck/hopcheck/clusters/internal/olm"
 	"github.com/hopcheck/hopcheck/clusters/internal/site"
+	"github.com/hopcheck/hopcheck/clusters/internal/twin"
 	"github.com/hopcheck/hopcheck/clusters/internal/world"
 	"github.com/hopcheck/hopcheck/e2e/release"
 )
@@ -49,6 +50,9 @@ type StandIn struct {
 	mechanisms world.Mechanisms
 	manifests  []*unstructured.Unstructured
 	payload    []world.Component
+	// twin is set for the twin of a captured cluster, and handed then holds the release that each operator is at.
+	twin   *twin.Blueprint
+	handed map[string]release.Version
 
 	cvo    versionOperator
 	olm    *olm.OLM
@@ -86,6 +90,15 @@ func New(spec world.Spec, plane ControlPlane, management site.Kubernetes) (s *St
 	return s, err
 }
 
+// Imitate makes the cluster a twin. Call it before Run.
+func (s *StandIn) Imitate(blueprint *twin.Blueprint) {
+	installed, _ := release.Parse(s.spec.Version) // install reports one that is none
+	s.twin, s.payload, s.handed = blueprint, blueprint.Components, map[string]release.Version{}
+	for _, component := range s.payload {
+		s.handed[component.Name] = installed
+	}
+}
+
 // Run installs the cluster, sets up its faults, calls ready, and plays OpenShift until ctx ends.
 func (s *StandIn) Run(ctx context.Context, ready func()) (err error) {
 	if err := s.install(ctx); err != nil {
@@ -98,7 +111,9 @@ func (s *StandIn) Run(ctx context.Context, ready func()) (err error) {
 	if err == nil && s.management != nil {
 		err = s.management.Start(ctx, s.mirrored, "HostedCluster", "NodePool")
 	}
-	if err == nil && s.spec.Cluster.Proxy != nil {
+	if err == nil && s.twin != nil {
+		err = s.seatTwin(ctx)
+	} else if err == nil && s.spec.Cluster.Proxy != nil {
 		s.network, err = startProxiedNetwork(ctx)
 	}
 	if err != nil || !s.reconcileUntil(ctx, s.handedOver) {
@@ -134,7 +149,9 @@ func (s *StandIn) reconcileUntil(ctx context.Context, done func() bool) bool {
 
 func (s *StandIn) reconcile(ctx context.Context) {
 	controllers := []func(context.Context) []error{s.runVersionOperator, s.runOperators, s.runPools, s.runDaemons, s.runAutoUpdater}
-	if s.management != nil {
+	if s.twin != nil {
+		controllers = append(controllers, s.keepResidents)
+	} else if s.management != nil {
 		controllers = []func(context.Context) []error{s.runHostedCluster, s.runNodePools, s.runVersionOperator, s.runOperators}
 	}
 	for _, controller := range append(controllers, s.router.Reconcile) {

@@ -34,7 +34,7 @@ const (
 )
 
 func (s *StandIn) storage() (world.Component, bool) {
-	i := slices.IndexFunc(s.payload, func(component world.Component) bool { return component.Name == "storage" })
+	i := slices.IndexFunc(s.payload, func(component world.Component) bool { return component.Name == "storage" && !component.Captured })
 	if i < 0 {
 		return world.Component{}, false
 	}

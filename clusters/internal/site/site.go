@@ -15,6 +15,8 @@ import (
 	olmv1alpha1 "github.com/operator-framework/api/pkg/operators/v1alpha1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
@@ -44,18 +46,20 @@ type Site struct {
 
 	kubernetes   Kubernetes
 	stopKubelets context.CancelFunc
+	// found holds the pods that each drain began with.
+	found map[string]sets.Set[types.UID]
 }
 
 // New connects to a control plane.
 func New(plane Kubernetes) (*Site, error) {
-	types := runtime.NewScheme()
-	err := errors.Join(scheme.AddToScheme(types), apiextensionsv1.AddToScheme(types), configv1.Install(types), mcfgv1.Install(types),
-		olmv1alpha1.AddToScheme(types), hyperv1.AddToScheme(types), routev1.Install(types))
+	known := runtime.NewScheme()
+	err := errors.Join(scheme.AddToScheme(known), apiextensionsv1.AddToScheme(known), configv1.Install(known), mcfgv1.Install(known),
+		olmv1alpha1.AddToScheme(known), hyperv1.AddToScheme(known), routev1.Install(known))
 	if err != nil {
 		return nil, err
 	}
-	s := &Site{kubernetes: plane, Timers: Timers{}}
-	if s.Client, err = client.New(plane.Config(), client.Options{Scheme: types}); err != nil {
+	s := &Site{kubernetes: plane, Timers: Timers{}, found: map[string]sets.Set[types.UID]{}}
+	if s.Client, err = client.New(plane.Config(), client.Options{Scheme: known}); err != nil {
 		return nil, err
 	}
 	s.Clientset, err = kubernetes.NewForConfig(plane.Config())

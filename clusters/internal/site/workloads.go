@@ -42,6 +42,9 @@ func (s *Site) Running(namespace, app string) (release.Version, bool) {
 // Deploy moves a workload to a release, and reports whether it has rolled out. It changes only
 // the container, so what a person has done to the workload stays.
 func (s *Site) Deploy(ctx context.Context, operand world.Operand, version string) (bool, error) {
+	if operand.Captured {
+		return s.restart(ctx, snapshot.Ref{Kind: operand.Kind, Namespace: operand.Namespace, Name: operand.Name}, version)
+	}
 	wanted := s.Workload(operand, version)
 	existing := s.Cluster.Find(snapshot.RefTo(wanted))
 	if existing == nil {

@@ -3,8 +3,11 @@ package supervisor
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"log/slog"
 	"os"
 	"os/signal"
@@ -21,6 +24,7 @@ import (
 	"github.com/hopcheck/hopcheck/clusters/internal/ledger"
 	"github.com/hopcheck/hopcheck/clusters/internal/openshift"
 	"github.com/hopcheck/hopcheck/clusters/internal/site"
+	"github.com/hopcheck/hopcheck/clusters/internal/twin"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/internal/redact"
 )
@@ -123,6 +127,11 @@ func play(ctx context.Context, folder ledger.Folder, record ledger.Record) error
 		management = planes[1]
 	}
 	standIn, err := openshift.New(record.Spec, planes[0], management)
+	if data, absent := os.ReadFile(folder.Path(twin.File)); err == nil && !errors.Is(absent, fs.ErrNotExist) {
+		var blueprint twin.Blueprint
+		err = cmp.Or(absent, json.Unmarshal(data, &blueprint))
+		standIn.Imitate(&blueprint)
+	}
 	if err == nil {
 		err = standIn.Run(ctx, func() { fmt.Println(readyWord) })
 	}

@@ -26,6 +26,10 @@ type Component struct {
 	Platform   string    `json:"platform"`
 	Standalone bool      `json:"standalone"`
 	Operands   []Operand `json:"operands"`
+	// Captured is true in a twin, where the operator needs no pod to act. It begins with any gate that it had.
+	Captured    bool   `json:"captured"`
+	GateReason  string `json:"gateReason"`
+	GateMessage string `json:"gateMessage"`
 }
 
 // Operand is a workload that an operator runs.
@@ -40,6 +44,8 @@ type Operand struct {
 	// Container defaults to Name.
 	Container      string `json:"container"`
 	ServiceAccount string `json:"serviceAccount"`
+	// Captured is true for a twin's workload, which a release only restarts.
+	Captured bool `json:"captured"`
 
 	// The controller that deploys the workload sets these.
 	Command     []string          `json:"-"`

@@ -1,0 +1,51 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hopcheck/hopcheck/clusters"
+	"github.com/hopcheck/hopcheck/e2e/diagnose"
+	"github.com/hopcheck/hopcheck/e2e/report"
+	"github.com/hopcheck/hopcheck/internal/usage"
+)
+
+func preflightCommand() *cobra.Command {
+	var kubeconfig clusters.Kubeconfig
+	intent := diagnose.Intent{Offers: diagnose.OffersStale}
+	command := &cobra.Command{
+		Use: "preflight [PATH...] --to V", Short: "Say what will stop an upgrade, before it starts",
+		Long: "Check captures, as diagnose reads them, or with no path the live cluster. It only reads. Blockers exit 1, and warnings do not.",
+		Example: `  hopcheck preflight --to 4.17.5
+  hopcheck preflight must-gather.tar.gz --to 4.17 --ack-admin-gates`,
+	}
+	command.Flags().StringVar(&intent.Hop.To, "to", "", "the target, as a `version` or a release image")
+	hopFlags(command, &intent.Hop)
+	kubeconfigFlags(command, &kubeconfig, "check")
+	output := outputFlag(command)
+	command.RunE = func(command *cobra.Command, paths []string) error {
+		if _, err := intent.Hop.Release(); err != nil {
+			return usage.Errorf("--to: %w", err)
+		}
+		cluster, _, config, err := readCluster(command.Context(), command.InOrStdin(), kubeconfig, paths)
+		if err == nil && config != nil {
+			intent.Offers = diagnose.OffersCurrent
+			cluster, err = cluster.WithGates(command.Context(), config)
+		}
+		if err != nil {
+			return err
+		}
+		forecast := diagnose.Preflight(cluster, intent)
+		if output.value == jsonFormat {
+			err = report.JSON(command.OutOrStdout(), forecast)
+		} else {
+			_, err = fmt.Fprint(command.OutOrStdout(), report.ForecastText(forecast))
+		}
+		if err != nil {
+			return err
+		}
+		return exitFor(report.Verdict(forecast.Verdict))
+	}
+	return command
+}

@@ -1,0 +1,189 @@
+package diagnose
+
+import (
+	"fmt"
+	"slices"
+
+	configv1 "github.com/openshift/api/config/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/hopcheck/hopcheck/e2e/converge"
+	"github.com/hopcheck/hopcheck/e2e/release"
+	"github.com/hopcheck/hopcheck/e2e/scenario"
+	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/platform"
+)
+
+// Offers says how far the cluster's list of updates is to be trusted.
+type Offers string
+
+const (
+	// OffersCurrent makes a target that is not recommended a blocker.
+	OffersCurrent Offers = "current"
+	// OffersStale makes it a warning, as suits a capture.
+	OffersStale Offers = "stale"
+	// OffersIgnored leaves it to the driver, which can switch the channel and wait.
+	OffersIgnored Offers = "ignored"
+)
+
+// Intent is a hop that has not been asked for yet.
+type Intent struct {
+	Hop    scenario.Hop `json:"hop"`
+	Offers Offers       `json:"offers"`
+	// Paused names the pools that are meant to stay behind, besides those that the hop itself pauses.
+	Paused []string `json:"paused,omitempty"`
+}
+
+// Forecast says what would stop a hop.
+type Forecast struct {
+	SchemaVersion int `json:"schemaVersion"`
+	// Verdict is "passed", "failed", or "error" if there was too little to look at.
+	Verdict string `json:"verdict"`
+	// Causes are the blockers. Warnings may slow or disturb the hop.
+	Causes   []Cause `json:"causes"`
+	Warnings []Cause `json:"warnings"`
+	Reason   string  `json:"reason,omitempty"`
+	From     string  `json:"from,omitempty"`
+	To       string  `json:"to"`
+	// Minor is true if the checks for a minor hop applied.
+	Minor     bool     `json:"minor"`
+	Unchecked []string `json:"unchecked"`
+}
+
+// forecast is the state of one call of Preflight. It puts the walk's questions to objects that are not in trouble yet.
+type forecast struct {
+	*walk
+	Intent
+	from, to release.Version
+	minor    bool
+
+	blockers, warnings []Cause
+}
+
+func (f *forecast) add(blocks bool, causes ...Cause) {
+	for _, cause := range causes {
+		if len(cause.Chain) == 0 {
+			cause.Chain = []Link{{Object: cause.Object, Fact: "as it is before the hop"}}
+		}
+		if cause.Blocking = blocks; blocks {
+			f.blockers = append(f.blockers, cause)
+		} else {
+			cause.Certainty = Suspect
+			f.warnings = append(f.warnings, cause)
+		}
+	}
+}
+
+// Preflight says what will stop a hop. Give it a snapshot that has been through WithGates.
+func Preflight(cluster *snapshot.Snapshot, intent Intent) Forecast {
+	f := &forecast{walk: newWalk(cluster, converge.Target{}, converge.Judge(cluster, converge.Target{})), Intent: intent}
+	f.versions()
+	answer := Forecast{SchemaVersion: 1, Verdict: "passed", From: f.from.String(), To: intent.Hop.To, Minor: f.minor, Unchecked: []string{}}
+	for _, check := range []struct {
+		what  string
+		needs []string
+		run   func()
+	}{
+		{"the offered updates and the gates", []string{"ClusterVersion"}, f.releaseChecks},
+		{"admin gates that the ClusterVersion does not mention", []string{"ConfigMap"}, nil},
+		{"the operators' own health", []string{"ClusterOperator"}, f.operatorHealth},
+		{"operators that cap the version", []string{"ClusterServiceVersion"}, f.caps},
+		{"removed APIs in use", []string{"APIRequestCount"}, f.removedAPIs},
+		{"old clusters' status fields", []string{"Infrastructure"}, f.statusFields},
+		{"pools", []string{"MachineConfigPool"}, f.poolChecks},
+		{"nodes and kubelet skew", []string{"Node"}, f.nodeChecks},
+		{"budgets", []string{"PodDisruptionBudget"}, f.budgetChecks},
+		{"VMs", []string{"VirtualMachineInstance"}, f.vmChecks},
+		{"where pods can go", []string{"Pod", "Node"}, f.podChecks},
+		{"webhooks", []string{"ValidatingWebhookConfiguration", "MutatingWebhookConfiguration"}, f.webhookChecks},
+	} {
+		if check.run != nil {
+			check.run()
+		}
+		for _, kind := range check.needs {
+			if coverage := cluster.Coverage(kind); !coverage.Seen() && coverage != snapshot.NotServed {
+				answer.Unchecked = append(answer.Unchecked, fmt.Sprintf("%s: %s are %s", check.what, snapshot.Resource(kind), coverage))
+			}
+		}
+	}
+	answer.Unchecked = append(answer.Unchecked, f.blindSpots()...)
+	answer.Causes = merge(f.blockers)
+	answer.Warnings = slices.DeleteFunc(merge(f.warnings), func(warning Cause) bool {
+		return slices.ContainsFunc(answer.Causes, func(blocker Cause) bool { return blocker.Object == warning.Object && blocker.Rule == warning.Rule })
+	})
+	if len(answer.Causes) > 0 {
+		answer.Verdict = "failed"
+	} else if answer.Reason = f.tooLittle(); answer.Reason != "" {
+		answer.Verdict = "error"
+	}
+	return answer
+}
+
+func (f *forecast) versions() {
+	wanted, _ := f.Hop.Release() // the zero release stands for the newest
+	f.to = wanted.Version
+	cv := f.cluster.Version()
+	if cv == nil {
+		for _, node := range snapshot.All[*corev1.Node](f.cluster) {
+			if kubelet, err := release.Parse(node.Status.NodeInfo.KubeletVersion); err == nil && release.IsKubernetes(f.Hop.To) && kubelet.Compare(f.from) > 0 {
+				f.from = kubelet
+			}
+		}
+	} else {
+		f.from, _ = release.Parse(cv.Status.Desired.Version)
+	}
+	if cv != nil && f.to.IsZero() && f.Hop.To != scenario.Multi {
+		for _, listed := range cv.Status.AvailableUpdates {
+			if version, err := release.Parse(listed.Version); err == nil && version.Compare(f.to) > 0 && (wanted.Image == "" || release.SameImage(wanted.Image, listed.Image)) {
+				f.to = version
+			}
+		}
+	}
+	f.minor = !f.from.IsZero() && !f.to.IsZero() && f.to.Minor().Compare(f.from.Minor()) > 0
+}
+
+func (f *forecast) blindSpots() (lines []string) {
+	if f.to.IsZero() && f.Hop.To != scenario.Multi {
+		lines = append(lines, "what holds only a minor hop: the target's version is not known")
+	}
+	if f.cluster.Coverage("Pod") == snapshot.Partial {
+		lines = append(lines, "pods outside the captured namespaces; add them with `oc adm inspect ns/NAME`")
+	}
+	for _, damage := range f.cluster.Damage() {
+		lines = append(lines, damage.File+": "+damage.Problem)
+	}
+	return append(lines, "the release itself: its signature, its images, and its own bugs")
+}
+
+// tooLittle says why the lack of a blocker is no answer, or gives "".
+func (f *forecast) tooLittle() string {
+	if i := slices.IndexFunc(f.cluster.Damage(), func(damage snapshot.Damage) bool { return damage.Matters }); i >= 0 {
+		return f.cluster.Damage()[i].File + " could not be read, and may hold a blocker; collect it again"
+	}
+	switch {
+	case f.from.IsZero():
+		return "the cluster's own version is not known; give a capture with its ClusterVersion, or for Kubernetes its nodes"
+	case slices.ContainsFunc([]string{"Node", "Pod", "PodDisruptionBudget", "MachineConfigPool"}, func(kind string) bool { return f.cluster.Coverage(kind) == snapshot.Forbidden }):
+		return "forbidden to read " + some(f.cluster.Forbidden(), 5) + "; use an account with the cluster-reader role"
+	}
+	return ""
+}
+
+// operatorHealth warns, and does not block: the update may be the cure.
+func (f *forecast) operatorHealth() {
+	for _, operator := range snapshot.All[*configv1.ClusterOperator](f.cluster) {
+		if platform.OperatorCondition(operator, "Available").False() || platform.OperatorCondition(operator, "Degraded").True() {
+			f.add(false, f.explain(snapshot.RefTo(operator))...)
+		}
+	}
+}
+
+func (f *forecast) statusFields() {
+	if f.to.IsZero() || f.cluster.Version() == nil {
+		return
+	}
+	for _, blocker := range converge.Judge(f.cluster, converge.Target{Version: f.to.String()}).Of(converge.Infrastructure).Blockers {
+		f.add(false, found(ruleNotBackfilled, Suspect, blocker.Object, "%s%s", blocker.Fact, f.birth()).
+			fix("the update should fill it in; if it does not, set the field on the status subresource"))
+	}
+}
