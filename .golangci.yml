@@ -8,7 +8,7 @@ linters:
     depguard:
       rules:
         black-box:
-          files: ["**/e2e/**", "!$test"]
+          files: ["**/e2e/**", "**/internal/{monitor,upgrade,wait,workload}/**", "!$test"]
           deny:
             - {pkg: github.com/hopcheck/hopcheck/clusters, desc: the framework reaches a cluster only through a kubeconfig}
     gocognit:

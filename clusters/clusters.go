@@ -8,7 +8,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/hopcheck/hopcheck/e2e/scenario"
-	"github.com/hopcheck/hopcheck/e2e/upgrade"
+	"github.com/hopcheck/hopcheck/internal/upgrade"
 )
 
 // Provider gives a cluster for a scenario.

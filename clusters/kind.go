@@ -13,8 +13,8 @@ import (
 	"github.com/hopcheck/hopcheck/clusters/internal/world"
 	"github.com/hopcheck/hopcheck/e2e/release"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
-	"github.com/hopcheck/hopcheck/e2e/upgrade"
 	"github.com/hopcheck/hopcheck/internal/apicall"
+	"github.com/hopcheck/hopcheck/internal/upgrade"
 	"github.com/hopcheck/hopcheck/internal/usage"
 )
 

@@ -17,9 +17,9 @@ import (
 
 	"github.com/hopcheck/hopcheck/clusters/internal/ledger"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
-	"github.com/hopcheck/hopcheck/e2e/upgrade"
 	"github.com/hopcheck/hopcheck/internal/platform"
 	"github.com/hopcheck/hopcheck/internal/suggest"
+	"github.com/hopcheck/hopcheck/internal/upgrade"
 	"github.com/hopcheck/hopcheck/internal/usage"
 )
 

@@ -16,9 +16,9 @@ import (
 	"github.com/hopcheck/hopcheck/clusters/internal/kind"
 	"github.com/hopcheck/hopcheck/clusters/internal/ledger"
 	"github.com/hopcheck/hopcheck/clusters/internal/supervisor"
-	"github.com/hopcheck/hopcheck/e2e/upgrade"
 	"github.com/hopcheck/hopcheck/internal/redact"
 	"github.com/hopcheck/hopcheck/internal/tool"
+	"github.com/hopcheck/hopcheck/internal/upgrade"
 )
 
 const defaultTTL = 8 * time.Hour

@@ -10,9 +10,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/hopcheck/hopcheck/e2e/monitor"
 	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
+	"github.com/hopcheck/hopcheck/internal/monitor"
 	"github.com/hopcheck/hopcheck/internal/usage"
 	"github.com/hopcheck/hopcheck/internal/workload"
 )
@@ -31,6 +31,8 @@ type checkpoint struct {
 
 // memory is what a resumed run takes over.
 type memory struct {
+	// Run is the identity under which the run holds its cluster.
+	Run string `json:"run"`
 	// Path is a digest of the scenario's, and Cluster the UID of kube-system.
 	Path    string `json:"path"`
 	Cluster string `json:"cluster,omitempty"`
@@ -70,6 +72,7 @@ func resumable(s *scenario.Scenario, options Options) (checkpoint, monitor.Journ
 // restore takes over the steps that were judged, and all that is known of the one that was not.
 func (r *run) restore(saved checkpoint) {
 	r.memory.Cluster, r.memory.Channel, r.memory.Settled, r.memory.Workloads = saved.Cluster, saved.Channel, saved.Settled, saved.Workloads
+	r.memory.Run = saved.Run
 	r.result.Started, r.result.Provider, r.result.Resumed = saved.Result.Started, saved.Result.Provider, true
 	r.result.Notes, r.broken = saved.Settled.Notes, saved.Settled.Causes
 	for _, check := range saved.Settled.Checks {

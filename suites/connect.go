@@ -8,11 +8,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	hyperv1 "github.com/openshift/hypershift/api/hypershift/v1beta1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 
@@ -22,11 +24,12 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
-	"github.com/hopcheck/hopcheck/e2e/upgrade"
-	"github.com/hopcheck/hopcheck/e2e/wait"
 	"github.com/hopcheck/hopcheck/internal/attach"
+	"github.com/hopcheck/hopcheck/internal/claim"
 	"github.com/hopcheck/hopcheck/internal/platform"
+	"github.com/hopcheck/hopcheck/internal/upgrade"
 	"github.com/hopcheck/hopcheck/internal/usage"
+	"github.com/hopcheck/hopcheck/internal/wait"
 	"github.com/hopcheck/hopcheck/internal/workload"
 )
 
@@ -54,7 +57,11 @@ func (r *run) connect(ctx context.Context, s *step) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := r.recognize(cluster); err != nil {
+	if err = r.recognize(cluster); err == nil {
+		err = r.claimCluster(ctx, cluster)
+	}
+	if err != nil {
+		r.live = nil // nothing in it is ours
 		return err
 	}
 	operators, err := r.equip(hosted)
@@ -99,13 +106,29 @@ func (r *run) recognize(cluster *snapshot.Snapshot) error {
 	case r.memory.Cluster == "":
 		r.memory.Cluster = string(system.GetUID())
 	case r.memory.Cluster != string(system.GetUID()):
-		r.live = nil
 		return usage.Errorf("the run was on another cluster; resume it with that cluster's kubeconfig")
 	}
 	if cv := cluster.Version(); cv != nil && !r.steps[0].replayed {
 		r.memory.Channel = cv.Spec.Channel
 	}
 	return nil
+}
+
+// claimCluster keeps other runs, on any machine, off a cluster that was given.
+func (r *run) claimCluster(ctx context.Context, cluster *snapshot.Snapshot) error {
+	if r.options.Observe || r.cluster.Name != "" {
+		return nil
+	}
+	beat := 10 * time.Second
+	if cluster.Simulated() {
+		beat = 3 * time.Second
+	}
+	err := r.hold(claim.Cluster(ctx, r.client, r.memory.Run, beat))
+	if apierrors.IsForbidden(err) {
+		r.note("a second run would not be kept off this cluster: %v", err)
+		return nil
+	}
+	return err
 }
 
 // equip makes all that changes the cluster, and gives the operators that the start must have.

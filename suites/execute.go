@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"time"
@@ -15,6 +16,7 @@ import (
 	"github.com/hopcheck/hopcheck/clusters"
 	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
+	"github.com/hopcheck/hopcheck/internal/claim"
 	"github.com/hopcheck/hopcheck/internal/results"
 	"github.com/hopcheck/hopcheck/internal/usage"
 )
@@ -125,7 +127,10 @@ func check(scenarios []*scenario.Scenario, options Options, filter Filter) error
 			problems = append(problems, usage.Errorf("two scenarios are named %s, and would share a folder; rename one", s.Name))
 		}
 		names[s.Name] = true
-		problems = append(problems, checkScenario(s, options))
+		release, busy := claim.Folder(filepath.Join(options.Artifacts, s.Name))
+		if problems = append(problems, busy, checkScenario(s, options)); busy == nil {
+			release()
+		}
 	}
 	return errors.Join(problems...)
 }

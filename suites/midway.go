@@ -11,11 +11,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/hopcheck/hopcheck/e2e/converge"
-	"github.com/hopcheck/hopcheck/e2e/monitor"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
-	"github.com/hopcheck/hopcheck/e2e/wait"
+	"github.com/hopcheck/hopcheck/internal/monitor"
 	"github.com/hopcheck/hopcheck/internal/platform"
+	"github.com/hopcheck/hopcheck/internal/wait"
 )
 
 // reboot is the boot of a master that the run ends.

@@ -9,7 +9,7 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
 	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
-	"github.com/hopcheck/hopcheck/e2e/wait"
+	"github.com/hopcheck/hopcheck/internal/wait"
 )
 
 const preflightName = "[sig-hopcheck] Preflight finds no blocker"
@@ -35,7 +35,7 @@ func (r *run) foresee(ctx context.Context, s *step) error {
 	intent := diagnose.Intent{Hop: s.hop, Offers: diagnose.OffersIgnored, Paused: r.steps[s.number-1].Target.Paused}
 	intent.Hop.AckAdminGates = s.hop.AckAdminGates || r.cluster.ROSA != nil // rosa acknowledges by itself
 	began, timings := time.Now(), r.timings()
-	for {
+	for renewed := false; ; {
 		cluster, err := r.live.Snapshot().WithGates(ctx, r.config)
 		if err != nil {
 			return err
@@ -48,8 +48,13 @@ func (r *run) foresee(ctx context.Context, s *step) error {
 				grace = timings.Confirm
 			}
 		}
-		if time.Since(began) >= grace {
+		if time.Since(began) >= grace && (renewed || err != nil) {
 			return err
+		} else if time.Since(began) >= grace {
+			if renewed, err = true, r.live.Renew(ctx); err != nil {
+				return err
+			}
+			continue
 		}
 		select {
 		case <-ctx.Done():

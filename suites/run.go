@@ -2,6 +2,7 @@ package suites
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -14,14 +15,16 @@ import (
 
 	"github.com/hopcheck/hopcheck/clusters"
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
-	"github.com/hopcheck/hopcheck/e2e/monitor"
 	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
-	"github.com/hopcheck/hopcheck/e2e/upgrade"
+	"github.com/hopcheck/hopcheck/internal/claim"
 	"github.com/hopcheck/hopcheck/internal/display"
 	"github.com/hopcheck/hopcheck/internal/exception"
+	"github.com/hopcheck/hopcheck/internal/monitor"
 	"github.com/hopcheck/hopcheck/internal/redact"
+	"github.com/hopcheck/hopcheck/internal/upgrade"
+	"github.com/hopcheck/hopcheck/internal/whole"
 	"github.com/hopcheck/hopcheck/internal/workload"
 )
 
@@ -55,6 +58,8 @@ type run struct {
 	pools                         *upgrade.Pools
 	workloads                     *workload.Set
 
+	// claims are given up, last first, when the run ends. It writes no report without the first, its folder's.
+	claims   []func()
 	recorder *monitor.Recorder
 	memory   memory
 	// watching outlives the spec that begins it, and bounds all that runs in the background.
@@ -92,7 +97,7 @@ func newRun(s *scenario.Scenario, options Options) *run {
 		r.result.Hops[i] = report.Hop{Requested: hop.To, Operator: hop.Operator, Unpaused: hop.Unpause}
 		r.steps = append(r.steps, &step{number: i + 1, hop: hop, record: &r.result.Hops[i], journey: map[string]report.Check{}})
 	}
-	r.unsampled, r.memory = map[string]error{}, memory{Path: pathDigest(s), Workloads: workload.NewState()}
+	r.unsampled, r.memory = map[string]error{}, memory{Run: rand.Text(), Path: pathDigest(s), Workloads: workload.NewState()}
 	for _, s := range r.steps {
 		r.memory.Steps = append(r.memory.Steps, &s.stepState)
 	}
@@ -118,7 +123,13 @@ func (r *run) stop(verdict report.Verdict, err error) {
 // touched, and keeps a killed run from leaving an earlier run's pass behind.
 func (r *run) begin() {
 	r.begun, r.result.Started = true, now()
-	err := checkScenario(r.scenario, r.options)
+	err := whole.Write(r.dir(), nil)
+	if err == nil {
+		err = r.hold(claim.Folder(r.dir()))
+	}
+	if err == nil {
+		err = checkScenario(r.scenario, r.options)
+	}
 	if err == nil {
 		err = r.openTimeline()
 	}
@@ -128,6 +139,13 @@ func (r *run) begin() {
 	if err != nil {
 		r.stop(report.Error, err)
 	}
+}
+
+func (r *run) hold(release func(), err error) error {
+	if err == nil {
+		r.claims = append(r.claims, release)
+	}
+	return err
 }
 
 func (r *run) openTimeline() (err error) {
@@ -184,6 +202,9 @@ func (r *run) finish() {
 	if r.recorder != nil {
 		_ = r.recorder.Close() // each write has been checked
 	}
+	for _, release := range r.claims {
+		release()
+	}
 }
 
 func (r *run) removeWorkloads() {
@@ -238,7 +259,9 @@ func (r *run) release() {
 
 func (r *run) writeReports() {
 	r.result.Seconds = since(r.result.Started)
-	r.recordEnding()
+	if r.recordEnding(); len(r.claims) == 0 {
+		return
+	}
 	err := r.store(r.result, r.result.Verdict != report.Error && !errors.Is(r.err, errInterrupted))
 	if err == nil && r.recorder != nil {
 		err = r.result.WriteTimeline(r.dir(), r.recorder.Since(r.result.Started).Intervals)

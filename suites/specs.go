@@ -7,9 +7,9 @@ import (
 	"github.com/onsi/gomega"
 
 	"github.com/hopcheck/hopcheck/e2e/converge"
-	"github.com/hopcheck/hopcheck/e2e/monitor"
 	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
+	"github.com/hopcheck/hopcheck/internal/monitor"
 )
 
 // Sippy knows the phases of an upgrade by the first three names.

@@ -4,12 +4,12 @@ import (
 	"slices"
 
 	"github.com/hopcheck/hopcheck/e2e/converge"
-	"github.com/hopcheck/hopcheck/e2e/monitor"
 	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
-	"github.com/hopcheck/hopcheck/e2e/upgrade"
-	"github.com/hopcheck/hopcheck/e2e/wait"
+	"github.com/hopcheck/hopcheck/internal/monitor"
+	"github.com/hopcheck/hopcheck/internal/upgrade"
+	"github.com/hopcheck/hopcheck/internal/wait"
 	"github.com/hopcheck/hopcheck/internal/workload"
 )
 

@@ -13,7 +13,7 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/converge"
 	"github.com/hopcheck/hopcheck/e2e/release"
 	"github.com/hopcheck/hopcheck/e2e/report"
-	"github.com/hopcheck/hopcheck/e2e/wait"
+	"github.com/hopcheck/hopcheck/internal/wait"
 )
 
 // open gets the cluster, or has it accept a hop, after any earlier step that is still to do.

@@ -14,20 +14,21 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
 	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
-	"github.com/hopcheck/hopcheck/e2e/wait"
 	"github.com/hopcheck/hopcheck/internal/attach"
 	"github.com/hopcheck/hopcheck/internal/display"
 	"github.com/hopcheck/hopcheck/internal/redact"
 	"github.com/hopcheck/hopcheck/internal/usage"
+	"github.com/hopcheck/hopcheck/internal/wait"
 )
 
 func clusterCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "cluster", Short: "Make, list and remove clusters", Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
+		Example: "  hopcheck cluster up demo --version 4.16.20\n  hopcheck cluster down demo",
+		RunE:    func(command *cobra.Command, _ []string) error { return command.Help() },
 	}
 	command.AddCommand(upCommand(), &cobra.Command{
-		Use: "down NAME", Short: "Destroy a cluster that hopcheck made", Args: cobra.ExactArgs(1),
+		Use: "down NAME", Short: "Destroy a cluster that hopcheck made", Args: cobra.ExactArgs(1), Example: "  hopcheck cluster down demo",
 		RunE: func(command *cobra.Command, args []string) error { return clusters.Remove(command.Context(), args[0]) },
 	}, clusterListCommand(), pruneCommand())
 	return command
@@ -100,7 +101,7 @@ func awaitConverged(ctx context.Context, cluster *clusters.Cluster, progress *di
 }
 
 func clusterListCommand() *cobra.Command {
-	command := &cobra.Command{Use: "list", Short: "List the clusters that hopcheck made and has not removed", Args: cobra.NoArgs}
+	command := &cobra.Command{Use: "list", Short: "List the clusters that hopcheck made and has not removed", Args: cobra.NoArgs, Example: "  hopcheck cluster list"}
 	output := outputFlag(command)
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		entries, err := clusters.List()
@@ -113,7 +114,9 @@ func clusterListCommand() *cobra.Command {
 }
 
 func pruneCommand() *cobra.Command {
-	command := &cobra.Command{Use: "prune", Short: "Destroy the clusters whose time to live is over, and list them", Args: cobra.NoArgs}
+	command := &cobra.Command{Use: "prune", Short: "Destroy the clusters whose time to live is over, and list them", Args: cobra.NoArgs,
+		Example: "  hopcheck cluster prune --dry-run",
+	}
 	dryRun := command.Flags().Bool("dry-run", false, "only list them")
 	output := outputFlag(command)
 	command.RunE = func(command *cobra.Command, _ []string) error {

@@ -9,7 +9,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"github.com/hopcheck/hopcheck/e2e/wait"
+	"github.com/hopcheck/hopcheck/internal/wait"
 )
 
 // expectCause checks that a failed run, each of its reports and its saved evidence all give one root.
@@ -38,6 +38,7 @@ func (u *user) artifacts() string {
 }
 
 func TestFaults(t *testing.T) {
+	t.Parallel()
 	for fault, c := range map[string]struct {
 		root   string
 		ending wait.Ending

@@ -9,10 +9,12 @@ import (
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/hopcheck/hopcheck/clusters"
 	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
+	"github.com/hopcheck/hopcheck/fixtures"
 	"github.com/hopcheck/hopcheck/internal/suggest"
 )
 
@@ -80,4 +82,21 @@ func hopFlags(command *cobra.Command, hop *scenario.Hop) {
 	flags.StringSliceVar(&hop.AcceptRisks, "accept-risks", nil, "accept conditional updates that carry only the risks with these `names`")
 	flags.BoolVar(&hop.AckAdminGates, "ack-admin-gates", false, "acknowledge admin gates before each hop")
 	flags.BoolVar(&hop.ControlPlaneOnly, "control-plane-only", false, "pause the pools until the last hop is done, or leave a hosted cluster's NodePools as they are")
+}
+
+// completeChoices lets the shell complete every flag that takes one of a few words, or a fault.
+func completeChoices(command *cobra.Command) {
+	command.Flags().VisitAll(func(flag *pflag.Flag) {
+		words := map[string][]string{"fault": fixtures.Names("faults")}[flag.Name]
+		if among, ok := flag.Value.(*choice); ok {
+			words = among.choices
+		}
+		if words != nil {
+			// It fails only for a flag that is unknown or has been seen.
+			_ = command.RegisterFlagCompletionFunc(flag.Name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp))
+		}
+	})
+	for _, below := range command.Commands() {
+		completeChoices(below)
+	}
 }

@@ -89,6 +89,7 @@ func TestAChangedTargetFailsAtOnce(t *testing.T) {
 }
 
 func TestHardPaths(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		// history is the cluster's at the end, newest first.
 		history, said string

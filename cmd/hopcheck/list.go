@@ -15,6 +15,7 @@ import (
 func listCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "list [scenarios|faults|rules]", Short: "List the built-in scenarios, the faults or the diagnosis rules",
+		Example:   "  hopcheck list faults",
 		ValidArgs: []string{"scenarios", "faults", "rules"}, Args: cobra.MatchAll(cobra.MaximumNArgs(1), cobra.OnlyValidArgs),
 	}
 	output := outputFlag(command, markdownFormat)

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
+	"strings"
 	"syscall"
 
 	"github.com/go-logr/logr"
@@ -36,6 +38,25 @@ func exitFor(verdict report.Verdict) exitCode {
 
 func main() { os.Exit(int(execute())) }
 
+func rootCommand(program string) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "hopcheck",
+		Short: "Upgrade a cluster, assert that it converges, and name the cause if it does not",
+		Long: "hopcheck upgrades a cluster along a path, asserts that it converges, and names the object at fault if it does not.\n\n" +
+			"Exit codes: 0 passed or converged, 1 failed or stuck, 2 bad usage or input, 3 no answer, 4 still progressing.",
+		Example: "  hopcheck run --from 4.16.20 --to 4.17.5\n  hopcheck diagnose must-gather.tar.gz",
+		Version: versionLine(), SilenceUsage: true, SilenceErrors: true,
+	}
+	if host, isPlugin := strings.CutSuffix(program, "-hopcheck"); isPlugin {
+		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: host + " hopcheck"}
+	}
+	root.SetVersionTemplate("{{.Version}}\n")
+	root.AddCommand(runCommand(), diagnoseCommand(), preflightCommand(), reproCommand(), reportCommand(), planCommand(), gateCommand(),
+		clusterCommand(), listCommand(), validateCommand(), versionCommand())
+	completeChoices(root)
+	return root
+}
+
 func execute() exitCode {
 	// Catching SIGPIPE lets a run whose reader has gone still clean up and write its reports.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
@@ -44,15 +65,8 @@ func execute() exitCode {
 	klog.SetLogger(logr.Discard())
 
 	started := false
-	root := &cobra.Command{
-		Use:   "hopcheck",
-		Short: "Upgrade a cluster, assert that it converges, and name the cause if it does not",
-		Long: "hopcheck upgrades a cluster along a path, asserts that it converges, and names the object at fault if it does not.\n\n" +
-			"Exit codes: 0 passed or converged, 1 failed or stuck, 2 bad usage or input, 3 no answer, 4 still progressing.",
-		SilenceUsage: true, SilenceErrors: true,
-		PersistentPreRun: func(*cobra.Command, []string) { started = true },
-	}
-	root.AddCommand(runCommand(), diagnoseCommand(), preflightCommand(), reproCommand(), reportCommand(), planCommand(), gateCommand(), clusterCommand(), listCommand(), validateCommand(), versionCommand())
+	root := rootCommand(filepath.Base(os.Args[0]))
+	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
 	command, err := root.ExecuteContextC(ctx)
 	if code, answered := errors.AsType[exitCode](err); answered || err == nil {
 		return code

@@ -14,8 +14,8 @@ import (
 
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
-	"github.com/hopcheck/hopcheck/e2e/wait"
 	"github.com/hopcheck/hopcheck/internal/testing/corpus"
+	"github.com/hopcheck/hopcheck/internal/wait"
 )
 
 const (
@@ -35,7 +35,6 @@ func placement(cluster *snapshot.Snapshot) (seats []string) {
 			seats = append(seats, cluster.WorkloadOf(pod).String()+" on "+pod.Spec.NodeName)
 		}
 	}
-	slices.Sort(seats)
 	return seats
 }
 
@@ -53,7 +52,7 @@ func TestFromAMustGatherToAFix(t *testing.T) {
 	u.Expect(err).NotTo(HaveOccurred())
 	everything := u.oc("get pods,deployments,secrets,validatingwebhookconfigurations -A -o json")
 	twin, err := snapshot.ReadCapture(t.Context(), strings.NewReader(everything), "-")
-	u.Expect(placement(twin), err).To(Equal(placement(original)))
+	u.Expect(placement(twin), err).To(ConsistOf(placement(original)))
 	u.Expect([]bool{strings.Contains(everything, "hunter2"), strings.Contains(everything, "clientConfig")}).To(HaveEach(false))
 
 	rerun := "run --to 4.9.0 --skip-preflight --skip-workloads --confirm 2s --stall 2m --kubeconfig " + u.kubeconfig
@@ -89,7 +88,7 @@ func TestEvidenceReproducesItsCause(t *testing.T) {
 func TestPreflightForeseesFaults(t *testing.T) {
 	needOC(t)
 	u := withClusters(t)
-	u.up("--version 4.16.20 --topology compact --fault budget-blocks-drain,admin-ack-required,webhook-down,pod-never-terminates,image-pull-fails")
+	u.up("--version 4.16.20 --topology compact --fault budget-blocks-drain,admin-ack-required,pod-never-terminates,image-pull-fails,webhook-down")
 	found := func(flags string) (roots []string) {
 		var forecast diagnose.Forecast
 		stdout, _ := u.hopcheck(1, "preflight -o json --kubeconfig "+u.kubeconfig+flags)

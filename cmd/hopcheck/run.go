@@ -33,9 +33,10 @@ type runFlags struct {
 func runCommand() *cobra.Command {
 	f := &runFlags{}
 	command := &cobra.Command{
-		Use:   "run [SCENARIO...]",
-		Short: "Upgrade a cluster along a path, and assert that it converges",
-		Long:  "Run built-in scenarios or scenario files. With none, --from and --to make one named \"adhoc\". Flags override a scenario's own values.",
+		Use:               "run [SCENARIO...]",
+		ValidArgsFunction: cobra.FixedCompletions(scenario.BuiltIn(), cobra.ShellCompDirectiveDefault),
+		Short:             "Upgrade a cluster along a path, and assert that it converges",
+		Long:              "Run built-in scenarios or scenario files. With none, --from and --to make one named \"adhoc\". Flags override a scenario's own values.",
 		Example: `  hopcheck run --from 4.16.20 --to 4.17.5
   hopcheck run minor-upgrade --fault budget-blocks-drain
   hopcheck run nightly --shard 1/2 --parallel 2 --retries 1

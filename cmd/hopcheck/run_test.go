@@ -66,8 +66,17 @@ func TestARefusalInTheOldDialectIsWithdrawn(t *testing.T) {
 }
 
 func TestEveryEndingWritesReportsAndRemovesTheCluster(t *testing.T) {
-	for signal, phase := range map[syscall.Signal]string{syscall.SIGINT: "starting local cluster", syscall.SIGTERM: "operators 1/", syscall.SIGKILL: "requested"} {
-		t.Run(signal.String(), func(t *testing.T) {
+	t.Parallel()
+	signals, phases := []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGKILL}, []string{
+		"starting local cluster", "start: operators", "installing the workloads", "requested", "awaiting the API server",
+	}
+	for i := range len(signals) * len(phases) {
+		// The lengths share no factor, so this comes to every pair. Each phase gets one signal unless there is time for all.
+		signal, phase := signals[i%len(signals)], phases[i%len(phases)]
+		if i >= len(phases) && os.Getenv("HOPCHECK_SOAK") == "" {
+			break
+		}
+		t.Run(signal.String()+" at "+phase, func(t *testing.T) {
 			u := withClusters(t)
 			session := u.start("run single-node patch-upgrade")
 			u.Eventually(session.Err, patience).Should(gbytes.Say(phase))
@@ -75,8 +84,8 @@ func TestEveryEndingWritesReportsAndRemovesTheCluster(t *testing.T) {
 				u.Eventually(u.leftovers, patience).Should(BeEmpty())
 			} else {
 				u.finish(session, 3)
-				u.Expect(u.result("patch-upgrade").Verdict).To(Equal(report.Error))
 			}
+			u.Expect(u.result("patch-upgrade").Verdict).To(Equal(report.Error))
 			u.Expect(u.result("single-node").Verdict).To(Equal(report.Error))
 			_, failures := u.junit("single-node")
 			u.Expect(failures).NotTo(BeEmpty())

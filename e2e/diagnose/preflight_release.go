@@ -26,8 +26,7 @@ func (f *forecast) releaseChecks() {
 	if newest, completed := platform.Newest(cv); !completed {
 		f.add(false, found(ruleVersionUnfinished, Suspect, ref, "the update to %s is not complete", platform.ReleaseName(newest)).fix("let it finish first"))
 	}
-	f.distance(ref)
-	if f.Offers != OffersIgnored {
+	if f.distance(ref); len(f.blockers) == 0 && f.Offers != OffersIgnored {
 		f.offered(cv)
 	}
 	f.gateChecks(cv)

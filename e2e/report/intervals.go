@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hopcheck/hopcheck/e2e/monitor"
-	"github.com/hopcheck/hopcheck/e2e/wait"
+	"github.com/hopcheck/hopcheck/internal/monitor"
+	"github.com/hopcheck/hopcheck/internal/wait"
 )
 
 var intervalsFile = regexp.MustCompile(`^e2e-(events|timelines_spyglass)_\d{8}-\d{6}\.json$`)

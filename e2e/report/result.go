@@ -15,8 +15,8 @@ import (
 
 	"github.com/hopcheck/hopcheck/e2e/converge"
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
-	"github.com/hopcheck/hopcheck/e2e/monitor"
-	"github.com/hopcheck/hopcheck/e2e/wait"
+	"github.com/hopcheck/hopcheck/internal/monitor"
+	"github.com/hopcheck/hopcheck/internal/wait"
 	"github.com/hopcheck/hopcheck/internal/whole"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hopcheck/hopcheck/e2e/monitor"
+	"github.com/hopcheck/hopcheck/internal/monitor"
 	"github.com/hopcheck/hopcheck/internal/page"
 	"github.com/hopcheck/hopcheck/internal/redact"
 	"github.com/hopcheck/hopcheck/internal/whole"

@@ -11,11 +11,11 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
-	"github.com/hopcheck/hopcheck/e2e/monitor"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
-	"github.com/hopcheck/hopcheck/e2e/wait"
+	"github.com/hopcheck/hopcheck/internal/monitor"
 	"github.com/hopcheck/hopcheck/internal/testing/browser"
 	"github.com/hopcheck/hopcheck/internal/testing/sample"
+	"github.com/hopcheck/hopcheck/internal/wait"
 )
 
 const markup = `</script><img src=x onerror="document.title='run'"><!--`

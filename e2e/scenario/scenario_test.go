@@ -192,3 +192,17 @@ matrix:
 		g.Expect(parse("m.yaml", []byte(strings.Replace(matrix, c[0], c[1], 1)))).Error().To(MatchError(ContainSubstring(c[2])))
 	}
 }
+
+func FuzzScenario(f *testing.F) {
+	for _, name := range BuiltIn() {
+		data, _ := fixtures.Read("scenarios", name)
+		f.Add(data)
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if s, err := parse("s.yaml", data); err != nil {
+			NewWithT(t).Expect(err.Error()).To(HavePrefix("s.yaml"))
+		} else {
+			NewWithT(t).Expect(s.Cells()).To(HaveEach(HaveField("Validate()", Succeed())))
+		}
+	})
+}

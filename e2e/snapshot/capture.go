@@ -65,9 +65,16 @@ func ReadCapture(ctx context.Context, stdin io.Reader, paths ...string) (*Snapsh
 	}
 	var failure error
 	for _, name := range paths {
+		var err error
 		if name == "-" {
 			visitor.Stream("standard input", stdin)
-		} else if err := visitor.Path(name); err != nil {
+		} else {
+			err = visitor.Path(name)
+		}
+		if visitor.Exploded() {
+			failure = usage.Errorf("%s: %w", name, archive.ErrBomb)
+			break
+		} else if err != nil {
 			failure = errors.Join(failure, usage.Errorf("%w; give a must-gather, an archive or an `oc get -o yaml` file", err))
 		}
 	}

@@ -42,6 +42,9 @@ func (f *follower) run(ctx context.Context) {
 	for ctx.Err() == nil {
 		started := time.Now()
 		err := f.listAndWatch(ctx)
+		if errors.Is(err, errRenewed) {
+			continue
+		}
 		if troubleSince.IsZero() || f.lastHealthy.After(started) {
 			troubleSince = time.Now()
 		}
@@ -110,11 +113,13 @@ func (f *follower) watch(ctx context.Context, publish func()) error {
 	if publish != nil {
 		publish()
 	}
-	f.live.setTrouble(f.kind, nil)
+	f.live.update(f.kind, func(state *liveKind) { state.trouble, state.watches, state.end = nil, state.watches+1, cancel })
 	f.lastHealthy = time.Now()
 	for events := json.NewDecoder(body); ; silence.Reset(silenceLimit) {
 		err := f.applyNext(events)
 		switch {
+		case err != nil && errors.Is(context.Cause(ctx), errRenewed):
+			return errRenewed
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil && errors.Is(context.Cause(ctx), errSilent) && f.kind.name == "Event":

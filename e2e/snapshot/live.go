@@ -32,6 +32,9 @@ type liveKind struct {
 	objects  map[Ref]Object
 	table    *table // nil after a change
 	trouble  error
+	// watches counts those that have been opened, and end ends the last.
+	watches int
+	end     context.CancelCauseFunc
 }
 
 // Watch follows a cluster until ctx ends, through API restarts and expired watches. It follows

@@ -13,6 +13,7 @@ const (
 	// AttemptLimit bounds one request.
 	AttemptLimit = 30 * time.Second
 	retryLimit   = 5 * time.Minute
+	refusalLimit = 3
 	retryPause   = 250 * time.Millisecond
 )
 
@@ -20,11 +21,15 @@ const (
 func Retry(ctx context.Context, call func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(ctx, retryLimit)
 	defer cancel()
+	refusals := 0
 	for pause := retryPause; ; pause = min(2*pause, 5*time.Second) {
 		attempt, done := context.WithTimeout(ctx, AttemptLimit)
 		err := call(attempt)
 		done()
-		if err == nil || !passing(err) {
+		// A credential plugin is asked for a new token only after the old one is refused.
+		if apierrors.IsUnauthorized(err) && refusals < refusalLimit {
+			refusals++
+		} else if err == nil || !passing(err) {
 			return err
 		}
 		select {

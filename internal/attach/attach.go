@@ -14,9 +14,9 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/converge"
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
-	"github.com/hopcheck/hopcheck/e2e/upgrade"
-	"github.com/hopcheck/hopcheck/e2e/wait"
 	"github.com/hopcheck/hopcheck/internal/platform"
+	"github.com/hopcheck/hopcheck/internal/upgrade"
+	"github.com/hopcheck/hopcheck/internal/wait"
 )
 
 // firstContactLimit is short: a cluster that has never answered is most likely not there.

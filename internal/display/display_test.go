@@ -7,8 +7,8 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/hopcheck/hopcheck/e2e/converge"
-	"github.com/hopcheck/hopcheck/e2e/wait"
 	"github.com/hopcheck/hopcheck/internal/testing/sample"
+	"github.com/hopcheck/hopcheck/internal/wait"
 )
 
 func showOutage(d *Display) {

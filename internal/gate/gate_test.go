@@ -11,13 +11,13 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
-	"github.com/hopcheck/hopcheck/e2e/monitor"
 	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
-	"github.com/hopcheck/hopcheck/e2e/wait"
+	"github.com/hopcheck/hopcheck/internal/monitor"
 	"github.com/hopcheck/hopcheck/internal/results"
 	"github.com/hopcheck/hopcheck/internal/testing/browser"
 	"github.com/hopcheck/hopcheck/internal/testing/sample"
+	"github.com/hopcheck/hopcheck/internal/wait"
 )
 
 // nights is a folder of results.

@@ -11,8 +11,8 @@ import (
 	"slices"
 
 	"github.com/hopcheck/hopcheck/e2e/report"
-	"github.com/hopcheck/hopcheck/e2e/wait"
 	"github.com/hopcheck/hopcheck/internal/textfile"
+	"github.com/hopcheck/hopcheck/internal/wait"
 )
 
 const (

@@ -123,6 +123,9 @@ func (s *StandIn) Run(ctx context.Context, ready func()) (err error) {
 		if err := s.Put(ctx, manifest); err != nil {
 			return fmt.Errorf("set up a fault: %w", err)
 		}
+		if manifest.GetKind() == "PodDisruptionBudget" {
+			s.awaitWorkloads(ctx) // a later fault may keep its pods from starting
+		}
 	}
 	ready()
 	s.reconcileUntil(ctx, func() bool { return false })

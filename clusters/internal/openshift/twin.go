@@ -3,7 +3,6 @@ package openshift
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -30,7 +29,7 @@ const (
 	seatingPatience = 5 * time.Second
 )
 
-// twinMachines gives the captured nodes and pools at a release. The nodes are cordoned until their pods are seated.
+// twinMachines gives the captured nodes and pools at a release. The nodes have no room until their pods are seated.
 func (s *StandIn) twinMachines(version release.Version) (objects []client.Object) {
 	pools := slices.Clone(s.twin.Pools)
 	for _, role := range []string{platform.Master, platform.Worker} {
@@ -50,16 +49,17 @@ func (s *StandIn) twinMachines(version release.Version) (objects []client.Object
 	for _, captured := range s.twin.Nodes {
 		pool := cmp.Or(platform.PoolOf(captured, pools), newPool(platform.Worker))
 		node := newNode(pool.Name, 0, version)
-		node.Name, node.Spec.Taints, node.Spec.Unschedulable = captured.Name, captured.Spec.Taints, true
+		node.Name, node.Spec.Taints, node.Spec.Unschedulable = captured.Name, captured.Spec.Taints, captured.Spec.Unschedulable
 		node.Labels = labels.Merge(map[string]string{corev1.LabelHostname: captured.Name, corev1.LabelOSStable: "linux"}, captured.Labels)
 		delete(node.Labels, kubelet.PowerLabel)
 		delete(node.Labels, kubelet.RealLabel)
 		if platform.PoolOf(captured, pools) == nil {
 			node.Annotations, node.Status.NodeInfo.OSImage = nil, "an OS that no pool manages"
 		}
-		if len(captured.Status.Allocatable) > 0 {
-			node.Status.Capacity, node.Status.Allocatable = captured.Status.Capacity, captured.Status.Allocatable
+		if len(captured.Status.Allocatable) == 0 {
+			captured.Status.Capacity, captured.Status.Allocatable = node.Status.Capacity, node.Status.Allocatable
 		}
+		node.Status.Capacity, node.Status.Allocatable = captured.Status.Capacity, corev1.ResourceList{corev1.ResourcePods: {}}
 		objects = append(objects, node)
 	}
 	return objects
@@ -96,11 +96,7 @@ func (s *StandIn) seatTwin(ctx context.Context) error {
 		return len(free)
 	})
 	for _, captured := range s.twin.Nodes {
-		patch := fmt.Sprintf(`{"spec":{"unschedulable":%t}}`, captured.Spec.Unschedulable)
-		if captured.Status.Phase == corev1.NodeTerminated {
-			patch = fmt.Sprintf(`{"metadata":{"labels":{%q:%q},"annotations":{%q:"true"}},%s`, kubelet.PowerLabel, kubelet.PoweredOff, brokenAnnotation, patch[1:])
-		}
-		if err := s.Client.Patch(ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: captured.Name}}, client.RawPatch(client.Merge.Type(), []byte(patch))); err != nil {
+		if err := s.openNode(ctx, captured); err != nil {
 			return err
 		}
 	}
@@ -116,6 +112,18 @@ func (s *StandIn) seatTwin(ctx context.Context) error {
 	return nil
 }
 
+func (s *StandIn) openNode(ctx context.Context, captured *corev1.Node) error {
+	bare := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: captured.Name}}
+	roomy, broken := bare.DeepCopy(), bare.DeepCopy()
+	roomy.Status.Allocatable = captured.Status.Allocatable
+	err := s.Client.Status().Patch(ctx, roomy, client.MergeFrom(bare))
+	if err == nil && captured.Status.Phase == corev1.NodeTerminated {
+		broken.Labels, broken.Annotations = map[string]string{kubelet.PowerLabel: kubelet.PoweredOff}, map[string]string{brokenAnnotation: "true"}
+		err = s.Client.Patch(ctx, broken, client.MergeFrom(bare))
+	}
+	return err
+}
+
 // awaitWorkloads covers the namespaces that no goal does. A budget without its pods would block nothing.
 func (s *StandIn) awaitWorkloads(ctx context.Context) {
 	s.untilQuiet(ctx, func() int {
@@ -128,7 +136,8 @@ func (s *StandIn) awaitWorkloads(ctx context.Context) {
 
 // untilQuiet calls left until it gives 0, or has given the same for a while.
 func (s *StandIn) untilQuiet(ctx context.Context, left func() int) {
-	for last, changed := -1, time.Now(); last != 0 && time.Since(changed) < seatingPatience && ctx.Err() == nil; time.Sleep(maxPause) {
+	for last, changed := -1, time.Now(); last != 0 && time.Since(changed) < seatingPatience && ctx.Err() == nil; {
+		time.Sleep(maxPause) // the snapshot lags our own writes
 		if !s.Refresh() {
 			changed = time.Now()
 		} else if now := left(); now != last {
@@ -155,7 +164,7 @@ func (s *StandIn) seat(ctx context.Context, seat twin.Seat, bound map[string]boo
 
 // keepResidents plays the kubelets and operators that put static and guard pods back. It gives a result for each that it tried.
 func (s *StandIn) keepResidents(ctx context.Context) (results []error) {
-	for _, pod := range s.twin.Residents {
+	for _, pod := range cmp.Or(s.twin, &twin.Blueprint{}).Residents {
 		node := snapshot.Get[*corev1.Node](s.Cluster, "", pod.Spec.NodeName)
 		if node != nil && platform.NodeReady(node) && !node.Spec.Unschedulable && s.Cluster.Find(snapshot.RefTo(pod)) == nil {
 			results = append(results, s.Client.Create(ctx, pod.DeepCopy()))

@@ -34,9 +34,9 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/release"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
-	"github.com/hopcheck/hopcheck/e2e/upgrade"
 	"github.com/hopcheck/hopcheck/internal/platform"
 	"github.com/hopcheck/hopcheck/internal/testing/corpus"
+	"github.com/hopcheck/hopcheck/internal/upgrade"
 )
 
 const patience = 3 * time.Minute

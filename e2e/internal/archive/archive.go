@@ -42,7 +42,9 @@ type Visitor struct {
 	// Failed is told of each file that could not be read.
 	Failed func(name string, given bool, err error)
 
-	files int
+	files            int
+	packed, unpacked int64
+	exploded         bool
 }
 
 // Path visits a file, an archive or a folder.
@@ -70,9 +72,14 @@ func (v *Visitor) Path(root string) error {
 }
 
 // Stream visits what a reader holds.
-func (v *Visitor) Stream(name string, content io.Reader) { v.visit(name, true, content, 0) }
+func (v *Visitor) Stream(name string, content io.Reader) {
+	v.visit(name, true, meter{content, v, &v.packed}, 0)
+}
 
 func (v *Visitor) count() error {
+	if v.Exploded() {
+		return ErrBomb
+	}
 	if v.files++; v.files > fileLimit {
 		return errTooMany
 	}
@@ -94,6 +101,12 @@ func (v *Visitor) diskFile(name string, given bool) {
 		return
 	}
 	defer file.Close()
+	if info, err := file.Stat(); err == nil && !info.Mode().IsRegular() {
+		v.visit(name, given, meter{file, v, &v.packed}, 0)
+		return
+	} else if err == nil {
+		v.packed += info.Size()
+	}
 	v.visit(filepath.ToSlash(name), given, file, 0)
 }
 
@@ -129,7 +142,7 @@ func (v *Visitor) open(name string, given bool, content io.Reader, depth int) er
 	if err != nil {
 		return cutShort(err)
 	}
-	return v.open(name, given, inner, depth+1)
+	return v.open(name, given, v.unpacking(inner), depth+1)
 }
 
 func (v *Visitor) tar(name string, content io.Reader, depth int) error {
@@ -170,7 +183,7 @@ func (v *Visitor) zip(name string, source, buffered io.Reader, depth int) error 
 			v.Failed(inner, false, err)
 			continue
 		}
-		v.visit(inner, false, content, depth+1)
+		v.visit(inner, false, v.unpacking(content), depth+1)
 		content.Close()
 	}
 	return nil

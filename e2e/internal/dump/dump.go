@@ -10,8 +10,6 @@ import (
 	"regexp"
 	"strconv"
 
-	"sigs.k8s.io/yaml"
-
 	"github.com/hopcheck/hopcheck/internal/textfile"
 )
 
@@ -103,7 +101,7 @@ func (p part) decode() ([]json.RawMessage, error) {
 			return documents, err
 		}
 	}
-	document, err := yaml.YAMLToJSON(p.text)
+	document, err := toJSON(p.text)
 	if err != nil {
 		message := lineNumber.ReplaceAllStringFunc(err.Error(), func(match string) string {
 			line, _ := strconv.Atoi(match[len("line "):])

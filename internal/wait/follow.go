@@ -42,6 +42,14 @@ func (r *Referee) Follow(ctx context.Context, live *snapshot.Live, stop func(Sta
 	logsRead := time.Now()
 	err := Until(ctx, live, func(cluster *snapshot.Snapshot) bool {
 		status := r.Observe(cluster)
+		// Every ending rests on something not having happened, which is also how a dead watch looks.
+		if status.Ending != "" && status.Ending != Blind {
+			if live.Renew(ctx) != nil {
+				r.status.Ending = ""
+				return false
+			}
+			status = r.Observe(live.Snapshot())
+		}
 		// Logs must be fresh several times within a confirmation, since a cause can rest on them.
 		if pods := diagnose.WantedLogs(status.Causes); status.Outage == nil && len(pods) > 0 && time.Since(logsRead) > Timings(scenario.Timings{}, cluster).Confirm/4 {
 			live.ReadLogs(ctx, pods)

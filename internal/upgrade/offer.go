@@ -13,9 +13,9 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/converge"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
-	"github.com/hopcheck/hopcheck/e2e/wait"
 	"github.com/hopcheck/hopcheck/internal/platform"
 	"github.com/hopcheck/hopcheck/internal/usage"
+	"github.com/hopcheck/hopcheck/internal/wait"
 )
 
 var errNoVersion = errors.New("the cluster's ClusterVersion has gone")
@@ -100,8 +100,11 @@ func await(ctx context.Context, live *snapshot.Live, grace time.Duration, done f
 	var stale error
 	deadline := time.Now().Add(grace)
 	err := wait.Until(ctx, live, func(cluster *snapshot.Snapshot) bool {
-		stale = cluster.Stale()
-		return (stale == nil && done(cluster)) || time.Now().After(deadline)
+		late := time.Now().After(deadline)
+		if stale = cluster.Stale(); stale == nil && late {
+			stale, cluster = live.Renew(ctx), live.Snapshot() // it may be the watch that has stopped
+		}
+		return (stale == nil && done(cluster)) || late
 	})
 	return cmp.Or(err, stale)
 }

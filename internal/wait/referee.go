@@ -33,6 +33,9 @@ const (
 	Blind Ending = "blind"
 )
 
+// longestDiagnosis is the age at which causes are worked out again, though nothing has changed.
+const longestDiagnosis = 10 * time.Second
+
 // Status is how a wait stands.
 type Status struct {
 	// Ending is "" while the wait goes on.
@@ -52,10 +55,12 @@ type Referee struct {
 	target  converge.Target
 	timings scenario.Timings
 
-	progress *progress
-	status   Status
-	began    time.Time
-	last     time.Time
+	retargeted bool
+	diagnosed  time.Time
+	progress   *progress
+	status     Status
+	began      time.Time
+	last       time.Time
 	// watched is the time for which the cluster could be read. Only it counts against the cluster.
 	watched time.Duration
 	// These are readings of watched.
@@ -79,7 +84,7 @@ func NewReferee(target converge.Target, timings scenario.Timings) *Referee {
 }
 
 // Retarget changes what is awaited. The clocks run on.
-func (r *Referee) Retarget(target converge.Target) { r.target = target }
+func (r *Referee) Retarget(target converge.Target) { r.target, r.retargeted = target, true }
 
 // Observe takes the next snapshot.
 func (r *Referee) Observe(cluster *snapshot.Snapshot) Status {
@@ -96,9 +101,15 @@ func (r *Referee) Observe(cluster *snapshot.Snapshot) Status {
 		r.watched += max(now.Sub(r.last), 0)
 	}
 	r.last, r.outageSince = now, time.Time{}
-	r.status.Cluster, r.status.Goals = cluster, converge.Judge(cluster, r.target)
-	r.status.Causes = diagnose.Causes(cluster, r.target, r.status.Goals)
-	if r.progress.observe(cluster, r.target) {
+	// A quiet cluster costs next to nothing: its goals stand, and only the causes' clocks run.
+	changed := r.retargeted || !cluster.Unchanged(r.status.Cluster)
+	if r.status.Cluster, r.retargeted = cluster, false; changed {
+		r.status.Goals = converge.Judge(cluster, r.target)
+	}
+	if changed || now.Sub(r.diagnosed) >= min(timings.Confirm/10, longestDiagnosis) {
+		r.status.Causes, r.diagnosed = diagnose.Causes(cluster, r.target, r.status.Goals), now
+	}
+	if changed && r.progress.observe(cluster, r.target) {
 		r.movedAt, r.movedOn = r.watched, now
 	} else if shuttingDown(cluster, r.movedOn) {
 		r.movedAt = r.watched

@@ -1,0 +1,36 @@
+# All that `hopcheck diagnose` and `hopcheck preflight` need. It cannot write, or read a Secret.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: hopcheck-reader
+rules:
+- apiGroups: [""]
+  resources: [nodes, namespaces, pods, services, events, persistentvolumeclaims, persistentvolumes]
+  verbs: [list, watch]
+- {apiGroups: [""], resources: [pods/log], verbs: [get]}
+- {apiGroups: [""], resources: [configmaps], resourceNames: [admin-gates, admin-acks], verbs: [get, list]}
+- {apiGroups: [apps], resources: [deployments, replicasets, daemonsets, statefulsets], verbs: [list, watch]}
+- {apiGroups: [batch], resources: [jobs], verbs: [list, watch]}
+- {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
+- {apiGroups: [storage.k8s.io], resources: [volumeattachments], verbs: [list, watch]}
+- {apiGroups: [certificates.k8s.io], resources: [certificatesigningrequests], verbs: [list, watch]}
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations]
+  verbs: [list, watch]
+- apiGroups: [config.openshift.io]
+  resources: [clusterversions, clusteroperators, infrastructures, proxies, imagedigestmirrorsets]
+  verbs: [list, watch]
+# MachineConfigs hold the pull secret. hopcheck drops their contents as it reads them, but the role allows the read.
+- apiGroups: [machineconfiguration.openshift.io]
+  resources: [machineconfigpools, machineconfigs, kubeletconfigs, containerruntimeconfigs]
+  verbs: [list, watch]
+- {apiGroups: [machine.openshift.io], resources: [machines, machinesets], verbs: [list, watch]}
+- {apiGroups: [operator.openshift.io], resources: [imagecontentsourcepolicies], verbs: [list, watch]}
+- {apiGroups: [security.openshift.io], resources: [securitycontextconstraints], verbs: [list, watch]}
+- {apiGroups: [apiserver.openshift.io], resources: [apirequestcounts], verbs: [list]}
+- apiGroups: [operators.coreos.com]
+  resources: [subscriptions, installplans, clusterserviceversions, catalogsources]
+  verbs: [list, watch]
+- {apiGroups: [olm.operatorframework.io], resources: [clusterextensions], verbs: [list, watch]}
+- {apiGroups: [hypershift.openshift.io], resources: [hostedclusters, nodepools], verbs: [list, watch]}
+- {apiGroups: [kubevirt.io], resources: [virtualmachineinstances], verbs: [list, watch]}

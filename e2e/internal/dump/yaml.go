@@ -1,0 +1,78 @@
+package dump
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+
+	"sigs.k8s.io/yaml"
+)
+
+// toJSON converts one YAML document. The parser holds dozens of times its input, so a list goes
+// through it an item at a time. Whatever that cannot do, such as aliases between items, is done whole.
+func toJSON(text []byte) (json.RawMessage, error) {
+	if document, ok := listToJSON(text); ok {
+		return document, nil
+	}
+	return yaml.YAMLToJSON(text)
+}
+
+// cutList divides a list as oc prints it into its items and the rest.
+func cutList(text []byte) (rest []byte, items [][]byte) {
+	start, position, inside := 0, 0, false
+	for line := range bytes.Lines(text) {
+		switch {
+		case !inside:
+			if inside = len(items) == 0 && string(line) == "items:\n"; !inside {
+				rest = append(rest, line...)
+			}
+		case bytes.HasPrefix(line, []byte("- ")):
+			start, items = position, append(items, line)
+		case len(items) == 0:
+			return nil, nil
+		case line[0] == ' ' || line[0] == '\n':
+			items[len(items)-1] = text[start : position+len(line)]
+		default:
+			inside, rest = false, append(rest, line...)
+		}
+		position += len(line)
+	}
+	return rest, items
+}
+
+func listToJSON(text []byte) (json.RawMessage, bool) {
+	rest, items := cutList(text)
+	if len(items) == 0 {
+		return nil, false
+	}
+	var fields map[string]json.RawMessage
+	head, err := yaml.YAMLToJSON(rest)
+	if err != nil || json.Unmarshal(head, &fields) != nil || len(fields) == 0 || fields["items"] != nil {
+		return nil, false
+	}
+	document := slices.Concat(head[:len(head)-1], []byte(`,"items":[`))
+	for _, item := range items {
+		converted, err := yaml.YAMLToJSON(withoutManagedFields(item))
+		if err != nil || converted[0] != '[' {
+			return nil, false
+		}
+		document = append(append(document, converted[1:len(converted)-1]...), ',')
+	}
+	return append(document[:len(document)-1], "]}"...), true
+}
+
+// withoutManagedFields drops what is half of a typical item, and is read only of pools.
+func withoutManagedFields(item []byte) []byte {
+	const key = "\n    managedFields:\n"
+	before, after, found := bytes.Cut(item, []byte(key))
+	if !found || !bytes.Contains(before, []byte("\n  metadata:\n")) || bytes.Contains(item, []byte("paused: true")) {
+		return item
+	}
+	for line := range bytes.Lines(after) {
+		if !bytes.HasPrefix(line, []byte("     ")) && !bytes.HasPrefix(line, []byte("    - ")) {
+			break
+		}
+		after = after[len(line):]
+	}
+	return slices.Concat(before, []byte("\n"), after)
+}
