@@ -3,19 +3,31 @@ TOOLS := $(CURDIR)/bin/tools
 export PATH := $(TOOLS)/bin:$(PATH)
 export CGO_ENABLED ?= 0
 
-.PHONY: build run test test-kind test-short nightly soak bench lint generate tools
+.PHONY: build run test test-kind test-short test-race fuzz dist nightly soak bench lint generate tools
 
 build:
 	go build -o bin/hopcheck ./cmd/hopcheck
+
+dist:
+	hack/dist.sh
 
 run: build
 	bin/hopcheck run --from 4.16.20 --to 4.17.5
 
 test: tools
-	go test -p 1 -timeout 25m ./...
+	go test -p 1 -timeout 28m ./...
+	hack/test-example.sh
 
 test-kind:
 	hack/kind/test.sh
+
+test-race: tools
+	CGO_ENABLED=1 go test -race -p 1 -timeout 2h ./...
+
+fuzz:
+	for package in e2e/scenario e2e/snapshot e2e/internal/dump internal/updategraph; do \
+		go test -run '^$$' -fuzz . -fuzztime $(or $(FUZZTIME),1m) ./$$package || exit; \
+	done
 
 # Only the tests that start no cluster.
 test-short:
@@ -29,11 +41,12 @@ nightly: build
 	bin/hopcheck gate _artifacts/nightly --policy ci/policy.yaml --reports _artifacts/nightly
 
 soak:
-	HOPCHECK_SOAK=20 go test -count 1 -timeout 25m -run TestSeededNoise -v ./cmd/hopcheck
+	HOPCHECK_SOAK=20 go test -count 1 -timeout 25m -run 'TestSeededNoise|TestEveryEnding' -v ./cmd/hopcheck
 
-bench:
+bench: tools
 	go test -p 1 -run '^$$' -bench 'MinorHop|BareStart' -benchtime 3x ./cmd/hopcheck ./clusters/internal/controlplane
-	go test -run '^$$' -bench FoundingBugs -benchtime 1x -timeout 20m ./cmd/hopcheck
+	go test -run '^$$' -bench BesideOC -benchtime 30x ./cmd/hopcheck
+	go test -run '^$$' -bench 'FoundingBugs|Rehearsal|DiagnoseCapture|PlainDecoding|Watching' -benchtime 1x -timeout 1h ./cmd/hopcheck
 
 lint:
 	hack/install-tool.sh $(TOOLS) golangci-lint golangci-lint=2.12.2
