@@ -107,7 +107,7 @@ func (k Kind) Provide(ctx context.Context, s *scenario.Scenario, logs string, pr
 	case len(spec.Faults) > 0:
 		err = m.plantFaults(ctx)
 	}
-	return m.cluster(err), nil
+	return m.cluster(err), nil //nolint:nilerr // the caller must still release what was made
 }
 
 // plantFaults serves where no stand-in runs to do it.

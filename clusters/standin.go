@@ -68,11 +68,12 @@ func versionOf(hop scenario.Hop, spec *world.Spec) (release.Version, error) {
 	if _, known := version.Minor().Kubernetes(); !known {
 		return version, usage.Errorf("%s is not an OpenShift 4 or 5 version; give one such as 4.17.5, or use --provider kind for Kubernetes", version)
 	}
-	if target.Image != "" {
+	switch {
+	case target.Image != "":
 		spec.Images[target.Image] = version.String()
-	} else if version.Exact() && len(hop.AcceptRisks) > 0 {
+	case version.Exact() && len(hop.AcceptRisks) > 0:
 		spec.Risky = append(spec.Risky, version.String())
-	} else if version.Exact() {
+	case version.Exact():
 		spec.Releases = append(spec.Releases, version.String())
 	}
 	return version, nil

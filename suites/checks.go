@@ -90,16 +90,16 @@ func involves(cause diagnose.Cause, ref snapshot.Ref) bool {
 
 // conclude sets the verdict of a run that nothing stopped. Checks may be missing only by a filter.
 func (r *run) conclude() {
-	r.result.Partial = r.err == nil && slices.ContainsFunc(r.result.Checks, func(check report.Check) bool { return check.Message == notRun })
+	r.result.Partial = !r.ended() && slices.ContainsFunc(r.result.Checks, func(check report.Check) bool { return check.Message == notRun })
 	if r.result.Partial && !filtered() {
 		r.result.Partial = false
 		r.stop(report.Error, errInterrupted)
 	}
 	switch {
-	case len(r.broken) == 0 && r.err == nil:
+	case len(r.broken) == 0 && !r.ended():
 		r.result.Verdict = report.Passed
 	case len(r.broken) == 0:
-	case r.err == nil:
+	case !r.ended():
 		r.result.Verdict, r.result.Reason = report.Failed, "every hop converged, but not every check on the way passed"
 		r.failedAt = r.live.Snapshot()
 	default:

@@ -55,7 +55,7 @@ func (r *run) midway(ctx context.Context, s *step) error {
 		r.follow(ctx, s, func(status wait.Status) bool {
 			return percentUpdated(status.Cluster, s.Target.Release(status.Cluster).Version) >= m.At && (!m.RebootMaster || spareMaster(status.Cluster) != nil)
 		})
-		if _, completed := platform.Newest(r.live.Snapshot().Version()); r.err != nil {
+		if _, completed := platform.Newest(r.live.Snapshot().Version()); r.ended() {
 			return nil
 		} else if completed || s.status.Ending == wait.Reached {
 			return fmt.Errorf("%s: the update was complete before %d%% of it was seen, so nothing was tested; lower midway.at", r.title(s), m.At)
@@ -76,7 +76,7 @@ func (r *run) midway(ctx context.Context, s *step) error {
 	if err == nil {
 		err = r.ask(ctx, s, redirect)
 	}
-	if err == nil && r.err == nil {
+	if err == nil && !r.ended() {
 		r.awaitAcceptance(ctx, s)
 	}
 	return err
@@ -101,7 +101,7 @@ func (r *run) rebootMaster(ctx context.Context, s *step) error {
 		s.Reboot.Over = node != nil && node.Status.NodeInfo.BootID != s.Reboot.BootID
 		return s.Reboot.Over || (node != nil && node.Spec.Unschedulable)
 	})
-	if r.err == nil && !s.Reboot.Over {
+	if !r.ended() && !s.Reboot.Over {
 		return fmt.Errorf("%s did not reboot before its own update began, so nothing was tested; check that it can pull the workloads' image, or lower midway.at", s.Reboot.Node)
 	}
 	return nil

@@ -36,7 +36,7 @@ func (r *run) request(ctx context.Context, s *step) error {
 		s.driver = r.pools
 	}
 	if !s.Asked {
-		if err := r.preflight(ctx, s); err != nil || r.err != nil {
+		if err := r.preflight(ctx, s); err != nil || r.ended() {
 			return err
 		}
 		if err := r.prepareHop(s); err != nil {
@@ -53,12 +53,12 @@ func (r *run) request(ctx context.Context, s *step) error {
 	}
 	proving := s.hop.ProveGate && s.Gate == nil
 	if proving {
-		if err := r.proveGate(ctx, s); err != nil || r.err != nil {
+		if err := r.proveGate(ctx, s); err != nil || r.ended() {
 			return err
 		}
 	}
 	if _, works := s.driver.(upgrade.Stepper); works || proving || !s.Requested {
-		if err := r.ask(ctx, s, *cmp.Or(s.Redirect, &s.hop)); err != nil || r.err != nil {
+		if err := r.ask(ctx, s, *cmp.Or(s.Redirect, &s.hop)); err != nil || r.ended() {
 			return err
 		}
 	}
@@ -136,14 +136,14 @@ func (r *run) awaitAcceptance(ctx context.Context, s *step) {
 	s.opened, s.referee = false, wait.NewReferee(s.Target, r.scenario.Timings)
 	s.noteSteps()
 	r.follow(ctx, s, func(status wait.Status) bool { return s.driver.Accepted(status.Cluster, s.Target) })
-	s.opened = r.err == nil
+	s.opened = !r.ended()
 }
 
 // proveGate asks without the acknowledgement. The request stays, and goes through once that is given.
 func (r *run) proveGate(ctx context.Context, s *step) error {
 	unacked := s.hop
 	unacked.Acks, unacked.AckAdminGates = nil, false
-	if err := r.ask(ctx, s, unacked); err != nil || r.err != nil {
+	if err := r.ask(ctx, s, unacked); err != nil || r.ended() {
 		return err
 	}
 	s.referee = wait.NewReferee(s.Target, r.scenario.Timings)

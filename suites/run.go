@@ -114,10 +114,12 @@ func (r *run) note(format string, args ...any) {
 
 // stop ends the run. The first reason stands.
 func (r *run) stop(verdict report.Verdict, err error) {
-	if r.err == nil {
+	if !r.ended() {
 		r.err, r.result.Verdict, r.result.Reason = err, verdict, redact.Text(err.Error())
 	}
 }
+
+func (r *run) ended() bool { return r.err != nil }
 
 // begin writes reports that say "unfinished". That finds an unwritable folder before the cluster is
 // touched, and keeps a killed run from leaving an earlier run's pass behind.

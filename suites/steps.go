@@ -21,7 +21,7 @@ func (r *run) open(ctx context.Context, s *step) {
 	if s.number > 0 {
 		r.converge(ctx, r.steps[s.number-1])
 	}
-	if s.opened || r.err != nil {
+	if s.opened || r.ended() {
 		return
 	}
 	if s.record.Started.IsZero() {
@@ -34,7 +34,7 @@ func (r *run) open(ctx context.Context, s *step) {
 	if err := begin(ctx, s); err != nil {
 		r.abort(ctx, err)
 	}
-	s.opened = r.err == nil
+	s.opened = !r.ended()
 }
 
 // abort ends the run without an answer.
@@ -52,14 +52,14 @@ func (r *run) scoped(target converge.Target) converge.Target {
 
 // converge waits for every goal of a step at once, since they must hold together.
 func (r *run) converge(ctx context.Context, s *step) {
-	if r.open(ctx, s); s.converged || r.err != nil {
+	if r.open(ctx, s); s.converged || r.ended() {
 		return
 	}
 	for _, stage := range []func(context.Context, *step) error{r.midway, r.work, r.close} {
 		if err := stage(ctx, s); err != nil {
 			r.abort(ctx, err)
 		}
-		if r.err != nil {
+		if r.ended() {
 			return
 		}
 	}
@@ -71,13 +71,13 @@ func (r *run) work(ctx context.Context, s *step) error {
 	if s.Underway {
 		return nil
 	}
-	if r.follow(ctx, s, func(status wait.Status) bool { return status.Goals.Converged() }); r.err != nil {
+	if r.follow(ctx, s, func(status wait.Status) bool { return status.Goals.Converged() }); r.ended() {
 		return nil
 	}
 	if err := r.exercise(ctx, s); err != nil {
 		return err
 	}
-	if r.follow(ctx, s, func(wait.Status) bool { return false }); r.err != nil {
+	if r.follow(ctx, s, func(wait.Status) bool { return false }); r.ended() {
 		if causes := r.result.Causes; s.number == 0 && len(causes) > 0 && causes[0].Object.Namespace == r.workloads.Namespace {
 			r.result.Verdict = report.Error // that says nothing about an upgrade
 			r.result.Reason = "the workloads could not start; set --workload-image or workloads.storageClass, or use --skip-workloads"

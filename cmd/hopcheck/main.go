@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 	"syscall"
 
@@ -19,6 +20,8 @@ import (
 	"github.com/hopcheck/hopcheck/internal/redact"
 	"github.com/hopcheck/hopcheck/internal/usage"
 )
+
+const gcPercent = 60
 
 // exitCode is an answer that the command has already printed.
 type exitCode int
@@ -63,6 +66,10 @@ func execute() exitCode {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	klog.SetLogger(logr.Discard())
+	// Most of the heap is one snapshot, and Go's default would double it.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 
 	started := false
 	root := rootCommand(filepath.Base(os.Args[0]))

@@ -15,9 +15,10 @@ import (
 )
 
 func (v vendorCall) playROSA() error {
-	if v.verb == "rosa create cluster" {
+	switch v.verb {
+	case "rosa create cluster":
 		return cloud("up", v.flag("cluster-name"), "--topology", "hosted", "--version", v.flag("version"), "--workers", v.flag("replicas"))
-	} else if v.verb == "rosa delete operator-roles" {
+	case "rosa delete operator-roles":
 		return os.WriteFile(inCloud("roles-deleted"), nil, 0o600)
 	}
 	name := v.flag("cluster")
@@ -70,7 +71,7 @@ func describeUpgrade(policy string, resource dynamic.ResourceInterface, name str
 	}
 	due, state := info.ModTime().Add(3*time.Second), "scheduled"
 	if troubled("cancel") {
-		state = "cancelled" //nolint:misspell // ROSA's word
+		state = "cancelled"
 	} else if time.Now().After(due) {
 		patch := fmt.Appendf(nil, `{"spec":{"release":{"image":"quay.io/openshift-release-dev/ocp-release:%s-multi"}}}`, version)
 		object, err := resource.Patch(context.Background(), name, types.MergePatchType, patch, metav1.PatchOptions{})

@@ -124,7 +124,7 @@ func (v vendorCall) play() error {
 	case "openshift-install destroy cluster":
 		name, err := os.ReadFile(filepath.Join(v.flag("dir"), "metadata.json"))
 		if err != nil || troubled("destroy") {
-			return errors.Join(errors.New("Failed to destroy cluster"), err) //nolint:staticcheck // the tool's words
+			return errors.Join(errors.New("Failed to destroy cluster"), err)
 		}
 		if _, err := os.Stat(inCloud("clusters", string(name))); err == nil {
 			return cloud("down", string(name))

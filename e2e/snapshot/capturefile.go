@@ -150,7 +150,7 @@ func (f *captureFile) addObject(k *kind, version string, document json.RawMessag
 	if !slices.Contains(f.kinds, k) {
 		f.kinds = append(f.kinds, k)
 	}
-	if wanted(object) {
+	if slim(object); wanted(object) {
 		f.objects = append(f.objects, captured{object: object, newest: newestTime(document)})
 	}
 }

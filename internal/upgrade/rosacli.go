@@ -31,7 +31,7 @@ type policy struct {
 	nextRun                 time.Time
 }
 
-func (p policy) failed() bool { return p.state == "failed" || p.state == "cancelled" } //nolint:misspell // ROSA's word
+func (p policy) failed() bool { return p.state == "failed" || p.state == "cancelled" }
 
 func (p policy) String() string {
 	return strings.TrimSuffix(fmt.Sprintf("ROSA's upgrade to %s is %s: %s", p.version, p.state, p.message), ": ")

@@ -85,16 +85,17 @@ func needPrograms(programs ...string) error {
 	return nil
 }
 
-func (c *Cluster) arguments(log *tool.Log) (create, destroy []string, err error) {
+// arguments gives the create's, and makes sure that the destroy's will not fail later.
+func (c *Cluster) arguments(log *tool.Log) ([]string, error) {
 	create, createErr := c.renderAll("create", c.Config.Create, log)
-	destroy, err = c.renderAll("destroy", c.Config.Destroy, log)
-	return create, destroy, errors.Join(createErr, err)
+	_, err := c.renderAll("destroy", c.Config.Destroy, log)
+	return create, errors.Join(createErr, err)
 }
 
 // Check creates nothing.
 func (c *Cluster) Check(ctx context.Context) error {
 	log := &tool.Log{}
-	create, _, err := c.arguments(log)
+	create, err := c.arguments(log)
 	if err != nil {
 		return err
 	}
@@ -103,7 +104,7 @@ func (c *Cluster) Check(ctx context.Context) error {
 
 // Create leaves a kubeconfig at Facts.Kubeconfig if it gets far enough. Call Destroy whatever it returns.
 func (c *Cluster) Create(ctx context.Context, log *tool.Log) error {
-	create, _, err := c.arguments(log)
+	create, err := c.arguments(log)
 	if err = errors.Join(err, os.MkdirAll(c.Facts.Dir, 0o700)); err != nil {
 		return err
 	}

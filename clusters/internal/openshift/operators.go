@@ -112,11 +112,12 @@ func (s *StandIn) runOperator(ctx context.Context, component world.Component, op
 		status.set("Progressing", false, "AsExpected", "")
 		after.Status.Versions = []configv1.OperandVersion{{Name: platform.OperatorVersion, Version: versionOf(version)}}
 	}
-	if component.Name == platform.MachineConfigName && s.degradedPool() != nil {
+	switch {
+	case component.Name == platform.MachineConfigName && s.degradedPool() != nil:
 		status.set("Upgradeable", false, "DegradedPool", "One or more machine config pools are degraded")
-	} else if component.GateReason+component.GateMessage == "" {
+	case component.GateReason+component.GateMessage == "":
 		status.set("Upgradeable", true, "AsExpected", "")
-	} else if !platform.OperatorCondition(operator, "Upgradeable").Present() { // a person may lift it
+	case !platform.OperatorCondition(operator, "Upgradeable").Present(): // a person may lift it
 		status.set("Upgradeable", false, component.GateReason, component.GateMessage)
 	}
 	after.Status.RelatedObjects = relatedObjects(component)

@@ -1,0 +1,61 @@
+package snapshot
+
+import (
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/hopcheck/hopcheck/internal/platform"
+)
+
+// slim drops from a captured object the bulk that nothing reads. A pod that is not well stays whole.
+func slim(object Object) {
+	switch o := object.(type) {
+	case *corev1.Node:
+		o.Status.Images = nil
+	case *appsv1.ReplicaSet:
+		o.Spec.Template = corev1.PodTemplateSpec{}
+	case *corev1.Pod:
+		if !platform.PodServing(o) && o.Status.Phase != corev1.PodSucceeded {
+			return
+		}
+		if slimSpec(&o.Spec); !platform.IsMirror(o) {
+			o.Annotations = nil
+		}
+		for i := range o.Status.ContainerStatuses {
+			status := &o.Status.ContainerStatuses[i]
+			status.Image, status.ImageID, status.ContainerID, status.VolumeMounts, status.AllocatedResources, status.Resources = "", "", "", nil, nil, nil
+		}
+		o.Status.Conditions = kept(o.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady })
+	default:
+		if rollout, ok := platform.RolloutOf(object); ok {
+			slimSpec(&rollout.Template.Spec)
+		}
+	}
+}
+
+// slimSpec keeps what decides where a pod can go, and its proxy settings.
+func slimSpec(spec *corev1.PodSpec) {
+	for _, containers := range []*[]corev1.Container{&spec.Containers, &spec.InitContainers} {
+		for i, c := range *containers {
+			(*containers)[i] = corev1.Container{
+				Name: c.Name, Image: c.Image, Resources: c.Resources, RestartPolicy: c.RestartPolicy,
+				Ports: kept(c.Ports, func(port corev1.ContainerPort) bool { return port.HostPort != 0 || spec.HostNetwork }),
+				Env:   kept(c.Env, func(v corev1.EnvVar) bool { return strings.HasSuffix(strings.ToUpper(v.Name), "_PROXY") }),
+			}
+		}
+	}
+	spec.Volumes = kept(spec.Volumes, func(v corev1.Volume) bool { return v.PersistentVolumeClaim != nil })
+	spec.SecurityContext, spec.ImagePullSecrets = nil, nil
+}
+
+// kept copies, so that the memory of the rest is freed.
+func kept[T any](all []T, wanted func(T) bool) (some []T) {
+	for _, item := range all {
+		if wanted(item) {
+			some = append(some, item)
+		}
+	}
+	return some
+}
