@@ -1,6 +1,7 @@
 package suites
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -100,7 +101,7 @@ func (r *run) conclude() {
 		r.result.Verdict = report.Passed
 	case len(r.broken) == 0:
 	case !r.ended():
-		r.result.Verdict, r.result.Reason = report.Failed, "every hop converged, but not every check on the way passed"
+		r.stop(report.Failed, errors.New("every hop converged, but not every check on the way passed"))
 		r.failedAt = r.live.Snapshot()
 	default:
 		r.result.Verdict = report.Failed // whatever ended the run, that much is known

@@ -80,6 +80,10 @@ func (r *run) connect(ctx context.Context, s *step) (err error) {
 		running, s.Underway = last, true
 	}
 	s.Target = r.scoped(converge.Target{Version: running.Version, Image: running.Image, Hosted: hosted, Operators: operators})
+	if !r.options.Observe {
+		// Pools that the first hop pauses may be paused, and behind, already. The hop itself reports a name that is wrong.
+		s.Target.Paused, _ = upgrade.ToPause(cluster, r.scenario.Path[0], nil)
+	}
 	// The start's only work is to install the operators.
 	s.driver, s.referee = r.operatorDriver, wait.NewReferee(s.Target, r.scenario.Timings)
 	if s.Underway {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
@@ -79,7 +80,8 @@ func (r *run) preflight(ctx context.Context, s *step) error {
 		check.Message = f.Reason
 	case f != nil:
 		check = report.Check{Status: report.CheckPassed}
-		for _, warning := range f.Warnings[:min(len(f.Warnings), findingsShown)] {
+		warnings := slices.DeleteFunc(f.Warnings, func(warning diagnose.Cause) bool { return warning.Object.Namespace == r.workloads.Namespace })
+		for _, warning := range warnings[:min(len(warnings), findingsShown)] {
 			r.display.Step("warning: " + warning.Headline())
 			check.Message += "warning: " + warning.Headline() + "\n"
 		}

@@ -268,7 +268,7 @@ func (r *run) writeReports() {
 	if err == nil && r.recorder != nil {
 		err = r.result.WriteTimeline(r.dir(), r.recorder.Since(r.result.Started).Intervals)
 	}
-	if err != nil && r.result.Verdict != report.Failed {
+	if err != nil {
 		r.stop(report.Error, err)
 	}
 }

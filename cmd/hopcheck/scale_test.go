@@ -128,7 +128,10 @@ func BenchmarkDiagnoseBesideOC(b *testing.B) {
 	u := newUser(b)
 	u.up("--version 4.16.20 --fault node-never-returns")
 	u.oc("adm upgrade --to 4.17.5")
-	u.Eventually(func() string { return u.oc("get node master-2") }, patience).Should(ContainSubstring("NotReady"))
+	// The API server restarts on the way.
+	u.Eventually(func() ([]byte, error) {
+		return u.command("oc", "--kubeconfig", u.kubeconfig, "--cache-dir", u.dir, "get", "node", "master-2").Output()
+	}, patience, "1s").Should(ContainSubstring("NotReady"))
 	b.Run("oc", func(b *testing.B) {
 		for b.Loop() {
 			u.Expect(u.oc("adm upgrade status")).To(ContainSubstring("Control Plane"))

@@ -151,6 +151,9 @@ func (f *captureFile) addObject(k *kind, version string, document json.RawMessag
 		f.kinds = append(f.kinds, k)
 	}
 	if slim(object); wanted(object) {
+		if len(f.objects) > 0 {
+			share(object, f.objects[len(f.objects)-1].object)
+		}
 		f.objects = append(f.objects, captured{object: object, newest: newestTime(document)})
 	}
 }

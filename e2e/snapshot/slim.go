@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"reflect"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -58,4 +59,22 @@ func kept[T any](all []T, wanted func(T) bool) (some []T) {
 		}
 	}
 	return some
+}
+
+// share lets a pod use the memory of the one before it. Replicas lie side by side, and differ in little.
+func share(object, previous Object) {
+	pod, isPod := object.(*corev1.Pod)
+	if sibling, ok := previous.(*corev1.Pod); ok && isPod {
+		reuse(&pod.Labels, sibling.Labels)
+		reuse(&pod.Spec.Containers, sibling.Spec.Containers)
+		reuse(&pod.Spec.Tolerations, sibling.Spec.Tolerations)
+		reuse(&pod.Spec.NodeSelector, sibling.Spec.NodeSelector)
+		reuse(&pod.Spec.Affinity, sibling.Spec.Affinity)
+	}
+}
+
+func reuse[T any](own *T, other T) {
+	if reflect.DeepEqual(*own, other) {
+		*own = other
+	}
 }
