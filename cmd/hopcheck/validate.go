@@ -11,9 +11,12 @@ import (
 	"github.com/hopcheck/hopcheck/internal/exception"
 	"github.com/hopcheck/hopcheck/internal/gate"
 	"github.com/hopcheck/hopcheck/internal/strictyaml"
+	"github.com/hopcheck/hopcheck/internal/suggest"
 	"github.com/hopcheck/hopcheck/internal/usage"
 	"github.com/hopcheck/hopcheck/suites"
 )
+
+const scenarioKind = "Scenario"
 
 type validation struct {
 	File     string   `json:"file"`
@@ -66,16 +69,18 @@ func validateCommand() *cobra.Command {
 func validate(file string) validation {
 	result := validation{File: file}
 	var err error
-	switch strictyaml.KindOf(file) {
+	switch kind := strictyaml.KindOf(file); kind {
 	case gate.PolicyKind:
 		_, err = gate.LoadPolicy(file)
 	case exception.KnownIssuesKind:
 		err = suites.CheckKnownIssues(file)
-	default:
+	case "", scenarioKind:
 		var s *scenario.Scenario
 		if s, err = scenario.Load(file); err == nil {
 			result.Path, err = pathOf(s.Cells()[0]), suites.CheckKnownIssues(s.KnownIssues)
 		}
+	default:
+		err = fmt.Errorf("%s: kind %q cannot be validated; %s", file, kind, suggest.From(kind, []string{scenarioKind, gate.PolicyKind, exception.KnownIssuesKind}))
 	}
 	if result.Valid = err == nil; err != nil {
 		result.Path, result.Problems = nil, strings.Split(err.Error(), "\n")

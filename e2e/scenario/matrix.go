@@ -127,8 +127,8 @@ func (s *Scenario) checkMatrix(reject rejecter) {
 		}
 		names[cell.Name] = true
 		cell.check(func(at, message string) {
-			if at = m.placeOf(at, path); !said[at+message] {
-				said[at+message] = true
+			if at = m.placeOf(at, path); !said[at] {
+				said[at] = true
 				reject(at, fmt.Sprintf("%s (in cell %s)", message, cell.Name))
 			}
 		})

@@ -2,6 +2,7 @@ package strictyaml
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"os"
 
@@ -48,7 +49,7 @@ func CheckHeader(reject func(path, message string), apiVersion, kind, wantedKind
 		reject("apiVersion", "missing or unknown; begin the file with \"apiVersion: "+known+"\"")
 	}
 	if kind != "" && kind != wantedKind {
-		reject("kind", "this is a "+kind+" file, where a "+wantedKind+" file is needed; check the path")
+		reject("kind", fmt.Sprintf("%q is not %s; correct it, or check the path", kind, wantedKind))
 	}
 }
 
