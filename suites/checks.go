@@ -104,7 +104,8 @@ func (r *run) conclude() {
 		r.stop(report.Failed, errors.New("every hop converged, but not every check on the way passed"))
 		r.failedAt = r.live.Snapshot()
 	default:
-		r.result.Verdict = report.Failed // whatever ended the run, that much is known
+		// Whatever ended the run, that much is known. If no cause stands for the ending, a waiver of the rest must not hide it.
+		r.result.Verdict, r.result.Partial = report.Failed, len(r.result.Causes) == 0
 	}
 	r.result.Causes = append(r.result.Causes, r.broken...)
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/internal/claim"
+	"github.com/hopcheck/hopcheck/internal/exception"
 	"github.com/hopcheck/hopcheck/internal/results"
 	"github.com/hopcheck/hopcheck/internal/usage"
 )
@@ -135,14 +136,9 @@ func check(scenarios []*scenario.Scenario, options Options, filter Filter) error
 	return errors.Join(problems...)
 }
 
-// CheckKnownIssues checks a file of known issues. The path "" is none.
-func CheckKnownIssues(path string) error {
-	_, err := loadKnownIssues(path)
-	return err
-}
-
 func checkScenario(s *scenario.Scenario, options Options) error {
-	if err := errors.Join(s.Validate(), CheckKnownIssues(s.KnownIssues)); err != nil {
+	_, issuesErr := exception.LoadKnownIssues(s.KnownIssues)
+	if err := errors.Join(s.Validate(), issuesErr); err != nil {
 		return err
 	}
 	if _, given := options.Provider.(clusters.Kubeconfig); !given && (options.Resume || options.Observe) {

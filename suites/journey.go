@@ -17,29 +17,7 @@ import (
 	"github.com/hopcheck/hopcheck/internal/workload"
 )
 
-// The checks' names, beside the invariants', in causes and known issues.
-const (
-	survivalCheck   = "workload-survives"
-	assertionCheck  = "assertion"
-	marksCheck      = "node-labels-and-taints"
-	disruptionCheck = "disruption"
-	rebootsCheck    = "rebooted-once"
-	gateCheck       = "gate-blocks"
-
-	findingsShown = 20
-)
-
-// loadKnownIssues reads a file of known issues. The path "" has none.
-func loadKnownIssues(path string) ([]exception.KnownIssue, error) {
-	if path == "" {
-		return nil, nil
-	}
-	names := []string{survivalCheck, assertionCheck, marksCheck, disruptionCheck, rebootsCheck, gateCheck}
-	for _, invariant := range monitor.Invariants() {
-		names = append(names, invariant.Name)
-	}
-	return exception.LoadKnownIssues(path, names)
-}
+const findingsShown = 20
 
 // journeyCheck is a check on a hop as a whole. Its failure does not stop the run.
 type journeyCheck struct {
@@ -60,11 +38,11 @@ func (r *run) journeyChecks(s *step) []journeyCheck {
 		invariant(known.Name, known.Title, known.Remedy, known.Judge)
 	}
 	if s.hop.ProveGate {
-		invariant(gateCheck, "Admin gate blocks the hop until acknowledged", "check that the release has a gate, and that nobody acknowledged it before",
+		invariant(exception.GateCheck, "Admin gate blocks the hop until acknowledged", "check that the release has a gate, and that nobody acknowledged it before",
 			func(monitor.Journey) monitor.Verdict { return *s.Gate })
 	}
 	if len(s.hop.Unpause) > 0 {
-		invariant(rebootsCheck, "Nodes of paused pools reboot once", "find in the timeline what else rebooted the node", func(j monitor.Journey) monitor.Verdict {
+		invariant(exception.RebootsCheck, "Nodes of paused pools reboot once", "find in the timeline what else rebooted the node", func(j monitor.Journey) monitor.Verdict {
 			return r.rebootedOnce(s, j.Cluster)
 		})
 	}
@@ -89,7 +67,7 @@ func (r *run) rebootedOnce(s *step, cluster *snapshot.Snapshot) (verdict monitor
 
 func (r *run) workloadChecks(s *step) (checks []journeyCheck) {
 	builtIn := func(title string, judge func(context.Context, monitor.Journey) (monitor.Verdict, error)) {
-		checks = append(checks, journeyCheck{survivalCheck, title, "survival", "read the object's events, and the audit log",
+		checks = append(checks, journeyCheck{exception.SurvivalCheck, title, "survival", "read the object's events, and the audit log",
 			func(ctx context.Context, j monitor.Journey) (monitor.Verdict, error) {
 				if reason := r.workloads.Absent(); reason != "" {
 					return monitor.Skip("%s", reason), nil
@@ -105,12 +83,12 @@ func (r *run) workloadChecks(s *step) (checks []journeyCheck) {
 	builtIn("New Job schedules and finishes", pure(func(j monitor.Journey) monitor.Verdict { return r.workloads.JobFinished(j.Cluster, s.number) }))
 	builtIn("Volume keeps its data", pure(func(j monitor.Journey) monitor.Verdict { return r.workloads.DataKept(j.Cluster, s.number) }))
 	for i, assertion := range r.scenario.Workloads.Assertions {
-		checks = append(checks, journeyCheck{assertionCheck, fmt.Sprintf("Assertion %d holds for %s %s", i+1, assertion.Kind, assertion.Name), "survival",
+		checks = append(checks, journeyCheck{exception.AssertionCheck, fmt.Sprintf("Assertion %d holds for %s %s", i+1, assertion.Kind, assertion.Name), "survival",
 			"compare the object with the scenario's expression", func(ctx context.Context, j monitor.Journey) (monitor.Verdict, error) {
 				return r.workloads.Asserted(ctx, assertion, s.Target.Release(j.Cluster).Version, r.timings().Confirm)
 			}})
 	}
-	return append(checks, journeyCheck{marksCheck, "Nodes keep their labels and taints", "survival", "find in the audit log who changed the node",
+	return append(checks, journeyCheck{exception.MarksCheck, "Nodes keep their labels and taints", "survival", "find in the audit log who changed the node",
 		pure(func(j monitor.Journey) monitor.Verdict { return s.Marks.Kept(j.Cluster) })})
 }
 
@@ -118,7 +96,7 @@ func (r *run) disruptionChecks(s *step) (checks []journeyCheck) {
 	settings := r.scenario.Disruption
 	for _, backend := range append([]scenario.URL{{Name: monitor.API, Budget: settings.API}, {Name: monitor.Workload, Budget: settings.Workload}}, settings.URLs...) {
 		for _, connection := range []string{monitor.NewConnections, monitor.ReusedConnections} {
-			checks = append(checks, journeyCheck{disruptionCheck, fmt.Sprintf("Disruption of %s on %s connections is within budget", backend.Name, connection),
+			checks = append(checks, journeyCheck{exception.DisruptionCheck, fmt.Sprintf("Disruption of %s on %s connections is within budget", backend.Name, connection),
 				"disruption", "find in the timeline what was down or restarting during the outages", pure(func(j monitor.Journey) monitor.Verdict {
 					if err := r.unsampled[backend.Name]; err != nil {
 						return monitor.Skip("not sampled: %v", err)
@@ -189,12 +167,11 @@ func (r *run) weigh(s *step, check journeyCheck, verdict monitor.Verdict) report
 		case !finding.Fails:
 			flakes = append(flakes, line)
 		default:
-			if failures = append(failures, line); len(failures) <= findingsShown {
-				r.broken = append(r.broken, diagnose.Cause{
-					Rule: check.name, Certainty: diagnose.Proven, Object: finding.Object, Summary: summary, Remedy: check.remedy, Blocking: true,
-					Chain: []diagnose.Link{{Object: finding.Object, Fact: "during " + r.title(s)}},
-				})
-			}
+			// Each is a cause, however many there are, since a gate's waiver must cover them all.
+			failures, r.broken = append(failures, line), append(r.broken, diagnose.Cause{
+				Rule: check.name, Certainty: diagnose.Proven, Object: finding.Object, Summary: summary, Remedy: check.remedy, Blocking: true,
+				Chain: []diagnose.Link{{Object: finding.Object, Fact: "during " + r.title(s)}},
+			})
 		}
 	}
 	lines, status := slices.Concat(failures, flakes), report.CheckFlaked

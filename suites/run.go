@@ -151,7 +151,7 @@ func (r *run) hold(release func(), err error) error {
 }
 
 func (r *run) openTimeline() (err error) {
-	if r.knownIssues, err = loadKnownIssues(r.scenario.KnownIssues); err != nil {
+	if r.knownIssues, err = exception.LoadKnownIssues(r.scenario.KnownIssues); err != nil {
 		return err
 	}
 	for _, issue := range r.knownIssues {

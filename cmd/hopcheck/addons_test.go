@@ -21,7 +21,7 @@ func TestHostedClusterThroughItsManagementCluster(t *testing.T) {
 		stdout, _ := u.hopcheck(2, "run --to 4.17.5 --kubeconfig "+kubeconfig)
 		u.Expect(stdout).To(ContainSubstring(advice))
 	}
-	stdout, _ := u.hopcheck(1, "run --to 4.17.5 --confirm 1s"+hosted)
+	stdout, _ := u.hopcheck(1, "run --to 4.17.5 --skip-preflight --confirm 1s"+hosted)
 	u.expectCause("adhoc", stdout, "ConfigMap/openshift-config/admin-acks")
 	u.Expect(stdout).To(ContainSubstring("was withdrawn"))
 

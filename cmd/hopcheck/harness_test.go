@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -195,7 +196,8 @@ func (u *user) junit(scenario string) (cases []junitCase, failures []string) {
 	}
 	u.Expect(xml.Unmarshal(u.read("_artifacts/"+scenario+"/junit_hopcheck.xml"), &file)).To(Succeed())
 	for _, c := range file.Cases {
-		if c.Failure != nil {
+		// A flake is a failure with a pass of the same name.
+		if c.Failure != nil && !slices.Contains(file.Cases, junitCase{Name: c.Name}) {
 			failures = append(failures, *c.Failure)
 		}
 	}

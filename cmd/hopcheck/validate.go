@@ -13,7 +13,6 @@ import (
 	"github.com/hopcheck/hopcheck/internal/strictyaml"
 	"github.com/hopcheck/hopcheck/internal/suggest"
 	"github.com/hopcheck/hopcheck/internal/usage"
-	"github.com/hopcheck/hopcheck/suites"
 )
 
 const scenarioKind = "Scenario"
@@ -73,11 +72,12 @@ func validate(file string) validation {
 	case gate.PolicyKind:
 		_, err = gate.LoadPolicy(file)
 	case exception.KnownIssuesKind:
-		err = suites.CheckKnownIssues(file)
+		_, err = exception.LoadKnownIssues(file)
 	case "", scenarioKind:
 		var s *scenario.Scenario
 		if s, err = scenario.Load(file); err == nil {
-			result.Path, err = pathOf(s.Cells()[0]), suites.CheckKnownIssues(s.KnownIssues)
+			result.Path = pathOf(s.Cells()[0])
+			_, err = exception.LoadKnownIssues(s.KnownIssues)
 		}
 	default:
 		err = fmt.Errorf("%s: kind %q cannot be validated; %s", file, kind, suggest.From(kind, []string{scenarioKind, gate.PolicyKind, exception.KnownIssuesKind}))

@@ -42,7 +42,7 @@ func level(kind monitor.Kind) string {
 	switch kind {
 	case monitor.Unavailable, monitor.Degraded, monitor.Overdrawn, monitor.Outage, monitor.Alert, monitor.Crashes, monitor.TargetChanged:
 		return "Error"
-	case monitor.Unready, monitor.Troubled, monitor.Warnings, monitor.Gap, monitor.Unsampled:
+	case monitor.Unready, monitor.Troubled, monitor.Warnings, monitor.Gap, monitor.Blind, monitor.Unsampled:
 		return "Warning"
 	}
 	return "Info"
@@ -56,9 +56,9 @@ func toSippy(interval monitor.Interval) sippyInterval {
 		item.Source, item.Locator.Type, item.Locator.Keys = source, kind, keys
 	}
 	switch object := interval.Object; {
-	case interval.Kind == monitor.Warnings || interval.Kind == monitor.Gap:
+	case interval.Kind == monitor.Warnings || object.Kind == "Run":
 		locate("KubeEvent", "Kind", map[string]string{"namespace": object.Namespace, strings.ToLower(object.Kind): object.Name})
-		item.Display, item.Message.Annotations["count"] = interval.Kind == monitor.Gap, strconv.Itoa(interval.Count)
+		item.Display, item.Message.Annotations["count"] = interval.Kind != monitor.Warnings, strconv.Itoa(interval.Count)
 	case object.Kind == "ClusterOperator":
 		locate("OperatorState", object.Kind, map[string]string{"clusteroperator": object.Name})
 		condition := map[monitor.Kind][2]string{monitor.Unavailable: {"Available", "False"}, monitor.Degraded: {"Degraded", "True"}, monitor.Updating: {"Progressing", "True"}}[interval.Kind]

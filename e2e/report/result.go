@@ -65,7 +65,7 @@ type Result struct {
 	Causes []diagnose.Cause `json:"causes"`
 	// Evidence is empty if the cluster was never reached.
 	Evidence Evidence `json:"evidence,omitempty"`
-	// Partial is true if a focus or a label filter left checks out.
+	// Partial is true if a focus or a label filter left checks out, or if a run that had failed was cut short.
 	Partial bool `json:"partial,omitempty"`
 	// Resumed is true if the run was stopped and taken up again.
 	Resumed  bool   `json:"resumed,omitempty"`

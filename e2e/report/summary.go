@@ -56,6 +56,8 @@ func rowOf(interval monitor.Interval) (group, name string) {
 		return "", ""
 	case interval.Kind == monitor.Warnings:
 		return "events", object.String()
+	case interval.Kind == monitor.Blind:
+		return "outages", "watches"
 	case object.Kind == "Backend":
 		return "outages", object.Name + " (" + interval.Detail + ")"
 	case object.Kind == "Pod":

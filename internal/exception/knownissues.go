@@ -7,12 +7,23 @@ import (
 	"time"
 
 	"github.com/hopcheck/hopcheck/e2e/release"
+	"github.com/hopcheck/hopcheck/internal/monitor"
 	"github.com/hopcheck/hopcheck/internal/strictyaml"
 	"github.com/hopcheck/hopcheck/internal/suggest"
 )
 
 // KnownIssuesKind is the kind of a file of known issues.
 const KnownIssuesKind = "KnownIssues"
+
+// The checks' names, beside the invariants', in causes and known issues.
+const (
+	SurvivalCheck   = "workload-survives"
+	AssertionCheck  = "assertion"
+	MarksCheck      = "node-labels-and-taints"
+	DisruptionCheck = "disruption"
+	RebootsCheck    = "rebooted-once"
+	GateCheck       = "gate-blocks"
+)
 
 // KnownIssue turns the failures that it matches into flakes.
 type KnownIssue struct {
@@ -31,8 +42,11 @@ type KnownIssue struct {
 	Expires string `json:"expires"`
 }
 
-// LoadKnownIssues reads a file whose issues may be about the named checks.
-func LoadKnownIssues(path string, checks []string) ([]KnownIssue, error) {
+// LoadKnownIssues reads a file of known issues. The path "" has none.
+func LoadKnownIssues(path string) ([]KnownIssue, error) {
+	if path == "" {
+		return nil, nil
+	}
 	var file struct {
 		APIVersion string       `json:"apiVersion"`
 		Kind       string       `json:"kind"`
@@ -41,13 +55,17 @@ func LoadKnownIssues(path string, checks []string) ([]KnownIssue, error) {
 	err := strictyaml.Load(path, "a file of known issues", &file, func(reject func(path, message string)) {
 		strictyaml.CheckHeader(reject, file.APIVersion, file.Kind, KnownIssuesKind)
 		for i, issue := range file.Issues {
-			issue.check(fmt.Sprintf("issues[%d]", i), checks, reject)
+			issue.check(fmt.Sprintf("issues[%d]", i), reject)
 		}
 	})
 	return file.Issues, err
 }
 
-func (k KnownIssue) check(at string, checks []string, reject func(path, message string)) {
+func (k KnownIssue) check(at string, reject func(path, message string)) {
+	checks := []string{SurvivalCheck, AssertionCheck, MarksCheck, DisruptionCheck, RebootsCheck, GateCheck}
+	for _, invariant := range monitor.Invariants() {
+		checks = append(checks, invariant.Name)
+	}
 	Check(reject, at, k.Link, k.Reason, k.Expires)
 	if !slices.Contains(checks, k.Match.Check) {
 		reject(at+".match.check", fmt.Sprintf("unknown check %q; %s", k.Match.Check, suggest.From(k.Match.Check, checks)))

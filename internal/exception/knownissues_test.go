@@ -12,7 +12,7 @@ import (
 func load(t *testing.T, issue string) ([]KnownIssue, error) {
 	path := filepath.Join(t.TempDir(), "known.yaml")
 	NewWithT(t).Expect(os.WriteFile(path, []byte("apiVersion: hopcheck/v1\nissues:\n- "+issue), 0o600)).To(Succeed())
-	return LoadKnownIssues(path, []string{"duration"})
+	return LoadKnownIssues(path)
 }
 
 func TestWhatAnIssueExcuses(t *testing.T) {

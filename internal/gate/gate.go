@@ -184,13 +184,17 @@ func (j *judge) newest(runs []results.Run, name string, selector Selector, requi
 	counts := func(run results.Run) bool {
 		return slices.Contains(accepted, run.Evidence) || (run.Evidence == "" && run.Verdict != report.Passed)
 	}
+	mayBeOfCandidate := func(run results.Run) bool {
+		maybe, _ := j.ofCandidate(run)
+		return maybe
+	}
 	history := keep(runs, counts)
 	for _, test := range []struct {
 		status Status
 		passes func(results.Run) bool
 		reason func(results.Run) string
 	}{
-		{OtherRelease, j.ofCandidate, func(run results.Run) string { return "its newest result is not for " + j.Candidate }},
+		{OtherRelease, mayBeOfCandidate, func(run results.Run) string { return "its newest result is not for " + j.Candidate }},
 		{WeakEvidence, counts, func(run results.Run) string {
 			return fmt.Sprintf("its evidence is %s, and the gate needs one of %v; its verdict was %s", cmp.Or(run.Evidence, "missing"), accepted, run.Verdict)
 		}},
@@ -216,14 +220,15 @@ func (j *judge) newest(runs []results.Run, name string, selector Selector, requi
 	return rows
 }
 
-// fresh distrusts a result from the future too, since it would supersede every other.
-func (j *judge) fresh(run results.Run) bool {
-	age := j.now.Sub(run.Started) - time.Duration(run.Seconds*float64(time.Second))
-	return age > -time.Hour && (j.MaxAge == 0 || age <= j.MaxAge)
+func (j *judge) age(run results.Run) time.Duration {
+	return j.now.Sub(run.Started) - time.Duration(run.Seconds*float64(time.Second))
 }
 
-// ofCandidate gives a run that did not get there the benefit of the doubt, since that can only close the gate.
-func (j *judge) ofCandidate(run results.Run) bool {
+func (j *judge) fresh(run results.Run) bool { return j.MaxAge == 0 || j.age(run) <= j.MaxAge }
+
+// ofCandidate reports whether a run may be for the candidate, and whether it surely is. The
+// doubt is that of a run which did not get to its last hop, and must only ever close the gate.
+func (j *judge) ofCandidate(run results.Run) (maybe, surely bool) {
 	last := run.Start
 	for _, hop := range run.Hops {
 		if hop.Operator == "" && len(hop.Unpaused) == 0 {
@@ -236,13 +241,14 @@ func (j *judge) ofCandidate(run results.Run) bool {
 	rolledBack := last.Version == last.From && asked.String() != "" && !release.SameImage(asked.Image, last.Image)
 	switch {
 	case j.Candidate == "":
-		return true
+		return true, true
 	case last.Version != "" && !rolledBack:
-		return release.SameImage(wanted.Image, last.Image) || (wanted.Image == "" && wanted.Version.Covers(version))
-	case run.Verdict == report.Passed:
-		return release.SameImage(wanted.Image, asked.Image) || (wanted.Image == "" && asked.Version.Exact() && wanted.Version.Covers(asked.Version))
+		surely = release.SameImage(wanted.Image, last.Image) || (wanted.Image == "" && wanted.Version.Covers(version))
+		return surely, surely
 	}
-	return asked.Version.IsZero() || wanted.Version.IsZero() || asked.Version.Covers(wanted.Version) || wanted.Version.Covers(asked.Version)
+	surely = release.SameImage(wanted.Image, asked.Image) || (wanted.Image == "" && asked.Version.Exact() && wanted.Version.Covers(asked.Version))
+	open := asked.Version.IsZero() || wanted.Version.IsZero() || asked.Version.Covers(wanted.Version) || wanted.Version.Covers(asked.Version)
+	return surely || (open && run.Verdict != report.Passed), surely
 }
 
 // pathOf gives the releases that a run went through, and askedPath the scenario's words for them.

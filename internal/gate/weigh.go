@@ -16,23 +16,32 @@ import (
 	"github.com/hopcheck/hopcheck/internal/results"
 )
 
-// baselineRuns bounds the earlier runs that a figure is compared with.
-const baselineRuns = 10
+const (
+	// baselineRuns bounds the earlier runs that a figure is compared with.
+	baselineRuns = 10
+	// A result from further in the future than clockSlack is distrusted, since it supersedes every other.
+	clockSlack = time.Hour
+)
 
 // weigh judges one run, beside the runs of its scenario.
 func (j *judge) weigh(run results.Run, history []results.Run) (Status, string) {
 	status, reasons := Passed, []string{}
-	switch {
-	case run.Verdict == report.Error:
-		return Errored, run.Reason
-	case run.Partial:
-		return CutShort, "a filter left checks out"
-	case run.Verdict == report.Failed:
+	if run.Verdict == report.Failed {
 		links := j.waivedFailure(run)
 		if len(links) == 0 {
 			return Failed, headline(run)
 		}
 		status, reasons = Waived, []string{headline(run) + " [" + strings.Join(links, " ") + "]"}
+	}
+	switch _, surely := j.ofCandidate(run); {
+	case run.Verdict == report.Error:
+		return Errored, run.Reason
+	case j.age(run) < -clockSlack:
+		return Stale, "it is dated in the future, at " + run.Started.Format(time.RFC3339) + "; check its machine's clock"
+	case run.Partial:
+		return CutShort, "a filter or an interruption left checks out"
+	case !surely:
+		return OtherRelease, "its failure is waived, but it ended before it was known to be for " + j.Candidate
 	}
 	history = keep(history, func(other results.Run) bool { return !other.Started.After(run.Started) && alike(run, other) })
 	for _, trend := range [][2]string{
@@ -82,12 +91,15 @@ func (j *judge) waiver(scenario, rule, object string) string {
 
 // waivedFailure gives nothing unless every cause that blocked is waived, so that one bug cannot hide behind another.
 func (j *judge) waivedFailure(run results.Run) (links []string) {
-	causes := slices.DeleteFunc(slices.Clone(run.Causes), func(cause diagnose.Cause) bool { return !cause.Blocking || cause.Certainty == diagnose.Suspect })
+	causes := run.Causes
 	if len(causes) == 0 {
 		causes = make([]diagnose.Cause, 1)
 	}
-	for _, cause := range causes {
-		links = append(links, j.waiver(run.Scenario, cause.Rule, cause.Object.String()))
+	for i, cause := range causes {
+		// The first stands for what ended the run, however unsure it is.
+		if i == 0 || (cause.Blocking && cause.Certainty != diagnose.Suspect) {
+			links = append(links, j.waiver(run.Scenario, cause.Rule, cause.Object.String()))
+		}
 	}
 	if slices.Sort(links); links[0] == "" {
 		return nil

@@ -17,6 +17,8 @@ const (
 	Hop Kind = "hop"
 	// Gap is a time in which hopcheck was not running.
 	Gap Kind = "unobserved"
+	// Blind is a time in which it ran, and could not read the cluster.
+	Blind Kind = "unreadable"
 	// Action is something that hopcheck did. One whose Detail is Reboot excuses its node once.
 	Action        Kind = "action"
 	TargetChanged Kind = "target changed"
@@ -107,9 +109,11 @@ func (w Window) clip(interval Interval) Window {
 func (w Window) length() time.Duration { return max(w.To.Sub(w.From), 0) }
 
 // Unobserved gives how much of the window hopcheck was not running for.
-func (w Window) Unobserved() (total time.Duration) {
-	for _, gap := range w.of(Gap) {
-		total += w.clip(gap).length()
+func (w Window) Unobserved() time.Duration { return w.total(Gap) }
+
+func (w Window) total(kind Kind) (total time.Duration) {
+	for _, interval := range w.of(kind) {
+		total += w.clip(interval).length()
 	}
 	return total
 }
@@ -117,5 +121,8 @@ func (w Window) Unobserved() (total time.Duration) {
 // seen leaves out the gaps: what nobody saw does not count against the cluster.
 func (w Window) seen(interval Interval) time.Duration {
 	w = w.clip(interval)
+	if observed(interval.Kind) {
+		return w.length() - w.Unobserved() - w.total(Blind)
+	}
 	return w.length() - w.Unobserved()
 }

@@ -215,5 +215,5 @@ func (j Journey) alerts() Verdict {
 	}
 	// Prometheus saw the gaps too. An alert that was firing before is not the hop's doing.
 	firing := sum(j.begun(Alert), func(alert Interval) time.Duration { return j.clip(alert).length() })
-	return judge(j.Limits.CriticalAlerts, 0, j.by(10*time.Minute, 10), "fired for %v", firing)
+	return judge(j.Limits.CriticalAlerts, j.by(0, 5), j.by(10*time.Minute, 10), "fired for %v", firing)
 }

@@ -1,6 +1,8 @@
 package monitor
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,8 +12,10 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
 
 	"github.com/hopcheck/hopcheck/e2e/scenario"
+	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/testing/sample"
 )
 
@@ -122,6 +126,19 @@ func TestDefaultsForRealClusters(t *testing.T) {
 			NewWithT(t).Expect(tripped(h.journey())).To(Equal(c.want))
 		})
 	}
+}
+
+func TestWhatCouldNotBeReadCountsAgainstNothing(t *testing.T) {
+	g, h, api := NewWithT(t), newHop(t), httptest.NewServer(http.NotFoundHandler())
+	api.Close()
+	unreadable, err := snapshot.Watch(t.Context(), &rest.Config{Host: api.URL}, "Node")
+	g.Expect(err).NotTo(HaveOccurred())
+	h.SetOperator("dns", "Available=False", "", "", 0)
+	h.lasts(time.Minute)
+	h.recorder.Observe(unreadable.Snapshot(), nil, h.now)
+	h.now = h.now.Add(25 * time.Minute)
+	h.lasts(time.Minute)
+	g.Expect(h.journey().unavailable().Findings).To(ConsistOf(And(HaveField("Fails", false), HaveField("Message", HavePrefix("was unavailable for 2m0s")))))
 }
 
 func TestLimitsAndAllowances(t *testing.T) {

@@ -130,9 +130,13 @@ func (r *Recorder) End(interval Interval, at time.Time) {
 func (r *Recorder) Observe(cluster *snapshot.Snapshot, judged func(namespace string) bool, now time.Time) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	if cluster.Stale() != nil {
+	blind := Interval{Kind: Blind, Object: snapshot.Ref{Kind: "Run", Name: "hopcheck"}, From: now}
+	if err := cluster.Stale(); err != nil {
+		blind.Message = err.Error()
+		r.begin(blind)
 		return
 	}
+	r.end(blind.key(), now)
 	holding := map[key]bool{}
 	for _, state := range r.observer.states(cluster, judged) {
 		state.From, holding[state.key()] = now, true

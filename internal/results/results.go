@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 
 	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/internal/textfile"
@@ -65,32 +66,56 @@ func Read(dir string) (result report.Result, err error) {
 }
 
 // Find reads every run in and below dirs, oldest first. Copies of one run count once.
-func Find(dirs ...string) (runs []Run, damage []Damage) {
+func Find(dirs ...string) ([]Run, []Damage) {
+	s := search{visited: map[string]bool{}}
 	for _, dir := range dirs {
 		if filepath.Base(dir) == fileName {
 			dir = filepath.Dir(dir)
 		}
-		// The function reports every error itself.
-		_ = fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
-			folder := filepath.Join(dir, path)
-			if err != nil {
-				damage = append(damage, Damage{folder, fmt.Errorf("%s: %w", folder, errors.Unwrap(err))})
-			}
-			if err != nil || !entry.IsDir() || !isRun(folder) {
-				return nil //nolint:nilerr // it is kept as damage
-			}
-			if result, err := Read(folder); err != nil {
-				damage = append(damage, Damage{folder, err})
-			} else if !slices.ContainsFunc(runs, func(known Run) bool {
-				return known.Scenario == result.Scenario && known.Started.Equal(result.Started) && known.Seconds == result.Seconds && known.Verdict == result.Verdict
-			}) {
-				runs = append(runs, Run{result, folder})
-			}
-			return fs.SkipDir
-		})
+		s.visit(dir, true)
 	}
-	slices.SortStableFunc(runs, func(a, b Run) int { return a.Started.Compare(b.Started) })
-	return runs, damage
+	slices.SortStableFunc(s.runs, func(a, b Run) int { return a.Started.Compare(b.Started) })
+	return s.runs, s.damage
+}
+
+type search struct {
+	runs    []Run
+	damage  []Damage
+	visited map[string]bool
+}
+
+// visit follows links, since a failure behind one must not be missed. A path that the user named must be a folder.
+func (s *search) visit(path string, named bool) {
+	target, err := filepath.EvalSymlinks(path)
+	if err == nil {
+		target, err = filepath.Abs(target)
+	}
+	if err == nil && !s.visited[target] {
+		s.visited[target] = true
+		err = s.read(path)
+	}
+	if err != nil && (named || !errors.Is(err, syscall.ENOTDIR)) {
+		s.damage = append(s.damage, Damage{path, err})
+	}
+}
+
+func (s *search) read(dir string) error {
+	if !isRun(dir) {
+		entries, err := os.ReadDir(dir)
+		for _, entry := range entries {
+			if entry.IsDir() || entry.Type() == fs.ModeSymlink {
+				s.visit(filepath.Join(dir, entry.Name()), false)
+			}
+		}
+		return err
+	}
+	result, err := Read(dir)
+	if err == nil && !slices.ContainsFunc(s.runs, func(known Run) bool {
+		return known.Scenario == result.Scenario && known.Started.Equal(result.Started) && known.Seconds == result.Seconds && known.Verdict == result.Verdict
+	}) {
+		s.runs = append(s.runs, Run{result, dir})
+	}
+	return err
 }
 
 // isRun knows a run's folder even when its result is lost.

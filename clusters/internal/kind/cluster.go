@@ -58,10 +58,18 @@ func (c *Cluster) Create(ctx context.Context, shape Shape, kubeconfig string, lo
 		config.Nodes[0].Labels = map[string]string{kubelet.RealLabel: "true"}
 		config.KubeadmConfigPatches, config.Networking.DisableDefaultCNI = []string{standInPatch}, true
 	}
+	create := func() error {
+		return c.provider(log).Create(c.Name, kindcluster.CreateWithV1Alpha4Config(config), kindcluster.CreateWithNodeImage(shape.Image),
+			kindcluster.CreateWithKubeconfigPath(kubeconfig), kindcluster.CreateWithRetain(true))
+	}
 	created := make(chan error, 1)
 	go func() {
-		created <- c.provider(log).Create(c.Name, kindcluster.CreateWithV1Alpha4Config(config), kindcluster.CreateWithNodeImage(shape.Image),
-			kindcluster.CreateWithKubeconfigPath(kubeconfig), kindcluster.CreateWithRetain(true))
+		err := create()
+		// Clusters that start together race to make kind's one network. The loser has made nothing yet.
+		if err != nil && strings.Contains(err.Error(), "failed to ensure podman network") {
+			err = create()
+		}
+		created <- err
 	}()
 	select {
 	case err := <-created:
