@@ -38,8 +38,8 @@ func TestMain(m *testing.M) {
 	if os.Getenv("HOPCHECK_TEST_AS_COMMAND") != "" {
 		main()
 	}
-	// A local cluster keeps about two thirds of a core busy. The command line can still override this.
-	if err := flag.Set("test.parallel", strconv.Itoa(min(3*runtime.NumCPU()/2, 8))); err != nil {
+	// A local cluster keeps a little over half a core busy. The command line can still override this.
+	if err := flag.Set("test.parallel", strconv.Itoa(min(2*runtime.NumCPU(), 8))); err != nil {
 		panic(err)
 	}
 	os.Exit(m.Run())

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"io"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -71,7 +73,9 @@ func TestAMissingEngineGivesNoAnswer(t *testing.T) {
 
 func TestRejectedCredentialsGiveNoAnswer(t *testing.T) {
 	u := newUser(t)
-	server := httptest.NewTLSServer(http.HandlerFunc(func(response http.ResponseWriter, _ *http.Request) { response.WriteHeader(http.StatusUnauthorized) }))
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(response http.ResponseWriter, _ *http.Request) { response.WriteHeader(http.StatusUnauthorized) }))
+	server.Config.ErrorLog = log.New(io.Discard, "", 0)
+	server.StartTLS()
 	defer server.Close()
 	u.write("config", `{current-context: a, contexts: [{name: a, context: {cluster: a, user: a}}], users: [{name: a, user: {token: hunter2}}],
   clusters: [{name: a, cluster: {insecure-skip-tls-verify: true, server: "`+server.URL+`"}}], kind: Config}`)

@@ -77,18 +77,13 @@ func operatorStates(cluster *snapshot.Snapshot) (found states) {
 	return found
 }
 
-// leaving reports a node that is being scaled away.
-func leaving(node *corev1.Node) bool {
-	return node.DeletionTimestamp != nil || slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == "ToBeDeletedByClusterAutoscaler" })
-}
-
 func (o *observer) nodeStates(cluster *snapshot.Snapshot) (found states) {
 	pools := snapshot.All[*mcfgv1.MachineConfigPool](cluster)
 	size, down := map[*mcfgv1.MachineConfigPool]int{}, map[*mcfgv1.MachineConfigPool][]string{}
 	for _, node := range snapshot.All[*corev1.Node](cluster) {
 		ready, config, pool := platform.NodeCondition(node, "Ready"), platform.ConfigOf(node), platform.PoolOf(node, pools)
 		size[pool]++
-		if o.joined[node.UID] = o.joined[node.UID] || ready.True() || o.counted == nil; !o.joined[node.UID] || leaving(node) {
+		if o.joined[node.UID] = o.joined[node.UID] || ready.True() || o.counted == nil; !o.joined[node.UID] || platform.Leaving(node) {
 			continue
 		}
 		found.note(config.Updating(), Updating, node, func() string { return "to " + config.Desired })

@@ -1,6 +1,7 @@
 package platform
 
 import (
+	"slices"
 	"strings"
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
@@ -124,4 +125,9 @@ func MaxUnavailable(pool *mcfgv1.MachineConfigPool, nodes int) int {
 		return 1
 	}
 	return max(count, 1)
+}
+
+// Leaving reports a node that is being scaled away.
+func Leaving(node *corev1.Node) bool {
+	return node.DeletionTimestamp != nil || slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == "ToBeDeletedByClusterAutoscaler" })
 }

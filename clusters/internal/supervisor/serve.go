@@ -11,6 +11,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"strconv"
 	"strings"
 	"syscall"
@@ -49,6 +50,9 @@ func serve(folder ledger.Folder) error {
 	defer stop()
 	signal.Ignore(syscall.SIGPIPE) // the launcher may be gone when we answer
 	ctrllog.SetLogger(logr.Discard())
+	// As for the Kubernetes programs: the heap is small, and the processor is what several clusters compete for.
+	debug.SetGCPercent(400)
+	debug.SetMemoryLimit(4 << 30)
 	record, err := folder.Record()
 	if err != nil {
 		return err
