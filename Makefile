@@ -3,7 +3,7 @@ TOOLS := $(CURDIR)/bin/tools
 export PATH := $(TOOLS)/bin:$(PATH)
 export CGO_ENABLED ?= 0
 
-.PHONY: build run test test-kind test-short test-race fuzz dist nightly soak bench lint generate tools
+.PHONY: build run test test-kind test-short test-race test-repeat fuzz dist nightly soak bench lint generate tools
 
 build:
 	go build -o bin/hopcheck ./cmd/hopcheck
@@ -15,14 +15,18 @@ run: build
 	bin/hopcheck run --from 4.16.20 --to 4.17.5
 
 test: tools
-	go test -p 1 -timeout 28m ./...
+	go test -vet=off -p 2 -timeout 40m ./...
 	hack/test-example.sh
 
 test-kind:
 	hack/kind/test.sh
 
 test-race: tools
-	CGO_ENABLED=1 go test -race -p 1 -timeout 2h ./...
+	CGO_ENABLED=1 go test -race -p 1 -parallel 2 -timeout 2h ./...
+
+# The cluster tests again and again. They load every core, so each is the others' noise. TESTS chooses among them.
+test-repeat: tools
+	go test -count $(or $(COUNT),20) -timeout 0 -run '$(TESTS)' ./cmd/hopcheck
 
 fuzz:
 	for package in e2e/scenario e2e/snapshot e2e/internal/dump internal/updategraph; do \

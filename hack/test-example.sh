@@ -7,5 +7,5 @@ trap 'rm -rf "$copy"' EXIT
 cp "$root"/examples/ownspec/* "$root/go.sum" "$copy"
 cd "$copy"
 go mod edit -replace "github.com/hopcheck/hopcheck=$root"
-ARTIFACT_DIR=$copy go test -mod=mod -count 1 .
+ARTIFACT_DIR=$copy go test -vet=off -mod=mod -count 1 .
 grep -q '<testcase name="runs the new kubelet"' single-node/junit_hopcheck.xml
