@@ -50,7 +50,8 @@ soak:
 bench: tools
 	go test -p 1 -run '^$$' -bench 'MinorHop|BareStart' -benchtime 3x ./cmd/hopcheck ./clusters/internal/controlplane
 	go test -run '^$$' -bench BesideOC -benchtime 30x ./cmd/hopcheck
-	go test -run '^$$' -bench 'FoundingBugs|Rehearsal|DiagnoseCapture|PlainDecoding|Watching' -benchtime 1x -timeout 1h ./cmd/hopcheck
+	go test -run '^$$' -bench 'DiagnoseCapture/200-|PlainDecoding' -benchtime 3x ./cmd/hopcheck
+	go test -run '^$$' -bench 'FoundingBugs|Rehearsal|DiagnoseCapture|Watching' -benchtime 1x -timeout 1h ./cmd/hopcheck
 
 lint:
 	hack/install-tool.sh $(TOOLS) golangci-lint golangci-lint=2.12.2

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"runtime"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -90,6 +91,8 @@ func readCluster(ctx context.Context, stdin io.Reader, kubeconfig clusters.Kubec
 			question = diagnose.SavedQuestion(cluster)
 		}
 	default:
+		// Never touched, it takes no memory, and spares a small cluster's read the collections that are a quarter of its time.
+		defer runtime.KeepAlive(make([]byte, 64<<20))
 		if config, err = kubeconfig.Config(); err == nil {
 			config, cluster, question.Target.Hosted, err = attach.Read(ctx, config, kubeconfig.Hosted())
 		} else if !named {
