@@ -31,14 +31,15 @@ func (b *builder) nodes() {
 			return strings.HasPrefix(taint.Key, "node.kubernetes.io/") || taint.Key == "UpdateInProgress"
 		})
 		down := ready.Present() && !ready.True()
-		if platform.Leaving(captured) {
+		switch {
+		case platform.Leaving(captured):
 			// The twin has no autoscaler to finish the job, so the node would hold its pool for ever.
 			node.Spec = corev1.NodeSpec{Taints: slices.DeleteFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return strings.HasSuffix(taint.Key, "ClusterAutoscaler") })}
 			b.leftOut["the removal of nodes that were being scaled away"]++
-		} else if down && !config.Updating() {
+		case down && !config.Updating():
 			node.Status.Phase = corev1.NodeTerminated
 			b.carried["nodes that stay down"]++
-		} else if down || (config.Failed() && !strings.Contains(config.Reason, "failed to drain")) {
+		case down || (config.Failed() && !strings.Contains(config.Reason, "failed to drain")):
 			b.leftOut["whatever had halted a node in its update"]++
 		}
 		b.Nodes = append(b.Nodes, node)
