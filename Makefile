@@ -2,6 +2,8 @@
 TOOLS := $(CURDIR)/bin/tools
 export PATH := $(TOOLS)/bin:$(PATH)
 export CGO_ENABLED ?= 0
+# A cache that two clones share reports one's findings under the other's paths.
+export GOLANGCI_LINT_CACHE := $(TOOLS)/lint-cache
 
 .PHONY: build run test test-kind test-short test-race test-repeat fuzz dist nightly soak bench lint generate tools
 
