@@ -47,20 +47,39 @@ func TestBombsAreRefused(t *testing.T) {
 	}
 }
 
-func TestLinksAndDotsLeadNowhere(t *testing.T) {
+func TestLinksAndDotsAreRefusedByName(t *testing.T) {
 	g, outside, dir := NewWithT(t), filepath.Join(t.TempDir(), "outside.yaml"), t.TempDir()
-	var packed bytes.Buffer
-	archive, climber := tar.NewWriter(&packed), fmt.Sprintf(aNode, "climber")
-	g.Expect(archive.WriteHeader(&tar.Header{Name: "link.yaml", Typeflag: tar.TypeSymlink, Linkname: outside})).To(Succeed())
+	var packed, zipped bytes.Buffer
+	archive, compressor, climber := tar.NewWriter(&packed), zip.NewWriter(&zipped), fmt.Sprintf(aNode, "climber")
+	g.Expect(archive.WriteHeader(&tar.Header{Name: "soft.yaml", Typeflag: tar.TypeSymlink, Linkname: outside})).To(Succeed())
+	g.Expect(archive.WriteHeader(&tar.Header{Name: "hard.yaml", Typeflag: tar.TypeLink, Linkname: outside})).To(Succeed())
+	g.Expect(archive.WriteHeader(&tar.Header{Name: "unread.log", Typeflag: tar.TypeSymlink, Linkname: outside})).To(Succeed())
 	g.Expect(archive.WriteHeader(&tar.Header{Name: "../escaped.yaml", Size: int64(len(climber))})).To(Succeed())
-	g.Expect(io.WriteString(archive, climber)).To(BeNumerically(">", 0))
+	entry, err := compressor.Create(`a\..\..\escaped.yaml`)
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(io.WriteString(io.MultiWriter(archive, entry), climber)).To(BeNumerically(">", 0))
 	g.Expect([]error{
-		archive.Close(), os.WriteFile(outside, fmt.Appendf(nil, aNode, "outside"), 0o600), os.WriteFile(filepath.Join(dir, "a.tar"), packed.Bytes(), 0o600),
+		archive.Close(), compressor.Close(), os.WriteFile(outside, fmt.Appendf(nil, aNode, "outside"), 0o600),
+		os.WriteFile(filepath.Join(dir, "a.tar"), packed.Bytes(), 0o600), os.WriteFile(filepath.Join(dir, "a.zip"), zipped.Bytes(), 0o600),
+		os.WriteFile(filepath.Join(dir, "inside.yaml"), fmt.Appendf(nil, aNode, "inside"), 0o600),
 		os.Symlink(outside, filepath.Join(dir, "link.yaml")), os.Symlink(dir, filepath.Join(dir, "loop")),
 	}).To(HaveEach(Succeed()))
 	capture, err := ReadCapture(t.Context(), nil, dir)
 	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(All[*corev1.Node](capture)).To(ConsistOf(HaveField("Name", "climber")))
+	g.Expect(All[*corev1.Node](capture)).To(ConsistOf(HaveField("Name", "inside")))
+	link := func(name string) Damage {
+		return Damage{File: dir + "/" + name, Problem: "it is a link", Matters: true}
+	}
+	climbing := func(name string) Damage {
+		return Damage{File: dir + "/" + name, Problem: "its name leads out of the archive", Matters: true}
+	}
+	var refused []Damage
+	for _, damage := range capture.Damage() {
+		damage.Problem = damage.Problem[:strings.IndexAny(damage.Problem, ",;")]
+		refused = append(refused, damage)
+	}
+	g.Expect(refused).To(ConsistOf(link("a.tar/soft.yaml"), link("a.tar/hard.yaml"), link("link.yaml"), link("loop"),
+		climbing("a.tar/../escaped.yaml"), climbing("a.zip/a/../../escaped.yaml")))
 	g.Expect(filepath.Join(dir, "..", "escaped.yaml")).NotTo(BeAnExistingFile())
 }
 

@@ -31,6 +31,8 @@ const (
 var (
 	archiveName = regexp.MustCompile(`\.(tar|tgz|txz|zip|tar\.gz|tar\.xz)$`)
 	errTooMany  = fmt.Errorf("more than %d files; give only the must-gather's own folder", fileLimit)
+	errLink     = errors.New("it is a link, and links are not followed; put what it leads to in its place, as `cp -rL` does")
+	errClimbs   = errors.New("its name leads out of the archive; pack the folder again from its parent")
 )
 
 // Visitor receives the files.
@@ -63,12 +65,20 @@ func (v *Visitor) Path(root string) error {
 			v.Failed(full, true, err)
 			return nil
 		}
-		// Links are not followed: they could lead out of the capture, or round in a circle.
-		if entry.Type().IsRegular() && v.wanted(filepath.ToSlash(full)) {
+		// A link could lead out of the capture or round in a circle, and passing over it could hide a fault.
+		wanted := v.wanted(filepath.ToSlash(full))
+		if entry.Type()&fs.ModeSymlink != 0 && (wanted || isFolder(full)) {
+			v.Failed(full, true, errLink)
+		} else if wanted && entry.Type().IsRegular() {
 			v.diskFile(full, false)
 		}
 		return v.count()
 	})
+}
+
+func isFolder(name string) bool {
+	info, err := os.Stat(name)
+	return err == nil && info.IsDir()
 }
 
 // Stream visits what a reader holds.
@@ -92,6 +102,21 @@ func (v *Visitor) wanted(name string) bool {
 		return false
 	}
 	return archiveName.MatchString(name) || v.Wants(strings.TrimSuffix(name, ".gz"))
+}
+
+// admit names an archive's entry, and says whether to read it.
+func (v *Visitor) admit(archive, entry string, mode fs.FileMode) (name string, read bool) {
+	name = archive + path.Clean("/"+entry)
+	switch {
+	case !v.wanted(name):
+	case mode&fs.ModeSymlink != 0:
+		v.Failed(name, true, errLink)
+	case strings.HasPrefix(path.Clean(entry), "../"):
+		v.Failed(archive+"/"+entry, true, errClimbs)
+	default:
+		read = mode.IsRegular()
+	}
+	return name, read
 }
 
 func (v *Visitor) diskFile(name string, given bool) {
@@ -158,7 +183,11 @@ func (v *Visitor) tar(name string, content io.Reader, depth int) error {
 		if err := v.count(); err != nil {
 			return err
 		}
-		if inner := name + path.Clean("/"+header.Name); header.Typeflag == tar.TypeReg && v.wanted(inner) {
+		mode := header.FileInfo().Mode()
+		if header.Typeflag == tar.TypeLink {
+			mode = fs.ModeSymlink // a hard link has no content either
+		}
+		if inner, read := v.admit(name, header.Name, mode); read {
 			v.visit(inner, false, reader, depth+1)
 		}
 	}
@@ -174,8 +203,8 @@ func (v *Visitor) zip(name string, source, buffered io.Reader, depth int) error 
 			return err
 		}
 		// Older PowerShell writes backslashes.
-		inner := name + path.Clean("/"+strings.ReplaceAll(entry.Name, `\`, "/"))
-		if !entry.Mode().IsRegular() || !v.wanted(inner) {
+		inner, read := v.admit(name, strings.ReplaceAll(entry.Name, `\`, "/"), entry.Mode())
+		if !read {
 			continue
 		}
 		content, err := entry.Open()
