@@ -38,6 +38,8 @@ type network struct {
 	// failing is the status for the next failures requests. With 0 their connections are dropped.
 	failing, failures atomic.Int32
 	token, paged      atomic.Int32
+	// starting is how often the server has yet to say that it is not ready. Until then it knows no OpenShift kind.
+	starting atomic.Int32
 	// Watches that were opened before silenced show nothing more.
 	silenced, requests, lastEvent atomic.Int64
 }
@@ -92,6 +94,10 @@ func (n *network) admits(response http.ResponseWriter, request *http.Request) bo
 	switch {
 	case request.Header.Get("Authorization") != fmt.Sprint("Bearer t", n.token.Load()):
 		response.WriteHeader(http.StatusUnauthorized)
+	case request.URL.Path == "/readyz" && n.starting.Add(-1) >= 0:
+		response.WriteHeader(http.StatusInternalServerError)
+	case n.starting.Load() > 0 && strings.Contains(request.URL.Path, ".openshift.io/"):
+		response.WriteHeader(http.StatusNotFound)
 	case status == http.StatusGone && !request.URL.Query().Has("watch"), n.failures.Add(-1) < 0:
 		return true
 	case status == 0:
@@ -145,6 +151,11 @@ func TestABadNetworkChangesNoVerdict(t *testing.T) {
 	n.paged.Store(1)
 	run := "run --skip-workloads --kubeconfig " + n.kubeconfig
 
+	n.starting.Store(3)
+	stdout, _ := u.hopcheck(0, "diagnose --kubeconfig "+n.kubeconfig)
+	u.Expect(stdout).To(HavePrefix("converged (4.16.20)"))
+
+	n.starting.Store(3)
 	session := u.start(run + " --to 4.16.21 --stall 15s")
 	u.Eventually(session.Err, patience).Should(gbytes.Say("converged at 4.16.20"))
 	for _, status := range []int32{http.StatusTooManyRequests, 0, http.StatusServiceUnavailable, http.StatusGone} {
@@ -162,7 +173,7 @@ func TestABadNetworkChangesNoVerdict(t *testing.T) {
 	u.Eventually(session.Err, patience).Should(gbytes.Say(`awaiting the settle period`))
 	n.silenced.Store(time.Now().UnixNano())
 	u.oc("adm cordon master-0")
-	stdout, _ := u.finish(session, 1)
+	stdout, _ = u.finish(session, 1)
 	u.Expect(root(u.result("adhoc").Causes)).To(Equal("Node/master-0"), stdout)
 
 	session = u.start(run + " --to 4.16.23 --confirm 1h --stall 20s")

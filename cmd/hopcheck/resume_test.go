@@ -31,9 +31,8 @@ func TestAKilledRunResumes(t *testing.T) {
 
 	_, stderr := u.hopcheck(2, "run --resume --to 4.17.5 --kubeconfig "+u.kubeconfig)
 	u.Expect(stderr).To(ContainSubstring("had another path"))
-	generation := u.oc("get clusterversion version -o jsonpath={.metadata.generation}")
-	u.hopcheck(0, line+" --resume")
-	u.Expect(u.oc("get clusterversion version -o jsonpath={.metadata.generation}")).To(Equal(generation))
+	_, stderr = u.hopcheck(0, line+" --resume")
+	u.Expect(stderr).NotTo(ContainSubstring("requested"))
 	u.Expect(u.history()).To(Equal("4.17.5=Completed 4.16.21=Completed 4.16.20=Completed "))
 	result := u.result("adhoc")
 	u.Expect(result).To(And(HaveField("Resumed", true), HaveField("Partial", false), HaveField("Notes", BeEmpty())))

@@ -29,10 +29,16 @@ const (
 // guest with its management side instead. It gives the settings of the cluster that it follows.
 func Watch(ctx, watching context.Context, config *rest.Config, hosted *types.NamespacedName) (*rest.Config, *snapshot.Live, *converge.HostedTarget, error) {
 	if hosted == nil {
+		if err := awaitReady(ctx, config, firstContactLimit); err != nil {
+			return nil, nil, nil, err
+		}
 		live, err := snapshot.Watch(watching, config)
 		return config, live, nil, err
 	}
 	guest, err := upgrade.GuestConfig(ctx, config, hosted.Namespace, hosted.Name)
+	if err == nil {
+		err = awaitReady(ctx, guest, firstContactLimit)
+	}
 	if err != nil {
 		return nil, nil, nil, err
 	}
@@ -63,6 +69,9 @@ func First(ctx context.Context, live *snapshot.Live) (cluster *snapshot.Snapshot
 // Read is Watch for one snapshot.
 func Read(ctx context.Context, config *rest.Config, hosted *types.NamespacedName) (*rest.Config, *snapshot.Snapshot, *converge.HostedTarget, error) {
 	if hosted == nil {
+		if err := awaitReady(ctx, config, 0); err != nil {
+			return nil, nil, nil, err
+		}
 		cluster, err := snapshot.Read(ctx, config)
 		if err != nil {
 			err = unreadable(err)
