@@ -23,8 +23,9 @@ test: tools
 test-kind:
 	hack/kind/test.sh
 
+# A race halts its process, or one in a cluster's supervisor would only reach a log.
 test-race: tools
-	CGO_ENABLED=1 go test -race -p 1 -parallel 2 -timeout 2h ./...
+	CGO_ENABLED=1 GORACE=halt_on_error=1 go test -race -p 1 -parallel 2 -timeout 2h ./...
 
 # The cluster tests again and again. They load every core, so each is the others' noise. TESTS chooses among them.
 test-repeat: tools

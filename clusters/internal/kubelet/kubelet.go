@@ -65,7 +65,10 @@ func (k *Kubelets) Start(ctx context.Context) error {
 		}
 		stages[stage.Spec.ResourceRef] = append(stages[stage.Spec.ResourceRef], stage)
 	}
-	client, err := kubernetes.NewForConfig(k.Config)
+	config, started := rest.CopyConfig(k.Config), make(chan struct{})
+	defer close(started)
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return heldBack{next, started} })
+	client, err := kubernetes.NewForConfig(config)
 	if err != nil {
 		return err
 	}
@@ -82,6 +85,17 @@ func (k *Kubelets) Start(ctx context.Context) error {
 	}
 	// kwok logs an error for every pod that is deleted under it.
 	return controller.Start(kwoklog.NewContext(ctx, kwoklog.NewLogger(io.Discard, kwoklog.LevelError)))
+}
+
+// heldBack keeps kwok from seeing any object until it has started: its node and pod controllers use each other without a lock.
+type heldBack struct {
+	next    http.RoundTripper
+	started <-chan struct{}
+}
+
+func (h heldBack) RoundTrip(request *http.Request) (*http.Response, error) {
+	<-h.started
+	return h.next.RoundTrip(request)
 }
 
 // Serve adds the kubelet's log endpoint, which `oc logs` reaches through the API server.
