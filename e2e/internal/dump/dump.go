@@ -72,8 +72,8 @@ func split(data []byte) []part {
 	for line := range bytes.Lines(data) {
 		from := position
 		position, number = position+len(line), number+1
-		if line[0] == ' ' || line[0] == '\n' || line[0] == '#' {
-			begun = begun || (line[0] == ' ' && len(bytes.TrimSpace(line)) > 0)
+		if blank := len(bytes.TrimSpace(line)) == 0; blank || line[0] == ' ' || line[0] == '#' {
+			begun = begun || (line[0] == ' ' && !blank)
 			continue
 		}
 		key := topLevelKey.FindSubmatch(line)

@@ -33,6 +33,10 @@ func TestAListIsReadAnItemAtATime(t *testing.T) {
 	NewWithT(t).Expect(document).To(MatchJSON(`{"apiVersion":"v1","kind":"List","items":[{"kind":"Pod","metadata":{"annotations":{"script":"a\n\n- b\n"},"name":"a"}},{"kind":"Pod"}]}`))
 }
 
+func TestBlankLinesAreNoDocument(t *testing.T) {
+	NewWithT(t).Expect(Documents([]byte("\t\n---\n\f\n---\na: 1\n---\n\t"))).To(ConsistOf(MatchJSON(`{"a":1}`)))
+}
+
 func FuzzDocuments(f *testing.F) {
 	for _, seed := range []string{list, "a: 1\nitems:\n- &x 1\n- *x\n", "a: 1\nitems:\n- \"b\n- c\"\n", "$ oc get\n{\"a\": [1}\n---\n- ", "a: 1\nitems:\n- b\n# c\n- d\n"} {
 		f.Add([]byte(seed))
