@@ -3,6 +3,7 @@ package dump
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"slices"
 
 	"sigs.k8s.io/yaml"
@@ -11,10 +12,32 @@ import (
 // toJSON converts one YAML document. The parser holds dozens of times its input, so a list goes
 // through it an item at a time. Whatever that cannot do, such as aliases between items, is done whole.
 func toJSON(text []byte) (json.RawMessage, error) {
+	if line := outdented(text); line > 0 {
+		return nil, fmt.Errorf("yaml: line %d: it is indented less than the document's first line", line)
+	}
 	if document, ok := listToJSON(text); ok {
 		return document, nil
 	}
 	return yaml.YAMLToJSON(text)
+}
+
+// outdented gives the line at which the parser would stop without a word, or 0. A careless paste leaves one.
+func outdented(text []byte) int {
+	first, number := 0, 0
+	for line := range bytes.Lines(text) {
+		number++
+		content, indent := bytes.TrimSpace(line), len(line)-len(bytes.TrimLeft(line, " "))
+		switch {
+		case len(content) == 0 || content[0] == '#':
+		case indent < first:
+			return number
+		case first == 0 && (indent == 0 || content[0] == '{' || content[0] == '['):
+			return 0
+		case first == 0:
+			first = indent
+		}
+	}
+	return 0
 }
 
 // cutList divides a list as oc prints it into its items and the rest.
@@ -32,8 +55,10 @@ func cutList(text []byte) (rest []byte, items [][]byte) {
 			return nil, nil
 		case line[0] == ' ' || line[0] == '\n':
 			items[len(items)-1] = text[start : position+len(line)]
-		default:
+		case topLevelKey.Match(line):
 			inside, rest = false, append(rest, line...)
+		default:
+			return nil, nil // such as a comment, after which the item may go on
 		}
 		position += len(line)
 	}
