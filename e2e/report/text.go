@@ -22,7 +22,7 @@ func (r *Result) Text() string {
 	var text strings.Builder
 	for _, hop := range r.Hops {
 		if hop.Ending != "" {
-			fmt.Fprintf(&text, "  %s: %s after %s, Kubernetes %s\n", hop, hop.Ending, seconds(hop.Seconds), cmp.Or(hop.Kubernetes, "unknown"))
+			fmt.Fprintf(&text, "  %s: %s after %s%s\n", hop, hop.Ending, seconds(hop.Seconds), onKubernetes(hop))
 		}
 		for _, d := range hop.Disruption {
 			if d.Outages > 0 {
@@ -147,4 +147,12 @@ func ForecastText(f diagnose.Forecast) string {
 	}
 	fmt.Fprintf(&text, "%s: %s → %s (blockers: %d, warnings: %d)\n", strings.ToUpper(f.Verdict), cmp.Or(f.From, "unknown"), f.To, len(f.Causes), len(f.Warnings))
 	return redact.Text(strings.TrimSpace(text.String()+f.Reason) + "\n")
+}
+
+// onKubernetes is empty for a hop that ended before its version was read.
+func onKubernetes(hop Hop) string {
+	if hop.Kubernetes == "" {
+		return ""
+	}
+	return ", Kubernetes " + hop.Kubernetes
 }
