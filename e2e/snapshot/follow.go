@@ -12,6 +12,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
+
+	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
 const (
@@ -19,8 +21,6 @@ const (
 	lastRetry  = 5 * time.Second
 	// An API that a release or an operator adds is noticed within this time.
 	recheckUnreadable = 30 * time.Second
-	// A starting API server answers 403 and 404 for kinds that it will soon serve.
-	doubtUnreadable = time.Minute
 	// The API server sends a bookmark every minute, so a watch that is silent for longer is dead.
 	silenceLimit = 90 * time.Second
 )
@@ -38,7 +38,8 @@ type follower struct {
 }
 
 func (f *follower) run(ctx context.Context) {
-	troubleSince := time.Time{}
+	// A refusal is timed apart from the outage before it, since a server's start begins when that ends.
+	var troubleSince, refusedSince time.Time
 	for ctx.Err() == nil {
 		started := time.Now()
 		err := f.listAndWatch(ctx)
@@ -51,10 +52,15 @@ func (f *follower) run(ctx context.Context) {
 		// The pause grows with the outage, so a short one is over for us soon after it ends.
 		pause := wait.Jitter(min(firstRetry+time.Since(troubleSince)/10, lastRetry), 0.2)
 		coverage, isUnreadable := unreadable(err)
+		if !isUnreadable {
+			refusedSince = time.Time{}
+		} else if refusedSince.IsZero() {
+			refusedSince = time.Now()
+		}
 		switch {
 		case isUnreadable && !f.live.covers(f.kind) && !f.kind.untyped():
 			pause = f.recheck() // the first answer stands, or a starting server's 403 would replace a 404
-		case isUnreadable && (f.lastHealthy.IsZero() || time.Since(troubleSince) > doubtUnreadable):
+		case isUnreadable && (f.lastHealthy.IsZero() || time.Since(refusedSince) > platform.APIServerStart):
 			f.resourceVersion = ""
 			f.live.replace(f.kind, coverage, nil)
 			f.live.setTrouble(f.kind, nil)

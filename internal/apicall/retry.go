@@ -4,9 +4,12 @@ package apicall
 import (
 	"context"
 	"errors"
+	"net/http"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
 const (
@@ -21,15 +24,24 @@ const (
 func Retry(ctx context.Context, call func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(ctx, retryLimit)
 	defer cancel()
-	refusals := 0
+	refusals, lastOutage := 0, time.Time{}
 	for pause := retryPause; ; pause = min(2*pause, 5*time.Second) {
 		attempt, done := context.WithTimeout(ctx, AttemptLimit)
 		err := call(attempt)
 		done()
+		status, answered := errors.AsType[*apierrors.StatusError](err)
+		refused := apierrors.IsUnauthorized(err) || apierrors.IsForbidden(err)
+		switch {
+		case err == nil:
+			return nil
+		case !answered || status.Status().Code >= http.StatusInternalServerError:
+			lastOutage = time.Now()
+		case apierrors.IsTooManyRequests(err) || apierrors.IsConflict(err):
+		case refused && time.Since(lastOutage) < platform.APIServerStart:
 		// A credential plugin is asked for a new token only after the old one is refused.
-		if apierrors.IsUnauthorized(err) && refusals < refusalLimit {
+		case refused && refusals < refusalLimit:
 			refusals++
-		} else if err == nil || !passing(err) {
+		default:
 			return err
 		}
 		select {
@@ -38,9 +50,4 @@ func Retry(ctx context.Context, call func(context.Context) error) error {
 		case <-time.After(pause):
 		}
 	}
-}
-
-func passing(err error) bool {
-	status, answered := errors.AsType[*apierrors.StatusError](err)
-	return !answered || status.Status().Code >= 500 || apierrors.IsTooManyRequests(err) || apierrors.IsConflict(err)
 }

@@ -18,6 +18,8 @@ const (
 	ProgressDeadline = 10 * time.Minute
 	// OLMResync is how long OLM can sit idle between two hops of an operator.
 	OLMResync = 15 * time.Minute
+	// APIServerStart is how long a starting API server may answer 403 and 404 for what it will soon serve.
+	APIServerStart = time.Minute
 )
 
 // Simulate gives what a span of a real cluster's time lasts on a simulated one: a second for

@@ -1,0 +1,61 @@
+package snapshot
+
+import (
+	"io"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	. "github.com/onsi/gomega"
+	"k8s.io/client-go/rest"
+)
+
+// restartingAPI answers in memory, so that minutes of outage can pass on synctest's clock.
+type restartingAPI struct {
+	// status is 0 while nothing listens.
+	status atomic.Int32
+}
+
+func (a *restartingAPI) RoundTrip(request *http.Request) (*http.Response, error) {
+	status := int(a.status.Load())
+	if status == 0 {
+		return nil, syscall.ECONNREFUSED
+	}
+	body := `{"metadata":{"resourceVersion":"1"},"items":[{"metadata":{"name":"only"}}]}`
+	if request.URL.Query().Has("watch") {
+		body = "" // it ends at once, in good order
+	}
+	return &http.Response{StatusCode: status, Body: io.NopCloser(strings.NewReader(body))}, nil
+}
+
+func TestARefusalIsDoubtedHoweverLongTheServerWasAway(t *testing.T) {
+	for status, coverage := range map[int32]Coverage{http.StatusForbidden: Forbidden, http.StatusNotFound: NotServed} {
+		synctest.Test(t, func(t *testing.T) {
+			g, api := NewWithT(t), &restartingAPI{}
+			live, err := Watch(t.Context(), &rest.Config{Host: "http://localhost", Transport: api}, "Node")
+			g.Expect(err).NotTo(HaveOccurred())
+			after := func(status int32, span time.Duration) *Snapshot {
+				api.status.Store(status)
+				time.Sleep(span)
+				return live.Snapshot()
+			}
+			g.Expect(after(http.StatusOK, time.Minute).Stale()).To(Succeed())
+
+			for range 2 { // a server may fail its first start
+				after(0, 10*time.Minute)
+				starting := after(status, 45*time.Second)
+				g.Expect(starting.Coverage("Node")).To(Equal(Complete))
+				g.Expect(starting.Stale()).To(HaveOccurred())
+			}
+
+			refused := after(status, time.Minute)
+			g.Expect(refused.Coverage("Node")).To(Equal(coverage))
+			g.Expect(refused.Stale()).To(Succeed())
+			g.Expect(after(http.StatusOK, time.Minute).Coverage("Node")).To(Equal(Complete))
+		})
+	}
+}
