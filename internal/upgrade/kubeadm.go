@@ -35,6 +35,9 @@ const (
 	kubeletGrace = 30 * time.Second
 	// A node in a container has no kernel config to verify, and an image that is truly missing is diagnosed later.
 	ignoredChecks = "--ignore-preflight-errors=SystemVerification,ImagePull"
+	// kubeadm says this when it cannot read its settings from the API, which it does before it changes anything.
+	settingsUnread  = "unable to fetch the kubeadm-config ConfigMap"
+	kubeadmAttempts = 5
 	// These take the folder with the new programs.
 	replaceKubelet = `for program in kubeadm kubectl kubelet; do install "$1/$program" "$(command -v "$program")"; done; systemctl restart kubelet`
 	kubeletStaysUp = `[ "$(systemctl show kubelet --property NRestarts --value)" -lt 3 ] || { journalctl --unit kubelet --no-pager --output cat | grep -iE 'error|unknown flag|failed' | tail -n 3; exit 1; }`
@@ -141,6 +144,23 @@ func (d *kubeadm) run(ctx context.Context, node string, command ...string) error
 	return err
 }
 
+// runKubeadm bears a restart of the API server. The control plane's new kubelet may restart its
+// containers seconds after it has reported ready, just as the next node begins.
+func (d *kubeadm) runKubeadm(ctx context.Context, node string, command []string) error {
+	for attempt := 1; ; attempt++ {
+		err := d.run(ctx, node, command...)
+		refused, _ := errors.AsType[refusal](err)
+		if attempt == kubeadmAttempts || !strings.Contains(refused.Output, settingsUnread) {
+			return err
+		}
+		d.progress(node + ": kubeadm could not read its settings, and runs again once the API server is ready")
+		// If the server stays away, the next attempt says so in kubeadm's words.
+		_ = apicall.Retry(ctx, func(ctx context.Context) error {
+			return d.core.Discovery().RESTClient().Get().AbsPath("/readyz").Do(ctx).Error()
+		})
+	}
+}
+
 func (d *kubeadm) upgrade(ctx context.Context, nodes []string, version string) error {
 	// kube-proxy rolls on every node as soon as the control plane is done.
 	dirs := make([]string, len(nodes))
@@ -177,7 +197,7 @@ func (d *kubeadm) upgradeNode(ctx context.Context, node, version, dir string, co
 		fact string
 		do   func() error
 	}{
-		{"kubeadm upgrade " + command[2] + " is running", func() error { return d.run(ctx, node, command...) }},
+		{"kubeadm upgrade " + command[2] + " is running", func() error { return d.runKubeadm(ctx, node, command) }},
 		{"it is being drained", func() error { return errors.Join(d.cordon(ctx, node, true), d.drain(ctx, node)) }},
 		{"its new kubelet is starting", func() error {
 			if err := d.run(ctx, node, "sh", "-ec", replaceKubelet, "sh", dir); err != nil {
