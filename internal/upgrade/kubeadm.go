@@ -34,9 +34,7 @@ const (
 	// A kubelet that has not reported by then is asked why.
 	kubeletGrace = 30 * time.Second
 	// A node in a container has no kernel config to verify, and an image that is truly missing is diagnosed later.
-	ignoredChecks = "--ignore-preflight-errors=SystemVerification,ImagePull"
-	// kubeadm says this when it cannot read its settings from the API, which it does before it changes anything.
-	settingsUnread  = "unable to fetch the kubeadm-config ConfigMap"
+	ignoredChecks   = "--ignore-preflight-errors=SystemVerification,ImagePull"
 	kubeadmAttempts = 5
 	// These take the folder with the new programs.
 	replaceKubelet = `for program in kubeadm kubectl kubelet; do install "$1/$program" "$(command -v "$program")"; done; systemctl restart kubelet`
@@ -144,16 +142,21 @@ func (d *kubeadm) run(ctx context.Context, node string, command ...string) error
 	return err
 }
 
-// runKubeadm bears a restart of the API server. The control plane's new kubelet may restart its
-// containers seconds after it has reported ready, just as the next node begins.
+// neverBegan is true when kubeadm stopped while reading its settings or in its own checks, and so changed nothing.
+func (r refusal) neverBegan() bool {
+	return slices.ContainsFunc([]string{"unable to fetch the kubeadm-config ConfigMap", "config] FATAL", "Some fatal errors occurred"},
+		func(sign string) bool { return strings.Contains(r.Output, sign) })
+}
+
+// runKubeadm bears the false starts that a healthy cluster gives. The control plane's new kubelet may restart
+// the API server seconds after it has reported ready, and kubeadm gives its trial Job only 15 seconds.
 func (d *kubeadm) runKubeadm(ctx context.Context, node string, command []string) error {
 	for attempt := 1; ; attempt++ {
 		err := d.run(ctx, node, command...)
-		refused, _ := errors.AsType[refusal](err)
-		if attempt == kubeadmAttempts || !strings.Contains(refused.Output, settingsUnread) {
+		if refused, _ := errors.AsType[refusal](err); attempt == kubeadmAttempts || !refused.neverBegan() {
 			return err
 		}
-		d.progress(node + ": kubeadm could not read its settings, and runs again once the API server is ready")
+		d.progress(node + ": kubeadm stopped before it changed anything, and runs again")
 		// If the server stays away, the next attempt says so in kubeadm's words.
 		_ = apicall.Retry(ctx, func(ctx context.Context) error {
 			return d.core.Discovery().RESTClient().Get().AbsPath("/readyz").Do(ctx).Error()

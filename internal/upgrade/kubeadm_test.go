@@ -15,7 +15,12 @@ import (
 	"github.com/hopcheck/hopcheck/internal/tool"
 )
 
-const connectionRefused = `unable to fetch the kubeadm-config ConfigMap: failed to get config map: dial tcp 10.89.0.2:6443: connect: connection refused`
+const (
+	nodeUnanswered  = `unable to fetch the kubeadm-config ConfigMap: failed to get config map: dial tcp 10.89.0.2:6443: connect: connection refused`
+	applyUnanswered = `[upgrade/config] FATAL: failed to get config map: dial tcp 10.89.0.2:6443: connect: connection refused`
+	slowJob         = `[upgrade/health] FATAL: [preflight] Some fatal errors occurred: [ERROR CreateJob]: Job "upgrade-health-check-hg88c" in the namespace "kube-system" did not complete in 15s`
+	rolledBack      = `[upgrade/apply] FATAL: couldn't upgrade control plane: connection refused`
+)
 
 // scriptedMachines fail each command with what complaint gives, if that is anything.
 type scriptedMachines struct {
@@ -34,13 +39,16 @@ func (m *scriptedMachines) Run(context.Context, string, ...string) error {
 
 func TestKubeadmRunsAgainOnlyIfItNeverBegan(t *testing.T) {
 	for name, test := range map[string]struct {
-		always  string
-		runs    int
-		refused bool
+		output string
+		runs   int
+		// lasting is false for a failure that ends once the API server is ready.
+		lasting bool
 	}{
-		"the API server restarts":       {runs: 2},
-		"the node never reaches it":     {always: connectionRefused, runs: kubeadmAttempts, refused: true},
-		"the upgrade itself goes wrong": {always: "couldn't upgrade control plane: connection refused", runs: 1, refused: true},
+		"the API server restarts under a worker": {output: nodeUnanswered, runs: 2},
+		"the API server restarts under a master": {output: applyUnanswered, runs: 2},
+		"the trial Job is slow":                  {output: slowJob, runs: 2},
+		"the trial Job never finishes":           {output: slowJob, runs: kubeadmAttempts, lasting: true},
+		"the upgrade itself goes wrong":          {output: rolledBack, runs: 1, lasting: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := NewWithT(t)
@@ -53,19 +61,19 @@ func TestKubeadmRunsAgainOnlyIfItNeverBegan(t *testing.T) {
 			}))
 			defer server.Close()
 			machines := &scriptedMachines{complaint: func() string {
-				if test.always == "" && asked.Load() <= unreadyAnswers {
-					return connectionRefused
+				if test.lasting || asked.Load() <= unreadyAnswers {
+					return test.output
 				}
-				return test.always
+				return ""
 			}}
 			driver := &kubeadm{machines: machines, core: kubernetes.NewForConfigOrDie(&rest.Config{Host: server.URL}), progress: func(string) {}}
 
 			err := driver.runKubeadm(t.Context(), "worker", []string{"kubeadm", "upgrade", "node"})
 
 			g.Expect(machines.runs).To(Equal(test.runs))
-			if test.refused {
+			if test.lasting {
 				refused, _ := errors.AsType[refusal](err)
-				g.Expect(refused.Output).To(Equal(test.always))
+				g.Expect(refused.Output).To(Equal(test.output))
 			} else {
 				g.Expect(err).NotTo(HaveOccurred())
 			}
