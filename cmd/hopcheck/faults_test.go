@@ -73,5 +73,6 @@ func TestSlowButHealthyPasses(t *testing.T) {
 	u := withClusters(t)
 	_, stderr := u.hopcheck(0, "run minor-upgrade --fault slow-but-healthy --confirm 1s --stall 25s")
 	u.Expect(stderr).NotTo(ContainSubstring("proven cause"))
-	u.expectNothingTripped("minor-upgrade")
+	// A master that is slow to come back degrades operators, here as on OpenShift.
+	u.expectNothingTripped("minor-upgrade", "[sig-hopcheck] Operators do not degrade")
 }

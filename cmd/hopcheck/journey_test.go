@@ -21,10 +21,10 @@ func check(name string, status report.Status, message string) types.GomegaMatche
 	return And(HaveField("Name", ContainSubstring(name)), HaveField("Status", status), HaveField("Message", ContainSubstring(message)))
 }
 
-func (u *user) expectNothingTripped(scenario string) {
+func (u *user) expectNothingTripped(scenario string, mayFlake ...string) {
 	u.t.Helper()
 	u.Expect(slices.DeleteFunc(u.result(scenario).Checks, func(c report.Check) bool {
-		return c.Status == report.CheckPassed || c.Status == report.CheckSkipped
+		return c.Status == report.CheckPassed || c.Status == report.CheckSkipped || c.Status == report.CheckFlaked && slices.Contains(mayFlake, c.Name)
 	})).To(BeEmpty())
 }
 
