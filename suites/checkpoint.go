@@ -13,6 +13,7 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/internal/monitor"
+	"github.com/hopcheck/hopcheck/internal/render"
 	"github.com/hopcheck/hopcheck/internal/usage"
 	"github.com/hopcheck/hopcheck/internal/workload"
 )
@@ -113,7 +114,7 @@ func (r *run) store(result report.Result, ended bool) error {
 			storeErr = fmt.Errorf("write the timeline: %w; give --artifacts a writable folder with room", storeErr)
 		}
 	}
-	return errors.Join(result.Write(r.dir(), r.options.JUnitSuite), storeErr)
+	return errors.Join(render.WriteResult(&result, r.dir(), r.options.JUnitSuite), storeErr)
 }
 
 // checkpoint comes before each change to the cluster, so that no kill can hide one.
@@ -144,7 +145,7 @@ func Rebuild(dir string) (results []report.Result, err error) {
 			saved.Result.Seconds = journal.Last.Sub(saved.Result.Started).Seconds()
 		}
 		results = append(results, saved.Result)
-		return errors.Join(saved.Result.Write(folder, saved.JUnitSuite), saved.Result.WriteTimeline(folder, journal.Intervals))
+		return errors.Join(render.WriteResult(&saved.Result, folder, saved.JUnitSuite), render.WriteTimeline(&saved.Result, folder, journal.Intervals))
 	})
 	if len(results) == 0 && (err == nil || errors.Is(err, fs.ErrNotExist)) {
 		err = usage.Errorf("%s: no %s in it or below; give the folder in which a run wrote its reports", dir, timelineFile)

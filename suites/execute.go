@@ -18,6 +18,7 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/internal/claim"
 	"github.com/hopcheck/hopcheck/internal/exception"
+	"github.com/hopcheck/hopcheck/internal/render"
 	"github.com/hopcheck/hopcheck/internal/results"
 	"github.com/hopcheck/hopcheck/internal/usage"
 )
@@ -93,8 +94,8 @@ func announce(runs []*run) error {
 		r.result.Started = now()
 		result := r.unfinished()
 		result.Reason = "the run has not begun"
-		err := report.Clear(r.dir(), evidenceFolder, logsFolder, timelineFile, results.AttemptsFolder)
-		if err = errors.Join(err, result.Write(r.dir(), r.options.JUnitSuite)); err != nil {
+		err := render.Clear(r.dir(), evidenceFolder, logsFolder, timelineFile, results.AttemptsFolder)
+		if err = errors.Join(err, render.WriteResult(&result, r.dir(), r.options.JUnitSuite)); err != nil {
 			return err
 		}
 	}

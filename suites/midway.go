@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/hopcheck/hopcheck/e2e/converge"
+	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/monitor"
@@ -57,7 +58,7 @@ func (r *run) midway(ctx context.Context, s *step) error {
 		})
 		if _, completed := platform.Newest(r.live.Snapshot().Version()); r.ended() {
 			return nil
-		} else if completed || s.status.Ending == wait.Reached {
+		} else if completed || s.status.Ending == report.Reached {
 			return fmt.Errorf("%s: the update was complete before %d%% of it was seen, so nothing was tested; lower midway.at", r.title(s), m.At)
 		}
 	}

@@ -10,7 +10,6 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
 	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
-	"github.com/hopcheck/hopcheck/internal/wait"
 )
 
 const preflightName = "[sig-hopcheck] Preflight finds no blocker"
@@ -73,7 +72,7 @@ func (r *run) preflight(ctx context.Context, s *step) error {
 	}
 	switch f := s.forecast; {
 	case f.blocks():
-		s.record.From, s.record.Ending, s.record.Seconds = f.From, wait.Blocked, since(s.record.Started)
+		s.record.From, s.record.Ending, s.record.Seconds = f.From, report.Blocked, since(s.record.Started)
 		r.fail(f.cluster, diagnose.Question{Intent: &f.intent}, errors.New("preflight found a blocker, so the hop was not asked for; to try it anyway, use --skip-preflight"))
 		r.failureShown, check = true, report.Check{Status: report.CheckFailed, Message: r.failureText()}
 	case f != nil && f.Reason != "":

@@ -14,6 +14,7 @@ import (
 
 	"github.com/hopcheck/hopcheck/e2e/converge"
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
+	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/monitor"
@@ -111,7 +112,7 @@ func (r *run) ask(ctx context.Context, s *step, hop scenario.Hop) error {
 	}
 	if _, notOffered := errors.AsType[upgrade.NotOffered](err); notOffered && ctx.Err() == nil {
 		wanted, _ := hop.Release() // the driver has parsed it
-		s.record.Ending, s.record.Seconds = wait.Refused, since(s.record.Started)
+		s.record.Ending, s.record.Seconds = report.Refused, since(s.record.Started)
 		question := diagnose.Question{Target: r.scoped(converge.Target{Version: wanted.Version.String()})}
 		if rosa := r.cluster.ROSA; rosa != nil {
 			question.Target = r.scoped(converge.Target{Steps: []converge.Step{{Object: rosa.Ref(), Fact: err.Error(), Failed: true}}})

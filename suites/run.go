@@ -23,6 +23,7 @@ import (
 	"github.com/hopcheck/hopcheck/internal/exception"
 	"github.com/hopcheck/hopcheck/internal/monitor"
 	"github.com/hopcheck/hopcheck/internal/redact"
+	"github.com/hopcheck/hopcheck/internal/render"
 	"github.com/hopcheck/hopcheck/internal/upgrade"
 	"github.com/hopcheck/hopcheck/internal/whole"
 	"github.com/hopcheck/hopcheck/internal/workload"
@@ -171,7 +172,7 @@ func (r *run) openTimeline() (err error) {
 		r.restore(saved)
 		stale = stale[:1]
 	}
-	if err = report.Clear(r.dir(), stale...); err == nil {
+	if err = render.Clear(r.dir(), stale...); err == nil {
 		r.recorder, err = monitor.Record(filepath.Join(r.dir(), timelineFile), journal)
 	}
 	return err
@@ -266,7 +267,7 @@ func (r *run) writeReports() {
 	}
 	err := r.store(r.result, r.result.Verdict != report.Error && !errors.Is(r.err, errInterrupted))
 	if err == nil && r.recorder != nil {
-		err = r.result.WriteTimeline(r.dir(), r.recorder.Since(r.result.Started).Intervals)
+		err = render.WriteTimeline(&r.result, r.dir(), r.recorder.Since(r.result.Started).Intervals)
 	}
 	if err != nil {
 		r.stop(report.Error, err)

@@ -10,6 +10,7 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/internal/monitor"
+	"github.com/hopcheck/hopcheck/internal/render"
 )
 
 // Sippy knows the phases of an upgrade by the first three names.
@@ -74,7 +75,7 @@ func (r *run) describe() {
 				r.finish()
 				// A focus can leave out the spec that would have failed.
 				if !r.failureShown && len(r.broken) == 0 {
-					expect().Expect(r.result.Verdict).To(gomega.Equal(report.Passed), r.result.Text())
+					expect().Expect(r.result.Verdict).To(gomega.Equal(report.Passed), render.ResultText(&r.result))
 				}
 			})
 			r.begin()

@@ -136,18 +136,18 @@ func (r *run) follow(ctx context.Context, s *step, enough func(wait.Status) bool
 		return steerErr != nil || enough(status)
 	})
 	if err = cmp.Or(err, steerErr); hijacked {
-		s.status.Ending, s.status.Reason = wait.Proven, "someone else changed the target"
+		s.status.Ending, s.status.Reason = report.Proven, "someone else changed the target"
 	}
 	s.record.Seconds, s.record.Goals, s.record.Ending = since(s.record.Started), s.status.Goals, s.status.Ending
 	switch ending := s.status.Ending; {
 	case err != nil:
 		r.abort(ctx, err)
-	case ending == wait.Blind:
+	case ending == report.Blind:
 		r.stop(report.Error, errors.New(s.status.Reason))
 	case ending != "":
 		s.record.Version, s.record.Image = s.position(s.status.Cluster)
 		s.record.Kubernetes = r.kubernetesVersion(ctx)
-		if ending != wait.Reached {
+		if ending != report.Reached {
 			r.fail(s.status.Cluster, s.referee.Question(), fmt.Errorf("%s: %s", r.title(s), s.status.Reason))
 		}
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/hopcheck/hopcheck/internal/attach"
 	"github.com/hopcheck/hopcheck/internal/display"
 	"github.com/hopcheck/hopcheck/internal/redact"
+	"github.com/hopcheck/hopcheck/internal/render"
 	"github.com/hopcheck/hopcheck/internal/usage"
 	"github.com/hopcheck/hopcheck/internal/wait"
 )
@@ -94,7 +95,7 @@ func awaitConverged(ctx context.Context, cluster *clusters.Cluster, progress *di
 		progress.Status(cluster.Name, status)
 		return false
 	})
-	if err == nil && status.Ending != wait.Reached {
+	if err == nil && status.Ending != report.Reached {
 		err = fmt.Errorf("the cluster did not converge: %s\n%s", status.Reason, status.Goals.In(converge.Unmet))
 	}
 	return err
@@ -141,7 +142,7 @@ func printClusters(out io.Writer, format *choice, entries []clusters.Entry) erro
 func explainInstall(ctx context.Context, cluster *clusters.Cluster) error {
 	err := fmt.Errorf("the install failed: %w", cluster.InstallFailure)
 	if state, question, readErr := attach.HalfMade(ctx, cluster.Config, cluster.HostedCluster); readErr == nil {
-		return fmt.Errorf("%w\n%s", err, report.DiagnosisText(diagnose.Diagnose(state, question)))
+		return fmt.Errorf("%w\n%s", err, render.DiagnosisText(diagnose.Diagnose(state, question)))
 	}
 	return err
 }

@@ -12,9 +12,9 @@ import (
 
 	"github.com/hopcheck/hopcheck/clusters"
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
-	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/attach"
+	"github.com/hopcheck/hopcheck/internal/render"
 	"github.com/hopcheck/hopcheck/internal/usage"
 )
 
@@ -52,11 +52,11 @@ func diagnoseCommand() *cobra.Command {
 		}
 		switch out := command.OutOrStdout(); output.value {
 		case jsonFormat:
-			err = report.JSON(out, diagnosis)
+			err = render.JSON(out, diagnosis)
 		case markdownFormat:
-			_, err = fmt.Fprint(out, report.DiagnosisMarkdown(diagnosis))
+			_, err = fmt.Fprint(out, render.DiagnosisMarkdown(diagnosis))
 		default:
-			_, err = fmt.Fprint(out, report.DiagnosisText(diagnosis))
+			_, err = fmt.Fprint(out, render.DiagnosisText(diagnosis))
 		}
 		if err != nil {
 			return err

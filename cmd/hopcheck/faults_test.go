@@ -9,7 +9,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"github.com/hopcheck/hopcheck/internal/wait"
+	"github.com/hopcheck/hopcheck/e2e/report"
 )
 
 // expectCause checks that a failed run, each of its reports and its saved evidence all give one root.
@@ -41,17 +41,17 @@ func TestFaults(t *testing.T) {
 	t.Parallel()
 	for fault, c := range map[string]struct {
 		root   string
-		ending wait.Ending
+		ending report.Ending
 		// saved is something that the evidence must hold.
 		saved string
 	}{
-		"on-disk-drift":        {"Node/worker-1", wait.Proven, "kubelet.conf"},
-		"unsigned-release":     {"ClusterVersion/version", wait.Proven, "was withdrawn"},
-		"image-pull-fails":     {"ImageContentSourcePolicy/release-mirror", wait.Proven, "manifest unknown"},
-		"webhook-down":         {"ValidatingWebhookConfiguration/pod-policy", wait.Proven, "no endpoints available"},
-		"admin-ack-required":   {"ConfigMap/openshift-config/admin-acks", wait.Proven, "was withdrawn"},
-		"node-never-returns":   {"Node/master-2", wait.Stalled, "NodeController_MasterNodesReady"},
-		"operator-crash-loops": {"Pod/openshift-dns-operator/dns-operator-", wait.Stalled, "Z panic: runtime error"}, // a log line, after its time
+		"on-disk-drift":        {"Node/worker-1", report.Proven, "kubelet.conf"},
+		"unsigned-release":     {"ClusterVersion/version", report.Proven, "was withdrawn"},
+		"image-pull-fails":     {"ImageContentSourcePolicy/release-mirror", report.Proven, "manifest unknown"},
+		"webhook-down":         {"ValidatingWebhookConfiguration/pod-policy", report.Proven, "no endpoints available"},
+		"admin-ack-required":   {"ConfigMap/openshift-config/admin-acks", report.Proven, "was withdrawn"},
+		"node-never-returns":   {"Node/master-2", report.Stalled, "NodeController_MasterNodesReady"},
+		"operator-crash-loops": {"Pod/openshift-dns-operator/dns-operator-", report.Stalled, "Z panic: runtime error"}, // a log line, after its time
 	} {
 		t.Run(fault, func(t *testing.T) {
 			u := withClusters(t)

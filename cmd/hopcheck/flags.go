@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/hopcheck/hopcheck/clusters"
-	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/fixtures"
+	"github.com/hopcheck/hopcheck/internal/render"
 	"github.com/hopcheck/hopcheck/internal/suggest"
 )
 
@@ -50,7 +50,7 @@ func outputFlag(command *cobra.Command, more ...string) *choice {
 // printList writes items under a key as JSON, or as a table of rows under a header.
 func printList[T any](out io.Writer, format *choice, key string, items []T, header string, row func(T) string) error {
 	if format.value == jsonFormat {
-		return report.JSON(out, map[string]any{"schemaVersion": 1, key: items})
+		return render.JSON(out, map[string]any{"schemaVersion": 1, key: items})
 	}
 	if format.value == markdownFormat {
 		line := func(cells string) string { return "| " + strings.ReplaceAll(cells, "\t", " | ") + " |\n" }

@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hopcheck/hopcheck/e2e/release"
-	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
+	"github.com/hopcheck/hopcheck/internal/render"
 	"github.com/hopcheck/hopcheck/internal/updategraph"
 	"github.com/hopcheck/hopcheck/internal/usage"
 )
@@ -45,7 +45,7 @@ func planCommand() *cobra.Command {
 		}
 		switch out := command.OutOrStdout(); {
 		case output.value == jsonFormat:
-			err = report.JSON(out, plan)
+			err = render.JSON(out, plan)
 		case output.value == textFormat:
 			_, err = fmt.Fprint(out, plan.Text())
 		case len(plan.Paths) == 0 || len(plan.Paths[0].Hops) == 0:

@@ -8,6 +8,7 @@ import (
 	"github.com/hopcheck/hopcheck/clusters"
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
 	"github.com/hopcheck/hopcheck/e2e/report"
+	"github.com/hopcheck/hopcheck/internal/render"
 	"github.com/hopcheck/hopcheck/internal/usage"
 )
 
@@ -38,9 +39,9 @@ func preflightCommand() *cobra.Command {
 		}
 		forecast := diagnose.Preflight(cluster, intent)
 		if output.value == jsonFormat {
-			err = report.JSON(command.OutOrStdout(), forecast)
+			err = render.JSON(command.OutOrStdout(), forecast)
 		} else {
-			_, err = fmt.Fprint(command.OutOrStdout(), report.ForecastText(forecast))
+			_, err = fmt.Fprint(command.OutOrStdout(), render.ForecastText(forecast))
 		}
 		if err != nil {
 			return err

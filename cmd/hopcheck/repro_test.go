@@ -13,9 +13,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
+	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/testing/corpus"
-	"github.com/hopcheck/hopcheck/internal/wait"
 )
 
 const (
@@ -108,7 +108,7 @@ func TestPreflightForeseesFaults(t *testing.T) {
 	before := state()
 	stdout, _ := u.hopcheck(1, "run --to 4.17.5 --confirm 1s --kubeconfig "+u.kubeconfig)
 	u.expectCause("adhoc", stdout, "ConfigMap/openshift-config/admin-acks")
-	u.Expect(u.result("adhoc").Hops[0].Ending).To(Equal(wait.Blocked))
+	u.Expect(u.result("adhoc").Hops[0].Ending).To(Equal(report.Blocked))
 	u.Expect(state()).To(Equal(before))
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
+	"github.com/hopcheck/hopcheck/internal/render"
 	"github.com/hopcheck/hopcheck/internal/usage"
 	"github.com/hopcheck/hopcheck/internal/workload"
 	"github.com/hopcheck/hopcheck/suites"
@@ -206,8 +207,8 @@ func answerRun(out io.Writer, format *choice, outcomes []suites.Outcome) error {
 // printResult ignores errors: the reports are on disk, so a closed stdout does not change the answer.
 func printResult(out io.Writer, format *choice, result report.Result) {
 	if format.value == jsonFormat {
-		_ = report.JSON(out, result)
+		_ = render.JSON(out, result)
 	} else {
-		fmt.Fprint(out, result.Text())
+		fmt.Fprint(out, render.ResultText(&result))
 	}
 }

@@ -6,10 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/internal/exception"
 	"github.com/hopcheck/hopcheck/internal/gate"
+	"github.com/hopcheck/hopcheck/internal/render"
 	"github.com/hopcheck/hopcheck/internal/strictyaml"
 	"github.com/hopcheck/hopcheck/internal/suggest"
 	"github.com/hopcheck/hopcheck/internal/usage"
@@ -56,7 +56,7 @@ func validateCommand() *cobra.Command {
 			}
 		}
 		if output.value == jsonFormat {
-			if err := report.JSON(out, map[string]any{"schemaVersion": 1, "files": results}); err != nil {
+			if err := render.JSON(out, map[string]any{"schemaVersion": 1, "files": results}); err != nil {
 				return err
 			}
 		}

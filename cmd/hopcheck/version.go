@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hopcheck/hopcheck/e2e/report"
+	"github.com/hopcheck/hopcheck/internal/render"
 )
 
 func version() string {
@@ -25,7 +25,7 @@ func versionCommand() *cobra.Command {
 	output := outputFlag(command)
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		if output.value == jsonFormat {
-			return report.JSON(command.OutOrStdout(), map[string]any{"schemaVersion": 1, "version": version(), "go": runtime.Version()})
+			return render.JSON(command.OutOrStdout(), map[string]any{"schemaVersion": 1, "version": version(), "go": runtime.Version()})
 		}
 		_, err := fmt.Fprintln(command.OutOrStdout(), versionLine())
 		return err

@@ -7,6 +7,7 @@ import (
 	hyperv1 "github.com/openshift/hypershift/api/hypershift/v1beta1"
 
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/lookup"
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
@@ -63,7 +64,7 @@ func (j *judgement) hosted(hosted *hyperv1.HostedCluster, version string) {
 	if j.target.Hosted == nil || !j.target.Hosted.NodePools {
 		version = ""
 	}
-	for _, pool := range j.cluster.NodePools(hosted) {
+	for _, pool := range lookup.NodePools(j.cluster, hosted) {
 		if fact := nodePoolFact(pool, version); fact != "" {
 			j.block(pool, "%s", fact)
 		}

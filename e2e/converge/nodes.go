@@ -10,6 +10,7 @@ import (
 
 	"github.com/hopcheck/hopcheck/e2e/release"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/lookup"
 	"github.com/hopcheck/hopcheck/internal/platform"
 	"github.com/hopcheck/hopcheck/internal/redact"
 )
@@ -28,7 +29,7 @@ func (j *judgement) nodes() {
 		}
 	}
 	j.lost(j.target.Masters, masters)
-	if !j.cluster.Autoscaled() {
+	if !lookup.Autoscaled(j.cluster) {
 		j.lost(j.target.Workers, workers)
 	}
 }
@@ -86,8 +87,8 @@ func (j *judgement) kubeletFact(node *corev1.Node) string {
 	version := j.target.Version
 	if j.cluster.Hosted() && !j.target.WithNodes && (j.target.Hosted == nil || !j.target.Hosted.NodePools) {
 		// The node follows its NodePool, which may lag the control plane.
-		if version = ""; j.cluster.NodePoolOf(node) != nil {
-			version = j.cluster.NodePoolOf(node).Status.Version
+		if version = ""; lookup.NodePoolOf(j.cluster, node) != nil {
+			version = lookup.NodePoolOf(j.cluster, node).Status.Version
 		}
 	}
 	target, err := release.Parse(version)

@@ -4,6 +4,7 @@ import (
 	olmv1alpha1 "github.com/operator-framework/api/pkg/operators/v1alpha1"
 
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/lookup"
 	"github.com/hopcheck/hopcheck/internal/platform"
 	"github.com/hopcheck/hopcheck/internal/redact"
 )
@@ -41,7 +42,7 @@ func (j *judgement) subscriptionFact(subscription *olmv1alpha1.Subscription) str
 		return resolution.String()
 	}
 	status := subscription.Status
-	plan := j.cluster.PlanOf(subscription)
+	plan := lookup.PlanOf(j.cluster, subscription)
 	switch {
 	case plan != nil && plan.Status.Phase == olmv1alpha1.InstallPlanPhaseFailed:
 		return "its InstallPlan " + plan.Name + " has failed"
@@ -67,7 +68,7 @@ func manual(subscription *olmv1alpha1.Subscription) bool {
 func (j *judgement) leftover(subscription *olmv1alpha1.Subscription, resolution platform.Condition) bool {
 	named := platform.UnreferencedCSVs(resolution.Message)
 	for _, name := range named {
-		if j.cluster.Orphaned(subscription.Namespace, name) {
+		if lookup.Orphaned(j.cluster, subscription.Namespace, name) {
 			return false
 		}
 	}

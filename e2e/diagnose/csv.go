@@ -8,6 +8,7 @@ import (
 	olmv1alpha1 "github.com/operator-framework/api/pkg/operators/v1alpha1"
 
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/lookup"
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
@@ -84,7 +85,7 @@ func immutable(csv snapshot.Ref, deployment string) Cause {
 func (w *walk) plansOf(csv *olmv1alpha1.ClusterServiceVersion) []Cause {
 	var causes []Cause
 	for _, subscription := range snapshot.In[*olmv1alpha1.Subscription](w.cluster, csv.Namespace) {
-		if plan := w.cluster.PlanOf(subscription); plan != nil && slices.Contains(plan.Spec.ClusterServiceVersionNames, csv.Name) {
+		if plan := lookup.PlanOf(w.cluster, subscription); plan != nil && slices.Contains(plan.Spec.ClusterServiceVersionNames, csv.Name) {
 			causes = append(causes, w.explain(snapshot.RefTo(plan))...)
 		}
 	}

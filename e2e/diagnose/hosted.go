@@ -12,6 +12,7 @@ import (
 
 	"github.com/hopcheck/hopcheck/e2e/converge"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/lookup"
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
@@ -137,6 +138,6 @@ func (w *walk) nodePool(pool *hyperv1.NodePool) []Cause {
 
 // drainIsBounded reports a node whose NodePool gives up on a drain after a time, so that nothing can hold it for good.
 func (w *walk) drainIsBounded(node *corev1.Node) bool {
-	pool := w.cluster.NodePoolOf(node)
+	pool := lookup.NodePoolOf(w.cluster, node)
 	return pool != nil && pool.Spec.NodeDrainTimeout != nil && pool.Spec.NodeDrainTimeout.Duration > 0
 }

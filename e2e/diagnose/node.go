@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/lookup"
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
@@ -62,7 +63,7 @@ func (w *walk) node(node *corev1.Node) []Cause {
 		return w.cordoned(node, pool)
 	case pressure.True():
 		return found(ruleNodeUnfinished, w.byClock(pressure.Since, rebootGrace), ref, "%s", pressure).fix("free disk space on the node").list()
-	case w.unconverged[ref] == "" || w.updating() || w.cluster.NodePoolOf(node) != nil || (pool != nil && w.unconverged[snapshot.RefTo(pool)] != ""):
+	case w.unconverged[ref] == "" || w.updating() || lookup.NodePoolOf(w.cluster, node) != nil || (pool != nil && w.unconverged[snapshot.RefTo(pool)] != ""):
 		return nil // healthy, or waiting its turn
 	}
 	return found(ruleNodeUnfinished, w.byClock(latest(platform.NodeCondition(node, "Ready").Since, w.lastOperatorChange()), rebootGrace), ref,

@@ -9,6 +9,7 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/release"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/lookup"
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
@@ -25,7 +26,7 @@ func (f *forecast) staysBehind(pool *mcfgv1.MachineConfigPool) bool {
 func (f *forecast) drains(name string) bool {
 	node, pools := snapshot.Get[*corev1.Node](f.cluster, "", name), snapshot.All[*mcfgv1.MachineConfigPool](f.cluster)
 	switch {
-	case f.cluster.SingleNode():
+	case lookup.SingleNode(f.cluster):
 		return false
 	case node == nil:
 		return !f.Hop.ControlPlaneOnly

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/lookup"
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
@@ -86,7 +87,7 @@ func (w *walk) nodeMayJoin(pod *corev1.Pod) bool {
 		// A hosted cluster's autoscaler runs outside it, where we cannot see it.
 		return !needsControlPlane(pod)
 	}
-	return w.machineArriving() || (w.cluster.Autoscaled() && !needsControlPlane(pod))
+	return w.machineArriving() || (lookup.Autoscaled(w.cluster) && !needsControlPlane(pod))
 }
 
 func needsControlPlane(pod *corev1.Pod) bool {

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/lookup"
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
@@ -40,7 +41,7 @@ func (w *walk) subscription(subscription *olmv1alpha1.Subscription) []Cause {
 func (w *walk) unfinishedSubscription(subscription *olmv1alpha1.Subscription) Cause {
 	ref := snapshot.RefTo(subscription)
 	byClock := w.byClock(latest(subscription.Status.LastUpdated.Time, subscription.CreationTimestamp.Time), platform.SlowOperator)
-	if plan := w.cluster.PlanOf(subscription); plan != nil && plan.Status.Phase == olmv1alpha1.InstallPlanPhaseRequiresApproval {
+	if plan := lookup.PlanOf(w.cluster, subscription); plan != nil && plan.Status.Phase == olmv1alpha1.InstallPlanPhaseRequiresApproval {
 		return found(ruleInstallUnfinished, byClock, snapshot.RefTo(plan), "it waits for approval of %s", some(plan.Spec.ClusterServiceVersionNames, 3)).
 			fix("set spec.approved to true")
 	}
@@ -49,7 +50,7 @@ func (w *walk) unfinishedSubscription(subscription *olmv1alpha1.Subscription) Ca
 }
 
 func (w *walk) failedPlanOf(subscription *olmv1alpha1.Subscription) []Cause {
-	if plan := w.cluster.PlanOf(subscription); plan != nil {
+	if plan := lookup.PlanOf(w.cluster, subscription); plan != nil {
 		return w.explain(snapshot.RefTo(plan))
 	}
 	failed := platform.SubscriptionCondition(subscription, "InstallPlanFailed")
@@ -139,7 +140,7 @@ func (w *walk) orphans(subscription *olmv1alpha1.Subscription, names []string, f
 		if !w.cluster.Coverage(csv.Kind).Seen() {
 			cause.Certainty = w.byClock(failed.Since, platform.OLMResync)
 			causes = append(causes, cause.wanting(oc(csv.Namespace, "get", "clusterserviceversions", "-o", "yaml")))
-		} else if w.cluster.Orphaned(csv.Namespace, name) {
+		} else if lookup.Orphaned(w.cluster, csv.Namespace, name) {
 			causes = append(causes, cause)
 		}
 	}

@@ -1,23 +1,13 @@
-// Package report defines result.json, and writes the reports of a run and of a diagnosis.
+// Package report defines result.json.
 package report
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
-	"errors"
-	"io"
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/hopcheck/hopcheck/e2e/converge"
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
-	"github.com/hopcheck/hopcheck/internal/monitor"
-	"github.com/hopcheck/hopcheck/internal/wait"
-	"github.com/hopcheck/hopcheck/internal/whole"
 )
 
 // Verdict is how a run ended.
@@ -119,12 +109,12 @@ type Hop struct {
 	Image     string `json:"image,omitempty"`
 	// Kubernetes is the API server's version at the end of the hop.
 	Kubernetes string           `json:"kubernetes,omitempty"`
-	Ending     wait.Ending      `json:"ending,omitempty"`
+	Ending     Ending           `json:"ending,omitempty"`
 	Started    time.Time        `json:"started,omitzero"`
 	Seconds    float64          `json:"seconds,omitempty"`
 	Goals      converge.Results `json:"goals,omitempty"`
 	// Disruption lists the backends that were sampled.
-	Disruption []monitor.Disruption `json:"disruption,omitempty"`
+	Disruption []Disruption `json:"disruption,omitempty"`
 	// UnobservedSeconds is how long hopcheck was not running during the hop.
 	UnobservedSeconds float64 `json:"unobservedSeconds,omitempty"`
 }
@@ -136,40 +126,40 @@ func (h Hop) String() string {
 	return strings.TrimSpace(h.Operator+" "+h.From) + " → " + cmp.Or(h.Version, h.Requested)
 }
 
+// Ending says how a wait ended.
+type Ending string
+
+const (
+	// Reached means that what was awaited came, and held.
+	Reached Ending = "reached"
+	// Proven means that a proven cause held for the confirmation time.
+	Proven Ending = "proven"
+	// Refused means that the cluster refused the release for longer than its grace.
+	Refused Ending = "refused"
+	// Blocked means that there was no wait, since a preflight found a blocker.
+	Blocked Ending = "blocked"
+	// Stalled means that there was no real progress for the stall time.
+	Stalled Ending = "stalled"
+	// TimedOut is the last resort.
+	TimedOut Ending = "timed out"
+	// Blind means that the cluster could not be read, so there is no answer.
+	Blind Ending = "blind"
+)
+
+// Disruption is how one backend fared in one hop.
+type Disruption struct {
+	Backend    string `json:"backend"`
+	Connection string `json:"connection"`
+	Outages    int    `json:"outages"`
+	// Seconds is the outages' total, out of SampledSeconds.
+	Seconds        float64 `json:"seconds"`
+	SampledSeconds float64 `json:"sampledSeconds"`
+}
+
 // Check is one JUnit case. Its name holds no version, and no two in a result are the same.
 type Check struct {
 	Name    string  `json:"name"`
 	Status  Status  `json:"status"`
 	Message string  `json:"message,omitempty"`
 	Seconds float64 `json:"seconds"`
-}
-
-// Write writes result.json and junit_hopcheck.xml into dir. Neither is ever seen half written.
-func (r *Result) Write(dir, junitSuite string) error {
-	var result bytes.Buffer
-	junit, err := r.JUnit(junitSuite)
-	if err = errors.Join(err, JSON(&result, r)); err != nil {
-		return err
-	}
-	return whole.Write(dir, map[string][]byte{"result.json": result.Bytes(), "junit_hopcheck.xml": junit})
-}
-
-// Clear makes dir, and removes from it an earlier run's timeline reports and the named entries.
-func Clear(dir string, names ...string) error {
-	err := whole.Write(dir, nil)
-	entries, _ := os.ReadDir(dir) // none if it could not be made
-	for _, entry := range entries {
-		if name := entry.Name(); slices.Contains(names, name) || name == SummaryFile || intervalsFile.MatchString(name) {
-			err = cmp.Or(err, os.RemoveAll(filepath.Join(dir, name)))
-		}
-	}
-	return err
-}
-
-// JSON writes an answer as indented JSON.
-func JSON(out io.Writer, answer any) error {
-	encoder := json.NewEncoder(out)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(answer)
 }

@@ -98,12 +98,6 @@ func (s *Snapshot) Hosted() bool {
 	return infrastructure != nil && infrastructure.Status.ControlPlaneTopology == configv1.ExternalTopologyMode
 }
 
-// SingleNode reports a cluster with one master, whose nodes OpenShift updates without a drain.
-func (s *Snapshot) SingleNode() bool {
-	infrastructure := Get[*configv1.Infrastructure](s, "", platform.ConfigName)
-	return infrastructure != nil && infrastructure.Status.ControlPlaneTopology == configv1.SingleReplicaTopologyMode
-}
-
 // Simulated reports whether the cluster's OpenShift is hopcheck's stand-in.
 func (s *Snapshot) Simulated() bool {
 	version := s.Version()

@@ -54,20 +54,3 @@ func (s *Snapshot) Management() *Snapshot {
 	}
 	return s.management.At(s.at)
 }
-
-// NodePools gives the NodePools of a HostedCluster, by name.
-func (s *Snapshot) NodePools(hosted *hyperv1.HostedCluster) []*hyperv1.NodePool {
-	return slices.DeleteFunc(slices.Clone(In[*hyperv1.NodePool](s.Management(), hosted.Namespace)), func(pool *hyperv1.NodePool) bool {
-		return pool.Spec.ClusterName != hosted.Name || pool.DeletionTimestamp != nil
-	})
-}
-
-// NodePoolOf gives the NodePool that a hosted cluster's node belongs to, or nil if that is not known.
-func (s *Snapshot) NodePoolOf(node Object) *hyperv1.NodePool {
-	for _, pool := range All[*hyperv1.NodePool](s.Management()) {
-		if pool.Name == node.GetLabels()[hyperv1.NodePoolLabel] {
-			return pool
-		}
-	}
-	return nil
-}

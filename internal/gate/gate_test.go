@@ -14,11 +14,10 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
 	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
-	"github.com/hopcheck/hopcheck/internal/monitor"
+	"github.com/hopcheck/hopcheck/internal/render"
 	"github.com/hopcheck/hopcheck/internal/results"
 	"github.com/hopcheck/hopcheck/internal/testing/browser"
 	"github.com/hopcheck/hopcheck/internal/testing/sample"
-	"github.com/hopcheck/hopcheck/internal/wait"
 )
 
 // nights is a folder of results.
@@ -31,15 +30,15 @@ func (n nights) add(name string, daysAgo int, changes ...func(*report.Result)) s
 	result := report.Result{
 		SchemaVersion: 1, Scenario: name, Verdict: report.Passed, Evidence: report.OpenShift, Started: sample.Now().AddDate(0, 0, -daysAgo),
 		Start: report.Hop{Requested: "4.16", Version: "4.16.20"},
-		Hops: []report.Hop{{Requested: "4.17", From: "4.16.20", Version: "4.17.5", Image: sample.Image, Ending: wait.Reached, Seconds: 3600,
-			Disruption: []monitor.Disruption{{Backend: "api", Connection: "new", Seconds: 2, SampledSeconds: 3600}}}},
+		Hops: []report.Hop{{Requested: "4.17", From: "4.16.20", Version: "4.17.5", Image: sample.Image, Ending: report.Reached, Seconds: 3600,
+			Disruption: []report.Disruption{{Backend: "api", Connection: "new", Seconds: 2, SampledSeconds: 3600}}}},
 	}
 	for _, change := range changes {
 		change(&result)
 	}
 	dir := filepath.Join(n.dir, fmt.Sprint("night #", daysAgo), name)
-	n.Expect(result.Write(dir, "suite")).To(Succeed())
-	n.Expect(result.WriteTimeline(dir, nil)).To(Succeed())
+	n.Expect(render.WriteResult(&result, dir, "suite")).To(Succeed())
+	n.Expect(render.WriteTimeline(&result, dir, nil)).To(Succeed())
 	return dir
 }
 
@@ -96,7 +95,7 @@ func TestDecisions(t *testing.T) {
 		"an old failure, with one":               {after(crash("x")), "required: [a]", ""},
 		"an error after a pass":                  {after(fine, errored), "candidate: 4.17.5", "error"},
 		"filtered":                               {one(func(r *report.Result) { r.Partial = true }), "", "cut short"},
-		"a pass that contradicts itself":         {one(func(r *report.Result) { r.Hops[0].Ending = wait.Stalled }), "", "unreadable"},
+		"a pass that contradicts itself":         {one(func(r *report.Result) { r.Hops[0].Ending = report.Stalled }), "", "unreadable"},
 		"a later format":                         {one(func(r *report.Result) { r.SchemaVersion = 2 }), "", "unreadable"},
 		"a lost result file":                     {func(n nights) { n.add("a", 1); n.Expect(os.Remove(n.add("a", 0) + "/result.json")).To(Succeed()) }, "required: [a]", "unreadable"},
 		"a lost shard":                           {one(func(r *report.Result) { r.Batch = []string{"a", "b"} }), "required: ['*']", "missing"},

@@ -14,6 +14,7 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/internal/page"
 	"github.com/hopcheck/hopcheck/internal/redact"
+	"github.com/hopcheck/hopcheck/internal/render"
 )
 
 // Files maps each format to the name of its file.
@@ -26,7 +27,7 @@ func (d Decision) Render(format, base string) ([]byte, error) {
 	var out bytes.Buffer
 	switch format {
 	case "json":
-		err := report.JSON(&out, d)
+		err := render.JSON(&out, d)
 		return out.Bytes(), err
 	case "junit":
 		return d.junit()
@@ -106,7 +107,7 @@ func (d Decision) junit() ([]byte, error) {
 		}
 		result.Checks = append(result.Checks, check)
 	}
-	return result.JUnit("hopcheck gate")
+	return render.JUnit(&result, "hopcheck gate")
 }
 
 func (d Decision) byScenario() (groups [][]Row) {
@@ -147,7 +148,7 @@ func (d Decision) html(base string) ([]byte, error) {
 
 func linkTo(base, dir string) string {
 	from, _ := filepath.Abs(base) // without one the link is left out
-	to, _ := filepath.Abs(filepath.Join(dir, report.SummaryFile))
+	to, _ := filepath.Abs(filepath.Join(dir, render.SummaryFile))
 	link, err := filepath.Rel(from, to)
 	if _, missing := os.Stat(to); dir == "" || err != nil || missing != nil {
 		return ""

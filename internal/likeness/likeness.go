@@ -14,6 +14,7 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/release"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/lookup"
 	"github.com/hopcheck/hopcheck/internal/platform"
 	"github.com/hopcheck/hopcheck/internal/usage"
 )
@@ -31,7 +32,7 @@ func Shape(capture *snapshot.Snapshot) scenario.Cluster {
 	switch {
 	case capture.Hosted():
 		shape.Topology, workers = scenario.Hosted, max(workers, 2)
-	case capture.SingleNode():
+	case lookup.SingleNode(capture):
 		shape.Topology = scenario.SingleNode
 	case shared || (masters > 0 && workers < 2):
 		shape.Topology = scenario.Compact

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 )
@@ -20,16 +21,6 @@ const (
 
 func backendRef(name string) snapshot.Ref { return snapshot.Ref{Kind: "Backend", Name: name} }
 
-// Disruption is how one backend fared in one hop.
-type Disruption struct {
-	Backend    string `json:"backend"`
-	Connection string `json:"connection"`
-	Outages    int    `json:"outages"`
-	// Seconds is the outages' total, out of SampledSeconds.
-	Seconds        float64 `json:"seconds"`
-	SampledSeconds float64 `json:"sampledSeconds"`
-}
-
 // Budget is what a backend is judged by.
 type Budget struct {
 	Limit scenario.Limit[time.Duration]
@@ -38,7 +29,7 @@ type Budget struct {
 }
 
 // Disruption measures and judges one backend. Too few samples give no pass.
-func (j Journey) Disruption(backend, connection string, budget Budget) (Disruption, Verdict) {
+func (j Journey) Disruption(backend, connection string, budget Budget) (report.Disruption, Verdict) {
 	total := func(kind Kind) (sum time.Duration, own []Interval) {
 		own = slices.DeleteFunc(j.of(kind), func(i Interval) bool { return i.Object != backendRef(backend) || i.Detail != connection })
 		for _, interval := range own {
@@ -50,7 +41,7 @@ func (j Journey) Disruption(backend, connection string, budget Budget) (Disrupti
 	lost, losses := total(Unsampled)
 	out, outages := total(Outage)
 	sampled = max(sampled-lost, 0)
-	measured := Disruption{backend, connection, len(outages), rounded(out).Seconds(), rounded(sampled).Seconds()}
+	measured := report.Disruption{Backend: backend, Connection: connection, Outages: len(outages), Seconds: rounded(out).Seconds(), SampledSeconds: rounded(sampled).Seconds()}
 	flake, fail := j.by(5*time.Second, 10), j.by(time.Minute, 20)
 	if backend == API {
 		flake, fail = j.by(flake, 45), j.by(fail, 90) // a stand-in has one API server, which it restarts

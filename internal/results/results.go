@@ -13,7 +13,6 @@ import (
 
 	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/internal/textfile"
-	"github.com/hopcheck/hopcheck/internal/wait"
 )
 
 const (
@@ -55,7 +54,7 @@ func Read(dir string) (result report.Result, err error) {
 	case result.Scenario == "" || result.Started.IsZero() || !slices.Contains([]report.Verdict{report.Passed, report.Failed, report.Error}, result.Verdict):
 		err = errors.New("it lacks its scenario, start or verdict")
 	case result.Verdict == report.Passed && !result.Partial && (len(result.Hops) == 0 ||
-		slices.ContainsFunc(result.Hops, func(hop report.Hop) bool { return hop.Ending != wait.Reached }) ||
+		slices.ContainsFunc(result.Hops, func(hop report.Hop) bool { return hop.Ending != report.Reached }) ||
 		slices.ContainsFunc(result.Checks, func(check report.Check) bool { return check.Status == report.CheckFailed })):
 		err = errors.New("it says passed, and its hops or checks do not")
 	}

@@ -20,6 +20,7 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/apicall"
+	"github.com/hopcheck/hopcheck/internal/lookup"
 	"github.com/hopcheck/hopcheck/internal/platform"
 	"github.com/hopcheck/hopcheck/internal/usage"
 )
@@ -142,7 +143,7 @@ func (d *hosted) Steer(ctx context.Context, cluster *snapshot.Snapshot, target c
 	if newest, completed := platform.HostedNewest(hostedCluster); !completed || newest.Version != version {
 		return nil
 	}
-	for _, pool := range cluster.NodePools(hostedCluster) {
+	for _, pool := range lookup.NodePools(cluster, hostedCluster) {
 		if pool.Spec.Release.Image != target.Hosted.Requested && !d.patched[pool.Name] {
 			if _, err := mergePatch(ctx, d.pools, pool.Name, releasePatch, target.Hosted.Requested); err != nil {
 				return fmt.Errorf("upgrade NodePool %s: %w", pool.Name, err)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hopcheck/hopcheck/e2e/converge"
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
+	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/testing/corpus"
@@ -16,7 +17,7 @@ import (
 
 // outcome is how a replayed wait went.
 type outcome struct {
-	Ending Ending
+	Ending report.Ending
 	// MetAt is the first line at which every goal was met, and ProvenAt the first with a proven cause.
 	MetAt, ProvenAt int
 	Root            string
@@ -58,16 +59,16 @@ func TestRecordingsOfTheRealVersionOperator(t *testing.T) {
 		timings scenario.Timings
 		want    outcome
 	}{
-		"success":              {"cvo-success", 8, scenario.Timings{}, outcome{Ending: Reached, MetAt: 31}},
-		"stale refusal":        {"cvo-stale-refusal", 8, scenario.Timings{}, outcome{Ending: Reached, MetAt: 36}},
-		"retarget":             {"cvo-retarget", 28, scenario.Timings{}, outcome{Ending: Reached, MetAt: 54}},
-		"the abandoned target": {"cvo-retarget", 8, scenario.Timings{}, outcome{Ending: Proven, ProvenAt: 28, Root: "ClusterVersion/version"}},
-		"unverified":           {"cvo-unverified", 8, scenario.Timings{}, outcome{Ending: Proven, ProvenAt: 9, Root: "ClusterVersion/version"}},
-		"operator unavailable": {"cvo-operator-unavailable", 8, scenario.Timings{}, outcome{Ending: Stalled, Root: "ClusterOperator/ingress"}},
+		"success":              {"cvo-success", 8, scenario.Timings{}, outcome{Ending: report.Reached, MetAt: 31}},
+		"stale refusal":        {"cvo-stale-refusal", 8, scenario.Timings{}, outcome{Ending: report.Reached, MetAt: 36}},
+		"retarget":             {"cvo-retarget", 28, scenario.Timings{}, outcome{Ending: report.Reached, MetAt: 54}},
+		"the abandoned target": {"cvo-retarget", 8, scenario.Timings{}, outcome{Ending: report.Proven, ProvenAt: 28, Root: "ClusterVersion/version"}},
+		"unverified":           {"cvo-unverified", 8, scenario.Timings{}, outcome{Ending: report.Proven, ProvenAt: 9, Root: "ClusterVersion/version"}},
+		"operator unavailable": {"cvo-operator-unavailable", 8, scenario.Timings{}, outcome{Ending: report.Stalled, Root: "ClusterOperator/ingress"}},
 		// A person acknowledges the gate after two and a half minutes.
-		"gate opened in time": {"cvo-not-upgradeable", 9, scenario.Timings{Confirm: 5 * time.Minute}, outcome{Ending: Reached, MetAt: 41, ProvenAt: 10}},
+		"gate opened in time": {"cvo-not-upgradeable", 9, scenario.Timings{Confirm: 5 * time.Minute}, outcome{Ending: report.Reached, MetAt: 41, ProvenAt: 10}},
 		"gate opened too late": {"cvo-not-upgradeable", 9, scenario.Timings{},
-			outcome{Ending: Proven, ProvenAt: 10, Root: "ConfigMap/openshift-config/admin-acks"}},
+			outcome{Ending: report.Proven, ProvenAt: 10, Root: "ConfigMap/openshift-config/admin-acks"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			moments := corpus.Replay(t, c.recording)[c.request-1:]

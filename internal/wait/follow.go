@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
+	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 )
@@ -43,7 +44,7 @@ func (r *Referee) Follow(ctx context.Context, live *snapshot.Live, stop func(Sta
 	err := Until(ctx, live, func(cluster *snapshot.Snapshot) bool {
 		status := r.Observe(cluster)
 		// Every ending rests on something not having happened, which is also how a dead watch looks.
-		if status.Ending != "" && status.Ending != Blind {
+		if status.Ending != "" && status.Ending != report.Blind {
 			if live.Renew(ctx) != nil {
 				r.status.Ending = ""
 				return false

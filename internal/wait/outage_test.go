@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/hopcheck/hopcheck/e2e/converge"
+	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 )
@@ -62,7 +63,7 @@ func TestStaleStateIsNeverJudged(t *testing.T) {
 	g.Expect(stale.Coverage("Node")).To(Equal(snapshot.Complete))
 	g.Expect(referee.Observe(stale).Ending).To(BeEmpty())
 	g.Expect(referee.Observe(stale.At(stale.Time().Add(20 * time.Minute))).Ending).To(BeEmpty())
-	g.Expect(referee.Observe(stale.At(stale.Time().Add(time.Hour)))).To(And(HaveField("Ending", Blind), HaveField("Causes", BeEmpty())))
+	g.Expect(referee.Observe(stale.At(stale.Time().Add(time.Hour)))).To(And(HaveField("Ending", report.Blind), HaveField("Causes", BeEmpty())))
 
 	api.status.Store(0)
 	g.Eventually(current, time.Minute).Should(HaveExactElements(HaveField("Name", "first-page"), HaveField("Name", "list-2")))

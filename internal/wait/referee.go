@@ -9,28 +9,9 @@ import (
 
 	"github.com/hopcheck/hopcheck/e2e/converge"
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
+	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
-)
-
-// Ending says how a wait ended.
-type Ending string
-
-const (
-	// Reached means that what was awaited came, and held.
-	Reached Ending = "reached"
-	// Proven means that a proven cause held for the confirmation time.
-	Proven Ending = "proven"
-	// Refused means that the cluster refused the release for longer than its grace.
-	Refused Ending = "refused"
-	// Blocked means that there was no wait, since a preflight found a blocker.
-	Blocked Ending = "blocked"
-	// Stalled means that there was no real progress for the stall time.
-	Stalled Ending = "stalled"
-	// TimedOut is the last resort.
-	TimedOut Ending = "timed out"
-	// Blind means that the cluster could not be read, so there is no answer.
-	Blind Ending = "blind"
 )
 
 // longestDiagnosis is the age at which causes are worked out again, though nothing has changed.
@@ -39,7 +20,7 @@ const longestDiagnosis = 10 * time.Second
 // Status is how a wait stands.
 type Status struct {
 	// Ending is "" while the wait goes on.
-	Ending Ending
+	Ending report.Ending
 	// Reason is a sentence on a bad ending.
 	Reason string
 	// Outage is why the cluster cannot be read just now, or nil.
@@ -126,7 +107,7 @@ func (r *Referee) observeOutage(now time.Time, timings scenario.Timings) Status 
 	// A single node takes its API down with it, so a short --stall must not cut an outage short.
 	limit := max(timings.Stall, Timings(scenario.Timings{}, r.lastKnown()).Stall)
 	if lasted := now.Sub(r.outageSince); lasted >= limit || now.Sub(r.began) >= timings.Timeout {
-		r.status.Ending, r.status.Reason = Blind, fmt.Sprintf("the cluster could not be read for %s: %v", lasted.Round(time.Second), r.status.Outage)
+		r.status.Ending, r.status.Reason = report.Blind, fmt.Sprintf("the cluster could not be read for %s: %v", lasted.Round(time.Second), r.status.Outage)
 	}
 	return r.status
 }
@@ -147,27 +128,27 @@ func (r *Referee) hold(holding *bool, since *time.Duration, holds bool) time.Dur
 	return r.watched - *since
 }
 
-func (r *Referee) decide(cluster *snapshot.Snapshot, timings scenario.Timings) (Ending, string) {
+func (r *Referee) decide(cluster *snapshot.Snapshot, timings scenario.Timings) (report.Ending, string) {
 	goals := r.status.Goals
 	if unknown := goals.In(converge.Unknown); len(unknown) > 0 {
-		return Blind, unknown.String()
+		return report.Blind, unknown.String()
 	}
 	if held := r.hold(&r.met, &r.metAt, goals.Converged()); r.met {
 		if held >= timings.Settle {
-			return Reached, ""
+			return report.Reached, ""
 		}
 		return "", ""
 	}
 	if cause, ok := r.confirmed(timings.Confirm); ok {
-		return Proven, fmt.Sprintf("%s held for %s, and cannot heal by itself", cause.Rule, timings.Confirm)
+		return report.Proven, fmt.Sprintf("%s held for %s, and cannot heal by itself", cause.Rule, timings.Confirm)
 	}
 	switch {
 	case r.hold(&r.refused, &r.refusedAt, r.target.Refused(cluster)) >= timings.Accept:
-		return Refused, fmt.Sprintf("the cluster has refused the release for %s", timings.Accept)
+		return report.Refused, fmt.Sprintf("the cluster has refused the release for %s", timings.Accept)
 	case r.watched-r.movedAt >= timings.Stall:
-		return Stalled, fmt.Sprintf("there has been no real progress for %s", timings.Stall)
+		return report.Stalled, fmt.Sprintf("there has been no real progress for %s", timings.Stall)
 	case r.last.Sub(r.began) >= timings.Timeout:
-		return TimedOut, fmt.Sprintf("the cluster did not converge within %s", timings.Timeout)
+		return report.TimedOut, fmt.Sprintf("the cluster did not converge within %s", timings.Timeout)
 	}
 	return "", ""
 }
@@ -201,5 +182,5 @@ func (r *Referee) confirmed(confirm time.Duration) (diagnose.Cause, bool) {
 
 // Question gives what a diagnosis of the wait's ending should ask.
 func (r *Referee) Question() diagnose.Question {
-	return diagnose.Question{Target: r.target, Stalled: r.status.Ending == Stalled || r.status.Ending == Refused}
+	return diagnose.Question{Target: r.target, Stalled: r.status.Ending == report.Stalled || r.status.Ending == report.Refused}
 }

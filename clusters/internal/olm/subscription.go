@@ -13,6 +13,7 @@ import (
 
 	"github.com/hopcheck/hopcheck/clusters/internal/site"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/lookup"
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
@@ -101,7 +102,7 @@ func (o *OLM) resolve(ctx context.Context, subscription *olmv1alpha1.Subscriptio
 
 // execute carries out the Subscription's plan once it is approved.
 func (o *OLM) execute(ctx context.Context, subscription *olmv1alpha1.Subscription, entries []bundle) error {
-	before, entry := o.Cluster.PlanOf(subscription), indexOf(entries, subscription.Status.CurrentCSV)
+	before, entry := lookup.PlanOf(o.Cluster, subscription), indexOf(entries, subscription.Status.CurrentCSV)
 	if entry < 0 {
 		subscription.Status.CurrentCSV = subscription.Status.InstalledCSV // the channel has changed under the plan
 	}

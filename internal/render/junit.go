@@ -1,10 +1,11 @@
-package report
+package render
 
 import (
 	"encoding/xml"
 	"strings"
 	"time"
 
+	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/internal/redact"
 )
 
@@ -45,7 +46,7 @@ type junitMessage struct {
 }
 
 // JUnit gives the checks as a suite with a name.
-func (r *Result) JUnit(name string) ([]byte, error) {
+func JUnit(r *report.Result, name string) ([]byte, error) {
 	suite := junitSuite{
 		Name: name, Time: r.Seconds, Timestamp: r.Started.Format(time.RFC3339),
 		Properties: []junitProperty{{"scenario", r.Scenario}, {"verdict", string(r.Verdict)}, {"evidence", string(r.Evidence)}},
@@ -55,10 +56,10 @@ func (r *Result) JUnit(name string) ([]byte, error) {
 		headline, _, _ := strings.Cut(text, "\n")
 		testCase, message := junitCase{Name: check.Name, ClassName: r.Scenario, Time: check.Seconds}, &junitMessage{headline, text}
 		switch check.Status {
-		case CheckPassed:
-		case CheckSkipped:
+		case report.CheckPassed:
+		case report.CheckSkipped:
 			suite.Skipped, testCase.Skipped = suite.Skipped+1, message
-		case CheckFlaked:
+		case report.CheckFlaked:
 			suite.Cases = append(suite.Cases, testCase) // a flake is a pass and a failure of one name
 			fallthrough
 		default:

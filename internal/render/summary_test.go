@@ -1,4 +1,4 @@
-package report
+package render
 
 import (
 	"encoding/json"
@@ -11,11 +11,11 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
+	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/monitor"
 	"github.com/hopcheck/hopcheck/internal/testing/browser"
 	"github.com/hopcheck/hopcheck/internal/testing/sample"
-	"github.com/hopcheck/hopcheck/internal/wait"
 )
 
 const markup = `</script><img src=x onerror="document.title='run'"><!--`
@@ -35,11 +35,11 @@ func largeRun(t testing.TB) (dir string) {
 			intervals = append(intervals, monitor.Interval{Kind: monitor.Unready, Object: snapshot.Ref{Kind: "Pod", Namespace: "shop", Name: fmt.Sprint(i, "-", pod)}, From: at(i), To: at(i + 1)})
 		}
 	}
-	result := Result{
-		Verdict: Failed, Scenario: "large", Reason: markup, Started: at(0), Seconds: 500 * 60, Hops: []Hop{{Ending: wait.Stalled}},
-		Causes: []diagnose.Cause{{Object: dns, Summary: markup, Chain: []diagnose.Link{{Object: dns, Fact: markup}}}}, Checks: []Check{{Status: CheckFailed, Message: markup}},
+	result := report.Result{
+		Verdict: report.Failed, Scenario: "large", Reason: markup, Started: at(0), Seconds: 500 * 60, Hops: []report.Hop{{Ending: report.Stalled}},
+		Causes: []diagnose.Cause{{Object: dns, Summary: markup, Chain: []diagnose.Link{{Object: dns, Fact: markup}}}}, Checks: []report.Check{{Status: report.CheckFailed, Message: markup}},
 	}
-	NewWithT(t).Expect(result.WriteTimeline(dir, intervals)).To(Succeed())
+	NewWithT(t).Expect(WriteTimeline(&result, dir, intervals)).To(Succeed())
 	return dir
 }
 

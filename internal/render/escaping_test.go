@@ -1,4 +1,4 @@
-package report
+package render
 
 import (
 	"encoding/xml"
@@ -7,13 +7,14 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
+	"github.com/hopcheck/hopcheck/e2e/report"
 )
 
 const hostile = "<img src=x> ]]> [a](b) @everyone \x1b[2J\x00"
 
 func TestJUnitKeepsClusterTextAsText(t *testing.T) {
 	g := NewWithT(t)
-	data, err := (&Result{Checks: []Check{{Name: "a", Status: CheckFailed, Message: hostile}, {Name: "b", Status: CheckSkipped}, {Name: "c", Status: CheckPassed}}}).JUnit("suite")
+	data, err := JUnit(&report.Result{Checks: []report.Check{{Name: "a", Status: report.CheckFailed, Message: hostile}, {Name: "b", Status: report.CheckSkipped}, {Name: "c", Status: report.CheckPassed}}}, "suite")
 	var parsed junitSuites
 	g.Expect(xml.Unmarshal(data, &parsed), err).To(Succeed())
 	g.Expect(parsed.Suite).To(And(HaveField("Name", "suite"), HaveField("Tests", 3), HaveField("Failures", 1), HaveField("Skipped", 1)))

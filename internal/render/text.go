@@ -1,4 +1,4 @@
-package report
+package render
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 
 	"github.com/hopcheck/hopcheck/e2e/converge"
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
+	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/internal/redact"
 )
 
@@ -17,8 +18,8 @@ const (
 	causesListed = 12
 )
 
-// Text summarises a run for a terminal. The first cause comes last, where the eye is.
-func (r *Result) Text() string {
+// ResultText summarises a run for a terminal. The first cause comes last, where the eye is.
+func ResultText(r *report.Result) string {
 	var text strings.Builder
 	for _, hop := range r.Hops {
 		if hop.Ending != "" {
@@ -31,12 +32,12 @@ func (r *Result) Text() string {
 		}
 	}
 	for _, check := range r.Checks {
-		if check.Status == CheckFlaked {
+		if check.Status == report.CheckFlaked {
 			fmt.Fprintf(&text, "  flake: %s\n", redact.Line(check.Message, 200))
 		}
 	}
 	for _, issue := range r.KnownIssues {
-		if issue.State != IssueUsed {
+		if issue.State != report.IssueUsed {
 			fmt.Fprintf(&text, "  %s known issue: %s (until %s)\n", issue.State, issue.Link, issue.Expires)
 		}
 	}
@@ -150,7 +151,7 @@ func ForecastText(f diagnose.Forecast) string {
 }
 
 // onKubernetes is empty for a hop that ended before its version was read.
-func onKubernetes(hop Hop) string {
+func onKubernetes(hop report.Hop) string {
 	if hop.Kubernetes == "" {
 		return ""
 	}

@@ -1,4 +1,4 @@
-package report
+package render
 
 import (
 	"bytes"
@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/internal/monitor"
 	"github.com/hopcheck/hopcheck/internal/page"
 	"github.com/hopcheck/hopcheck/internal/redact"
@@ -69,7 +70,7 @@ func rowOf(interval monitor.Interval) (group, name string) {
 	return group, object.Name
 }
 
-func (r *Result) chart(intervals []monitor.Interval) chart {
+func chartOf(r *report.Result, intervals []monitor.Interval) chart {
 	blamed := map[string]bool{}
 	for _, cause := range r.Causes[:min(len(r.Causes), 1)] {
 		blamed[cause.Object.String()] = true
@@ -100,7 +101,7 @@ func (r *Result) chart(intervals []monitor.Interval) chart {
 }
 
 // WriteTimeline writes the HTML summary and Sippy's intervals into dir.
-func (r *Result) WriteTimeline(dir string, intervals []monitor.Interval) error {
+func WriteTimeline(r *report.Result, dir string, intervals []monitor.Interval) error {
 	intervals = slices.Clone(intervals)
 	for i := range intervals {
 		end := r.Started.Add(time.Duration(r.Seconds * float64(time.Second)))
@@ -108,26 +109,26 @@ func (r *Result) WriteTimeline(dir string, intervals []monitor.Interval) error {
 			interval.To = slices.MaxFunc([]time.Time{end, interval.From}, time.Time.Compare)
 		}
 	}
-	checks := map[Status][]Check{}
+	checks := map[report.Status][]report.Check{}
 	for _, check := range r.Checks {
 		check.Name = strings.TrimPrefix(check.Name, "[sig-hopcheck] ")
 		checks[check.Status] = append(checks[check.Status], check)
 	}
 	type section struct {
-		Status Status
-		Checks []Check
+		Status report.Status
+		Checks []report.Check
 	}
 	var sections []section
-	for _, status := range []Status{CheckFailed, CheckFlaked, CheckPassed, CheckSkipped} {
+	for _, status := range []report.Status{report.CheckFailed, report.CheckFlaked, report.CheckPassed, report.CheckSkipped} {
 		sections = append(sections, section{status, checks[status]})
 	}
 	html, err := page.Render("summary", struct {
-		*Result
+		*report.Result
 		Sections []section
 		Chart    chart
-	}{r, sections, r.chart(intervals)})
+	}{r, sections, chartOf(r, intervals)})
 	var events, spyglass bytes.Buffer
-	all, shown := r.sippy(intervals)
+	all, shown := sippy(r, intervals)
 	if err = errors.Join(err, JSON(&events, all), JSON(&spyglass, shown)); err != nil {
 		return err
 	}

@@ -1,4 +1,4 @@
-package report
+package render
 
 import (
 	"cmp"
@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/internal/monitor"
-	"github.com/hopcheck/hopcheck/internal/wait"
 )
 
 var intervalsFile = regexp.MustCompile(`^e2e-(events|timelines_spyglass)_\d{8}-\d{6}\.json$`)
@@ -87,27 +87,27 @@ func toSippy(interval monitor.Interval) sippyInterval {
 }
 
 // markers gives the instants by which Sippy finds the upgrade.
-func (r *Result) markers(hop monitor.Interval) []sippyInterval {
+func markers(r *report.Result, hop monitor.Interval) []sippyInterval {
 	mark := func(reason string, at time.Time) sippyInterval {
 		item := toSippy(hop)
 		item.Message.Reason, item.From, item.To = reason, at, at
 		return item
 	}
 	last := "UpgradeFailed"
-	if number, _ := strconv.Atoi(hop.Object.Name); number > 0 && number <= len(r.Hops) && r.Hops[number-1].Ending == wait.Reached {
+	if number, _ := strconv.Atoi(hop.Object.Name); number > 0 && number <= len(r.Hops) && r.Hops[number-1].Ending == report.Reached {
 		last = "UpgradeComplete"
 	}
 	return []sippyInterval{mark("UpgradeStarted", hop.From), mark(last, hop.To)}
 }
 
 // sippy gives all intervals, and those that Sippy shows first.
-func (r *Result) sippy(intervals []monitor.Interval) (all, shown sippyFile) {
+func sippy(r *report.Result, intervals []monitor.Interval) (all, shown sippyFile) {
 	all.Items = []sippyInterval{}
 	for _, interval := range intervals {
 		switch interval.Kind {
 		case monitor.Boot, monitor.Sampled:
 		case monitor.Hop:
-			all.Items = append(all.Items, r.markers(interval)...)
+			all.Items = append(all.Items, markers(r, interval)...)
 		default:
 			all.Items = append(all.Items, toSippy(interval))
 		}
