@@ -29,7 +29,8 @@ func TestHostedClusterThroughItsManagementCluster(t *testing.T) {
 	u.Expect(u.oc("get hostedcluster,nodepool -n clusters")).To(MatchRegexp(`(?s)4\.17\.5 .*Completed.*4\.16\.20`))
 	u.Expect(strings.Fields(inGuest("get nodes -o name"))).To(Equal(nodes))
 
-	u.hopcheck(0, "run --to quay.io/openshift-release-dev/ocp-release:4.17.6-x86_64"+hosted)
+	_, stderr := u.hopcheck(0, u.killAt("for NodePool", "run --to quay.io/openshift-release-dev/ocp-release:4.17.6-x86_64"+hosted))
+	u.Expect(stderr).NotTo(ContainSubstring("requested"))
 	u.Expect(strings.Fields(inGuest("get nodes -o name"))).To(And(HaveLen(2), Not(ContainElement(BeElementOf(nodes)))))
 	u.Expect(u.diagnose(0, hosted).Version).To(Equal("4.17.6"))
 

@@ -147,8 +147,9 @@ func TestROSA(t *testing.T) {
 	u.expectCause("adhoc", stdout, "ROSACluster/hc-")
 
 	u.trouble("")
-	_, stderr := u.hopcheck(0, "run --to 4.17.6"+rosa)
-	u.Expect(stderr).To(MatchRegexp(`(?s)ROSA will upgrade machine pool.*converged at 4.17.6`))
+	u.Expect(os.Remove(u.dir+"/cloud/policy")).To(Succeed(), "the cancelled upgrade")
+	_, stderr := u.hopcheck(0, u.killAt("ROSA will upgrade the control plane", "run --to 4.17.6"+rosa))
+	u.Expect(stderr).To(And(MatchRegexp(`(?s)ROSA will upgrade machine pool.*converged at 4.17.6`), Not(MatchRegexp("upgrade the control plane|proven"))))
 	u.Expect(filepath.Glob(u.dir+"/cloud/policy*")).To(BeEmpty(), "the run ended before ROSA had finished")
 	u.Expect(strings.Contains(u.artifacts(), "hunter2")).To(BeFalse())
 }

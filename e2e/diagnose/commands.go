@@ -8,6 +8,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/platform"
 	"github.com/hopcheck/hopcheck/internal/redact"
 )
 
@@ -25,8 +26,13 @@ func resourceName(ref snapshot.Ref) string {
 }
 
 func getCommand(ref snapshot.Ref) string {
-	if ref.Kind == "Secret" {
+	switch ref.Kind {
+	case "Secret":
 		return oc(ref.Namespace, "get", resourceName(ref))
+	case platform.ROSACluster:
+		return shellescape.QuoteCommand([]string{"rosa", "describe", "upgrade", "--cluster=" + ref.Name})
+	case platform.ROSAMachinePool:
+		return shellescape.QuoteCommand([]string{"rosa", "describe", "upgrade", "--cluster=" + ref.Namespace, "--machinepool=" + ref.Name})
 	}
 	return oc(ref.Namespace, "get", resourceName(ref), "-o", "yaml")
 }

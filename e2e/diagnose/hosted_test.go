@@ -10,6 +10,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/hopcheck/hopcheck/e2e/converge"
+	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/platform"
 	"github.com/hopcheck/hopcheck/internal/testing/sample"
 )
 
@@ -59,4 +62,29 @@ func hostedMechanisms() map[string]mechanism {
 func TestAFinishedHostedClusterHasConverged(t *testing.T) {
 	d := diagnoseAfter(hosted(func(cluster, *hyperv1.HostedCluster, *hyperv1.NodePool) {}))
 	NewWithT(t).Expect(d.Verdict).To(Equal(Converged), "%s", d.Goals)
+}
+
+// A service rolls etcd and the API servers out before the guest's ClusterVersion hears of the upgrade.
+func TestAGuestCannotProveThatNothingWasRequested(t *testing.T) {
+	g := NewWithT(t)
+	service := snapshot.Ref{Kind: platform.ROSACluster, Name: "guest"}
+	question := Question{Target: converge.Target{Version: "4.17.9", Steps: []converge.Step{{Object: service, Fact: "its upgrade is started"}}}}
+	c := sample.Healthy()
+	g.Expect(Diagnose(c.Snapshot(), question).Causes).To(ContainElement(HaveField("Rule", ruleNotRequested)))
+
+	c.Host()
+	d := Diagnose(c.Snapshot(), question)
+	g.Expect(d.Verdict).To(Equal(Progressing), "%s", d.Causes)
+	question.Stalled = true
+	g.Expect(Diagnose(c.Snapshot(), question).Causes[0].Object).To(Equal(service))
+}
+
+func TestROSAIsShownWithItsOwnProgram(t *testing.T) {
+	for command, object := range map[string]snapshot.Ref{
+		"rosa describe upgrade --cluster=guest":                       {Kind: platform.ROSACluster, Name: "guest"},
+		"rosa describe upgrade --cluster=guest --machinepool=workers": {Kind: platform.ROSAMachinePool, Namespace: "guest", Name: "workers"},
+	} {
+		d := Diagnose(sample.Healthy().Snapshot(), Question{Target: converge.Target{Steps: []converge.Step{{Object: object, Fact: "cancelled", Failed: true}}}})
+		NewWithT(t).Expect(d.Causes).To(ConsistOf(HaveField("Commands", ConsistOf(command))))
+	}
 }

@@ -100,8 +100,8 @@ func (w *walk) notRequested(cv *configv1.ClusterVersion) []Cause {
 	switch invalid := platform.VersionCondition(cv, "Invalid"); {
 	case invalid.True():
 		return found(ruleNotRequested, Proven, ref, "%s", invalid).fix("correct spec, or clear the request with `oc adm upgrade --clear`").list()
-	case w.asked.Hosted != nil:
-		return nil // the request is on the HostedCluster
+	case w.asked.Hosted != nil, w.cluster.Hosted():
+		return nil // the request is on the HostedCluster, and reaches the guest only after the new API servers
 	case platform.SameRelease(aim, w.target):
 		if completed && platform.SameRelease(newest, w.target) && w.target.Version != "" && newest.Version != w.target.Version {
 			return found(ruleNotRequested, Proven, ref, "the image is version %s, not %s", newest.Version, w.target.Version).

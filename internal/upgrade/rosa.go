@@ -189,8 +189,8 @@ func (*rosa) Accepted(cluster *snapshot.Snapshot, target converge.Target) bool {
 	return accepted(cluster, target)
 }
 
-func poolRef(pool machinePool) snapshot.Ref {
-	return snapshot.Ref{Kind: "ROSAMachinePool", Name: pool.ID}
+func (d *rosa) poolRef(pool machinePool) snapshot.Ref {
+	return snapshot.Ref{Kind: platform.ROSAMachinePool, Namespace: d.Cluster, Name: pool.ID}
 }
 
 func (d *rosa) Steps() []converge.Step { return d.steps }
@@ -231,11 +231,11 @@ func (d *rosa) steerPools(ctx context.Context, version string) error {
 			return err
 		case now.state != "" && now.state != "completed":
 			delete(d.unscheduled, pool.ID)
-			steps = append(steps, converge.Step{Object: poolRef(pool), Fact: now.String(), Failed: now.failed()})
+			steps = append(steps, converge.Step{Object: d.poolRef(pool), Fact: now.String(), Failed: now.failed()})
 		case !pool.at(version):
 			// ROSA offers a pool the version only a while after the control plane has reached it.
 			d.unscheduled[pool.ID] = cmp.Or(d.unscheduled[pool.ID], time.Now())
-			step := converge.Step{Object: poolRef(pool), Fact: "its upgrade has just been scheduled"}
+			step := converge.Step{Object: d.poolRef(pool), Fact: "its upgrade has just been scheduled"}
 			if err := d.schedule(ctx, pool.ID, version); err != nil {
 				step.Fact, step.Failed = err.Error(), time.Since(d.unscheduled[pool.ID]) > d.clock(rosaPatience)
 			}

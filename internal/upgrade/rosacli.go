@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/platform"
 	"github.com/hopcheck/hopcheck/internal/tool"
 )
 
@@ -23,7 +24,7 @@ type ROSA struct {
 }
 
 // Ref names the cluster in a diagnosis.
-func (r ROSA) Ref() snapshot.Ref { return snapshot.Ref{Kind: "ROSACluster", Name: r.Cluster} }
+func (r ROSA) Ref() snapshot.Ref { return snapshot.Ref{Kind: platform.ROSACluster, Name: r.Cluster} }
 
 // policy is a scheduled upgrade, of the control plane or of one machine pool. The zero value is none.
 type policy struct {
