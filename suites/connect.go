@@ -41,21 +41,20 @@ func (r *run) connect(ctx context.Context, s *step) (err error) {
 	if r.result.Notes = append(r.result.Notes, r.cluster.Notes...); r.cluster.InstallFailure != nil {
 		return r.diagnoseInstall(ctx)
 	}
+	patience := attach.FirstContact
 	if r.options.Resume {
 		r.display.Step("reaching the cluster again")
-		if err = attach.AwaitReturn(ctx, r.cluster.Config); err != nil {
-			return err
-		}
+		patience = attach.Return
 	}
 	r.watching, r.stopWatching = context.WithCancel(context.WithoutCancel(ctx))
 	var hosted *converge.HostedTarget
-	if r.config, r.live, hosted, err = attach.Watch(ctx, r.watching, r.cluster.Config, r.cluster.HostedCluster); err != nil {
+	if r.config, r.live, hosted, err = attach.Watch(ctx, r.watching, r.cluster.Config, r.cluster.HostedCluster, patience); err != nil {
 		return err
 	}
 	if r.client, err = kubernetes.NewForConfig(r.config); err != nil {
 		return err
 	}
-	cluster, err := attach.First(ctx, r.live)
+	cluster, err := attach.First(ctx, r.live, patience)
 	if err != nil {
 		return err
 	}

@@ -86,7 +86,7 @@ func awaitConverged(ctx context.Context, cluster *clusters.Cluster, progress *di
 	defer progress.Clear()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	_, live, hosted, err := attach.Watch(ctx, ctx, cluster.Config, cluster.HostedCluster)
+	_, live, hosted, err := attach.Watch(ctx, ctx, cluster.Config, cluster.HostedCluster, attach.FirstContact)
 	if err != nil {
 		return err
 	}

@@ -91,6 +91,22 @@ func (a *api) open(ctx context.Context, k *kind, version string, query url.Value
 	return response.Body, nil
 }
 
+// ready reports whether the server has finished starting, after which its refusals are meant.
+func (a *api) ready(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, a.base.JoinPath("readyz").String(), nil)
+	if err != nil {
+		return false
+	}
+	response, err := a.client.Do(request)
+	if err != nil {
+		return false
+	}
+	defer response.Body.Close()
+	return response.StatusCode == http.StatusOK
+}
+
 func statusError(code int, k *kind, body []byte) error {
 	var status metav1.Status
 	if json.Unmarshal(body, &status) == nil && status.Code != 0 {

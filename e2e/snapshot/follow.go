@@ -35,6 +35,7 @@ type follower struct {
 	version         string
 	resourceVersion string // "" means that a list is needed
 	lastHealthy     time.Time
+	sawOutage       bool
 }
 
 func (f *follower) run(ctx context.Context) {
@@ -42,6 +43,8 @@ func (f *follower) run(ctx context.Context) {
 	var troubleSince, refusedSince time.Time
 	for ctx.Err() == nil {
 		started := time.Now()
+		// A kind that was never read is believed to be unreadable at once, unless the server may be starting.
+		credible := f.lastHealthy.IsZero() && (!f.sawOutage || !refusedSince.IsZero() && f.live.api.ready(ctx))
 		err := f.listAndWatch(ctx)
 		if errors.Is(err, errRenewed) {
 			continue
@@ -53,15 +56,16 @@ func (f *follower) run(ctx context.Context) {
 		pause := wait.Jitter(min(firstRetry+time.Since(troubleSince)/10, lastRetry), 0.2)
 		coverage, isUnreadable := unreadable(err)
 		if !isUnreadable {
-			refusedSince = time.Time{}
+			refusedSince, f.sawOutage = time.Time{}, true
 		} else if refusedSince.IsZero() {
 			refusedSince = time.Now()
 		}
 		switch {
 		case isUnreadable && !f.live.covers(f.kind) && !f.kind.untyped():
+			f.sawOutage = false
 			pause = f.recheck() // the first answer stands, or a starting server's 403 would replace a 404
-		case isUnreadable && (f.lastHealthy.IsZero() || time.Since(refusedSince) > platform.APIServerStart):
-			f.resourceVersion = ""
+		case isUnreadable && (credible && f.lastHealthy.IsZero() || time.Since(refusedSince) > platform.APIServerStart):
+			f.resourceVersion, f.sawOutage = "", false
 			f.live.replace(f.kind, coverage, nil)
 			f.live.setTrouble(f.kind, nil)
 			pause = f.recheck()

@@ -18,12 +18,17 @@ import (
 type restartingAPI struct {
 	// status is 0 while nothing listens.
 	status atomic.Int32
+	// ready makes /readyz pass whatever the status.
+	ready atomic.Bool
 }
 
 func (a *restartingAPI) RoundTrip(request *http.Request) (*http.Response, error) {
 	status := int(a.status.Load())
 	if status == 0 {
 		return nil, syscall.ECONNREFUSED
+	}
+	if request.URL.Path == "/readyz" && a.ready.Load() {
+		status = http.StatusOK
 	}
 	body := `{"metadata":{"resourceVersion":"1"},"items":[{"metadata":{"name":"only"}}]}`
 	if request.URL.Query().Has("watch") {
@@ -56,6 +61,35 @@ func TestARefusalIsDoubtedHoweverLongTheServerWasAway(t *testing.T) {
 			g.Expect(refused.Coverage("Node")).To(Equal(coverage))
 			g.Expect(refused.Stale()).To(Succeed())
 			g.Expect(after(http.StatusOK, time.Minute).Coverage("Node")).To(Equal(Complete))
+		})
+	}
+}
+
+func TestAFirstRefusalIsDoubtedOnlyWhileTheServerMayBeStarting(t *testing.T) {
+	for name, server := range map[string]struct {
+		away, refusing time.Duration
+		ready          bool
+		want           Coverage
+	}{
+		"it was never away":   {refusing: time.Millisecond, want: Forbidden},
+		"it is starting":      {away: 10 * time.Second, refusing: 45 * time.Second, want: NotCaptured},
+		"it has started":      {away: 10 * time.Second, refusing: 5 * time.Second, ready: true, want: Forbidden},
+		"it never gets ready": {away: 10 * time.Second, refusing: 2 * time.Minute, want: Forbidden},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			g, api := NewWithT(t), &restartingAPI{}
+			api.ready.Store(server.ready)
+			if server.away == 0 {
+				api.status.Store(http.StatusForbidden)
+			}
+			live, err := Watch(t.Context(), &rest.Config{Host: "http://localhost", Transport: api}, "Node")
+			g.Expect(err).NotTo(HaveOccurred())
+			time.Sleep(server.away)
+			api.status.Store(http.StatusForbidden)
+			time.Sleep(server.refusing)
+
+			g.Expect(live.Snapshot().Coverage("Node")).To(Equal(server.want), name)
+			g.Expect(live.Snapshot().Stale() != nil).To(Equal(server.want == NotCaptured), name)
 		})
 	}
 }

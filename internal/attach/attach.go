@@ -19,25 +19,28 @@ import (
 	"github.com/hopcheck/hopcheck/internal/wait"
 )
 
-// firstContactLimit is short: a cluster that has never answered is most likely not there.
 const (
-	firstContactLimit = 15 * time.Second
-	halfMadeLimit     = 2 * time.Minute
+	// FirstContact is the patience for a cluster that has never answered, and so is most likely not there.
+	FirstContact = 15 * time.Second
+	// Return is the patience for one that has answered before. Its only master may be rebooting.
+	Return = platform.ProgressDeadline
+
+	halfMadeLimit = 2 * time.Minute
 )
 
 // Watch follows the cluster of config until watching ends. If hosted is not nil, it follows that
 // guest with its management side instead. It gives the settings of the cluster that it follows.
-func Watch(ctx, watching context.Context, config *rest.Config, hosted *types.NamespacedName) (*rest.Config, *snapshot.Live, *converge.HostedTarget, error) {
+func Watch(ctx, watching context.Context, config *rest.Config, hosted *types.NamespacedName, patience time.Duration) (*rest.Config, *snapshot.Live, *converge.HostedTarget, error) {
+	if err := awaitReady(ctx, config, patience); err != nil {
+		return nil, nil, nil, err
+	}
 	if hosted == nil {
-		if err := awaitReady(ctx, config, firstContactLimit); err != nil {
-			return nil, nil, nil, err
-		}
 		live, err := snapshot.Watch(watching, config)
 		return config, live, nil, err
 	}
 	guest, err := upgrade.GuestConfig(ctx, config, hosted.Namespace, hosted.Name)
 	if err == nil {
-		err = awaitReady(ctx, guest, firstContactLimit)
+		err = awaitReady(ctx, guest, patience)
 	}
 	if err != nil {
 		return nil, nil, nil, err
@@ -50,11 +53,11 @@ func Watch(ctx, watching context.Context, config *rest.Config, hosted *types.Nam
 }
 
 // First waits for the first current snapshot.
-func First(ctx context.Context, live *snapshot.Live) (cluster *snapshot.Snapshot, err error) {
+func First(ctx context.Context, live *snapshot.Live, patience time.Duration) (cluster *snapshot.Snapshot, err error) {
 	began := time.Now()
 	err = wait.Until(ctx, live, func(latest *snapshot.Snapshot) bool {
 		cluster = latest
-		limit := firstContactLimit
+		limit := patience
 		if latest.Coverage("ClusterVersion") != snapshot.NotCaptured {
 			limit = platform.ProgressDeadline // it answers, and listing a large cluster takes time
 		}
@@ -80,11 +83,11 @@ func Read(ctx context.Context, config *rest.Config, hosted *types.NamespacedName
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	guest, live, target, err := Watch(ctx, ctx, config, hosted)
+	guest, live, target, err := Watch(ctx, ctx, config, hosted, FirstContact)
 	if err != nil {
 		return nil, nil, nil, err
 	}
-	cluster, err := First(ctx, live)
+	cluster, err := First(ctx, live, FirstContact)
 	return guest, cluster, target, err
 }
 

@@ -9,16 +9,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
-
-	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
 const readyRetry = 200 * time.Millisecond
-
-// AwaitReturn waits for a cluster that has answered before. Its only master may be rebooting.
-func AwaitReturn(ctx context.Context, config *rest.Config) error {
-	return awaitReady(ctx, config, platform.ProgressDeadline)
-}
 
 // awaitReady gives a starting API server its time, since it answers 403 and 404 for kinds that it will soon serve.
 // One that stays unready is read as it is, for it may be what needs a diagnosis. One that does not
@@ -29,7 +22,7 @@ func awaitReady(ctx context.Context, config *rest.Config, patience time.Duration
 		return err
 	}
 	began := time.Now()
-	limited, cancel := context.WithTimeout(ctx, max(patience, firstContactLimit))
+	limited, cancel := context.WithTimeout(ctx, max(patience, FirstContact))
 	defer cancel()
 	var unanswered error
 	for {

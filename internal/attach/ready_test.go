@@ -27,7 +27,7 @@ func booting(t *testing.T, answers ...int) (*rest.Config, *atomic.Int32) {
 func TestAServerThatIsAwayIsWaitedFor(t *testing.T) {
 	g := NewWithT(t)
 	config, asked := booting(t, 0, http.StatusForbidden, http.StatusInternalServerError, http.StatusOK)
-	g.Expect(AwaitReturn(t.Context(), config)).To(Succeed())
+	g.Expect(awaitReady(t.Context(), config, Return)).To(Succeed())
 	g.Expect(asked.Load()).To(BeEquivalentTo(4))
 }
 
