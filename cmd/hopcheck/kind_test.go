@@ -60,7 +60,7 @@ func TestKindNamesTheBudget(t *testing.T) {
 	u.up("--version 1.29.4 --fault budget-blocks-drain" + kind)
 	stdout, _ := u.hopcheck(0, "cluster list")
 	u.Expect(stdout).To(MatchRegexp(`test +kind +kept +1.29.4`))
-	stdout, _ = u.hopcheck(1, "run --to 1.30.3 --settle 2s --confirm 5s --skip-workloads --skip-preflight --kubeconfig "+u.kubeconfig)
+	stdout, _ = u.hopcheck(1, u.killAt("worker: kubeadm upgrade node", "run --to 1.30.3 --settle 2s --confirm 5s --skip-workloads --skip-preflight --kubeconfig "+u.kubeconfig))
 	u.expectCause("adhoc", stdout, "PodDisruptionBudget/shop/db")
 }
 

@@ -36,6 +36,8 @@ const (
 	// A node in a container has no kernel config to verify, and an image that is truly missing is diagnosed later.
 	ignoredChecks   = "--ignore-preflight-errors=SystemVerification,ImagePull"
 	kubeadmAttempts = 5
+	// The kubeadm of a run that was killed goes on in its node, and the next must wait for it.
+	alone = `exec 9<"${1%/*}"; flock 9; exec "$@"`
 	// These take the folder with the new programs.
 	replaceKubelet = `for program in kubeadm kubectl kubelet; do install "$1/$program" "$(command -v "$program")"; done; systemctl restart kubelet`
 	kubeletStaysUp = `[ "$(systemctl show kubelet --property NRestarts --value)" -lt 3 ] || { journalctl --unit kubelet --no-pager --output cat | grep -iE 'error|unknown flag|failed' | tail -n 3; exit 1; }`
@@ -151,6 +153,7 @@ func (r refusal) neverBegan() bool {
 // runKubeadm bears the false starts that a healthy cluster gives. The control plane's new kubelet may restart
 // the API server seconds after it has reported ready, and kubeadm gives its trial Job only 15 seconds.
 func (d *kubeadm) runKubeadm(ctx context.Context, node string, command []string) error {
+	command = append([]string{"sh", "-ec", alone, "sh"}, command...)
 	for attempt := 1; ; attempt++ {
 		err := d.run(ctx, node, command...)
 		if refused, _ := errors.AsType[refusal](err); attempt == kubeadmAttempts || !refused.neverBegan() {
@@ -165,6 +168,11 @@ func (d *kubeadm) runKubeadm(ctx context.Context, node string, command []string)
 }
 
 func (d *kubeadm) upgrade(ctx context.Context, nodes []string, version string) error {
+	first, cluster := nodes[0], d.live.Snapshot()
+	nodes = slices.DeleteFunc(slices.Clone(nodes), func(name string) bool {
+		node := snapshot.Get[*corev1.Node](cluster, "", name)
+		return runsKubelet(node, version) && node.Annotations[cordonAnnotation] == ""
+	})
 	// kube-proxy rolls on every node as soon as the control plane is done.
 	dirs := make([]string, len(nodes))
 	for i, node := range nodes {
@@ -175,14 +183,11 @@ func (d *kubeadm) upgrade(ctx context.Context, nodes []string, version string) e
 	}
 	for i, name := range nodes {
 		command := []string{dirs[i] + "/kubeadm", "upgrade", "node", ignoredChecks}
-		if i == 0 {
+		if name == first {
 			command = []string{dirs[i] + "/kubeadm", "upgrade", "apply", "v" + version, "--yes", ignoredChecks}
 			if strings.Contains(version, "-") {
 				command = append(command, "--allow-experimental-upgrades")
 			}
-		}
-		if node := snapshot.Get[*corev1.Node](d.live.Snapshot(), "", name); runsKubelet(node, version) && node.Annotations[cordonAnnotation] == "" {
-			continue
 		}
 		if err := d.upgradeNode(ctx, name, version, dirs[i], command); err != nil {
 			return err
@@ -281,6 +286,9 @@ func (d *kubeadm) Steps() []converge.Step {
 
 // Withdraw stops the work where it is.
 func (d *kubeadm) Withdraw(ctx context.Context, _ converge.Target) (bool, error) {
+	if d.stop == nil { // a resumed run that ended before it took the work up
+		return false, nil
+	}
 	d.stop()
 	select {
 	case <-d.ended:

@@ -5,6 +5,9 @@ import (
 	"errors"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"sync/atomic"
 	"testing"
 
@@ -12,6 +15,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
+	"github.com/hopcheck/hopcheck/e2e/converge"
 	"github.com/hopcheck/hopcheck/internal/tool"
 )
 
@@ -79,4 +83,33 @@ func TestKubeadmRunsAgainOnlyIfItNeverBegan(t *testing.T) {
 			}
 		})
 	}
+}
+
+// thisMachine is every node.
+type thisMachine struct{ Machines }
+
+func (thisMachine) Run(ctx context.Context, _ string, command ...string) error {
+	return tool.Command{Args: command}.Run(ctx)
+}
+
+func TestKubeadmKeepsASecondOneOut(t *testing.T) {
+	if _, err := exec.LookPath("flock"); err != nil {
+		t.Skip("this machine, unlike a node, has no flock")
+	}
+	g := NewWithT(t)
+	dir := filepath.Join(t.TempDir(), "a folder")
+	g.Expect(os.Mkdir(dir, 0o700)).To(Succeed())
+	g.Expect(os.Symlink("/bin/sh", dir+"/kubeadm")).To(Succeed())
+	driver := &kubeadm{machines: thisMachine{}}
+	const lockIsTaken = 7
+	tryLock := []string{dir + "/kubeadm", "-c", `flock --nonblock --conflict-exit-code 7 "$0" true`, dir}
+
+	refused, _ := errors.AsType[refusal](driver.runKubeadm(t.Context(), "worker", tryLock))
+
+	g.Expect(refused.Code).To(Equal(lockIsTaken))
+	g.Expect(driver.run(t.Context(), "worker", tryLock...)).To(Succeed(), "the lock outlived kubeadm")
+}
+
+func TestKubeadmThatNeverBeganHasNothingToWithdraw(t *testing.T) {
+	NewWithT(t).Expect(new(kubeadm).Withdraw(t.Context(), converge.Target{})).To(BeFalse())
 }
