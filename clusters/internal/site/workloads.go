@@ -122,7 +122,7 @@ func (s *Site) Workload(operand world.Operand, version string) client.Object {
 			NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: []corev1.NodeSelectorRequirement{{Key: kubelet.RealLabel, Operator: corev1.NodeSelectorOpDoesNotExist}}}},
 		}}}
 		return &appsv1.DaemonSet{ObjectMeta: meta, Spec: appsv1.DaemonSetSpec{Selector: selector, Template: template,
-			UpdateStrategy: appsv1.DaemonSetUpdateStrategy{RollingUpdate: &appsv1.RollingUpdateDaemonSet{MaxUnavailable: new(intstr.FromString("50%"))}},
+			UpdateStrategy: appsv1.DaemonSetUpdateStrategy{RollingUpdate: &appsv1.RollingUpdateDaemonSet{MaxUnavailable: daemonsAtOnce(version)}},
 		}}
 	case "StatefulSet":
 		return &appsv1.StatefulSet{ObjectMeta: meta, Spec: appsv1.StatefulSetSpec{
@@ -134,6 +134,15 @@ func (s *Site) Workload(operand world.Operand, version string) client.Object {
 		return &batchv1.Job{ObjectMeta: meta, Spec: batchv1.JobSpec{Template: template}}
 	}
 	return &appsv1.Deployment{ObjectMeta: meta, Spec: appsv1.DeploymentSpec{Replicas: &replicas, Selector: selector, Template: template, Strategy: strategy}}
+}
+
+// daemonsAtOnce avoids a bug of Kubernetes before 1.19, which may run OpenShift up to 4.6 here: with room
+// to spare it deletes a terminating pod again, and then waits five minutes for that pod to go.
+func daemonsAtOnce(version string) *intstr.IntOrString {
+	if parsed, err := release.Parse(version); err == nil && !parsed.Minor().AtLeast(4, 7) {
+		return new(intstr.FromInt32(1))
+	}
+	return new(intstr.FromString("50%"))
 }
 
 func container(operand world.Operand, version string) corev1.Container {
