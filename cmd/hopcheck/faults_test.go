@@ -16,7 +16,7 @@ import (
 func (u *user) expectCause(scenario, stdout, wanted string) {
 	u.t.Helper()
 	causes := u.result(scenario).Causes
-	u.Expect(root(causes)).To(HavePrefix(wanted), stdout)
+	u.Expect(root(causes)).To(HavePrefix(wanted), "%s", stdout)
 	u.Expect(stdout).To(HaveSuffix(causes[0].Headline() + "\n"))
 	_, failures := u.junit(scenario)
 	u.Expect(failures).To(HaveEach(HavePrefix(causes[0].Headline())))

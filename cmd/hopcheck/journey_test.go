@@ -72,7 +72,7 @@ workloads:
 		check("gone on new connections", report.CheckSkipped, "did not answer before the hop"),
 		check("Assertion 1", report.CheckPassed, ""),
 		check("Assertion 2", report.CheckFailed, "does not hold"),
-	), stdout)
+	), "%s", stdout)
 	u.Expect(result.KnownIssues).To(HaveExactElements(HaveField("State", report.IssueUsed), HaveField("State", report.IssueExpired), HaveField("State", report.IssueUnused)))
 	u.Expect(stdout).To(And(ContainSubstring("expired known issue: https://bugs.test/2"), ContainSubstring("unused known issue: https://bugs.test/3")))
 	cases, _ := u.junit("rough")

@@ -174,9 +174,9 @@ func TestABadNetworkChangesNoVerdict(t *testing.T) {
 	n.silenced.Store(time.Now().UnixNano())
 	u.oc("adm cordon master-0")
 	stdout, _ = u.finish(session, 1)
-	u.Expect(root(u.result("adhoc").Causes)).To(Equal("Node/master-0"), stdout)
+	u.Expect(root(u.result("adhoc").Causes)).To(Equal("Node/master-0"), "%s", stdout)
 
-	session = u.start(run + " --to 4.16.23 --confirm 1h --stall 20s")
+	session = u.start(run + " --to 4.16.23 --confirm 1h --stall 20s --timeout 30s")
 	u.Eventually(session.Err, patience).Should(gbytes.Say("node-cordoned"))
 	n.fail(0, 1<<30)
 	stdout, _ = u.finish(session, 3)

@@ -16,6 +16,8 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/platform"
+	"github.com/hopcheck/hopcheck/internal/testing/sample"
 )
 
 // flakyAPI serves nodes in two pages, and does on cue what a real API server cannot be made to.
@@ -64,6 +66,15 @@ func TestStaleStateIsNeverJudged(t *testing.T) {
 	g.Expect(referee.Observe(stale).Ending).To(BeEmpty())
 	g.Expect(referee.Observe(stale.At(stale.Time().Add(20 * time.Minute))).Ending).To(BeEmpty())
 	g.Expect(referee.Observe(stale.At(stale.Time().Add(time.Hour)))).To(And(HaveField("Ending", report.Blind), HaveField("Causes", BeEmpty())))
+
+	// A simulated cluster's API server is real, and on a busy machine it restarts slowly.
+	simulated := sample.Healthy()
+	simulated.ClusterVersion().Annotations = map[string]string{platform.SimulatedAnnotation: "true"}
+	referee = NewReferee(converge.Target{}, scenario.Timings{Stall: time.Second})
+	referee.Observe(simulated.Snapshot().At(stale.Time()))
+	referee.Observe(stale)
+	g.Expect(referee.Observe(stale.At(stale.Time().Add(2 * time.Minute))).Ending).To(BeEmpty())
+	g.Expect(referee.Observe(stale.At(stale.Time().Add(4 * time.Minute))).Ending).To(Equal(report.Blind))
 
 	api.status.Store(0)
 	g.Eventually(current, time.Minute).Should(HaveExactElements(HaveField("Name", "first-page"), HaveField("Name", "list-2")))

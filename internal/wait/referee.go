@@ -14,8 +14,12 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 )
 
-// longestDiagnosis is the age at which causes are worked out again, though nothing has changed.
-const longestDiagnosis = 10 * time.Second
+const (
+	// longestDiagnosis is the age at which causes are worked out again, though nothing has changed.
+	longestDiagnosis = 10 * time.Second
+	// shortestOutageLimit holds on a simulated cluster too, whose API server is real and restarts no faster.
+	shortestOutageLimit = 3 * time.Minute
+)
 
 // Status is how a wait stands.
 type Status struct {
@@ -105,7 +109,7 @@ func (r *Referee) observeOutage(now time.Time, timings scenario.Timings) Status 
 	}
 	r.met = false
 	// A single node takes its API down with it, so a short --stall must not cut an outage short.
-	limit := max(timings.Stall, Timings(scenario.Timings{}, r.lastKnown()).Stall)
+	limit := max(timings.Stall, Timings(scenario.Timings{}, r.lastKnown()).Stall, shortestOutageLimit)
 	if lasted := now.Sub(r.outageSince); lasted >= limit || now.Sub(r.began) >= timings.Timeout {
 		r.status.Ending, r.status.Reason = report.Blind, fmt.Sprintf("the cluster could not be read for %s: %v", lasted.Round(time.Second), r.status.Outage)
 	}
