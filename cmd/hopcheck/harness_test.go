@@ -68,6 +68,14 @@ func withClusters(t *testing.T) *user {
 	return u
 }
 
+// skipIfBrief marks a long test whose parts shorter ones go through too.
+func skipIfBrief(t *testing.T) {
+	t.Helper()
+	if os.Getenv("HOPCHECK_TEST_BRIEF") != "" {
+		t.Skip("HOPCHECK_TEST_BRIEF leaves out the longest tests")
+	}
+}
+
 func (u *user) state() string { return filepath.Join(u.dir, "state") }
 
 func (u *user) leftovers() []string {

@@ -27,6 +27,7 @@ func TestFoundingBugs(t *testing.T) {
 	t.Parallel()
 	for _, bug := range foundingBugs() {
 		t.Run(bug.scenario, func(t *testing.T) {
+			skipIfBrief(t)
 			_, stderr := withClusters(t).hopcheck(0, "run "+bug.scenario)
 			NewWithT(t).Expect(stderr).NotTo(ContainSubstring("proven cause"))
 		})

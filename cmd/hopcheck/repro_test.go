@@ -66,6 +66,7 @@ func TestFromAMustGatherToAFix(t *testing.T) {
 }
 
 func TestAFixIsProvedInOneCommand(t *testing.T) {
+	skipIfBrief(t)
 	u := withClusters(t)
 	stdout, _ := u.hopcheck(0, "repro --stall 2m "+corpus.Path(t, "captures", "mg-4.18-ci")+" "+u.write("shop.yaml", customerDatabase)+" --apply "+u.write("fix.yaml", relaxedBudget))
 	u.Expect(stdout).To(And(ContainSubstring("→ 4.19.0: reached"), ContainSubstring("volumes (2)"), ContainSubstring("laid over the twin: PodDisruptionBudget/shop/db")))

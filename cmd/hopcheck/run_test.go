@@ -37,6 +37,7 @@ func TestMinorHop(t *testing.T) {
 
 // The path crosses both ClusterVersion dialects and a refusal that passes, and ends by image.
 func TestThreeHops(t *testing.T) {
+	skipIfBrief(t)
 	u := withClusters(t)
 	u.hopcheck(0, "run "+u.write("old.yaml", `apiVersion: hopcheck/v1
 cluster: {workers: 2}
