@@ -48,6 +48,8 @@ type Kubelets struct {
 	Port int
 	// Cluster gives the present state.
 	Cluster func() *snapshot.Snapshot
+	// Changed gives a channel that closes when that state next changes.
+	Changed func() <-chan struct{}
 	// Mirrored reports whether a mirror registry holds an image.
 	Mirrored func(image string) bool
 
@@ -83,6 +85,7 @@ func (k *Kubelets) Start(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("set up kwok: %w", err)
 	}
+	go k.terminatePods(ctx, client)
 	// kwok logs an error for every pod that is deleted under it.
 	return controller.Start(kwoklog.NewContext(ctx, kwoklog.NewLogger(io.Discard, kwoklog.LevelError)))
 }

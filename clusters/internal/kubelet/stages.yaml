@@ -1,4 +1,5 @@
-# When kwok plays a node or a pod. What a pod's containers then do is decided in runtime.go.
+# When kwok plays a node or a pod. What a pod's containers then do is decided in runtime.go,
+# and when a deleted pod goes in terminate.go.
 apiVersion: kwok.x-k8s.io/v1alpha1
 kind: Stage
 metadata: {name: node-ready}
@@ -46,14 +47,3 @@ spec:
   next:
     statusTemplate: |
       {{ RunPod . (or .status.podIP (PodIPWith .spec.nodeName false .metadata.uid .metadata.name .metadata.namespace)) }}
----
-apiVersion: kwok.x-k8s.io/v1alpha1
-kind: Stage
-metadata: {name: pod-stop}
-spec:
-  resourceRef: {apiGroup: v1, kind: Pod}
-  selector:
-    matchExpressions:
-    - {key: .metadata.deletionTimestamp, operator: Exists}
-  delay: {durationMilliseconds: 20}
-  next: {delete: true}

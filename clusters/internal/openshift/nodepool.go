@@ -9,6 +9,7 @@ import (
 
 	hyperv1 "github.com/openshift/hypershift/api/hypershift/v1beta1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -123,7 +124,11 @@ func (s *StandIn) addNode(ctx context.Context, pool *hyperv1.NodePool, version r
 func (s *StandIn) removeNode(ctx context.Context, node *corev1.Node) error {
 	failures := []error{client.IgnoreNotFound(s.Client.Delete(ctx, node))}
 	for _, pod := range s.Cluster.PodsOn(node.Name) {
-		failures = append(failures, client.IgnoreNotFound(s.Client.Delete(ctx, pod, client.GracePeriodSeconds(0))))
+		// The snapshot may be behind, and a StatefulSet gives a replacement the same name.
+		err := s.Client.Delete(ctx, pod, client.GracePeriodSeconds(0), client.Preconditions{UID: &pod.UID})
+		if !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) {
+			failures = append(failures, err)
+		}
 	}
 	return errors.Join(failures...)
 }

@@ -69,12 +69,12 @@ func New(plane Kubernetes) (*Site, error) {
 // Start follows the workloads and the given kinds, and plays the kubelets, until ctx ends.
 // Mirrored reports whether a mirror registry holds an image.
 func (s *Site) Start(ctx context.Context, mirrored func(image string) bool, kinds ...string) (err error) {
-	kinds = append(kinds, "Node", "Pod", "Deployment", "DaemonSet", "StatefulSet", "Job")
+	kinds = append(kinds, "Node", "Pod", "Deployment", "DaemonSet", "StatefulSet", "Job", "PodDisruptionBudget")
 	if s.Live, err = snapshot.Watch(ctx, s.kubernetes.Config(), kinds...); err != nil {
 		return err
 	}
 	port, routes := s.kubernetes.Kubelets()
-	s.Kubelets = &kubelet.Kubelets{Config: s.kubernetes.Config(), Port: port, Cluster: s.Live.Snapshot, Mirrored: mirrored}
+	s.Kubelets = &kubelet.Kubelets{Config: s.kubernetes.Config(), Port: port, Cluster: s.Live.Snapshot, Changed: s.Live.Changed, Mirrored: mirrored}
 	s.Kubelets.Serve(routes)
 	return s.RestartKubelets(ctx)
 }
