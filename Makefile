@@ -62,6 +62,8 @@ lint:
 	hack/install-tool.sh $(TOOLS) actionlint actionlint=1.7
 	shellcheck --external-sources .ci/run $$(git grep -lE '^#!.*(ba)?sh$$' -- hack ci) hack/kind/common.sh
 	actionlint ci/github/nightly.yaml
+	command -v apidiff >/dev/null || GOBIN=$(TOOLS)/bin go install golang.org/x/exp/cmd/apidiff@v0.0.0-20261121134650-e1094eeca1b5
+	hack/check-api.sh
 	go vet ./...
 	golangci-lint run
 

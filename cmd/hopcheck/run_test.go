@@ -27,6 +27,7 @@ func TestMinorHop(t *testing.T) {
 		To(ConsistOf(check("Volume keeps its data", report.CheckSkipped, "no container runs")))
 	cases, failures := u.junit("adhoc")
 	u.Expect(failures).To(BeEmpty())
+	u.expectReleasedJUnitNames("adhoc")
 	u.Expect(cases).To(ContainElements(
 		junitCase{Name: "[sig-cluster-lifecycle] Cluster version operator acknowledges upgrade"},
 		junitCase{Name: "[sig-cluster-lifecycle] Cluster completes upgrade"},
