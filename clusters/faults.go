@@ -1,10 +1,9 @@
 package clusters
 
 import (
-	"github.com/hopcheck/hopcheck/clusters/internal/world"
+	"github.com/hopcheck/hopcheck/clusters/internal/simulator/clusterspec"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/fixtures"
-	"github.com/hopcheck/hopcheck/internal/suggest"
 	"github.com/hopcheck/hopcheck/internal/usage"
 )
 
@@ -18,7 +17,7 @@ type Fault struct {
 func Faults() ([]Fault, error) {
 	var faults []Fault
 	for _, name := range fixtures.Names("faults") {
-		fault, err := world.Spec{}.LoadFault(name, &world.Mechanisms{})
+		fault, err := clusterspec.Spec{}.LoadFault(name, &clusterspec.Mechanisms{})
 		if err != nil {
 			return nil, err
 		}
@@ -27,11 +26,11 @@ func Faults() ([]Fault, error) {
 	return faults, nil
 }
 
-func checkFaults(spec world.Spec) error {
+func checkFaults(spec clusterspec.Spec) error {
 	for _, name := range spec.Faults {
-		fault, err := spec.LoadFault(name, &world.Mechanisms{})
+		fault, err := spec.LoadFault(name, &clusterspec.Mechanisms{})
 		if err != nil {
-			return usage.Errorf("unknown fault %q; %s", name, suggest.From(name, fixtures.Names("faults")))
+			return usage.Errorf("unknown fault %q; %s", name, usage.Suggest(name, fixtures.Names("faults")))
 		}
 		if lacking := fault.Needs.UnmetBy(spec); lacking != "" {
 			return usage.Errorf("fault %s cannot take hold on this cluster: it needs %s", name, lacking)

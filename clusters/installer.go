@@ -8,10 +8,9 @@ import (
 
 	"github.com/hopcheck/hopcheck/clusters/internal/installer"
 	"github.com/hopcheck/hopcheck/clusters/internal/ledger"
-	"github.com/hopcheck/hopcheck/clusters/internal/world"
+	"github.com/hopcheck/hopcheck/clusters/internal/simulator/clusterspec"
 	"github.com/hopcheck/hopcheck/e2e/release"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
-	"github.com/hopcheck/hopcheck/internal/upgrade"
 	"github.com/hopcheck/hopcheck/internal/usage"
 )
 
@@ -45,7 +44,7 @@ func (i Installer) plan(s *scenario.Scenario) (ledger.Record, error) {
 			return ledger.Record{}, usage.Mark(err)
 		}
 	}
-	spec := world.Spec{Name: i.name(), Version: from.String(), Cluster: s.Cluster}
+	spec := clusterspec.Spec{Name: i.name(), Version: from.String(), Cluster: s.Cluster}
 	switch hosted := config.Tool == installer.HCP || config.Tool == installer.ROSA; {
 	case hosted && cmp.Or(s.Cluster.Topology, scenario.Hosted) == scenario.Hosted:
 		spec.Cluster.Topology = scenario.Hosted
@@ -54,7 +53,7 @@ func (i Installer) plan(s *scenario.Scenario) (ledger.Record, error) {
 	}
 	if config.Tool == installer.ROSA {
 		for _, hop := range s.Path {
-			err = errors.Join(err, upgrade.CheckROSAHop(hop))
+			err = errors.Join(err, hop.CheckROSA())
 		}
 	}
 	folder, nameErr := ledger.FolderOf(spec.Name)

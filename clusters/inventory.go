@@ -7,9 +7,8 @@ import (
 	"time"
 
 	"github.com/hopcheck/hopcheck/clusters/internal/ledger"
-	"github.com/hopcheck/hopcheck/clusters/internal/supervisor"
+	"github.com/hopcheck/hopcheck/clusters/internal/simulator/supervisor"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
-	"github.com/hopcheck/hopcheck/internal/suggest"
 	"github.com/hopcheck/hopcheck/internal/usage"
 )
 
@@ -19,7 +18,7 @@ type Entry struct {
 	Provider string `json:"provider"`
 	// State is "in use", "running", "kept", "stopped", "left behind", "destroy failed" or "damaged".
 	State string `json:"state"`
-	// Running is true while the cluster's stand-ins run.
+	// Running is true while the cluster's simulator runs.
 	Running bool `json:"running"`
 	// Installed is the version that the cluster began with.
 	Installed string            `json:"installed"`
@@ -99,7 +98,7 @@ func unknownCluster(name string) error {
 	for _, entry := range entries {
 		names = append(names, entry.Name)
 	}
-	return usage.Errorf("no cluster is named %q; %s", name, suggest.From(name, names))
+	return usage.Errorf("no cluster is named %q; %s", name, usage.Suggest(name, names))
 }
 
 // Prune removes the clusters that have expired and that no command is using, and gives those that

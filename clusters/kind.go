@@ -9,17 +9,16 @@ import (
 
 	"github.com/hopcheck/hopcheck/clusters/internal/kind"
 	"github.com/hopcheck/hopcheck/clusters/internal/ledger"
-	"github.com/hopcheck/hopcheck/clusters/internal/supervisor"
-	"github.com/hopcheck/hopcheck/clusters/internal/world"
+	"github.com/hopcheck/hopcheck/clusters/internal/simulator/clusterspec"
+	"github.com/hopcheck/hopcheck/clusters/internal/simulator/supervisor"
 	"github.com/hopcheck/hopcheck/e2e/release"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/internal/apicall"
-	"github.com/hopcheck/hopcheck/internal/upgrade"
 	"github.com/hopcheck/hopcheck/internal/usage"
 )
 
 // Kind provides a kind cluster on Docker or Podman. For a Kubernetes path it is all real, and for
-// an OpenShift path it carries the stand-in OpenShift.
+// an OpenShift path it carries the simulated OpenShift.
 type Kind struct {
 	Lease
 	// NodeImages are each a repository with tags like v1.30.3, an image with such a tag, or
@@ -39,14 +38,14 @@ func (k Kind) Check(s *scenario.Scenario) error {
 	return errors.Join(imageErr, err)
 }
 
-func (k Kind) plan(s *scenario.Scenario) (world.Spec, []release.Version, error) {
+func (k Kind) plan(s *scenario.Scenario) (clusterspec.Spec, []release.Version, error) {
 	if !release.IsKubernetes(s.From) {
 		if s.Cluster.Topology == scenario.Hosted || s.Cluster.EncryptEtcd {
-			return world.Spec{}, nil, usage.Errorf("kind makes neither hosted clusters nor encrypted ones; use --provider local")
+			return clusterspec.Spec{}, nil, usage.Errorf("kind makes neither hosted clusters nor encrypted ones; use --provider local")
 		}
-		return planStandIn(s, k.Lease, k.Seed)
+		return planSimulation(s, k.Lease, k.Seed)
 	}
-	spec := world.Spec{Name: k.name(), Cluster: s.Cluster, Faults: s.Faults}
+	spec := clusterspec.Spec{Name: k.name(), Cluster: s.Cluster, Faults: s.Faults}
 	workers := ptr.Deref(s.Cluster.Workers, 1)
 	if s.Cluster.Topology == scenario.SingleNode {
 		workers = ptr.Deref(s.Cluster.Workers, 0)
@@ -57,7 +56,7 @@ func (k Kind) plan(s *scenario.Scenario) (world.Spec, []release.Version, error) 
 		return spec, nil, usage.Errorf("a Kubernetes cluster on kind is one control-plane node and its workers; " +
 			"leave out operators, and all of \"cluster\" but workers and topology single-node")
 	}
-	versions, err := upgrade.KubernetesPath(s.From, s.Path)
+	versions, err := scenario.KubernetesVersions(s.From, s.Path)
 	if err != nil {
 		return spec, nil, err
 	}
@@ -77,8 +76,8 @@ func (k Kind) Provide(ctx context.Context, s *scenario.Scenario, logs string, pr
 	if cluster.Engine, err = kind.FindEngine(ctx); err != nil {
 		return nil, err
 	}
-	shape, needed := kind.Shape{StandIns: !spec.Kubernetes()}, []string{""}
-	if shape.StandIns {
+	shape, needed := kind.Shape{Simulated: !spec.Kubernetes()}, []string{""}
+	if shape.Simulated {
 		minor, _ := versions[0].Minor().Kubernetes() // the plan has checked it
 		needed[0], err = cluster.Nearest(ctx, minor)
 	} else {
@@ -101,16 +100,16 @@ func (k Kind) Provide(ctx context.Context, s *scenario.Scenario, logs string, pr
 	progress(fmt.Sprintf("starting kind cluster %s on %s, from %s", spec.Name, cluster.Engine, shape.Image))
 	switch err = cluster.Create(ctx, shape, m.Kubeconfig(), log); {
 	case err != nil:
-	case shape.StandIns:
-		progress(fmt.Sprintf("installing OpenShift %s (stand-in, seed %d)", spec.Version, spec.Seed))
-		m.standIns, err = supervisor.Launch(ctx, m.Folder)
+	case shape.Simulated:
+		progress(fmt.Sprintf("installing OpenShift %s (simulated, seed %d)", spec.Version, spec.Seed))
+		m.supervisor, err = supervisor.Launch(ctx, m.Folder)
 	case len(spec.Faults) > 0:
 		err = m.plantFaults(ctx)
 	}
 	return m.cluster(err), nil //nolint:nilerr // the caller must still release what was made
 }
 
-// plantFaults serves where no stand-in runs to do it.
+// plantFaults serves where no simulator runs to do it.
 func (m *made) plantFaults(ctx context.Context) error {
 	config, err := Kubeconfig{Path: m.Kubeconfig()}.Config()
 	if err != nil {
@@ -123,7 +122,7 @@ func (m *made) plantFaults(ctx context.Context) error {
 		return err
 	}
 	for _, name := range spec.Faults {
-		fault, err := spec.LoadFault(name, &world.Mechanisms{})
+		fault, err := spec.LoadFault(name, &clusterspec.Mechanisms{})
 		for i := 0; err == nil && i < len(fault.Manifests); i++ {
 			err = client.Create(ctx, fault.Manifests[i], "")
 		}

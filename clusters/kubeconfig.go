@@ -18,8 +18,6 @@ import (
 	"github.com/hopcheck/hopcheck/clusters/internal/ledger"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/internal/platform"
-	"github.com/hopcheck/hopcheck/internal/suggest"
-	"github.com/hopcheck/hopcheck/internal/upgrade"
 	"github.com/hopcheck/hopcheck/internal/usage"
 )
 
@@ -74,9 +72,9 @@ func (k Kubeconfig) Config() (*rest.Config, error) {
 	case len(contexts) == 0:
 		return nil, usage.Errorf("%s has no contexts; check that it is a kubeconfig", k.Path)
 	case k.Context != "" && !slices.Contains(contexts, k.Context):
-		return nil, usage.Errorf("the kubeconfig has no context %q; %s", k.Context, suggest.From(k.Context, contexts))
+		return nil, usage.Errorf("the kubeconfig has no context %q; %s", k.Context, usage.Suggest(k.Context, contexts))
 	case k.Context == "" && file.CurrentContext == "":
-		return nil, usage.Errorf("the kubeconfig has no current context; give --context, and %s", suggest.From("", contexts))
+		return nil, usage.Errorf("the kubeconfig has no current context; give --context, and %s", usage.Suggest("", contexts))
 	}
 	config, err := clientcmd.NewNonInteractiveClientConfig(*file, k.Context, &clientcmd.ConfigOverrides{}, rules).ClientConfig()
 	if err != nil {
@@ -112,7 +110,7 @@ func (k Kubeconfig) Provide(_ context.Context, s *scenario.Scenario, logs string
 	}
 	cluster := &Cluster{Config: config, Release: func(context.Context, bool) error { return nil }}
 	if folder, record, ours := k.recorded(); ours && k.Shared {
-		equip(cluster, record, logs)
+		addUpgradeTools(cluster, record, logs)
 	} else if ours {
 		// The claim keeps a prune, or a second run, off it.
 		claim, err := folder.Claim()
@@ -120,11 +118,11 @@ func (k Kubeconfig) Provide(_ context.Context, s *scenario.Scenario, logs string
 			return nil, err
 		}
 		cluster.Release = func(context.Context, bool) error { return claim.Close() }
-		equip(cluster, record, logs)
+		addUpgradeTools(cluster, record, logs)
 	}
 	cluster.HostedCluster = cmp.Or(k.Hosted(), cluster.HostedCluster)
 	if k.ROSACluster != "" {
-		cluster.ROSA = &upgrade.ROSA{Program: "rosa", Cluster: k.ROSACluster, Log: logIn(logs, "rosa").Path}
+		cluster.ROSA = &ROSA{Program: "rosa", Cluster: k.ROSACluster, Log: logIn(logs, "rosa").Path}
 	}
 	return cluster, nil
 }

@@ -6,14 +6,14 @@ import (
 	"os"
 
 	"github.com/hopcheck/hopcheck/clusters/internal/ledger"
-	"github.com/hopcheck/hopcheck/clusters/internal/programs"
-	"github.com/hopcheck/hopcheck/clusters/internal/supervisor"
-	"github.com/hopcheck/hopcheck/clusters/internal/twin"
+	"github.com/hopcheck/hopcheck/clusters/internal/simulator/programs"
+	"github.com/hopcheck/hopcheck/clusters/internal/simulator/supervisor"
+	"github.com/hopcheck/hopcheck/clusters/internal/simulator/twin"
 	"github.com/hopcheck/hopcheck/e2e/release"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 )
 
-// Local provides a real Kubernetes control plane on loopback, with a stand-in OpenShift.
+// Local provides a real Kubernetes control plane on loopback, with a simulated OpenShift.
 type Local struct {
 	Lease
 	// KubeDir is a folder with Kubernetes programs to use before fetching any.
@@ -27,7 +27,7 @@ func (Local) Name() string { return "local" }
 
 // Check implements Provider.
 func (l Local) Check(s *scenario.Scenario) error {
-	_, _, err := planStandIn(s, l.Lease, l.Seed)
+	_, _, err := planSimulation(s, l.Lease, l.Seed)
 	return err
 }
 
@@ -38,7 +38,7 @@ func (l Local) Provide(ctx context.Context, s *scenario.Scenario, logs string, p
 
 // start makes a twin if it is given a blueprint.
 func (l Local) start(ctx context.Context, s *scenario.Scenario, logs string, progress func(string), blueprint []byte) (*Cluster, error) {
-	spec, versions, err := planStandIn(s, l.Lease, l.Seed)
+	spec, versions, err := planSimulation(s, l.Lease, l.Seed)
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +61,7 @@ func (l Local) start(ctx context.Context, s *scenario.Scenario, logs string, pro
 			first = set
 		}
 	}
-	progress(fmt.Sprintf("starting local cluster %s: OpenShift %s (stand-in, seed %d) on Kubernetes %s", spec.Name, spec.Version, spec.Seed, first.Version))
+	progress(fmt.Sprintf("starting local cluster %s: OpenShift %s (simulated, seed %d) on Kubernetes %s", spec.Name, spec.Version, spec.Seed, first.Version))
 	m, err := l.open(ledger.Record{Spec: spec, Programs: finder}, logs)
 	if err != nil {
 		return nil, err
@@ -70,7 +70,7 @@ func (l Local) start(ctx context.Context, s *scenario.Scenario, logs string, pro
 		err = os.WriteFile(m.Path(twin.File), blueprint, 0o600)
 	}
 	if err == nil {
-		m.standIns, err = supervisor.Launch(ctx, m.Folder)
+		m.supervisor, err = supervisor.Launch(ctx, m.Folder)
 	}
 	cluster := m.cluster(err)
 	if err != nil {

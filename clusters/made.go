@@ -15,10 +15,9 @@ import (
 	"github.com/hopcheck/hopcheck/clusters/internal/installer"
 	"github.com/hopcheck/hopcheck/clusters/internal/kind"
 	"github.com/hopcheck/hopcheck/clusters/internal/ledger"
-	"github.com/hopcheck/hopcheck/clusters/internal/supervisor"
+	"github.com/hopcheck/hopcheck/clusters/internal/simulator/supervisor"
 	"github.com/hopcheck/hopcheck/internal/redact"
 	"github.com/hopcheck/hopcheck/internal/tool"
-	"github.com/hopcheck/hopcheck/internal/upgrade"
 )
 
 const defaultTTL = 8 * time.Hour
@@ -42,8 +41,8 @@ type made struct {
 	claim  io.Closer
 	// logs is the folder for the tools' logs, or "".
 	logs string
-	// standIns is set while this process has the cluster's supervisor on its leash.
-	standIns *supervisor.Leash
+	// supervisor is set while this process holds the cluster's supervisor.
+	supervisor *supervisor.Handle
 }
 
 func (l Lease) open(record ledger.Record, logs string) (m *made, err error) {
@@ -68,17 +67,17 @@ func (m *made) cluster(installFailure error) *Cluster {
 	if cluster.Config = config; err != nil && installFailure == nil {
 		cluster.InstallFailure = errors.New(err.Error()) // it is no mistake of the user's
 	}
-	equip(cluster, m.record, m.logs)
+	addUpgradeTools(cluster, m.record, m.logs)
 	return cluster
 }
 
-// equip adds the means of upgrading that only a cluster's maker knows of.
-func equip(cluster *Cluster, record ledger.Record, logs string) {
+// addUpgradeTools adds the means of upgrading that only a cluster's maker knows of.
+func addUpgradeTools(cluster *Cluster, record ledger.Record, logs string) {
 	switch installed := record.Installer; {
 	case record.Kind != nil && record.Spec.Kubernetes():
 		cluster.Machines = kind.Machines{Cluster: record.Kind, Log: logIn(logs, "kubeadm")}
 	case installed != nil && installed.Config.Tool == installer.ROSA:
-		cluster.ROSA = &upgrade.ROSA{Program: installed.Program(), Cluster: installed.Facts.Name, Log: logIn(logs, "rosa").Path}
+		cluster.ROSA = &ROSA{Program: installed.Program(), Cluster: installed.Facts.Name, Log: logIn(logs, "rosa").Path}
 	case installed != nil:
 		cluster.HostedCluster = installed.Hosted()
 	}
@@ -90,13 +89,13 @@ func (m *made) release(ctx context.Context, keep bool) error {
 	}
 	defer m.claim.Close()
 	m.record.Kept = true
-	return errors.Join(m.Save(m.record), m.standIns.Keep())
+	return errors.Join(m.Save(m.record), m.supervisor.Keep())
 }
 
 // destroy deletes the record last, and only if all else is gone.
 func (m *made) destroy(ctx context.Context) error {
 	defer m.claim.Close()
-	m.standIns.Drop(ctx)
+	m.supervisor.Drop(ctx)
 	err := supervisor.Stop(ctx, m.Folder)
 	if cluster := m.record.Kind; cluster != nil {
 		if failure := cluster.Delete(m.Kubeconfig(), logIn(m.logs, "kind")); failure != nil {

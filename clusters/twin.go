@@ -12,16 +12,16 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
-	"github.com/hopcheck/hopcheck/clusters/internal/twin"
+	"github.com/hopcheck/hopcheck/clusters/internal/fromcapture"
+	"github.com/hopcheck/hopcheck/clusters/internal/simulator/twin"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
-	"github.com/hopcheck/hopcheck/internal/likeness"
 	"github.com/hopcheck/hopcheck/internal/strictyaml"
 	"github.com/hopcheck/hopcheck/internal/textfile"
 	"github.com/hopcheck/hopcheck/internal/usage"
 )
 
-// Twin provides a local cluster with a captured one's nodes, workloads, budgets and volumes.
+// Twin provides a local cluster with a captured one's nodes, workloads, PDBs and volumes.
 type Twin struct {
 	Local
 	Capture *snapshot.Snapshot
@@ -34,8 +34,8 @@ func (Twin) Name() string { return "twin" }
 
 // Scenario gives the rehearsal of the targets. Without any it is of the update that was under way, or of the next minor.
 func (t Twin) Scenario(targets []string) (*scenario.Scenario, error) {
-	from, path, err := likeness.Route(t.Capture, targets)
-	s := &scenario.Scenario{APIVersion: scenario.APIVersion, Name: "repro", From: from.Version, Cluster: likeness.Shape(t.Capture)}
+	from, path, err := fromcapture.Route(t.Capture, targets)
+	s := &scenario.Scenario{APIVersion: scenario.APIVersion, Name: "repro", From: from.Version, Cluster: fromcapture.Shape(t.Capture)}
 	if s.Reaim(path); s.Cluster.Topology == scenario.Hosted {
 		s.Cluster.Topology = scenario.Standard
 	}
@@ -47,6 +47,12 @@ func (t Twin) Scenario(targets []string) (*scenario.Scenario, error) {
 	return s, err
 }
 
+// ScenarioFile gives a scenario with the captured cluster's shape, operators and path, as commented YAML.
+// Targets are as for Scenario. Anonymize replaces the customer's names.
+func (t Twin) ScenarioFile(targets []string, anonymize bool) (string, error) {
+	return fromcapture.Scenario(t.Capture, targets, anonymize)
+}
+
 // Check implements Provider.
 func (t Twin) Check(s *scenario.Scenario) error {
 	_, err := readManifests(t.Apply)
@@ -55,7 +61,7 @@ func (t Twin) Check(s *scenario.Scenario) error {
 
 // Provide implements Provider.
 func (t Twin) Provide(ctx context.Context, s *scenario.Scenario, logs string, progress func(string)) (*Cluster, error) {
-	from, _, routeErr := likeness.Route(t.Capture, nil)
+	from, _, routeErr := fromcapture.Route(t.Capture, nil)
 	overlay, err := readManifests(t.Apply)
 	if err = errors.Join(routeErr, err); err != nil {
 		return nil, err

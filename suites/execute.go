@@ -4,30 +4,21 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
+	"os"
 	"path/filepath"
-	"regexp"
-	"slices"
 	"time"
 
 	"github.com/onsi/ginkgo/v2"
 	"github.com/onsi/ginkgo/v2/formatter"
-	"github.com/onsi/ginkgo/v2/types"
 
-	"github.com/hopcheck/hopcheck/clusters"
 	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
-	"github.com/hopcheck/hopcheck/internal/claim"
-	"github.com/hopcheck/hopcheck/internal/exception"
-	"github.com/hopcheck/hopcheck/internal/render"
-	"github.com/hopcheck/hopcheck/internal/results"
+	"github.com/hopcheck/hopcheck/internal/runfolder"
 	"github.com/hopcheck/hopcheck/internal/usage"
+	"github.com/hopcheck/hopcheck/suites/internal/claim"
+	"github.com/hopcheck/hopcheck/suites/internal/runner"
 )
-
-// Filter chooses among the specs as Ginkgo's flags of the same names do. The zero value runs all.
-type Filter struct {
-	Focus       string
-	LabelFilter string
-}
 
 // Outcome is how one scenario of Execute ended.
 type Outcome struct {
@@ -52,29 +43,29 @@ func Execute(ctx context.Context, scenarios []*scenario.Scenario, options Option
 	if err := check(cells, options.withDefaults(), filter); err != nil {
 		return nil, err
 	}
-	runs := newRuns(cells, options)
+	runs := newLiveRuns(cells, options)
 	if filter == (Filter{}) && !options.Resume && len(runs) > 1 {
 		if err := announce(runs); err != nil {
 			return nil, err
 		}
 	}
-	describeInOrder(runs...)
+	described := describeInOrder(ctx, runs)
 	if ctx.Err() == nil {
 		runSpecs(filter)
 	}
 	var outcomes []Outcome
-	for _, r := range runs {
-		if !r.begun && ctx.Err() != nil {
-			r.begin()
-			r.stop(report.Error, errInterrupted)
-			r.finish()
-		}
-		if r.begun {
-			outcomes = append(outcomes, Outcome{Result: r.result, BadInput: usage.Is(r.err)})
+	for _, s := range described {
+		switch {
+		case s.begun():
+			outcomes = append(outcomes, Outcome(s.close()))
+		case ctx.Err() != nil:
+			// With its context ended, the run only writes reports that say so.
+			outcomes = append(outcomes, Outcome(s.run.Complete(ctx)))
 		}
 	}
 	if len(outcomes) == 0 {
-		return nil, usage.Errorf("no spec matches the focus and the label filter; the labels are start, hop-N, preflight, request, the goals' names, survival, disruption and invariants")
+		return nil, usage.Errorf("no spec matches the focus and the label filter; the labels are start, hop-N, " +
+			"preflight, request, the goals' names, survival, disruption, invariants and the tests' own")
 	}
 	return outcomes, nil
 }
@@ -86,16 +77,12 @@ func Announce(cells []*scenario.Scenario, options Options, filter Filter) (strin
 	if err := check(cells, options, filter); err != nil {
 		return "", err
 	}
-	return options.Artifacts, announce(newRuns(cells, options))
+	return options.Artifacts, announce(newLiveRuns(cells, options))
 }
 
-func announce(runs []*run) error {
-	for _, r := range runs {
-		r.result.Started = now()
-		result := r.unfinished()
-		result.Reason = "the run has not begun"
-		err := render.Clear(r.dir(), evidenceFolder, logsFolder, timelineFile, results.AttemptsFolder)
-		if err = errors.Join(err, render.WriteResult(&result, r.dir(), r.options.JUnitSuite)); err != nil {
+func announce(runs []*liveRun) error {
+	for _, run := range runs {
+		if err := run.Announce(); err != nil {
 			return err
 		}
 	}
@@ -105,9 +92,8 @@ func announce(runs []*run) error {
 func runSpecs(filter Filter) {
 	suite, reporter := ginkgo.GinkgoConfiguration()
 	// Each wait has its own timeout, and Ginkgo's default of an hour would cut a real upgrade short.
-	suite.Timeout, suite.LabelFilter = 365*24*time.Hour, filter.LabelFilter
-	// After an interrupt Ginkgo would give the clean-up 30 s, and a destroy takes far longer.
-	suite.GracePeriod = 3 * time.Hour
+	suite.Timeout = 365 * 24 * time.Hour
+	suite.LabelFilter = filter.LabelFilter
 	if filter.Focus != "" {
 		suite.FocusStrings = []string{filter.Focus}
 	}
@@ -115,47 +101,37 @@ func runSpecs(filter Filter) {
 	ginkgo.RunSpecs(silentT{}, "hopcheck", suite, reporter)
 }
 
-func check(scenarios []*scenario.Scenario, options Options, filter Filter) error {
-	var problems []error
-	if _, err := regexp.Compile(filter.Focus); err != nil {
-		problems = append(problems, usage.Errorf("the focus is not a regular expression: %w", err))
-	}
-	if _, err := types.ParseLabelFilter(filter.LabelFilter); err != nil {
-		problems = append(problems, usage.Errorf("%q is not a label filter; write it like \"hop-1 && nodes\"", filter.LabelFilter))
-	}
+func check(cells []*scenario.Scenario, options Options, filter Filter) error {
+	problems := []error{filter.check(), checkTests(options.Tests)}
 	names := map[string]bool{}
-	for _, s := range scenarios {
+	for _, s := range cells {
 		if names[s.Name] {
 			problems = append(problems, usage.Errorf("two scenarios are named %s, and would share a folder; rename one", s.Name))
 		}
 		names[s.Name] = true
 		release, busy := claim.Folder(filepath.Join(options.Artifacts, s.Name))
-		if problems = append(problems, busy, checkScenario(s, options)); busy == nil {
+		if busy == nil {
 			release()
 		}
+		problems = append(problems, busy, checkScenario(s, options))
 	}
 	return errors.Join(problems...)
 }
 
-func checkScenario(s *scenario.Scenario, options Options) error {
-	_, issuesErr := exception.LoadKnownIssues(s.KnownIssues)
-	if err := errors.Join(s.Validate(), issuesErr); err != nil {
-		return err
-	}
-	if _, given := options.Provider.(clusters.Kubeconfig); !given && (options.Resume || options.Observe) {
-		return usage.Errorf("--resume and --observe need a cluster that exists; give its --kubeconfig, which `hopcheck cluster list` shows for those that hopcheck made")
-	}
-	changes := func(hop scenario.Hop) bool {
-		hop.ControlPlaneOnly, hop.Version, hop.Force = false, "", false
-		return !hop.Plain() || hop.To == scenario.Multi
-	}
-	if options.Observe && (len(s.Operators)+len(s.Pools)+len(s.Workloads.Manifests) > 0 || slices.ContainsFunc(s.Path, changes)) {
-		return usage.Errorf("--observe changes nothing, so scenario %s can have no operators, pools or manifests, and its hops only a target and controlPlaneOnly", s.Name)
-	}
-	if options.Resume {
-		if _, _, err := resumable(s, options); err != nil {
-			return err
+// Rebuild writes every report again from the timelines in dir and below it, and gives their results.
+func Rebuild(dir string) (results []report.Result, err error) {
+	err = fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.Name() != runfolder.Timeline {
+			return usage.Mark(err)
 		}
+		result, err := runner.Rebuild(filepath.Join(dir, filepath.Dir(path)))
+		if result.SchemaVersion != 0 {
+			results = append(results, result)
+		}
+		return err
+	})
+	if len(results) == 0 && (err == nil || errors.Is(err, fs.ErrNotExist)) {
+		err = usage.Errorf("%s: no %s in it or below; give the folder in which a run wrote its reports", dir, runfolder.Timeline)
 	}
-	return options.Provider.Check(s)
+	return results, err
 }

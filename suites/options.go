@@ -1,5 +1,5 @@
-// Package suites builds Ginkgo specs from a scenario. The hopcheck binary, `go test` and `ginkgo`
-// all run these same specs.
+// Package suites runs a scenario as Ginkgo specs, with any tests of your own. The hopcheck binary,
+// `go test` and `ginkgo` all run these same specs.
 package suites
 
 import (
@@ -8,11 +8,8 @@ import (
 	"os"
 
 	"github.com/onsi/ginkgo/v2"
-	"k8s.io/client-go/rest"
 
 	"github.com/hopcheck/hopcheck/clusters"
-	"github.com/hopcheck/hopcheck/e2e/converge"
-	"github.com/hopcheck/hopcheck/e2e/snapshot"
 )
 
 // Options say where a scenario runs and reports. The zero value is a local cluster.
@@ -36,6 +33,8 @@ type Options struct {
 	JUnitSuite string
 	// Progress is where progress goes. The default is Ginkgo's writer.
 	Progress io.Writer
+	// Tests are your own. They run before, beside and after the hops.
+	Tests []Test
 	// AfterHop is called for each hop as the specs are built, to add specs of your own. They run
 	// once the hop has converged, and count towards the result.
 	AfterHop func(hop Hop)
@@ -45,6 +44,9 @@ func (o Options) withDefaults() Options {
 	if o.Provider == nil {
 		o.Provider = clusters.Local{}
 	}
+	if given, ok := o.Provider.(*clusters.Kubeconfig); ok && given != nil {
+		o.Provider = *given
+	}
 	if given, ok := o.Provider.(clusters.Kubeconfig); ok && o.Observe {
 		given.Shared = true
 		o.Provider = given
@@ -52,25 +54,11 @@ func (o Options) withDefaults() Options {
 	if o.Progress == nil {
 		o.Progress = ginkgo.GinkgoWriter
 	}
-	o.Artifacts = cmp.Or(o.Artifacts, os.Getenv("ARTIFACT_DIR"), os.Getenv("ARTIFACTS"), "_artifacts")
+	o.Artifacts = cmp.Or(o.Artifacts, defaultArtifacts())
 	o.JUnitSuite = cmp.Or(o.JUnitSuite, "Cluster upgrade")
 	return o
 }
 
-// Hop gives a spec of your own the cluster. Apart from Number, call its methods only inside a spec.
-type Hop struct {
-	run  *run
-	step *step
+func defaultArtifacts() string {
+	return cmp.Or(os.Getenv("ARTIFACT_DIR"), os.Getenv("ARTIFACTS"), "_artifacts")
 }
-
-// Number counts hops from 1.
-func (h Hop) Number() int { return h.step.number }
-
-// Target is what the hop converged to, for the matchers in package converge.
-func (h Hop) Target() converge.Target { return h.step.Target }
-
-// Snapshot gives the cluster as it is now. It suits Eventually and Consistently.
-func (h Hop) Snapshot() *snapshot.Snapshot { return h.run.live.Snapshot() }
-
-// Config gives client settings for the cluster.
-func (h Hop) Config() *rest.Config { return rest.CopyConfig(h.run.config) }

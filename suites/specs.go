@@ -1,196 +1,263 @@
 package suites
 
 import (
+	"context"
 	"fmt"
+	"sync"
+	"time"
 
 	"github.com/onsi/ginkgo/v2"
-	"github.com/onsi/gomega"
+	"github.com/onsi/ginkgo/v2/types"
 
-	"github.com/hopcheck/hopcheck/e2e/converge"
+	"github.com/hopcheck/hopcheck/e2e/render"
 	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
-	"github.com/hopcheck/hopcheck/internal/monitor"
-	"github.com/hopcheck/hopcheck/internal/render"
+	"github.com/hopcheck/hopcheck/suites/internal/runner"
 )
 
-// Sippy knows the phases of an upgrade by the first three names.
-const (
-	acknowledgedName = "[sig-cluster-lifecycle] Cluster version operator acknowledges upgrade"
-	completedName    = "[sig-cluster-lifecycle] Cluster completes upgrade"
-	poolsName        = "[sig-mco] Machine config pools complete upgrade"
-	providedName     = "[sig-hopcheck] Cluster is reachable and runs the starting version"
-	aimedName        = "[sig-hopcheck] Operator is aimed at its next version"
-	unpausedName     = "[sig-hopcheck] Pools are unpaused"
-	targetKeptName   = "[sig-hopcheck] " + monitor.TargetKeptTitle
-	finishedName     = "[sig-hopcheck] Scenario runs to its end"
-)
+// After an interrupt Ginkgo would give the clean-up 30 s, and destroying a cluster takes far longer.
+const cleanupGrace = ginkgo.GracePeriod(3 * time.Hour)
 
-func goalName(s *step, goal converge.Goal) string {
-	switch {
-	case s.number == 0:
-		return fmt.Sprintf("[sig-hopcheck] Goal %s is met before the upgrade", goal)
-	case s.hop.Operator != "":
-		return fmt.Sprintf("[sig-hopcheck] Goal %s is met after the operator's upgrade", goal)
-	case goal == converge.Version:
-		return completedName
-	case goal == converge.Pools:
-		return poolsName
-	}
-	return fmt.Sprintf("[sig-hopcheck] Goal %s is met after the upgrade", goal)
-}
-
-// Describe adds a scenario's specs to the Ginkgo suite: in order, one for each hop and goal. They
-// carry the labels "start" or "hop-N", and the goal's name, "survival", "disruption" or "invariants".
-// A spec carries out whatever earlier
-// steps a focus has left out. Write `var _ = suites.Describe(...)`.
+// Describe adds a scenario's specs to the Ginkgo suite: in order, one for each check and test of each hop.
+// They carry the labels "start" or "hop-N", and the check's or the test's own. A spec carries out
+// whatever earlier hops a focus has left out. Write `var _ = suites.Describe(...)`.
 func Describe(s *scenario.Scenario, options Options) bool {
-	return describeInOrder(newRuns(s.Cells(), options)...)
-}
-
-func newRuns(scenarios []*scenario.Scenario, options Options) (runs []*run) {
-	if options.Batch == nil {
-		for _, s := range scenarios {
-			options.Batch = append(options.Batch, s.Name)
-		}
-	}
-	for _, s := range scenarios {
-		runs = append(runs, newRun(s, options))
-	}
-	return runs
+	describeInOrder(context.Background(), newLiveRuns(s.Cells(), options))
+	return true
 }
 
 // describeInOrder puts the runs in one container, since Ginkgo shuffles those at the top.
-func describeInOrder(runs ...*run) bool {
-	return ginkgo.Describe("", ginkgo.Ordered, ginkgo.ContinueOnFailure, func() {
-		for _, r := range runs {
-			r.describe()
-		}
-	})
-}
-
-func (r *run) describe() {
-	ginkgo.Describe(r.scenario.Name, ginkgo.Label(r.scenario.Name), func() {
-		ginkgo.BeforeAll(func() {
-			ginkgo.DeferCleanup(func() {
-				r.finish()
-				// A focus can leave out the spec that would have failed.
-				if !r.failureShown && len(r.broken) == 0 {
-					expect().Expect(r.result.Verdict).To(gomega.Equal(report.Passed), render.ResultText(&r.result))
-				}
-			})
-			r.begin()
-		})
-		for _, s := range r.steps {
-			r.describeStep(s)
-		}
-	})
-}
-
-// expect does not depend on the importing suite's having registered a fail handler.
-func expect() gomega.Gomega { return gomega.NewGomega(ginkgo.Fail) }
-
-func (r *run) describeStep(s *step) {
-	title, label, opening := "before the first hop", "start", providedName
-	if s.number > 0 {
-		title, label, opening = fmt.Sprintf("hop %d to %s", s.number, s.hop.To), fmt.Sprintf("hop-%d", s.number), acknowledgedName
+func describeInOrder(ctx context.Context, runs []*liveRun) []*specs {
+	var all []*specs
+	for _, run := range runs {
+		all = append(all, &specs{run: run, outer: ctx, asserted: map[checkInStep]bool{}})
 	}
-	if s.hop.Operator != "" {
-		title, opening = title+" of "+s.hop.Operator, aimedName
-	} else if len(s.hop.Unpause) > 0 {
-		title, opening = fmt.Sprintf("hop %d, %s", s.number, s.hop), unpausedName
-	}
-	ginkgo.Context(title, ginkgo.Label(label), func() {
-		ginkgo.BeforeEach(func() {
-			if s.replayed {
-				ginkgo.Skip("judged before the run was resumed")
-			}
-		})
-		ginkgo.AfterEach(func() { r.record(s, ginkgo.CurrentSpecReport()) })
+	ginkgo.Describe("", ginkgo.Ordered, ginkgo.ContinueOnFailure, func() {
+		for _, s := range all {
+			s.describe()
+		}
+	})
+	return all
+}
 
-		if s.number > 0 && s.hop.OfCluster() {
-			r.it(s, preflightName, "preflight", func(ctx ginkgo.SpecContext) {
-				if r.open(ctx, s); s.Asked && s.journey[preflightName].Status == "" {
-					ginkgo.Skip("the hop was asked for before the run was resumed")
-				}
-				r.expectJourney(s, preflightName)
-			})
-		}
-		r.it(s, opening, "request", func(ctx ginkgo.SpecContext) {
-			r.open(ctx, s)
-			if !s.opened {
-				r.failOrSkip()
-			}
-		})
-		for _, goal := range converge.Goals() {
-			r.it(s, goalName(s, goal), string(goal), func(ctx ginkgo.SpecContext) {
-				r.converge(ctx, s)
-				r.expectGoal(s, goal)
-			})
-		}
-		if s.number == 0 {
-			return
-		}
-		for _, check := range r.journeyChecks(s) {
-			r.it(s, check.title, check.label, func(ctx ginkgo.SpecContext) {
-				r.converge(ctx, s)
-				r.expectJourney(s, check.title)
-			})
-		}
-		if r.options.AfterHop != nil {
-			ginkgo.Context("once converged", func() {
-				ginkgo.BeforeEach(func(ctx ginkgo.SpecContext) {
-					if r.converge(ctx, s); !s.converged {
-						r.failOrSkip()
-					}
-				})
-				r.options.AfterHop(Hop{run: r, step: s})
-			})
+// specs shows one run to Ginkgo. The run does its work once, in setup nodes, and each spec reads one
+// check of its result. So a retry or a filter cannot change what a check says.
+type specs struct {
+	run *liveRun
+	// outer ends the run as an interrupt does.
+	outer context.Context
+
+	// mutex keeps a node that Ginkgo has given up on from sharing the run with the next.
+	mutex sync.Mutex
+	// next is the first step that has not been carried out.
+	next int
+	// ending is the error that has ended the run early.
+	ending error
+	// reachedEnd is true once the last spec has begun.
+	reachedEnd, stopped bool
+	// failureShown is true once any spec has failed.
+	failureShown bool
+	asserted     map[checkInStep]bool
+	// outcome is nil until the run has ended.
+	outcome *runner.Outcome
+}
+
+type checkInStep struct {
+	step int
+	name string
+}
+
+func (s *specs) describe() {
+	name := s.run.scenario.Name
+	s.run.tests.selected = s.selected
+	s.run.tests.cleanups.failed = s.run.tests.fileCleanup
+	ginkgo.Describe(name, ginkgo.Label(name), func() {
+		ginkgo.BeforeAll(func(ctx ginkgo.SpecContext) { s.advance(ctx, 0) }, cleanupGrace)
+		ginkgo.AfterAll(func(ginkgo.SpecContext) { s.stop(true) }, cleanupGrace)
+		ginkgo.ReportAfterEach(s.noteSpec)
+		for number := range len(s.run.scenario.Path) + 1 {
+			s.describeStep(number)
 		}
 	})
 }
 
-func (r *run) it(s *step, name, label string, body func(ginkgo.SpecContext)) {
-	r.expectCheck(s, name)
-	ginkgo.It(name, ginkgo.Label(label), body)
+func stepLabel(number int) string {
+	if number == 0 {
+		return "start"
+	}
+	return fmt.Sprintf("hop-%d", number)
 }
 
-func (r *run) expectGoal(s *step, goal converge.Goal) {
-	result := s.status.Goals.Of(goal)
-	switch {
-	case !s.opened || s.status.Cluster == nil:
-		r.failOrSkip()
-	case s.Underway:
-		ginkgo.Skip("the upgrade had begun before the run")
-	case !s.converged && r.result.Verdict == report.Error && len(r.result.Causes) == 0 && result.State != converge.Unknown:
-		r.failOrSkip()
-	case result.State == converge.NotApplicable:
-		ginkgo.Skip(result.Reason)
-	case s.converged:
-		expect().Expect(s.status.Cluster).To(converge.MeetGoal(goal, s.Target))
-	case result.State == converge.Met:
-		ginkgo.Skip("the goal held when the wait ended, but the cluster never settled")
+func (s *specs) stepText(number int) string {
+	if number == 0 {
+		return "before the first hop"
+	}
+	switch hop := s.run.scenario.Path[number-1]; {
+	case hop.Operator != "":
+		return fmt.Sprintf("hop %d to %s of %s", number, hop.To, hop.Operator)
+	case len(hop.Unpause) > 0:
+		return fmt.Sprintf("hop %d, %s", number, hop)
 	default:
-		r.failureShown = true
-		ginkgo.Fail(r.failureText() + "\n\n" + result.String())
+		return fmt.Sprintf("hop %d to %s", number, hop.To)
 	}
 }
 
-func (r *run) expectJourney(s *step, title string) {
-	switch check, judged := s.journey[title]; {
-	case !judged:
-		r.failOrSkip()
-	case check.Status == report.CheckSkipped:
-		ginkgo.Skip(check.Message)
-	case check.Status == report.CheckFailed:
+func (s *specs) describeStep(number int) {
+	ginkgo.Context(s.stepText(number), ginkgo.Label(stepLabel(number)), func() {
+		ginkgo.BeforeEach(func(ctx ginkgo.SpecContext) { s.advance(ctx, number) }, cleanupGrace)
+		for _, check := range s.run.Cases(number) {
+			ginkgo.It(check.Name, ginkgo.Label(check.Labels...), func() { s.assert(number, check.Name) })
+		}
+		if number > 0 && s.run.options.AfterHop != nil {
+			s.describeAfterHop(number)
+		}
+		if number == len(s.run.scenario.Path) {
+			s.describeEnd()
+		}
+	})
+}
+
+// describeEnd adds the last spec. Ginkgo reports on it even if a filter leaves it out, and never
+// retries the report, so that is where the run ends and where Ginkgo is made to agree with the result.
+func (s *specs) describeEnd() {
+	ginkgo.Context("", func() {
+		ginkgo.It(runner.FinishedName, func(ginkgo.SpecContext) {
+			s.reachedEnd = true
+			s.stop(true)
+			if s.ending != nil && !s.failureShown {
+				ginkgo.Fail(s.ending.Error())
+			}
+		}, cleanupGrace)
+		ginkgo.ReportAfterEach(func(_ ginkgo.SpecContext, last ginkgo.SpecReport) {
+			if !s.begun() {
+				return
+			}
+			s.noteSpec(last)
+			if result := s.close().Result; result.Verdict != report.Passed && !s.failureShown {
+				ginkgo.Fail(render.ResultText(&result))
+			}
+		}, cleanupGrace)
+	})
+}
+
+func (s *specs) begun() bool {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.next > 0
+}
+
+// advance carries out the steps up to and with this one, unless the run has ended.
+func (s *specs) advance(node context.Context, number int) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	ctx, cancel := context.WithCancel(s.outer)
+	defer cancel()
+	defer context.AfterFunc(node, cancel)()
+	s.run.tests.cleanups.inNode = true
+	for ; s.next <= number && s.ending == nil && !s.stopped; s.next++ {
+		s.ending = s.carryOut(ctx, s.next)
+	}
+}
+
+func (s *specs) carryOut(ctx context.Context, number int) error {
+	if number > 0 {
+		return s.run.hop(ctx, number, func(step string) { ginkgo.By(fmt.Sprintf("hop %d: %s", number, step)) })
+	}
+	ginkgo.By("getting the cluster")
+	if err := s.run.Provision(ctx); err != nil {
+		return err
+	}
+	ginkgo.By("waiting for the cluster to be healthy, and setting up the tests")
+	return s.run.Await(ctx, 0)
+}
+
+func (s *specs) assert(number int, name string) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.asserted[checkInStep{number, name}] = true
+	switch check := s.run.Check(number, name); check.Status {
+	case report.CheckFailed:
 		ginkgo.Fail(check.Message)
+	case report.CheckSkipped:
+		ginkgo.Skip(check.Message)
+	case report.CheckFlaked:
+		ginkgo.AddReportEntry("flake", check.Message)
+	case report.CheckPassed:
 	}
 }
 
-// failOrSkip fails the first spec that the run's failure keeps from running, and skips the rest.
-func (r *run) failOrSkip() {
-	if r.failureShown {
-		ginkgo.Skip(notReached)
+// noteSpec takes in what happened in a spec besides its check: a cleanup's failure, or an interrupt.
+func (s *specs) noteSpec(spec ginkgo.SpecReport) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.next == 0 || s.outcome != nil {
+		s.failureShown = s.failureShown || spec.Failed()
+		return
 	}
-	r.failureShown = true
-	ginkgo.Fail(r.failureText())
+	filed := len(s.run.tests.report.Outcomes) > 0
+	s.run.CollectTests(context.Background())
+	if !spec.Failed() {
+		return
+	}
+	s.failureShown = true
+	switch {
+	case s.ending != nil:
+	case wasInterrupted(spec):
+		s.ending = runner.ErrInterrupted
+	case !filed && !s.run.HasFailedCheck():
+		s.ending = fmt.Errorf("%s: %s", spec.LeafNodeText, failureMessage(spec.Failure))
+	}
+	if s.stopped {
+		s.run.Amend(s.ending)
+	}
+}
+
+func wasInterrupted(spec ginkgo.SpecReport) bool {
+	return spec.State.Is(types.SpecStateInterrupted | types.SpecStateAborted)
+}
+
+func failureMessage(failure types.Failure) string {
+	if failure.ForwardedPanic != "" {
+		return "panicked: " + failure.ForwardedPanic
+	}
+	return failure.Message
+}
+
+// stop ends the work on the cluster, once. InNode is false where Ginkgo allows no DeferCleanup.
+func (s *specs) stop(inNode bool) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.stopped {
+		return
+	}
+	s.stopped = true
+	s.run.tests.cleanups.inNode = inNode
+	cutShort := !s.reachedEnd && !filtered() && !s.run.HasFailedCheck()
+	if s.ending == nil && (cutShort || wasInterrupted(ginkgo.CurrentSpecReport())) {
+		s.ending = runner.ErrInterrupted
+	}
+	if s.ending == nil {
+		s.leaveOutUnasserted()
+	}
+	s.run.Stop(s.ending)
+}
+
+func (s *specs) leaveOutUnasserted() {
+	for number := range len(s.run.scenario.Path) + 1 {
+		for _, check := range s.run.Cases(number) {
+			if !s.asserted[checkInStep{number, check.Name}] {
+				s.run.LeaveOut(number, check.Name)
+			}
+		}
+	}
+}
+
+func (s *specs) close() runner.Outcome {
+	s.stop(false)
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.outcome == nil {
+		s.outcome = new(s.run.Close())
+	}
+	return *s.outcome
 }

@@ -6,8 +6,8 @@ import (
 
 	hyperv1 "github.com/openshift/hypershift/api/hypershift/v1beta1"
 
+	"github.com/hopcheck/hopcheck/e2e/internal/lookup"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
-	"github.com/hopcheck/hopcheck/internal/lookup"
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
@@ -27,6 +27,15 @@ func (t Target) HostedCluster(cluster *snapshot.Snapshot) *hyperv1.HostedCluster
 		return nil
 	}
 	return snapshot.Get[*hyperv1.HostedCluster](cluster.Management(), t.Hosted.Namespace, t.Hosted.Name)
+}
+
+// NodePools gives those of the target's HostedCluster, by name.
+func (t Target) NodePools(cluster *snapshot.Snapshot) []*hyperv1.NodePool {
+	hosted := t.HostedCluster(cluster)
+	if hosted == nil {
+		return nil
+	}
+	return lookup.NodePools(cluster, hosted)
 }
 
 // judgeHosted checks the target's HostedCluster or, when no release is asked after, all that a

@@ -8,9 +8,9 @@ import (
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/hopcheck/hopcheck/e2e/internal/lookup"
 	"github.com/hopcheck/hopcheck/e2e/release"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
-	"github.com/hopcheck/hopcheck/internal/lookup"
 	"github.com/hopcheck/hopcheck/internal/platform"
 	"github.com/hopcheck/hopcheck/internal/redact"
 )

@@ -3,8 +3,8 @@ package converge
 import (
 	olmv1alpha1 "github.com/operator-framework/api/pkg/operators/v1alpha1"
 
+	"github.com/hopcheck/hopcheck/e2e/internal/lookup"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
-	"github.com/hopcheck/hopcheck/internal/lookup"
 	"github.com/hopcheck/hopcheck/internal/platform"
 	"github.com/hopcheck/hopcheck/internal/redact"
 )

@@ -10,9 +10,9 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/hopcheck/hopcheck/e2e/sample"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/testing/corpus"
-	"github.com/hopcheck/hopcheck/internal/testing/sample"
 )
 
 func readCapture(t *testing.T, path string) *snapshot.Snapshot {

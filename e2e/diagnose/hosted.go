@@ -11,8 +11,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/hopcheck/hopcheck/e2e/converge"
+	"github.com/hopcheck/hopcheck/e2e/internal/lookup"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
-	"github.com/hopcheck/hopcheck/internal/lookup"
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
 

@@ -11,9 +11,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/hopcheck/hopcheck/e2e/converge"
+	"github.com/hopcheck/hopcheck/e2e/sample"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/platform"
-	"github.com/hopcheck/hopcheck/internal/testing/sample"
 )
 
 func hosted(change func(cluster, *hyperv1.HostedCluster, *hyperv1.NodePool)) func(cluster) {

@@ -10,9 +10,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/hopcheck/hopcheck/e2e/sample"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/platform"
-	"github.com/hopcheck/hopcheck/internal/testing/sample"
 )
 
 // draining has worker-0 drained while db runs on the given nodes, and then makes a change.

@@ -5,8 +5,8 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/hopcheck/hopcheck/e2e/sample"
 	"github.com/hopcheck/hopcheck/internal/platform"
-	"github.com/hopcheck/hopcheck/internal/testing/sample"
 )
 
 func planFails(message string) func(cluster) { return func(c cluster) { c.FailPlan(message) } }

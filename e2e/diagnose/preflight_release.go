@@ -73,6 +73,9 @@ func (f *forecast) offered(cv *configv1.ClusterVersion) {
 
 // unacknowledged gives the keys of the admin gates that hold a minor, and whether that is known.
 func (w *walk) unacknowledged(minor release.Minor) (keys []string, known bool) {
+	if !w.cluster.Coverage("ConfigMap").Seen() {
+		return nil, false
+	}
 	gates := snapshot.Get[*corev1.ConfigMap](w.cluster, platform.GatesNamespace, platform.GatesName)
 	acks := snapshot.Get[*corev1.ConfigMap](w.cluster, platform.AcksNamespace, platform.AcksName)
 	if gates == nil || acks == nil {
@@ -142,6 +145,9 @@ func (f *forecast) caps() {
 }
 
 func (f *forecast) removedAPIs() {
+	if !f.cluster.Coverage("APIRequestCount").Seen() {
+		return
+	}
 	next, _ := f.to.Minor().Kubernetes()
 	for _, api := range snapshot.All[*apiserverv1.APIRequestCount](f.cluster) {
 		removed, err := release.Parse(api.Status.RemovedInRelease)

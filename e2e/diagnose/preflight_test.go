@@ -15,11 +15,11 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/hopcheck/hopcheck/e2e/sample"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/platform"
 	"github.com/hopcheck/hopcheck/internal/testing/corpus"
-	"github.com/hopcheck/hopcheck/internal/testing/sample"
 )
 
 // prediction is a change to a healthy cluster, a hop, and the one finding that must follow, if any.

@@ -8,8 +8,8 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/hopcheck/hopcheck/e2e/internal/lookup"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
-	"github.com/hopcheck/hopcheck/internal/lookup"
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
 

@@ -5,7 +5,7 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 
-	"github.com/hopcheck/hopcheck/internal/testing/sample"
+	"github.com/hopcheck/hopcheck/e2e/sample"
 )
 
 func refused(reason, failure string) func(cluster) {

@@ -58,7 +58,9 @@ type Result struct {
 	// Partial is true if a focus or a label filter left checks out, or if a run that had failed was cut short.
 	Partial bool `json:"partial,omitempty"`
 	// Resumed is true if the run was stopped and taken up again.
-	Resumed  bool   `json:"resumed,omitempty"`
+	Resumed bool `json:"resumed,omitempty"`
+	// Replayed is true if a recording was judged again. That is no new run, so a release gate leaves it out.
+	Replayed bool   `json:"replayed,omitempty"`
 	Scenario string `json:"scenario"`
 	// Matrix names the scenario that this one is a cell of. Batch names all that were started with it, on every shard.
 	Matrix string   `json:"matrix,omitempty"`

@@ -13,6 +13,9 @@ import (
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
+// DefaultWorkloadImage is Kubernetes' own BusyBox for tests, which is built for every architecture.
+const DefaultWorkloadImage = "registry.k8s.io/e2e-test-images/busybox:1.36.1-1"
+
 // Workloads are what must survive the path.
 type Workloads struct {
 	Skip         bool              `json:"skip,omitempty" jsonschema:"Install none of the built-in workloads."`

@@ -9,7 +9,6 @@ import (
 
 	"github.com/hopcheck/hopcheck/fixtures"
 	"github.com/hopcheck/hopcheck/internal/strictyaml"
-	"github.com/hopcheck/hopcheck/internal/suggest"
 	"github.com/hopcheck/hopcheck/internal/usage"
 )
 
@@ -26,7 +25,7 @@ func Load(nameOrFile string) (*Scenario, error) {
 	}
 	data, err := strictyaml.ReadFile(nameOrFile, "a scenario")
 	if errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(nameOrFile, `/\`) && !strings.HasSuffix(nameOrFile, "ml") {
-		return nil, usage.Errorf("%s: no such file or built-in scenario; %s", nameOrFile, suggest.From(nameOrFile, BuiltIn()))
+		return nil, usage.Errorf("%s: no such file or built-in scenario; %s", nameOrFile, usage.Suggest(nameOrFile, BuiltIn()))
 	} else if err != nil {
 		return nil, err
 	}

@@ -12,7 +12,6 @@ import (
 
 	"github.com/hopcheck/hopcheck/e2e/release"
 	"github.com/hopcheck/hopcheck/fixtures"
-	"github.com/hopcheck/hopcheck/internal/suggest"
 	"github.com/hopcheck/hopcheck/internal/usage"
 )
 
@@ -38,7 +37,7 @@ type rejecter func(path, message string)
 
 func (reject rejecter) unlessAmong(path, value string, choices []string) {
 	if value != "" && !slices.Contains(choices, value) {
-		reject(path, fmt.Sprintf("unknown value %q; %s", value, suggest.From(value, choices)))
+		reject(path, fmt.Sprintf("unknown value %q; %s", value, usage.Suggest(value, choices)))
 	}
 }
 

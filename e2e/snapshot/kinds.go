@@ -130,14 +130,15 @@ var knownKinds = sync.OnceValue(func() []*kind {
 	}
 })
 
-func kindNamed(name string) *kind {
+var kindsByName = sync.OnceValue(func() map[string]*kind {
+	byName := map[string]*kind{}
 	for _, k := range knownKinds() {
-		if k.name == name {
-			return k
-		}
+		byName[k.name] = k
 	}
-	return nil
-}
+	return byName
+})
+
+func kindNamed(name string) *kind { return kindsByName()[name] }
 
 // Resource gives the name that `oc get` takes for a kind, such as "deployments.apps", or "" for
 // a kind that snapshots do not hold.

@@ -98,7 +98,7 @@ func (s *Snapshot) Hosted() bool {
 	return infrastructure != nil && infrastructure.Status.ControlPlaneTopology == configv1.ExternalTopologyMode
 }
 
-// Simulated reports whether the cluster's OpenShift is hopcheck's stand-in.
+// Simulated reports whether the cluster's OpenShift is hopcheck's simulator.
 func (s *Snapshot) Simulated() bool {
 	version := s.Version()
 	return version != nil && version.Annotations[platform.SimulatedAnnotation] != ""

@@ -37,6 +37,13 @@ type liveKind struct {
 	end     context.CancelCauseFunc
 }
 
+func (k *liveKind) currentTable() *table {
+	if k.table == nil {
+		k.table = newTable(k.coverage, k.objects)
+	}
+	return k.table
+}
+
 // Watch follows a cluster until ctx ends, through API restarts and expired watches. It follows
 // the named kinds, or with none every kind that a judgement reads. Snapshots are Stale until
 // each kind has been listed.
@@ -78,13 +85,10 @@ func (l *Live) Snapshot() *Snapshot {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	if l.latest == nil {
-		l.latest = &Snapshot{tables: map[string]*table{}, links: &links{}, logs: l.logs}
+		l.latest = &Snapshot{tables: map[string]*table{}, links: &links{}, logs: l.logs, origin: fromCluster}
 		for _, k := range l.kinds {
 			state := l.state[k]
-			if state.table == nil {
-				state.table = newTable(state.coverage, state.objects)
-			}
-			l.latest.tables[k.name] = state.table
+			l.latest.tables[k.name] = state.currentTable()
 			if state.trouble != nil && (l.latest.stale == nil || errors.Is(l.latest.stale, errNotListed)) {
 				l.latest.stale = state.trouble
 			}
@@ -164,7 +168,7 @@ func Read(ctx context.Context, config *rest.Config) (*Snapshot, error) {
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	s := &Snapshot{at: client.now(), tables: map[string]*table{}, links: &links{}}
+	s := &Snapshot{at: client.now(), tables: map[string]*table{}, links: &links{}, origin: fromCluster}
 	for i, k := range kinds {
 		s.tables[k.name] = tables[i]
 	}

@@ -34,7 +34,7 @@ func (l *Live) WatchKind(ctx context.Context, apiVersion, name string) error {
 	if groupVersion.Group == "" && name == "Secret" {
 		return fmt.Errorf("a Secret cannot be an operand; judge the operand by another of its objects")
 	}
-	l.follow(ctx, &kind{name: name, group: groupVersion.Group, versions: []string{groupVersion.Version}, goType: reflect.TypeFor[unstructured.Unstructured]()})
+	l.follow(ctx, untypedKind(name, groupVersion.Group, groupVersion.Version))
 	return nil
 }
 

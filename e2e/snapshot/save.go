@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
@@ -67,9 +66,9 @@ func (s *Snapshot) Save(dir string, question json.RawMessage) error {
 	for _, name := range slices.Sorted(maps.Keys(s.tables)) {
 		for _, object := range s.tables[name].objects {
 			if untyped, ok := object.(*unstructured.Unstructured); ok {
-				masked := untyped.DeepCopy()
-				maskValues("", masked.Object)
-				saved.Untyped = append(saved.Untyped, masked)
+				copied := untyped.DeepCopy()
+				maskValues("", copied.Object)
+				saved.Untyped = append(saved.Untyped, copied)
 			}
 		}
 	}
@@ -94,17 +93,14 @@ func (s *Snapshot) Save(dir string, question json.RawMessage) error {
 }
 
 func (k *kind) save(dir, namespace string, objects []Object) error {
-	data, err := json.Marshal(struct {
+	tree, err := masked(struct {
 		APIVersion string   `json:"apiVersion"`
 		Kind       string   `json:"kind"`
 		Items      []Object `json:"items"`
 	}{k.apiVersion(k.versions[0]), k.name + "List", objects})
-	var tree any
+	var data []byte
 	if err == nil {
-		err = json.Unmarshal(data, &tree)
-	}
-	if err == nil {
-		data, err = yaml.Marshal(maskValues("", tree))
+		data, err = yaml.Marshal(tree)
 	}
 	if err != nil {
 		return fmt.Errorf("save %s: %w", k.resource, err)
@@ -114,35 +110,6 @@ func (k *kind) save(dir, namespace string, objects []Object) error {
 		folder = filepath.Join(dir, "namespaces", filepath.Base(namespace))
 	}
 	return writeFile(filepath.Join(folder, k.folder(), k.resource+".yaml"), data)
-}
-
-// maskValues works on plain JSON, since containers sit at many places in many kinds.
-func maskValues(key string, value any) any {
-	switch v := value.(type) {
-	case map[string]any:
-		name, _ := v["name"].(string)
-		harmless := strings.HasSuffix(strings.ToUpper(name), "_PROXY") || strings.HasSuffix(name, "_VERSION")
-		if _, literal := v["value"]; literal && (key == "httpHeaders" || (key == "env" && !harmless)) {
-			v["value"] = redact.Mask
-		}
-		for inner, item := range v {
-			v[inner] = maskValues(inner, item)
-			if _, isText := item.(string); isText && !strings.Contains(strings.ToLower(key), "label") && redact.IsSecretName(inner) {
-				v[inner] = redact.Mask
-			}
-		}
-	case []any:
-		for i := range slices.Backward(v) {
-			// A flag's value may be the next argument.
-			if flag, _ := v[max(i-1, 0)].(string); i > 0 && strings.HasPrefix(flag, "-") && redact.IsSecretName(flag) {
-				v[i] = redact.Mask
-			}
-			v[i] = maskValues(key, v[i])
-		}
-	case string:
-		return redact.Log(v)
-	}
-	return value
 }
 
 // SaveLog writes a container's log where Save's layout has it.

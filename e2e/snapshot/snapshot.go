@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
-	"reflect"
 	"slices"
 	"sort"
 	"sync"
@@ -47,6 +46,29 @@ func newTable(coverage Coverage, objects map[Ref]Object) *table {
 	})}
 }
 
+// find gives nil for an object that the table lacks, and for a nil table.
+func (t *table) find(namespace, name string) Object {
+	if t == nil {
+		return nil
+	}
+	i, found := sort.Find(len(t.objects), func(i int) int {
+		return cmp.Or(cmp.Compare(namespace, t.objects[i].GetNamespace()), cmp.Compare(name, t.objects[i].GetName()))
+	})
+	if !found {
+		return nil
+	}
+	return t.objects[i]
+}
+
+// origin says where a snapshot's objects came from, and so which kinds it could hold.
+type origin int
+
+const (
+	fromCapture origin = iota
+	fromCluster
+	fromCode
+)
+
 // Snapshot is a cluster at an instant.
 type Snapshot struct {
 	at     time.Time
@@ -54,6 +76,7 @@ type Snapshot struct {
 	stale  error
 	links  *links
 	logs   []Log
+	origin origin
 	// management is set for a hosted cluster whose management cluster was read too.
 	management *Snapshot
 
@@ -76,7 +99,7 @@ func New(at time.Time, objects ...Object) *Snapshot {
 		}
 		byKind[ref.Kind][ref] = object
 	}
-	s := &Snapshot{at: at, tables: map[string]*table{}, links: &links{}}
+	s := &Snapshot{at: at, tables: map[string]*table{}, links: &links{}, origin: fromCode}
 	for name, ofKind := range byKind {
 		s.tables[name] = newTable(Complete, ofKind)
 	}
@@ -118,51 +141,4 @@ func (s *Snapshot) Forbidden() []string {
 }
 
 // Find gives the object that ref names, or nil.
-func (s *Snapshot) Find(ref Ref) Object {
-	t := s.tables[ref.Kind]
-	if t == nil {
-		return nil
-	}
-	i, found := slices.BinarySearchFunc(t.objects, ref, func(object Object, ref Ref) int {
-		return cmp.Or(cmp.Compare(object.GetNamespace(), ref.Namespace), cmp.Compare(object.GetName(), ref.Name))
-	})
-	if !found {
-		return nil
-	}
-	return t.objects[i]
-}
-
-func kindOf[T Object]() string { return reflect.TypeFor[T]().Elem().Name() }
-
-// All gives the objects of one type, by namespace and name: All[*corev1.Node](s). The slice is shared.
-func All[T Object](s *Snapshot) []T {
-	t := s.tables[kindOf[T]()]
-	if t == nil {
-		return nil
-	}
-	t.typedOnce.Do(func() {
-		typed := make([]T, 0, len(t.objects))
-		for _, object := range t.objects {
-			if value, ok := object.(T); ok {
-				typed = append(typed, value)
-			}
-		}
-		t.typed = typed
-	})
-	typed, _ := t.typed.([]T)
-	return typed
-}
-
-// In gives the objects of one type in a namespace. The slice is shared.
-func In[T Object](s *Snapshot, namespace string) []T {
-	all := All[T](s)
-	first := sort.Search(len(all), func(i int) bool { return all[i].GetNamespace() >= namespace })
-	end := sort.Search(len(all), func(i int) bool { return all[i].GetNamespace() > namespace })
-	return all[first:end:end]
-}
-
-// Get gives one object, or nil. Coverage tells whether nil means that it does not exist.
-func Get[T Object](s *Snapshot, namespace, name string) T {
-	object, _ := s.Find(Ref{Kind: kindOf[T](), Namespace: namespace, Name: name}).(T)
-	return object
-}
+func (s *Snapshot) Find(ref Ref) Object { return s.tables[ref.Kind].find(ref.Namespace, ref.Name) }

@@ -1,4 +1,4 @@
-// Package apicall makes writes to a cluster that bear the errors of an upgrade.
+// Package apicall calls a cluster's API, and retries through the errors that an upgrade causes.
 package apicall
 
 import (
@@ -15,14 +15,15 @@ import (
 const (
 	// AttemptLimit bounds one request.
 	AttemptLimit = 30 * time.Second
-	retryLimit   = 5 * time.Minute
+	// RetryLimit bounds all the attempts of one call.
+	RetryLimit   = 5 * time.Minute
 	refusalLimit = 3
 	retryPause   = 250 * time.Millisecond
 )
 
 // Retry repeats an idempotent call through the API errors that come and go in a healthy cluster.
 func Retry(ctx context.Context, call func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, retryLimit)
+	ctx, cancel := context.WithTimeout(ctx, RetryLimit)
 	defer cancel()
 	refusals, lastOutage := 0, time.Time{}
 	for pause := retryPause; ; pause = min(2*pause, 5*time.Second) {

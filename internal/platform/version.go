@@ -23,7 +23,7 @@ const (
 	OperatorVersion   = "operator"
 	MachineConfigName = "machine-config"
 
-	// SimulatedAnnotation marks the ClusterVersion of a cluster whose OpenShift is a stand-in.
+	// SimulatedAnnotation marks the ClusterVersion of a cluster whose OpenShift is simulated.
 	SimulatedAnnotation = "hopcheck.io/simulated"
 )
 

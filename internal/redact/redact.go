@@ -47,6 +47,10 @@ func Bytes(data []byte) []byte {
 // Log masks what Bytes does, and also values that are labelled as secrets. It suits logs and
 // command lines, where losing a harmless value costs little.
 func Log(text string) string {
+	// Most strings in an object are plain names, in which no pattern can match.
+	if !strings.ContainsAny(text, "=: ~.") {
+		return text
+	}
 	return string(assignment.ReplaceAll(Bytes([]byte(text)), []byte("${1}"+Mask)))
 }
 

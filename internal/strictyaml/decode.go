@@ -11,7 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/hopcheck/hopcheck/internal/suggest"
+	"github.com/hopcheck/hopcheck/internal/usage"
 )
 
 // nodeLimit stops aliases that expand without end.
@@ -103,7 +103,7 @@ func (d *Document) decodeStruct(node *yaml.Node, into reflect.Value, path string
 			d.lines[join(path, key.Value)] = key.Line
 			d.decode(value, field, join(path, key.Value))
 		} else {
-			d.fail(key, path, "unknown key %q; %s", key.Value, suggest.From(key.Value, keys))
+			d.fail(key, path, "unknown key %q; %s", key.Value, usage.Suggest(key.Value, keys))
 		}
 	}
 }

@@ -1,4 +1,4 @@
-// Package usage marks the errors that the user mends by changing the command or its input.
+// Package usage marks the errors that the user fixes by changing the command or its input.
 package usage
 
 import (

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/hopcheck/hopcheck/internal/strictyaml"
-	"github.com/hopcheck/hopcheck/internal/suggest"
+	"github.com/hopcheck/hopcheck/internal/usage"
 )
 
 // The tools.
@@ -49,7 +49,7 @@ func (c *Config) check(reject func(path, message string)) {
 	strictyaml.CheckHeader(reject, c.APIVersion, c.Kind, "Installer")
 	among := func(path, value string, choices ...string) {
 		if !slices.Contains(choices, value) {
-			reject(path, fmt.Sprintf("unknown value %q; %s", value, suggest.From(value, choices)))
+			reject(path, fmt.Sprintf("unknown value %q; %s", value, usage.Suggest(value, choices)))
 		}
 	}
 	needs := func(tool, path string, given bool, advice string) {

@@ -13,20 +13,20 @@ import (
 	kindcluster "sigs.k8s.io/kind/pkg/cluster"
 	kindexec "sigs.k8s.io/kind/pkg/exec"
 
-	"github.com/hopcheck/hopcheck/clusters/internal/kubelet"
+	"github.com/hopcheck/hopcheck/clusters/internal/simulator/kubelet"
 	"github.com/hopcheck/hopcheck/internal/redact"
 	"github.com/hopcheck/hopcheck/internal/tool"
 )
 
 const (
-	// Stand-in nodes send no heartbeat, and their controllers are quicker than the default rate allows.
-	standInPatch = `kind: ClusterConfiguration
+	// Simulated nodes send no heartbeat, and their controllers are quicker than the default rate allows.
+	simulationPatch = `kind: ClusterConfiguration
 controllerManager:
   extraArgs: {node-monitor-grace-period: 87600h, node-monitor-period: 300ms, node-eviction-rate: "100", kube-api-qps: "500", kube-api-burst: "1000"}
 scheduler:
   extraArgs: {kube-api-qps: "500", kube-api-burst: "1000"}
 `
-	// kind's own network plugin would try to route to the stand-in nodes. One real node needs no routes.
+	// kind's own network plugin would try to route to the simulated nodes. One real node needs no routes.
 	loneNetwork = `{"cniVersion":"0.3.1","name":"lone","plugins":[{"type":"ptp","ipam":{"type":"host-local","dataDir":"/run/cni-ipam",
 "ranges":[[{"subnet":"10.244.255.0/24"}]],"routes":[{"dst":"0.0.0.0/0"}]}}]}`
 	adminKubeconfig = "--kubeconfig=/etc/kubernetes/admin.conf"
@@ -44,8 +44,8 @@ type Cluster struct {
 type Shape struct {
 	Image   string
 	Workers int
-	// StandIns readies the cluster for stand-in nodes, and keeps its own node for the control plane.
-	StandIns bool
+	// Simulated readies the cluster for simulated nodes, and keeps its own node for the control plane.
+	Simulated bool
 }
 
 func (c *Cluster) controlPlane() string { return c.Name + "-control-plane" }
@@ -54,9 +54,9 @@ func (c *Cluster) controlPlane() string { return c.Name + "-control-plane" }
 func (c *Cluster) Create(ctx context.Context, shape Shape, kubeconfig string, log *tool.Log) error {
 	config := &v1alpha4.Cluster{Nodes: []v1alpha4.Node{{Role: v1alpha4.ControlPlaneRole}}}
 	config.Nodes = append(config.Nodes, slices.Repeat([]v1alpha4.Node{{Role: v1alpha4.WorkerRole}}, shape.Workers)...)
-	if shape.StandIns {
+	if shape.Simulated {
 		config.Nodes[0].Labels = map[string]string{kubelet.RealLabel: "true"}
-		config.KubeadmConfigPatches, config.Networking.DisableDefaultCNI = []string{standInPatch}, true
+		config.KubeadmConfigPatches, config.Networking.DisableDefaultCNI = []string{simulationPatch}, true
 	}
 	create := func() error {
 		return c.provider(log).Create(c.Name, kindcluster.CreateWithV1Alpha4Config(config), kindcluster.CreateWithNodeImage(shape.Image),
@@ -80,13 +80,13 @@ func (c *Cluster) Create(ctx context.Context, shape Shape, kubeconfig string, lo
 		c.abandon(created, kubeconfig)
 		return context.Cause(ctx)
 	}
-	if !shape.StandIns {
+	if !shape.Simulated {
 		return nil
 	}
 	network := c.exec(log, c.controlPlane(), "install", "-D", "/dev/stdin", "/etc/cni/net.d/00-lone.conflist")
 	network.Stdin = strings.NewReader(loneNetwork)
 	return errors.Join(network.Run(ctx),
-		// Stand-in pods' addresses are made up, and the API server must not dial them.
+		// Simulated pods' addresses are made up, and the API server must not dial them.
 		c.exec(log, c.controlPlane(), "ip", "route", "add", "unreachable", kubelet.PodNetwork).Run(ctx),
 		c.exec(log, c.controlPlane(), "kubectl", adminKubeconfig, "taint", "node", c.controlPlane(), "node-role.kubernetes.io/control-plane:NoSchedule").Run(ctx))
 }

@@ -19,8 +19,8 @@ import (
 
 	"github.com/hopcheck/hopcheck/clusters/internal/installer"
 	"github.com/hopcheck/hopcheck/clusters/internal/kind"
-	"github.com/hopcheck/hopcheck/clusters/internal/programs"
-	"github.com/hopcheck/hopcheck/clusters/internal/world"
+	"github.com/hopcheck/hopcheck/clusters/internal/simulator/clusterspec"
+	"github.com/hopcheck/hopcheck/clusters/internal/simulator/programs"
 	"github.com/hopcheck/hopcheck/internal/usage"
 )
 
@@ -41,7 +41,7 @@ type Record struct {
 	Kept bool `json:"kept,omitempty"`
 	// DestroyFailure is why the last try to remove it failed.
 	DestroyFailure string             `json:"destroyFailure,omitempty"`
-	Spec           world.Spec         `json:"spec"`
+	Spec           clusterspec.Spec   `json:"spec"`
 	Programs       programs.Finder    `json:"programs,omitzero"`
 	Kind           *kind.Cluster      `json:"kind,omitempty"`
 	Installer      *installer.Cluster `json:"installer,omitempty"`

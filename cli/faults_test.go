@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/hopcheck/hopcheck/e2e/report"
+)
+
+// expectCause checks that a failed run, each of its reports and its saved evidence all give one root.
+func (u *user) expectCause(scenario, stdout, wanted string) {
+	u.t.Helper()
+	causes := u.result(scenario).Causes
+	u.Expect(root(causes)).To(HavePrefix(wanted), "%s", stdout)
+	u.Expect(stdout).To(HaveSuffix(causes[0].Headline() + "\n"))
+	_, failures := u.junit(scenario)
+	u.Expect(failures).To(HaveEach(HavePrefix(causes[0].Headline())))
+	u.Expect(u.diagnose(1, "_artifacts/"+scenario+"/must-gather").Causes[0]).To(And(
+		HaveField("Object", causes[0].Object), HaveField("Rule", causes[0].Rule), HaveField("Certainty", causes[0].Certainty)))
+}
+
+func (u *user) artifacts() string {
+	var all strings.Builder
+	u.Expect(filepath.WalkDir(filepath.Join(u.dir, "_artifacts"), func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			var data []byte
+			data, err = os.ReadFile(path)
+			all.Write(data)
+		}
+		return err
+	})).To(Succeed())
+	return all.String()
+}
+
+func TestFaults(t *testing.T) {
+	t.Parallel()
+	for fault, c := range map[string]struct {
+		root   string
+		ending report.Ending
+		// saved is something that the evidence must hold.
+		saved string
+	}{
+		"on-disk-drift":        {"Node/worker-1", report.Proven, "kubelet.conf"},
+		"unsigned-release":     {"ClusterVersion/version", report.Proven, "was withdrawn"},
+		"image-pull-fails":     {"ImageContentSourcePolicy/release-mirror", report.Proven, "manifest unknown"},
+		"webhook-down":         {"ValidatingWebhookConfiguration/pod-policy", report.Proven, "no endpoints available"},
+		"admin-ack-required":   {"ConfigMap/openshift-config/admin-acks", report.Proven, "was withdrawn"},
+		"node-never-returns":   {"Node/master-2", report.Stalled, "NodeController_MasterNodesReady"},
+		"operator-crash-loops": {"Pod/openshift-dns-operator/dns-operator-", report.Stalled, "Z panic: runtime error"}, // a log line, after its time
+	} {
+		t.Run(fault, func(t *testing.T) {
+			u := withClusters(t)
+			stdout, stderr := u.hopcheck(1, "run --skip-preflight --skip-workloads --confirm 2s --stall 20s --fault "+fault+" "+u.write("proxied.yaml", `apiVersion: hopcheck/v1
+cluster: {workers: 2, proxy: {httpsProxy: "http://bob:hunter2@proxy.test:3128"}}
+from: 4.16.20
+path: [4.17.5]
+`))
+			u.expectCause("proxied", stdout, c.root)
+			u.Expect(u.result("proxied").Hops[0].Ending).To(Equal(c.ending))
+			everything := u.artifacts() + stdout + stderr
+			u.Expect([]bool{strings.Contains(everything, c.saved), strings.Contains(everything, "bob:xxxxx@"), strings.Contains(everything, "hunter2")}).
+				To(Equal([]bool{true, true, false}))
+		})
+	}
+}
+
+func TestSlowButHealthyPasses(t *testing.T) {
+	u := withClusters(t)
+	_, stderr := u.hopcheck(0, "run minor-upgrade --fault slow-but-healthy --confirm 1s --stall 25s")
+	u.Expect(stderr).NotTo(ContainSubstring("proven cause"))
+	// A master that is slow to come back degrades operators, here as on OpenShift.
+	u.expectNothingTripped("minor-upgrade", "[sig-hopcheck] Operators do not degrade")
+}

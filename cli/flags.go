@@ -1,0 +1,123 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/hopcheck/hopcheck/clusters"
+	"github.com/hopcheck/hopcheck/e2e/render"
+	"github.com/hopcheck/hopcheck/e2e/scenario"
+	"github.com/hopcheck/hopcheck/fixtures"
+	"github.com/hopcheck/hopcheck/internal/usage"
+)
+
+const (
+	textFormat     = "text"
+	jsonFormat     = "json"
+	markdownFormat = "markdown"
+)
+
+// choice is a flag that takes one of a few words.
+type choice struct {
+	value   string
+	choices []string
+}
+
+func (c *choice) String() string { return c.value }
+func (c *choice) Type() string   { return strings.Join(c.choices, "|") }
+
+func (c *choice) Set(value string) error {
+	if !slices.Contains(c.choices, value) {
+		return errors.New(usage.Suggest(value, c.choices))
+	}
+	c.value = value
+	return nil
+}
+
+func outputFlag(command *cobra.Command, more ...string) *choice {
+	output := &choice{value: textFormat, choices: append([]string{textFormat, jsonFormat}, more...)}
+	command.Flags().VarP(output, "output", "o", "the answer's format")
+	return output
+}
+
+// printList writes items under a key as JSON, or as a table of rows under a header.
+func printList[T any](out io.Writer, format *choice, key string, items []T, header string, row func(T) string) error {
+	if format.value == jsonFormat {
+		return render.JSON(out, map[string]any{"schemaVersion": 1, key: items})
+	}
+	if format.value == markdownFormat {
+		line := func(cells string) string { return "| " + strings.ReplaceAll(cells, "\t", " | ") + " |\n" }
+		text := line(strings.ToLower(header)) + strings.Repeat("|---", strings.Count(header, "\t")+1) + "|\n"
+		for _, item := range items {
+			text += line(row(item))
+		}
+		_, err := io.WriteString(out, text)
+		return err
+	}
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, header)
+	for _, item := range items {
+		fmt.Fprintln(table, row(item))
+	}
+	return table.Flush()
+}
+
+func kubeconfigFlags(command *cobra.Command, into *clusters.Kubeconfig, purpose string) {
+	command.Flags().StringVar(&into.Path, "kubeconfig", "", "the kubeconfig `file` of the cluster to "+purpose)
+	command.Flags().StringVar(&into.Context, "context", "", "the kubeconfig's context to use")
+	command.Flags().StringVar(&into.HostedCluster, "hosted-cluster", "", "the HostedCluster to "+purpose+", as `[NAMESPACE/]NAME`; the kubeconfig is then its management cluster's")
+}
+
+func hopFlags(command *cobra.Command, hop *scenario.Hop) {
+	flags := command.Flags()
+	flags.BoolVar(&hop.Force, "force", false, "skip the signature and the preconditions")
+	flags.BoolVar(&hop.AllowNotRecommended, "allow-not-recommended", false, "accept conditional updates that are not recommended")
+	flags.StringSliceVar(&hop.AcceptRisks, "accept-risks", nil, "accept conditional updates that carry only the risks with these `names`")
+	flags.BoolVar(&hop.AckAdminGates, "ack-admin-gates", false, "acknowledge admin gates before each hop")
+	flags.BoolVar(&hop.ControlPlaneOnly, "control-plane-only", false, "pause the pools until the last hop is done, or leave a hosted cluster's NodePools as they are")
+}
+
+// completeChoices lets the shell complete every flag that takes one of a few words, or a fault.
+func completeChoices(command *cobra.Command) {
+	command.Flags().VisitAll(func(flag *pflag.Flag) {
+		words := map[string][]string{"fault": fixtures.Names("faults")}[flag.Name]
+		if among, ok := flag.Value.(*choice); ok {
+			words = among.choices
+		}
+		if words != nil {
+			// It fails only for a flag that is unknown or has been seen.
+			_ = command.RegisterFlagCompletionFunc(flag.Name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp))
+		}
+	})
+	for _, below := range command.Commands() {
+		completeChoices(below)
+	}
+}
+
+func timingFlags(command *cobra.Command, timings *scenario.Timings) {
+	flags := command.Flags()
+	flags.DurationVar(&timings.Settle, "settle", 0, "how long every goal must hold (default 1m; simulated 1s)")
+	flags.DurationVar(&timings.Confirm, "confirm", 0, "how long a proven cause must hold (default 2m; simulated 5s)")
+	flags.DurationVar(&timings.Accept, "accept", 0, "how long an update may be refused or unlisted (default 10m; simulated 10s)")
+	flags.DurationVar(&timings.Stall, "stall", 0, "how long there may be no progress (default 30m, 1h while a node updates; simulated 30s, 1m)")
+	flags.DurationVar(&timings.Timeout, "timeout", 0, "the longest that a hop may take (default 3h and 20m for each node)")
+}
+
+// overTimings lays the flags' timings over a scenario's own.
+func overTimings(given, own scenario.Timings) scenario.Timings {
+	return scenario.Timings{
+		Settle:  cmp.Or(given.Settle, own.Settle),
+		Confirm: cmp.Or(given.Confirm, own.Confirm),
+		Accept:  cmp.Or(given.Accept, own.Accept),
+		Stall:   cmp.Or(given.Stall, own.Stall),
+		Timeout: cmp.Or(given.Timeout, own.Timeout),
+	}
+}

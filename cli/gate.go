@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"errors"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hopcheck/hopcheck/cli/internal/gate"
+	"github.com/hopcheck/hopcheck/cli/internal/results"
+	"github.com/hopcheck/hopcheck/e2e/release"
+	"github.com/hopcheck/hopcheck/e2e/report"
+	"github.com/hopcheck/hopcheck/internal/atomicfile"
+	"github.com/hopcheck/hopcheck/internal/usage"
+)
+
+func gateCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use: "gate DIR...", Short: "Turn the results of any number of runs into one yes or no", Args: cobra.MinimumNArgs(1),
+		Long: "Judge every result in and below the folders. Without a policy, each must have passed on evidence that is not simulated.",
+		Example: `  hopcheck gate _artifacts
+  hopcheck gate nights/ --policy policy.yaml --candidate 4.17.5 --reports gate/ -o markdown`,
+	}
+	policyFile := command.Flags().String("policy", "", "the `file` that says what is required")
+	candidate := command.Flags().String("candidate", "", "the `release` that the results must be for, in place of the policy's")
+	reports := command.Flags().String("reports", "", "a `folder` to write the answer to, in every format")
+	output := outputFlag(command, markdownFormat, "junit", "html")
+	command.RunE = func(command *cobra.Command, dirs []string) (err error) {
+		if _, err := release.ParseRelease(*candidate); err != nil && command.Flags().Changed("candidate") {
+			return usage.Errorf("--candidate: %w", err)
+		}
+		var policy *gate.Policy
+		if command.Flags().Changed("policy") {
+			if policy, err = gate.LoadPolicy(*policyFile); err != nil {
+				return err
+			}
+		}
+		runs, damage := results.Find(dirs...)
+		decision := gate.Decide(policy, *candidate, runs, damage, time.Now())
+		answer, err := decision.Render(output.value, ".")
+		if err == nil {
+			_, err = command.OutOrStdout().Write(answer)
+		}
+		if *reports != "" {
+			err = errors.Join(err, writeDecision(decision, *reports))
+		}
+		if err == nil && decision.Verdict != report.Passed {
+			return exitFailed
+		}
+		return err
+	}
+	return command
+}
+
+func writeDecision(decision gate.Decision, dir string) (err error) {
+	files := map[string][]byte{}
+	for format, name := range gate.Files() {
+		if files[name], err = decision.Render(format, dir); err != nil {
+			return err
+		}
+	}
+	return atomicfile.Write(dir, files)
+}

@@ -1,0 +1,52 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hopcheck/hopcheck/clusters"
+	"github.com/hopcheck/hopcheck/e2e/diagnose"
+	"github.com/hopcheck/hopcheck/e2e/render"
+	"github.com/hopcheck/hopcheck/e2e/report"
+	"github.com/hopcheck/hopcheck/internal/usage"
+)
+
+func preflightCommand() *cobra.Command {
+	var kubeconfig clusters.Kubeconfig
+	intent := diagnose.Intent{Offers: diagnose.OffersStale}
+	command := &cobra.Command{
+		Use: "preflight [PATH...] --to V", Short: "Say what will stop an upgrade, before it starts",
+		Long: "Check captures, as diagnose reads them, or with no path the live cluster. It only reads. Blockers exit 1, and warnings do not.",
+		Example: `  hopcheck preflight --to 4.17.5
+  hopcheck preflight must-gather.tar.gz --to 4.17 --ack-admin-gates`,
+	}
+	command.Flags().StringVar(&intent.Hop.To, "to", "", "the target, as a `version` or a release image")
+	hopFlags(command, &intent.Hop)
+	kubeconfigFlags(command, &kubeconfig, "check")
+	output := outputFlag(command)
+	command.RunE = func(command *cobra.Command, paths []string) error {
+		if _, err := intent.Hop.Release(); err != nil {
+			return usage.Errorf("--to: %w", err)
+		}
+		reading, err := readCluster(command, kubeconfig, paths)
+		if err == nil && reading.Config != nil {
+			intent.Offers = diagnose.OffersCurrent
+			reading.Cluster, err = reading.Cluster.WithGates(command.Context(), reading.Config)
+		}
+		if err != nil {
+			return err
+		}
+		forecast := diagnose.Preflight(reading.Cluster, intent)
+		if output.value == jsonFormat {
+			err = render.JSON(command.OutOrStdout(), forecast)
+		} else {
+			_, err = fmt.Fprint(command.OutOrStdout(), render.ForecastText(forecast))
+		}
+		if err != nil {
+			return err
+		}
+		return exitFor(report.Verdict(forecast.Verdict))
+	}
+	return command
+}

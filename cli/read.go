@@ -1,0 +1,97 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hopcheck/hopcheck/clusters"
+	"github.com/hopcheck/hopcheck/e2e/diagnose"
+	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/runfolder"
+	"github.com/hopcheck/hopcheck/internal/usage"
+	"github.com/hopcheck/hopcheck/suites"
+)
+
+// parseInstant gives a function from a capture's own time to the time to judge it at.
+func parseInstant(text string) (func(time.Time) time.Time, error) {
+	if offset, err := time.ParseDuration(text); err == nil || text == "" {
+		return func(own time.Time) time.Time { return own.Add(offset) }, nil
+	}
+	instant, err := time.Parse(time.RFC3339, text)
+	if err != nil {
+		return nil, usage.Errorf("--at %q is not a time; write it like 2024-02-27T16:30:00Z, or +1h", text)
+	}
+	return func(time.Time) time.Time { return instant }, nil
+}
+
+// readCluster reads captures, or else the live cluster. Only that has client settings.
+func readCluster(command *cobra.Command, kubeconfig clusters.Kubeconfig, paths []string) (suites.Reading, error) {
+	named := kubeconfig != clusters.Kubeconfig{}
+	switch {
+	case len(paths) > 0 && named:
+		return suites.Reading{}, usage.Errorf("give captures or --kubeconfig, not both")
+	case len(paths) > 0:
+		cluster, err := snapshot.ReadCapture(command.Context(), command.InOrStdin(), paths...)
+		if err != nil {
+			return suites.Reading{}, err
+		}
+		return suites.Reading{Cluster: cluster, Question: diagnose.SavedQuestion(cluster)}, nil
+	}
+	if _, err := kubeconfig.Config(); err != nil && !named {
+		return suites.Reading{}, fmt.Errorf("%w; to read a capture give its path, or - for standard input", err)
+	}
+	// Never touched, it takes no memory, and spares a small cluster's read the collections that are a quarter of its time.
+	defer runtime.KeepAlive(make([]byte, 64<<20))
+	return suites.Read(command.Context(), kubeconfig)
+}
+
+// isRecording takes a run's folder for one only if a moment is asked for, or it has no must-gather.
+func isRecording(path string, momentAsked bool) bool {
+	_, err := os.Stat(filepath.Join(path, runfolder.MustGather))
+	return (momentAsked || err != nil) && suites.IsRecording(path)
+}
+
+// readRecording gives a recording's last moment, or the one that --at names. An offset counts from the start, or back from the end.
+func readRecording(path, at string) (reading suites.Reading, err error) {
+	recording, err := suites.OpenRecording(path)
+	if err != nil {
+		return reading, err
+	}
+	when, err := parseInstant(at)
+	if err != nil {
+		return reading, err
+	}
+	start, end := recording.Span()
+	instant := when(start)
+	if at == "" || strings.HasPrefix(at, "-") {
+		instant = when(end)
+	}
+	reading.Cluster, reading.Question, err = recording.At(instant)
+	return reading, err
+}
+
+// readMoment gives what diagnose is to judge.
+func readMoment(command *cobra.Command, kubeconfig clusters.Kubeconfig, paths []string, at string) (suites.Reading, error) {
+	if len(paths) == 1 && kubeconfig == (clusters.Kubeconfig{}) && isRecording(paths[0], at != "") {
+		return readRecording(paths[0], at)
+	}
+	when, err := parseInstant(at)
+	if err != nil {
+		return suites.Reading{}, err
+	}
+	reading, err := readCluster(command, kubeconfig, paths)
+	if err == nil && reading.Config != nil {
+		pods := diagnose.WantedLogs(diagnose.Diagnose(reading.Cluster, reading.Question).Causes)
+		reading.Cluster, err = reading.Cluster.WithLogs(command.Context(), reading.Config, pods)
+	}
+	if err == nil {
+		reading.Cluster = reading.Cluster.At(when(reading.Cluster.Time()))
+	}
+	return reading, err
+}

@@ -1,0 +1,91 @@
+package cli
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hopcheck/hopcheck/e2e/scenario"
+	"github.com/hopcheck/hopcheck/suites"
+)
+
+type replayFlags struct {
+	to               []string
+	controlPlaneOnly bool
+	limits           string
+	knownIssues      string
+	timings          scenario.Timings
+	options          suites.Options
+}
+
+func replayCommand() *cobra.Command {
+	f := &replayFlags{}
+	command := &cobra.Command{
+		Use:   "replay PATH",
+		Short: "Judge a recorded upgrade again, with no cluster",
+		Long: "Judge a run's folder, or a file with one watch event to a line, on the recording's own clock and by today's rules. " +
+			"It writes the usual reports. A recording that ends before a verdict exits 3.",
+		Example: `  hopcheck replay _artifacts/adhoc
+  hopcheck replay _artifacts/adhoc --stall 10m --known-issues known.yaml
+  hopcheck replay events.jsonl --to 4.17.5`,
+		Args: cobra.ExactArgs(1),
+	}
+	flags := command.Flags()
+	flags.StringSliceVar(&f.to, "to", nil, "the hops in a file of watch events, as `versions` (default: the one that is asked for in it)")
+	flags.BoolVar(&f.controlPlaneOnly, "control-plane-only", false, "let the paused pools in a file of watch events stay behind")
+	flags.StringVar(&f.limits, "scenario", "", "a scenario `file` whose timings, limits, namespaces and known issues replace the recorded ones")
+	flags.StringVar(&f.knownIssues, "known-issues", "", "a `file` of failures to count as flakes, in place of the recorded ones")
+	timingFlags(command, &f.timings)
+	flags.StringVar(&f.options.Artifacts, "artifacts", "", "the `folder` for reports (default: replays, in the folder that run uses)")
+	flags.StringVar(&f.options.JUnitSuite, "junit-suite", "", "the suite's `name` in JUnit (default: the recorded one)")
+	output := outputFlag(command)
+
+	command.RunE = func(command *cobra.Command, args []string) error {
+		recording, err := suites.OpenRecording(args[0])
+		if err != nil {
+			return err
+		}
+		s, err := recording.Scenario()
+		if err != nil {
+			return err
+		}
+		if err := f.apply(s); err != nil {
+			return err
+		}
+		f.options.Progress = command.ErrOrStderr()
+		outcome, err := recording.Replay(command.Context(), s, f.options)
+		if err != nil {
+			return err
+		}
+		return answerRun(command.OutOrStdout(), output, []suites.Outcome{outcome})
+	}
+	return command
+}
+
+func (f *replayFlags) apply(s *scenario.Scenario) error {
+	if f.limits != "" {
+		limits, err := scenario.Load(f.limits)
+		if err != nil {
+			return err
+		}
+		s.Timings, s.Invariants, s.Disruption = limits.Timings, limits.Invariants, limits.Disruption
+		s.Namespaces, s.KnownIssues = limits.Namespaces, limits.KnownIssues
+	}
+	if len(f.to) > 0 && !goesTo(s, f.to) {
+		s.Path = nil
+		for _, to := range f.to {
+			s.Path = append(s.Path, scenario.Hop{To: to})
+		}
+	}
+	for i := range s.Path {
+		s.Path[i].ControlPlaneOnly = s.Path[i].ControlPlaneOnly || f.controlPlaneOnly
+	}
+	s.KnownIssues = cmp.Or(f.knownIssues, s.KnownIssues)
+	s.Timings = overTimings(f.timings, s.Timings)
+	return nil
+}
+
+func goesTo(s *scenario.Scenario, to []string) bool {
+	return slices.EqualFunc(s.Path, to, func(hop scenario.Hop, to string) bool { return hop.To == to })
+}

@@ -1,0 +1,66 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hopcheck/hopcheck/clusters"
+	"github.com/hopcheck/hopcheck/e2e/scenario"
+	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/usage"
+	"github.com/hopcheck/hopcheck/suites"
+)
+
+func reproCommand(tests []suites.Test) *cobra.Command {
+	f, twin := &runFlags{options: suites.Options{Tests: tests}}, clusters.Twin{}
+	command := &cobra.Command{
+		Use: "repro CAPTURE...", Short: "Build a local twin of a captured cluster, and rehearse its upgrade", Args: cobra.MinimumNArgs(1),
+		Long: "The real scheduler, controllers and eviction API decide what the upgrade does to the twin. No container runs, and nothing in the capture is called.",
+		Example: `  hopcheck repro must-gather.tar.gz --keep
+  hopcheck repro must-gather.tar.gz --to 4.17.5 --apply fix.yaml
+  hopcheck repro must-gather.tar.gz --scenario-only --anonymize > customer.yaml`,
+	}
+	flags := command.Flags()
+	flags.StringSliceVar(&f.to, "to", nil, "the hops, as `versions` (default: the update that was under way, or the next minor)")
+	flags.StringArrayVar(&twin.Apply, "apply", nil, "a `file` of manifests to lay over the twin first")
+	flags.StringVar(&twin.KubeDir, "kube-dir", "", "a `folder` with Kubernetes programs to use before fetching any")
+	scenarioOnly := flags.Bool("scenario-only", false, "start nothing, and print a scenario with the cluster's shape, operators and path")
+	anonymize := flags.Bool("anonymize", false, "replace the customer's names in that scenario")
+	twinOnly := flags.Bool("twin-only", false, "leave the twin running before its upgrade, and print its kubeconfig's path")
+	hopFlags(command, &f.hop)
+	f.registerWaiting(command)
+	output := outputFlag(command)
+	command.RunE = func(command *cobra.Command, paths []string) (err error) {
+		if *anonymize && !*scenarioOnly {
+			return usage.Errorf("--anonymize changes only what --scenario-only prints; give both")
+		}
+		if twin.Capture, err = snapshot.ReadCapture(command.Context(), command.InOrStdin(), paths...); err != nil {
+			return err
+		}
+		s, err := twin.Scenario(f.to)
+		if err != nil {
+			return err
+		}
+		f.apply(s)
+		if err := s.Validate(); err != nil {
+			return err
+		}
+		switch {
+		case *scenarioOnly:
+			text, err := twin.ScenarioFile(f.to, *anonymize)
+			fmt.Fprint(command.OutOrStdout(), text)
+			return err
+		case *twinOnly:
+			return bringUp(command, twin, s)
+		}
+		// A rehearsal is there to see the blocker happen.
+		f.options.Provider, f.options.Progress, f.options.SkipPreflight = twin, command.ErrOrStderr(), true
+		outcomes, err := suites.Execute(command.Context(), []*scenario.Scenario{s}, f.options, suites.Filter{})
+		if err != nil {
+			return err
+		}
+		return answerRun(command.OutOrStdout(), output, outcomes)
+	}
+	return command
+}

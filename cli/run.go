@@ -1,0 +1,205 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hopcheck/hopcheck/e2e/render"
+	"github.com/hopcheck/hopcheck/e2e/report"
+	"github.com/hopcheck/hopcheck/e2e/scenario"
+	"github.com/hopcheck/hopcheck/internal/usage"
+	"github.com/hopcheck/hopcheck/suites"
+)
+
+type runFlags struct {
+	from        string
+	to          []string
+	hop         scenario.Hop
+	timings     scenario.Timings
+	workloads   scenario.Workloads
+	knownIssues string
+	cluster     clusterFlags
+	options     suites.Options
+	filter      suites.Filter
+	batch       batchFlags
+	// anyStart drops a scenario's own starting version.
+	anyStart bool
+}
+
+func runCommand(tests []suites.Test) *cobra.Command {
+	f := &runFlags{options: suites.Options{Tests: tests}}
+	command := &cobra.Command{
+		Use:               "run [SCENARIO...]",
+		ValidArgsFunction: cobra.FixedCompletions(scenario.BuiltIn(), cobra.ShellCompDirectiveDefault),
+		Short:             "Upgrade a cluster along a path, and assert that it converges",
+		Long:              "Run built-in scenarios or scenario files. With none, --from and --to make one named \"adhoc\". Flags override a scenario's own values.",
+		Example: `  hopcheck run --from 4.16.20 --to 4.17.5
+  hopcheck run minor-upgrade --fault budget-blocks-drain
+  hopcheck run nightly --shard 1/2 --parallel 2 --retries 1
+  hopcheck run --provider kind --from 1.29.4 --to 1.30.3
+  hopcheck run --kubeconfig ./auth/kubeconfig --to 4.17.5,4.18.3 --ack-admin-gates`,
+	}
+	flags := command.Flags()
+	flags.StringVar(&f.from, "from", "", "the starting `version` or release image (default: what the cluster runs)")
+	flags.StringSliceVar(&f.to, "to", nil, "the hops, as `versions` or release images")
+	flags.StringVar(&f.hop.Channel, "channel", "", "the update channel to set before each hop")
+	flags.BoolVar(&f.workloads.Skip, "skip-workloads", false, "install none of the built-in workloads")
+	flags.StringVar(&f.workloads.Image, "workload-image", "", "a BusyBox `image` that the cluster can pull (default "+scenario.DefaultWorkloadImage+")")
+	flags.StringVar(&f.knownIssues, "known-issues", "", "a `file` of failures to count as flakes")
+	flags.BoolVar(&f.options.Resume, "resume", false, "go on with the stopped run whose reports are in the artifacts folder")
+	flags.BoolVar(&f.options.Observe, "observe", false, "change nothing, and judge an upgrade that something else drives")
+	flags.StringVar(&f.filter.Focus, "focus", "", "assert only the specs that match this `regexp`")
+	flags.StringVar(&f.filter.LabelFilter, "label-filter", "", "assert only the specs whose labels match, as in \"hop-1 && nodes\"")
+	f.cluster.register(command, kubeconfigProvider)
+	f.batch.register(command)
+	f.registerWaiting(command)
+	hopFlags(command, &f.hop)
+	flags.BoolVar(&f.options.SkipPreflight, "skip-preflight", false, "ask for each hop even if something is known to stop it")
+	kubeconfigFlags(command, &f.cluster.kubeconfig, "upgrade")
+	flags.StringVar(&f.cluster.kubeconfig.ROSACluster, "rosa-cluster", "", "upgrade through the rosa program, which knows the cluster by this `name`")
+	output := outputFlag(command)
+
+	command.RunE = func(command *cobra.Command, args []string) (err error) {
+		if err := f.adoptProw(command); err != nil {
+			return err
+		}
+		cells, err := f.scenarios(command, args)
+		if err != nil {
+			return err
+		}
+		if f.options.Provider, err = f.cluster.choose(command); err != nil {
+			return err
+		}
+		f.options.Progress, f.options.Batch = command.ErrOrStderr(), namesOf(cells)
+		switch cells, err = f.batch.choose(cells, f.options.Provider); {
+		case err != nil:
+			return err
+		case f.batch.list:
+			return listCells(command.OutOrStdout(), output, cells)
+		case len(cells) == 0:
+			fmt.Fprintln(command.ErrOrStderr(), "this shard has no cell")
+			return nil
+		}
+		outcomes, err := f.batch.execute(command, cells, f.options, f.filter)
+		if err != nil {
+			return err
+		}
+		return answerRun(command.OutOrStdout(), output, outcomes)
+	}
+	return command
+}
+
+// registerWaiting adds the flags that run and repro share.
+func (f *runFlags) registerWaiting(command *cobra.Command) {
+	flags := command.Flags()
+	timingFlags(command, &f.timings)
+	flags.BoolVar(&f.options.Keep, "keep", false, "leave the cluster running")
+	flags.StringVar(&f.options.Artifacts, "artifacts", "", "the `folder` for reports (default $ARTIFACT_DIR, $ARTIFACTS, then _artifacts)")
+	flags.StringVar(&f.options.JUnitSuite, "junit-suite", "", "the suite's `name` in JUnit (default \"Cluster upgrade\")")
+}
+
+func (f *runFlags) scenarios(command *cobra.Command, names []string) ([]*scenario.Scenario, error) {
+	var scenarios []*scenario.Scenario
+	var problems []error
+	for _, name := range names {
+		s, err := scenario.Load(name)
+		scenarios, problems = append(scenarios, s), append(problems, err)
+	}
+	if err := errors.Join(problems...); err != nil {
+		return nil, err
+	}
+	if len(names) == 0 {
+		if len(f.to) == 0 && f.options.Observe {
+			f.to = []string{scenario.Latest}
+		} else if len(f.to) == 0 {
+			return nil, usage.Errorf("nothing to run; give --to VERSION, or a scenario from `hopcheck list scenarios`")
+		}
+		scenarios = []*scenario.Scenario{{APIVersion: scenario.APIVersion, Name: "adhoc"}}
+	}
+	var cells []*scenario.Scenario
+	for _, s := range scenarios {
+		f.pinAxes(s)
+		for _, cell := range s.Cells() {
+			f.cluster.apply(command, cell)
+			f.apply(cell)
+			cells = append(cells, cell)
+		}
+	}
+	return cells, nil
+}
+
+// pinAxes leaves a matrix one value on each axis that a flag sets.
+func (f *runFlags) pinAxes(s *scenario.Scenario) {
+	switch m := s.Matrix; {
+	case m == nil:
+		return
+	case f.from != "" && len(f.to) > 0:
+		m.Paths = nil
+	}
+	if f.cluster.topology != "" && len(s.Matrix.Topologies) > 0 {
+		s.Matrix.Topologies = []scenario.Topology{scenario.Topology(f.cluster.topology)}
+	}
+	if f.cluster.platform != "" && len(s.Matrix.Platforms) > 0 {
+		s.Matrix.Platforms = []string{f.cluster.platform}
+	}
+}
+
+func (f *runFlags) apply(s *scenario.Scenario) {
+	if s.From = cmp.Or(f.from, s.From); f.anyStart {
+		s.From = f.from
+	}
+	if len(f.to) > 0 {
+		s.Reaim(f.to)
+	}
+	if given := f.cluster.kubeconfig; given.HostedCluster+given.ROSACluster != "" {
+		s.Cluster.Topology, s.Cluster.Workers = scenario.Hosted, nil
+	}
+	for i := range s.Path {
+		hop := &s.Path[i]
+		if !hop.OfCluster() {
+			continue
+		}
+		hop.AcceptRisks = append(hop.AcceptRisks, f.hop.AcceptRisks...)
+		hop.ControlPlaneOnly = hop.ControlPlaneOnly || f.hop.ControlPlaneOnly
+		hop.Channel, hop.Force = cmp.Or(f.hop.Channel, hop.Channel), hop.Force || f.hop.Force
+		hop.AllowNotRecommended, hop.AckAdminGates = hop.AllowNotRecommended || f.hop.AllowNotRecommended, hop.AckAdminGates || f.hop.AckAdminGates
+	}
+	if f.hop.ControlPlaneOnly && s.Cluster.Topology != scenario.Hosted && !f.options.Observe && len(s.Path[len(s.Path)-1].Unpause) == 0 {
+		s.Path = append(s.Path, scenario.Hop{Unpause: []string{scenario.AllPools}})
+	}
+	s.Workloads.Skip, s.Workloads.Image = s.Workloads.Skip || f.workloads.Skip, cmp.Or(f.workloads.Image, s.Workloads.Image)
+	s.KnownIssues = cmp.Or(f.knownIssues, s.KnownIssues)
+	s.Timings = overTimings(f.timings, s.Timings)
+}
+
+// answerRun prints each result. A failure outranks bad input, which outranks no answer.
+func answerRun(out io.Writer, format *choice, outcomes []suites.Outcome) error {
+	var worst exitCode
+	for _, outcome := range outcomes {
+		code := exitFor(outcome.Result.Verdict)
+		if outcome.BadInput {
+			code = exitBadInput
+		}
+		if code != 0 && (worst == 0 || code < worst) {
+			worst = code
+		}
+		printResult(out, format, outcome.Result)
+	}
+	if len(outcomes) > 1 && format.value == textFormat {
+		printTable(out, outcomes)
+	}
+	return worst
+}
+
+// printResult ignores errors: the reports are on disk, so a closed stdout does not change the answer.
+func printResult(out io.Writer, format *choice, result report.Result) {
+	if format.value == jsonFormat {
+		_ = render.JSON(out, result)
+	} else {
+		fmt.Fprint(out, render.ResultText(&result))
+	}
+}

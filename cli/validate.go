@@ -1,0 +1,89 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hopcheck/hopcheck/cli/internal/gate"
+	"github.com/hopcheck/hopcheck/e2e/render"
+	"github.com/hopcheck/hopcheck/e2e/scenario"
+	"github.com/hopcheck/hopcheck/internal/exception"
+	"github.com/hopcheck/hopcheck/internal/strictyaml"
+	"github.com/hopcheck/hopcheck/internal/usage"
+	"github.com/hopcheck/hopcheck/suites"
+)
+
+const scenarioKind = "Scenario"
+
+type validation struct {
+	File     string   `json:"file"`
+	Valid    bool     `json:"valid"`
+	Problems []string `json:"problems,omitempty"`
+	// Path is the starting version and then the hops, as they were read. Of a matrix it is the first.
+	Path []string `json:"path,omitempty"`
+}
+
+func validateCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use: "validate FILE...", Short: "Check scenarios, known issues and gate policies",
+		Example: "  hopcheck validate nightly/*.yaml\n  hopcheck validate --schema > scenario.schema.json",
+	}
+	printSchema := command.Flags().Bool("schema", false, "print the scenario file's JSON Schema instead")
+	output := outputFlag(command)
+	command.RunE = func(command *cobra.Command, files []string) error {
+		out := command.OutOrStdout()
+		if *printSchema {
+			schema, err := scenario.Schema()
+			if err == nil {
+				_, err = out.Write(schema)
+			}
+			return err
+		}
+		if len(files) == 0 {
+			return usage.Errorf("give at least one scenario file")
+		}
+		var code exitCode
+		var results []validation
+		for _, file := range files {
+			result := validate(file)
+			if results = append(results, result); !result.Valid {
+				code = exitBadInput
+				fmt.Fprintln(command.ErrOrStderr(), strings.Join(result.Problems, "\n"))
+			} else if output.value == textFormat {
+				fmt.Fprintln(out, strings.TrimSuffix(fmt.Sprintf("%s: valid (%s)", file, strings.Join(result.Path, " → ")), " ()"))
+			}
+		}
+		if output.value == jsonFormat {
+			if err := render.JSON(out, map[string]any{"schemaVersion": 1, "files": results}); err != nil {
+				return err
+			}
+		}
+		return code
+	}
+	return command
+}
+
+func validate(file string) validation {
+	result := validation{File: file}
+	var err error
+	switch kind := strictyaml.KindOf(file); kind {
+	case gate.PolicyKind:
+		_, err = gate.LoadPolicy(file)
+	case exception.KnownIssuesKind:
+		err = suites.CheckKnownIssues(file)
+	case "", scenarioKind:
+		var s *scenario.Scenario
+		if s, err = scenario.Load(file); err == nil {
+			result.Path = pathOf(s.Cells()[0])
+			err = suites.CheckKnownIssues(s.KnownIssues)
+		}
+	default:
+		err = fmt.Errorf("%s: kind %q cannot be validated; %s", file, kind, usage.Suggest(kind, []string{scenarioKind, gate.PolicyKind, exception.KnownIssuesKind}))
+	}
+	if result.Valid = err == nil; err != nil {
+		result.Path, result.Problems = nil, strings.Split(err.Error(), "\n")
+	}
+	return result
+}

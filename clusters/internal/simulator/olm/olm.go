@@ -1,0 +1,89 @@
+// Package olm plays the Operator Lifecycle Manager, in both its versions, and the operators in its catalog.
+package olm
+
+import (
+	"context"
+	"errors"
+
+	olmv1alpha1 "github.com/operator-framework/api/pkg/operators/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/hopcheck/hopcheck/clusters/internal/simulator/clusterspec"
+	"github.com/hopcheck/hopcheck/clusters/internal/simulator/manager"
+	"github.com/hopcheck/hopcheck/e2e/release"
+	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/platform"
+)
+
+// OLM runs on its manager's goroutine.
+type OLM struct {
+	*manager.Manager
+	mechanisms clusterspec.Mechanisms
+	// minor decides what the catalog holds.
+	minor release.Minor
+	// resolvedAt holds, for each Subscription, its inputs when its last hop began.
+	resolvedAt map[snapshot.Ref]string
+	// packages are those whose custom resources are served, and namespaces maps where each operator runs to its package.
+	packages   map[string]bool
+	namespaces map[string]string
+}
+
+// New prepares the simulated OLM.
+func New(cluster *manager.Manager, mechanisms clusterspec.Mechanisms) *OLM {
+	return &OLM{Manager: cluster, mechanisms: mechanisms, resolvedAt: map[snapshot.Ref]string{}, packages: map[string]bool{}, namespaces: map[string]string{}}
+}
+
+// Kinds lists what the manager must follow for OLM.
+func Kinds() []string {
+	return []string{"Subscription", "InstallPlan", "ClusterServiceVersion", "CatalogSource", "ClusterExtension"}
+}
+
+// Definitions gives OLM's APIs.
+func Definitions() []manager.Definition {
+	text := manager.Text
+	return []manager.Definition{
+		{Kind: "Subscription", Version: "v1alpha1", ShortName: "sub", Namespaced: true, Columns: []manager.Column{
+			text("Package", ".spec.name"), text("Source", ".spec.source"), text("Channel", ".spec.channel"),
+		}},
+		{Kind: "InstallPlan", Version: "v1alpha1", ShortName: "ip", Namespaced: true, Columns: []manager.Column{
+			text("CSV", ".spec.clusterServiceVersionNames[0]"), text("Approval", ".spec.approval"), {Name: "Approved", Type: "boolean", JSONPath: ".spec.approved"},
+		}},
+		{Kind: "ClusterServiceVersion", Version: "v1alpha1", ShortName: "csv", Namespaced: true, Columns: []manager.Column{
+			text("Version", ".spec.version"), text("Replaces", ".spec.replaces"), text("Phase", ".status.phase"),
+		}},
+		{Kind: "CatalogSource", Version: "v1alpha1", ShortName: "catsrc", Namespaced: true},
+		{Kind: "OperatorGroup", Version: "v1", Resource: "operatorgroups.operators.coreos.com", ShortName: "og", Namespaced: true},
+		{Kind: "ClusterExtension", Version: "v1", Columns: []manager.Column{
+			text("Version", ".status.install.bundle.version"), manager.ConditionColumn("Installed"), manager.ConditionColumn("Progressing"),
+		}},
+	}
+}
+
+// DefaultCatalog gives the catalog that a new cluster has. Any CatalogSource serves the same packages.
+func DefaultCatalog() *olmv1alpha1.CatalogSource {
+	return &olmv1alpha1.CatalogSource{
+		ObjectMeta: metav1.ObjectMeta{Namespace: "openshift-marketplace", Name: "redhat-operators"},
+		Spec:       olmv1alpha1.CatalogSourceSpec{SourceType: olmv1alpha1.SourceTypeGrpc, Image: clusterspec.Registry + "/catalog"},
+	}
+}
+
+// Reconcile makes one pass, for a cluster at a release.
+func (o *OLM) Reconcile(ctx context.Context, cluster release.Version) error {
+	o.minor = cluster.Minor()
+	var failures []error
+	for _, subscription := range snapshot.All[*olmv1alpha1.Subscription](o.Cluster) {
+		if subscription.Spec != nil {
+			failures = append(failures, o.subscription(ctx, subscription))
+		}
+	}
+	for _, csv := range snapshot.All[*olmv1alpha1.ClusterServiceVersion](o.Cluster) {
+		failures = append(failures, o.csv(ctx, csv))
+	}
+	for _, extension := range snapshot.All[*platform.ClusterExtension](o.Cluster) {
+		failures = append(failures, o.extension(ctx, extension))
+	}
+	for namespace, pkg := range o.namespaces {
+		failures = append(failures, o.operate(ctx, namespace, pkg))
+	}
+	return errors.Join(failures...)
+}

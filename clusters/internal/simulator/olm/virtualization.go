@@ -1,0 +1,119 @@
+package olm
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	configv1 "github.com/openshift/api/config/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/hopcheck/hopcheck/clusters/internal/simulator/clusterspec"
+	"github.com/hopcheck/hopcheck/clusters/internal/simulator/manager"
+	"github.com/hopcheck/hopcheck/e2e/release"
+	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/platform"
+)
+
+const kubeVirtName = "kubevirt-" + virtualization
+
+type plainCondition struct {
+	Type   string `json:"type"`
+	Status string `json:"status"`
+	Reason string `json:"reason"`
+}
+
+type hyperConvergedStatus struct {
+	Conditions []plainCondition          `json:"conditions"`
+	Versions   []configv1.OperandVersion `json:"versions,omitempty"`
+}
+
+type kubeVirtStatus struct {
+	Phase           string `json:"phase"`
+	TargetVersion   string `json:"targetKubeVirtVersion"`
+	TargetID        string `json:"targetDeploymentID"`
+	ObservedVersion string `json:"observedKubeVirtVersion,omitempty"`
+	ObservedID      string `json:"observedDeploymentID,omitempty"`
+}
+
+// hyperConverged plays the operator that owns KubeVirt. It writes its version last.
+func (o *OLM) hyperConverged(ctx context.Context, namespace string, version release.Version) error {
+	hco, _ := o.Cluster.Find(snapshot.Ref{Kind: "HyperConverged", Namespace: namespace, Name: virtualization}).(*unstructured.Unstructured)
+	if hco == nil {
+		return nil
+	}
+	kubeVirt, _ := o.Cluster.Find(snapshot.Ref{Kind: "KubeVirt", Namespace: namespace, Name: kubeVirtName}).(*unstructured.Unstructured)
+	if kubeVirt == nil {
+		return o.Client.Create(ctx, o.newKubeVirt(namespace))
+	}
+	deployed, err := o.kubeVirt(ctx, kubeVirt, version)
+	reason := map[bool]string{true: "ReconcileCompleted", false: "HCOUpgrading"}[deployed]
+	status := hyperConvergedStatus{Conditions: []plainCondition{
+		{"Available", "True", reason}, {"Progressing", manager.Status[string](!deployed), reason}, {"Degraded", "False", reason},
+	}}
+	if reported, _, _ := unstructured.NestedSlice(hco.Object, "status", "versions"); deployed {
+		status.Versions = []configv1.OperandVersion{{Name: platform.OperatorVersion, Version: version.String()}}
+	} else if len(reported) > 0 {
+		status.Versions = []configv1.OperandVersion{{Name: platform.OperatorVersion, Version: field(kubeVirt, "observedKubeVirtVersion")}}
+	}
+	return errors.Join(err, o.setStatus(ctx, hco, status))
+}
+
+func field(object *unstructured.Unstructured, name string) string {
+	value, _, _ := unstructured.NestedString(object.Object, "status", name)
+	return value
+}
+
+func (o *OLM) newKubeVirt(namespace string) *unstructured.Unstructured {
+	spec := map[string]any{}
+	// The fix for hosted clusters: any placement, even an empty one, turns KubeVirt's default off.
+	if !o.mechanisms.NoInfraPlacement && !slices.ContainsFunc(snapshot.All[*corev1.Node](o.Cluster), platform.IsMaster) {
+		spec["infra"] = map[string]any{"nodePlacement": map[string]any{}}
+	}
+	return &unstructured.Unstructured{Object: map[string]any{
+		"apiVersion": "kubevirt.io/v1", "kind": "KubeVirt", "metadata": map[string]any{"namespace": namespace, "name": kubeVirtName}, "spec": spec,
+	}}
+}
+
+// kubeVirt plays virt-operator, which rolls nothing out until a Job has written the new version's install strategy.
+func (o *OLM) kubeVirt(ctx context.Context, kubeVirt *unstructured.Unstructured, version release.Version) (deployed bool, err error) {
+	namespace := kubeVirt.GetNamespace()
+	status := kubeVirtStatus{
+		Phase: "Deploying", TargetVersion: version.String(), TargetID: manager.Digest(version.String()),
+		ObservedVersion: field(kubeVirt, "observedKubeVirtVersion"), ObservedID: field(kubeVirt, "observedDeploymentID"),
+	}
+	job := o.strategyJob(kubeVirt, version)
+	if existing, _ := o.Cluster.Find(snapshot.RefTo(job)).(*batchv1.Job); existing == nil {
+		err = o.Client.Create(ctx, job)
+	} else if platform.JobCondition(existing, "Complete").True() {
+		apiDone, apiErr := o.Deploy(ctx, clusterspec.Operand{Kind: "Deployment", Namespace: namespace, Name: "virt-api", Role: platform.Worker, Replicas: 1}, version.String())
+		handlerDone, handlerErr := o.Deploy(ctx, clusterspec.Operand{Kind: "DaemonSet", Namespace: namespace, Name: "virt-handler"}, version.String())
+		deployed, err = (apiDone && handlerDone) || status.ObservedID == status.TargetID, errors.Join(apiErr, handlerErr)
+	}
+	if deployed {
+		status.Phase, status.ObservedVersion, status.ObservedID = "Deployed", status.TargetVersion, status.TargetID
+	}
+	return deployed, errors.Join(err, o.setStatus(ctx, kubeVirt, status))
+}
+
+func (o *OLM) strategyJob(kubeVirt *unstructured.Unstructured, version release.Version) *batchv1.Job {
+	job, _ := o.Workload(clusterspec.Operand{Kind: "Job", Namespace: kubeVirt.GetNamespace(), Name: "virt-install-strategy"}, version.String()).(*batchv1.Job)
+	job.Labels = map[string]string{"kubevirt.io/install-strategy": ""}
+	pod := &job.Spec.Template.Spec
+	pod.NodeSelector = nil
+	// KubeVirt 1.3, which came with 4.17, began to keep this Job to the control plane by default.
+	if _, placed, _ := unstructured.NestedMap(kubeVirt.Object, "spec", "infra", "nodePlacement"); placed || !version.Minor().AtLeast(4, 17) {
+		return job
+	}
+	required := &corev1.NodeSelector{}
+	for _, role := range []string{platform.ControlPlaneLabel, platform.MasterLabel} {
+		required.NodeSelectorTerms = append(required.NodeSelectorTerms, corev1.NodeSelectorTerm{
+			MatchExpressions: []corev1.NodeSelectorRequirement{{Key: role, Operator: corev1.NodeSelectorOpExists}},
+		})
+		pod.Tolerations = append(pod.Tolerations, corev1.Toleration{Key: role, Operator: corev1.TolerationOpExists})
+	}
+	pod.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: required}}
+	return job
+}

@@ -1,0 +1,145 @@
+package openshift
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/hopcheck/hopcheck/clusters/internal/simulator/clusterspec"
+	"github.com/hopcheck/hopcheck/clusters/internal/simulator/kubelet"
+	"github.com/hopcheck/hopcheck/clusters/internal/simulator/manager"
+	"github.com/hopcheck/hopcheck/e2e/release"
+	"github.com/hopcheck/hopcheck/e2e/scenario"
+	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/platform"
+)
+
+// These stand for a machine's disk: the config that its next boot will use, and that its last one did.
+const (
+	stagedConfigAnnotation = "hopcheck.io/staged-config"
+	bootedConfigAnnotation = "hopcheck.io/booted-config"
+)
+
+// runDaemons plays each machine, and the machine-config daemon on it.
+func (s *Simulator) runDaemons(ctx context.Context) []error {
+	var failures []error
+	for _, node := range snapshot.All[*corev1.Node](s.Cluster) {
+		failures = append(failures, s.runDaemon(ctx, node))
+	}
+	return failures
+}
+
+func (s *Simulator) runDaemon(ctx context.Context, node *corev1.Node) error {
+	config := platform.ConfigOf(node)
+	rendered := snapshot.Get[*mcfgv1.MachineConfig](s.Cluster, "", config.Desired)
+	switch {
+	case poweredOff(node) && platform.NodeReady(node):
+		return s.reportSilence(ctx, node)
+	case poweredOff(node) && rendered != nil && node.Annotations[stagedConfigAnnotation] == config.Desired:
+		return s.boot(ctx, node, releaseOf(rendered), config.Desired)
+	case poweredOff(node) && node.Annotations[stagedConfigAnnotation] == "":
+		if current := snapshot.Get[*mcfgv1.MachineConfig](s.Cluster, "", config.Current); current != nil {
+			return s.boot(ctx, node, releaseOf(current), config.Current)
+		}
+		return nil
+	case !poweredOff(node) && slices.ContainsFunc(s.Cluster.PodsOn(node.Name), func(pod *corev1.Pod) bool { return kubelet.AsksForReboot(pod, node.Status.NodeInfo.BootID) }):
+		after := node.DeepCopy()
+		after.Labels[kubelet.PowerLabel] = kubelet.PoweredOff
+		return s.Patch(ctx, node, after)
+	case poweredOff(node) || !platform.NodeReady(node) || !config.Updating() || (s.twin == nil && s.daemonOn(node) == nil):
+		return nil
+	}
+	after := node.DeepCopy()
+	var err error
+	switch {
+	case rendered == nil:
+		degrade(after, fmt.Sprintf("machineconfig.machineconfiguration.openshift.io %q not found", config.Desired))
+	case s.mechanisms.EditedFiles[node.Name] != "":
+		degrade(after, fmt.Sprintf("unexpected on-disk state validating against %s: content mismatch for file %q",
+			config.Current, s.mechanisms.EditedFiles[node.Name]))
+	case node.Annotations[bootedConfigAnnotation] == config.Desired:
+		if finishUpdate(after, releaseOf(rendered)); node.Name == s.mechanisms.PanicsOnce {
+			after.Labels[kubelet.PowerLabel] = kubelet.PoweredOff
+		}
+	default:
+		err = s.beginUpdate(ctx, after, releaseOf(rendered))
+	}
+	if err != nil {
+		return err
+	}
+	return s.Patch(ctx, node, after)
+}
+
+func (s *Simulator) daemonOn(node *corev1.Node) *corev1.Pod {
+	for _, pod := range s.Cluster.PodsOn(node.Name) {
+		if pod.Labels[manager.AppLabel] == platform.MachineConfigDaemonName && platform.PodServing(pod) {
+			return pod
+		}
+	}
+	return nil
+}
+
+// The controller drains on the daemon's behalf from 4.11. Before that no annotation shows a drain.
+func controllerDrains(version release.Version) bool { return version.Minor().AtLeast(4, 11) }
+
+// beginUpdate takes a node one step from Done, through its drain, to powered off.
+func (s *Simulator) beginUpdate(ctx context.Context, node *corev1.Node, version release.Version) error {
+	config := platform.ConfigOf(node)
+	drains := s.spec.Topology() != scenario.SingleNode
+	switch {
+	case config.State == platform.StateDone:
+		node.Annotations[platform.StateAnnotation], node.Annotations[platform.ReasonAnnotation] = platform.StateWorking, ""
+		if drains && controllerDrains(version) {
+			node.Annotations[platform.DesiredDrainAnnotation] = "drain-" + config.Desired
+		}
+	case drains && !node.Spec.Unschedulable:
+		node.Spec.Unschedulable = true
+	case drains && !config.Drained():
+		drained, err := s.drain(ctx, node, version)
+		if !drained {
+			return err
+		}
+		if controllerDrains(version) {
+			node.Annotations[platform.AppliedDrainAnnotation] = "drain-" + config.Desired
+			return nil
+		}
+		fallthrough
+	default:
+		if err := s.pullOS(ctx, node, version); err != nil {
+			degrade(node, fmt.Sprintf("failed to update OS to %s: %v", clusterspec.Image("os", version.String()), err))
+			return nil
+		}
+		node.Annotations[platform.StateAnnotation], node.Annotations[platform.ReasonAnnotation] = platform.StateWorking, ""
+		node.Annotations[stagedConfigAnnotation], node.Labels[kubelet.PowerLabel] = config.Desired, kubelet.PoweredOff
+	}
+	return nil
+}
+
+func finishUpdate(node *corev1.Node, version release.Version) {
+	desired := platform.ConfigOf(node).Desired
+	node.Spec.Unschedulable = false
+	node.Annotations[platform.CurrentConfigAnnotation], node.Annotations[platform.StateAnnotation] = desired, platform.StateDone
+	if controllerDrains(version) {
+		node.Annotations[platform.DesiredDrainAnnotation], node.Annotations[platform.AppliedDrainAnnotation] = "uncordon-"+desired, "uncordon-"+desired
+	}
+	delete(node.Annotations, stagedConfigAnnotation)
+	delete(node.Annotations, bootedConfigAnnotation)
+}
+
+func degrade(node *corev1.Node, reason string) {
+	node.Annotations[platform.StateAnnotation], node.Annotations[platform.ReasonAnnotation] = platform.StateDegraded, reason
+}
+
+func (s *Simulator) drain(ctx context.Context, node *corev1.Node, version release.Version) (bool, error) {
+	// Before 4.6 a drain has no time limit, and the node stays Working for ever.
+	if s.Timers.Held("drain "+node.Name+" "+version.String(), true) > platform.Simulate(platform.DrainDeadline) && version.Minor().AtLeast(4, 6) {
+		degrade(node, fmt.Sprintf("failed to drain node: %s after 1 hour. Please see machine-config-controller logs for more information", node.Name))
+	}
+	if _, runs := s.controllerRuns(); !runs && controllerDrains(version) {
+		return false, nil
+	}
+	return s.Evict(ctx, node.Name)
+}

@@ -1,0 +1,111 @@
+package openshift
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/uuid"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/hopcheck/hopcheck/clusters/internal/simulator/kubelet"
+	"github.com/hopcheck/hopcheck/e2e/release"
+	"github.com/hopcheck/hopcheck/e2e/scenario"
+	"github.com/hopcheck/hopcheck/internal/platform"
+)
+
+const (
+	usualReboot = 300 * time.Millisecond
+	// attachAnnotation has kube-controller-manager attach the node's volumes.
+	attachAnnotation = "volumes.kubernetes.io/controller-managed-attach-detach"
+)
+
+func (s *Simulator) machines(version release.Version) []client.Object {
+	var nodes []client.Object
+	for i := range s.spec.Masters() {
+		node := newNode(platform.Master, i, version)
+		if version.Minor().AtLeast(4, 12) {
+			node.Labels[platform.ControlPlaneLabel] = ""
+		}
+		if s.spec.Topology() == scenario.Standard {
+			node.Spec.Taints = []corev1.Taint{{Key: platform.MasterLabel, Effect: corev1.TaintEffectNoSchedule}}
+		} else {
+			node.Labels[platform.WorkerLabel] = ""
+		}
+		nodes = append(nodes, node)
+	}
+	for i := range s.spec.Workers() {
+		nodes = append(nodes, newNode(platform.Worker, i, version))
+	}
+	return nodes
+}
+
+func newNode(role string, index int, version release.Version) *corev1.Node {
+	name, config := fmt.Sprintf("%s-%d", role, index), renderedName(role, version.String())
+	capacity := corev1.ResourceList{
+		corev1.ResourceCPU: resource.MustParse("8"), corev1.ResourceMemory: resource.MustParse("32Gi"), corev1.ResourcePods: resource.MustParse("250"),
+	}
+	return &corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{
+			Name: name,
+			Labels: map[string]string{
+				platform.RolePrefix + role: "", corev1.LabelHostname: name, corev1.LabelOSStable: "linux", corev1.LabelArchStable: "amd64",
+			},
+			Annotations: map[string]string{
+				platform.CurrentConfigAnnotation: config, platform.DesiredConfigAnnotation: config, platform.StateAnnotation: platform.StateDone,
+				attachAnnotation: "true",
+			},
+		},
+		Status: corev1.NodeStatus{Capacity: capacity, Allocatable: capacity, NodeInfo: booted(version)},
+	}
+}
+
+// booted describes a machine that has just started on a release's OS.
+func booted(version release.Version) corev1.NodeSystemInfo {
+	kubernetes, _ := version.Minor().Kubernetes()
+	return corev1.NodeSystemInfo{
+		BootID: string(uuid.NewUUID()), OperatingSystem: "linux", Architecture: "amd64",
+		OSImage:        "Simulated CoreOS " + version.String(),
+		KubeletVersion: fmt.Sprintf("v%s.%d", kubernetes, version.Patch()), ContainerRuntimeVersion: "kwok://" + kubernetes.String(),
+	}
+}
+
+func poweredOff(node *corev1.Node) bool { return node.Labels[kubelet.PowerLabel] == kubelet.PoweredOff }
+
+// reportSilence does at once what kube-controller-manager does 40 s after a kubelet falls silent.
+func (s *Simulator) reportSilence(ctx context.Context, node *corev1.Node) error {
+	after := node.DeepCopy()
+	for i, condition := range after.Status.Conditions {
+		if condition.Status != corev1.ConditionUnknown {
+			condition.Status, condition.LastTransitionTime = corev1.ConditionUnknown, metav1.Now()
+			condition.Reason, condition.Message = "NodeStatusUnknown", "Kubelet stopped posting node status."
+			after.Status.Conditions[i] = condition
+		}
+	}
+	return s.Publish(ctx, node, after)
+}
+
+// boot brings a machine back on the OS of a release, once its reboot has taken its time.
+func (s *Simulator) boot(ctx context.Context, node *corev1.Node, version release.Version, config string) error {
+	subject := "reboot " + node.Name + " " + version.String()
+	takes := cmp.Or(s.mechanisms.Reboot.Duration, s.jitter(subject, usualReboot))
+	if !platform.IsMaster(node) {
+		takes += 3 * usualReboot // workers commonly finish after the version is Completed
+	}
+	if s.Timers.Held(subject+node.Status.NodeInfo.BootID, true) < takes || node.Name == s.mechanisms.Unbootable || node.Annotations[brokenAnnotation] != "" {
+		return nil
+	}
+	rebooted := node.DeepCopy()
+	rebooted.Status.NodeInfo = booted(version)
+	if err := s.Publish(ctx, node, rebooted); err != nil {
+		return err
+	}
+	powered := rebooted.DeepCopy()
+	delete(powered.Labels, kubelet.PowerLabel)
+	powered.Annotations[bootedConfigAnnotation] = config
+	return s.Client.Patch(ctx, powered, client.MergeFrom(rebooted))
+}

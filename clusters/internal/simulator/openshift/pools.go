@@ -1,0 +1,173 @@
+package openshift
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/hopcheck/hopcheck/clusters/internal/simulator/clusterspec"
+	"github.com/hopcheck/hopcheck/clusters/internal/simulator/manager"
+	"github.com/hopcheck/hopcheck/e2e/release"
+	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/platform"
+)
+
+const (
+	renderedForAnnotation = "hopcheck.io/rendered-for"
+	updateTaint           = "UpdateInProgress"
+	usualRenderDelay      = 200 * time.Millisecond
+)
+
+func renderedName(pool, version string) string {
+	digest := sha256.Sum256([]byte(pool + version))
+	return fmt.Sprintf("rendered-%s-%x", pool, digest[:16])
+}
+
+func releaseOf(rendered *mcfgv1.MachineConfig) release.Version {
+	version, _ := release.Parse(rendered.Annotations[renderedForAnnotation]) // zero for a config that is not ours
+	return version
+}
+
+// runPools plays the machine-config controller, while its pod runs.
+func (s *Simulator) runPools(ctx context.Context) []error {
+	version, runs := s.controllerRuns()
+	if !runs {
+		return nil
+	}
+	pools := snapshot.All[*mcfgv1.MachineConfigPool](s.Cluster)
+	members := map[*mcfgv1.MachineConfigPool][]*corev1.Node{}
+	for _, node := range snapshot.All[*corev1.Node](s.Cluster) {
+		pool := platform.PoolOf(node, pools)
+		members[pool] = append(members[pool], node)
+	}
+	var failures []error
+	for _, pool := range pools {
+		if name := renderedName(pool.Name, version.String()); pool.Spec.Configuration.Name != name {
+			failures = append(failures, s.render(ctx, pool, name, version))
+			continue
+		}
+		after := pool.DeepCopy()
+		summarize(after, members[pool])
+		failures = append(failures, s.Publish(ctx, pool, after))
+		if !pool.Spec.Paused && snapshot.Get[*mcfgv1.MachineConfig](s.Cluster, "", pool.Spec.Configuration.Name) != nil {
+			failures = append(failures, s.assign(ctx, pool, members[pool], version)...)
+		}
+	}
+	return failures
+}
+
+// render leaves a pool Updated on its old config for a moment, as the real controller does.
+func (s *Simulator) render(ctx context.Context, pool *mcfgv1.MachineConfigPool, name string, version release.Version) error {
+	if pool.Spec.Configuration.Name != "" && s.Timers.Held(name, true) < s.jitter(name, usualRenderDelay) {
+		return nil
+	}
+	rendered := &mcfgv1.MachineConfig{
+		ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: map[string]string{
+			renderedForAnnotation:              version.String(),
+			platform.ControllerBuildAnnotation: fmt.Sprintf("%.20x", sha256.Sum256([]byte(version.String()))),
+		}},
+		Spec: mcfgv1.MachineConfigSpec{OSImageURL: clusterspec.Image("os", version.String()), FIPS: s.spec.Cluster.FIPS},
+	}
+	rendered.Spec.Config.Raw = []byte(`{"ignition":{"version":"3.2.0"}}`)
+	if version.Minor().AtLeast(4, 10) {
+		rendered.Annotations[platform.ReleaseVersionAnnotation] = versionOf(version)
+	}
+	if err := s.Put(ctx, rendered); err != nil {
+		return err
+	}
+	after := pool.DeepCopy()
+	after.Spec.Configuration.Name = name
+	return s.Patch(ctx, pool, after)
+}
+
+// assign hands the pool's config to as many nodes as may be down, by zone and then oldest first.
+func (s *Simulator) assign(ctx context.Context, pool *mcfgv1.MachineConfigPool, nodes []*corev1.Node, version release.Version) []error {
+	target, slots := pool.Spec.Configuration.Name, platform.MaxUnavailable(pool, len(nodes))
+	if pool.Name == s.mechanisms.UnlimitedPool {
+		slots = len(nodes)
+	}
+	for _, node := range nodes {
+		if platform.Unavailable(node) {
+			slots--
+		}
+	}
+	slices.SortStableFunc(nodes, func(a, b *corev1.Node) int {
+		return cmp.Or(cmp.Compare(a.Labels[corev1.LabelTopologyZone], b.Labels[corev1.LabelTopologyZone]), a.CreationTimestamp.Compare(b.CreationTimestamp.Time))
+	})
+	var failures []error
+	for _, node := range nodes {
+		if platform.ConfigOf(node).Desired == target {
+			continue
+		}
+		after := node.DeepCopy()
+		isUpdateTaint := func(taint corev1.Taint) bool { return taint.Key == updateTaint }
+		if slots > 0 && !platform.Unavailable(node) {
+			slots--
+			metav1.SetMetaDataAnnotation(&after.ObjectMeta, platform.DesiredConfigAnnotation, target)
+			after.Spec.Taints = slices.DeleteFunc(after.Spec.Taints, isUpdateTaint)
+		} else if version.Minor().AtLeast(4, 10) && !slices.ContainsFunc(after.Spec.Taints, isUpdateTaint) {
+			after.Spec.Taints = append(after.Spec.Taints, corev1.Taint{Key: updateTaint, Effect: corev1.TaintEffectPreferNoSchedule})
+		}
+		failures = append(failures, s.Patch(ctx, node, after))
+	}
+	return failures
+}
+
+func summarize(pool *mcfgv1.MachineConfigPool, nodes []*corev1.Node) {
+	status, target := &pool.Status, pool.Spec.Configuration.Name
+	status.ObservedGeneration = pool.Generation
+	status.MachineCount, status.UpdatedMachineCount, status.ReadyMachineCount, status.UnavailableMachineCount, status.DegradedMachineCount = 0, 0, 0, 0, 0
+	var complaints []string
+	for _, node := range nodes {
+		config := platform.ConfigOf(node)
+		status.MachineCount++
+		updated := config.Current == target && !config.Updating() && !config.Failed()
+		if updated {
+			status.UpdatedMachineCount++
+		}
+		if platform.Unavailable(node) {
+			status.UnavailableMachineCount++
+		} else if updated {
+			status.ReadyMachineCount++
+		}
+		if config.Failed() {
+			status.DegradedMachineCount++
+			complaints = append(complaints, fmt.Sprintf("Node %s is reporting: %q", node.Name, config.Reason))
+		}
+	}
+	finished, degraded := status.ReadyMachineCount == status.MachineCount, len(complaints) > 0
+	updatedMessage, updatingMessage, degradedReason := "", "All nodes are updating to "+target, ""
+	switch {
+	case finished:
+		status.Configuration.Name, updatedMessage, updatingMessage = target, "All nodes are updated with "+target, ""
+	case pool.Spec.Paused:
+		updatingMessage = "Pool is paused; will not update to " + target
+	}
+	if degraded {
+		degradedReason = fmt.Sprintf("%d nodes are reporting degraded status on sync", len(complaints))
+	}
+	setPoolCondition(status, mcfgv1.MachineConfigPoolUpdated, finished, "", updatedMessage)
+	setPoolCondition(status, mcfgv1.MachineConfigPoolUpdating, !finished && !pool.Spec.Paused, "", updatingMessage)
+	setPoolCondition(status, mcfgv1.MachineConfigPoolNodeDegraded, degraded, degradedReason, strings.Join(complaints, ", "))
+	setPoolCondition(status, mcfgv1.MachineConfigPoolDegraded, degraded, "", "")
+}
+
+func setPoolCondition(status *mcfgv1.MachineConfigPoolStatus, name mcfgv1.MachineConfigPoolConditionType, holds bool, reason, message string) {
+	i := slices.IndexFunc(status.Conditions, func(c mcfgv1.MachineConfigPoolCondition) bool { return c.Type == name })
+	if i < 0 {
+		i, status.Conditions = len(status.Conditions), append(status.Conditions, mcfgv1.MachineConfigPoolCondition{Type: name})
+	}
+	condition, value := &status.Conditions[i], manager.Status[corev1.ConditionStatus](holds)
+	if condition.Status != value {
+		condition.Status, condition.LastTransitionTime = value, metav1.Now()
+	}
+	condition.Reason, condition.Message = reason, message
+}

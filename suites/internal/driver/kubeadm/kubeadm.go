@@ -1,0 +1,224 @@
+// Package kubeadm drives the hops of plain Kubernetes, in place and node by node.
+package kubeadm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/kubectl/pkg/drain"
+
+	"github.com/hopcheck/hopcheck/e2e/converge"
+	"github.com/hopcheck/hopcheck/e2e/scenario"
+	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/apicall"
+	"github.com/hopcheck/hopcheck/internal/platform"
+	"github.com/hopcheck/hopcheck/suites/internal/driver"
+	"github.com/hopcheck/hopcheck/suites/internal/wait"
+)
+
+const (
+	// cordonAnnotation marks our own cordon, so that a resumed run can tell it from a person's.
+	cordonAnnotation = "hopcheck.io/cordoned"
+	// A kubelet that has not reported by then is asked why.
+	kubeletGrace = 30 * time.Second
+)
+
+// Machines are the hosts of a kubeadm cluster, which no kubeconfig reaches.
+type Machines interface {
+	// Deliver puts a version's images on a node, and gives the folder there with its kubeadm, kubelet and kubectl.
+	Deliver(ctx context.Context, node, version string) (dir string, err error)
+	// Run runs a command on a node, as root.
+	Run(ctx context.Context, node string, command ...string) error
+}
+
+type kubeadm struct {
+	machines Machines
+	core     kubernetes.Interface
+	source   wait.Source
+	progress func(step string)
+
+	stop  context.CancelFunc
+	ended chan struct{}
+
+	mutex sync.Mutex
+	// step is nil once the hop is done, and trouble is a failure that is not the cluster's.
+	step    *converge.Step
+	trouble error
+}
+
+// New makes the driver. It passes over the nodes that are done, so it can take up a hop that another run began.
+func New(core kubernetes.Interface, machines Machines, source wait.Source, progress func(step string)) driver.Driver {
+	return &kubeadm{machines: machines, core: core, source: source, progress: progress}
+}
+
+func (d *kubeadm) Request(ctx context.Context, hop scenario.Hop, from converge.Target, _ time.Duration) (converge.Target, error) {
+	versions, err := scenario.KubernetesVersions(from.Version, []scenario.Hop{hop})
+	if err != nil {
+		return from, err
+	}
+	target := from
+	target.Version = versions[1].String()
+	nodes := slices.Concat(from.Masters, from.Workers)
+	d.report(nodes[0], "the new version is being copied to the nodes")
+	target.Steps = []converge.Step{*d.step}
+	// The work outlives the call that asks for it, until Withdraw.
+	ctx, d.stop = context.WithCancel(context.WithoutCancel(ctx))
+	d.ended = make(chan struct{})
+	go func() {
+		defer close(d.ended)
+		d.finish(d.upgrade(ctx, nodes, target.Version))
+	}()
+	return target, nil
+}
+
+func (d *kubeadm) report(node, fact string) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	d.step = &converge.Step{Object: snapshot.Ref{Kind: "Node", Name: node}, Fact: fact}
+}
+
+func (d *kubeadm) finish(err error) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	if refused, ok := errors.AsType[refusal](err); ok {
+		d.step = &converge.Step{Object: d.step.Object, Fact: d.step.Fact + ", and failed: " + refused.Output, Failed: true}
+		return
+	}
+	d.trouble = err
+	if err == nil {
+		d.step = nil
+	}
+}
+
+func (d *kubeadm) upgrade(ctx context.Context, nodes []string, version string) error {
+	first, cluster := nodes[0], d.source.Snapshot()
+	nodes = slices.DeleteFunc(slices.Clone(nodes), func(name string) bool {
+		node := snapshot.Get[*corev1.Node](cluster, "", name)
+		return runsKubelet(node, version) && node.Annotations[cordonAnnotation] == ""
+	})
+	// kube-proxy rolls on every node as soon as the control plane is done.
+	dirs := make([]string, len(nodes))
+	for i, node := range nodes {
+		var err error
+		dirs[i], err = d.machines.Deliver(ctx, node, version)
+		if err != nil {
+			return fmt.Errorf("copy Kubernetes %s to %s: %w", version, node, err)
+		}
+	}
+	for i, name := range nodes {
+		command := []string{dirs[i] + "/kubeadm", "upgrade", "node", ignoredChecks}
+		if name == first {
+			command = []string{dirs[i] + "/kubeadm", "upgrade", "apply", "v" + version, "--yes", ignoredChecks}
+			if strings.Contains(version, "-") {
+				command = append(command, "--allow-experimental-upgrades")
+			}
+		}
+		if err := d.upgradeNode(ctx, name, version, dirs[i], command); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func runsKubelet(node *corev1.Node, version string) bool {
+	return node != nil && node.Status.NodeInfo.KubeletVersion == "v"+version && platform.NodeReady(node)
+}
+
+func (d *kubeadm) upgradeNode(ctx context.Context, node, version, dir string, command []string) error {
+	for _, stage := range []struct {
+		fact string
+		do   func() error
+	}{
+		{"kubeadm upgrade " + command[2] + " is running", func() error { return d.runKubeadm(ctx, node, command) }},
+		{"it is being drained", func() error { return errors.Join(d.cordon(ctx, node, true), d.drain(ctx, node)) }},
+		{"its new kubelet is starting", func() error {
+			if err := d.run(ctx, node, "sh", "-ec", replaceKubelet, "sh", dir); err != nil {
+				return err
+			}
+			return d.awaitKubelet(ctx, node, version)
+		}},
+		{"it is being uncordoned", func() error { return d.cordon(ctx, node, false) }},
+	} {
+		d.report(node, stage.fact)
+		d.progress(node + ": " + stage.fact)
+		if err := stage.do(); err != nil {
+			return fmt.Errorf("%s: %s: %w", node, stage.fact, err)
+		}
+	}
+	return nil
+}
+
+func (d *kubeadm) cordon(ctx context.Context, node string, cordoned bool) error {
+	mark := "null"
+	if cordoned {
+		mark = `"true"`
+	}
+	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%s}},"spec":{"unschedulable":%t}}`, cordonAnnotation, mark, cordoned)
+	return apicall.Retry(ctx, func(ctx context.Context) error {
+		_, err := d.core.CoreV1().Nodes().Patch(ctx, node, types.MergePatchType, patch, metav1.PatchOptions{})
+		return err
+	})
+}
+
+// drain never gives up: it is for the Waiter to say that a drain is stuck, and on what.
+func (d *kubeadm) drain(ctx context.Context, node string) error {
+	helper := &drain.Helper{
+		Ctx: ctx, Client: d.core, Force: true, IgnoreAllDaemonSets: true, DeleteEmptyDirData: true, GracePeriodSeconds: -1,
+		EvictErrorRetryDelay: 2 * time.Second, Timeout: time.Minute, Out: io.Discard, ErrOut: io.Discard,
+	}
+	for drain.RunNodeDrain(helper, node) != nil {
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-time.After(time.Second):
+		}
+	}
+	return nil
+}
+
+func (d *kubeadm) awaitKubelet(ctx context.Context, name, version string) (failure error) {
+	asked := time.Now()
+	err := d.source.Follow(ctx, func(cluster *snapshot.Snapshot) bool {
+		if cluster.Stale() == nil && runsKubelet(snapshot.Get[*corev1.Node](cluster, "", name), version) {
+			return true
+		}
+		if time.Since(asked) > kubeletGrace {
+			asked, failure = time.Now(), d.run(ctx, name, "sh", "-c", kubeletStaysUp)
+		}
+		return failure != nil
+	})
+	return errors.Join(err, failure)
+}
+
+// Reconcile only reports on the work, which goes on by itself.
+func (d *kubeadm) Reconcile(context.Context, *snapshot.Snapshot, converge.Target) ([]converge.Step, error) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	if d.step == nil {
+		return nil, d.trouble
+	}
+	return []converge.Step{*d.step}, d.trouble
+}
+
+// Withdraw stops the work where it is.
+func (d *kubeadm) Withdraw(ctx context.Context, _ converge.Target) (bool, error) {
+	if d.stop == nil { // a resumed run that ended before it took the work up
+		return false, nil
+	}
+	d.stop()
+	select {
+	case <-d.ended:
+	case <-ctx.Done():
+	}
+	return false, nil
+}

@@ -1,0 +1,127 @@
+package openshift
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/hopcheck/hopcheck/e2e/converge"
+	"github.com/hopcheck/hopcheck/e2e/scenario"
+	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/platform"
+	"github.com/hopcheck/hopcheck/internal/usage"
+	"github.com/hopcheck/hopcheck/suites/internal/driver"
+	"github.com/hopcheck/hopcheck/suites/internal/wait"
+)
+
+// PoolsToPause gives the pools that are to be paused during a hop: those that the run has paused, and the hop's own.
+func PoolsToPause(cluster *snapshot.Snapshot, hop scenario.Hop, paused []string) ([]string, error) {
+	var names []string
+	for _, pool := range snapshot.All[*mcfgv1.MachineConfigPool](cluster) {
+		if pool.Name != platform.Master {
+			names = append(names, pool.Name)
+		}
+	}
+	for _, name := range hop.Pause {
+		if name != scenario.AllPools && !slices.Contains(names, name) {
+			return nil, usage.Errorf("the cluster has no pool %q to pause; %s", name, usage.Suggest(name, append(names, scenario.AllPools)))
+		}
+	}
+	paused = slices.Clone(paused)
+	for _, name := range names {
+		if hop.ControlPlaneOnly || slices.Contains(hop.Pause, name) || slices.Contains(hop.Pause, scenario.AllPools) {
+			paused = append(paused, name)
+		}
+	}
+	slices.Sort(paused)
+	return slices.Compact(paused), nil
+}
+
+// setPaused changes those of the pools that need it, and returns once snapshots show that.
+func setPaused(ctx context.Context, c driver.Cluster, names []string, paused bool, grace time.Duration) error {
+	pending := func(cluster *snapshot.Snapshot) []string {
+		return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+			pool := snapshot.Get[*mcfgv1.MachineConfigPool](cluster, "", name)
+			return pool == nil || pool.Spec.Paused == paused
+		})
+	}
+	for _, name := range pending(c.Source.Snapshot()) {
+		pool := &mcfgv1.MachineConfigPool{ObjectMeta: metav1.ObjectMeta{Name: name}}
+		if err := c.Client.Patch(ctx, pool, paused, "spec", "paused"); err != nil {
+			return fmt.Errorf("set paused on pool %s: %w", name, err)
+		}
+		c.Progress(fmt.Sprintf("set paused: %t on pool %s", paused, name))
+	}
+	return wait.Until(ctx, c.Source, grace, func(cluster *snapshot.Snapshot) bool { return len(pending(cluster)) == 0 })
+}
+
+type unpauser struct {
+	driver.RequestOnly
+	driver.Cluster
+}
+
+// NewUnpauser makes the driver for the hops that unpause pools.
+func NewUnpauser(cluster driver.Cluster) driver.Driver { return unpauser{Cluster: cluster} }
+
+func (d unpauser) Request(ctx context.Context, hop scenario.Hop, from converge.Target, grace time.Duration) (converge.Target, error) {
+	var freed []string
+	target := from
+	target.Paused = nil
+	for _, name := range from.Paused {
+		if slices.Contains(hop.Unpause, name) || slices.Contains(hop.Unpause, scenario.AllPools) {
+			freed = append(freed, name)
+		} else {
+			target.Paused = append(target.Paused, name)
+		}
+	}
+	if len(freed) == 0 {
+		return from, usage.Errorf("the run has paused no pool named %s; correct the hop", strings.Join(hop.Unpause, " or "))
+	}
+	return target, setPaused(ctx, d.Cluster, freed, false, grace)
+}
+
+// MakePool creates a pool that shares the workers' configs, and moves workers into it while it lacks nodes.
+func MakePool(ctx context.Context, c driver.Cluster, wanted scenario.Pool, grace time.Duration) error {
+	role := platform.RolePrefix + wanted.Name
+	workers := membersOf(c.Source.Snapshot(), platform.Worker)
+	lacking := max(wanted.Nodes-len(membersOf(c.Source.Snapshot(), wanted.Name)), 0)
+	if lacking > len(workers) {
+		return usage.Errorf("it needs %d more workers, and the worker pool has %d; ask for fewer", lacking, len(workers))
+	}
+	pool := &mcfgv1.MachineConfigPool{ObjectMeta: metav1.ObjectMeta{Name: wanted.Name}}
+	pool.Spec.NodeSelector = &metav1.LabelSelector{MatchLabels: map[string]string{role: ""}}
+	pool.Spec.MachineConfigSelector = &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{
+		Key:      "machineconfiguration.openshift.io/role",
+		Operator: metav1.LabelSelectorOpIn,
+		Values:   []string{platform.Worker, wanted.Name},
+	}}}
+	if err := c.Client.Create(ctx, pool, ""); err != nil {
+		return err
+	}
+	for _, name := range workers[:lacking] {
+		c.Progress(fmt.Sprintf("moving %s into pool %s", name, wanted.Name))
+		node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}
+		if err := c.Client.Patch(ctx, node, "", "metadata", "labels", role); err != nil {
+			return err
+		}
+	}
+	return wait.Until(ctx, c.Source, grace, func(cluster *snapshot.Snapshot) bool {
+		return len(membersOf(cluster, wanted.Name)) >= wanted.Nodes
+	})
+}
+
+func membersOf(cluster *snapshot.Snapshot, name string) (nodes []string) {
+	pools := snapshot.All[*mcfgv1.MachineConfigPool](cluster)
+	for _, node := range snapshot.All[*corev1.Node](cluster) {
+		if pool := platform.PoolOf(node, pools); pool != nil && pool.Name == name {
+			nodes = append(nodes, node.Name)
+		}
+	}
+	return nodes
+}

@@ -1,0 +1,222 @@
+// Package live gives the runner a cluster that exists: it gets one from a provider, watches it,
+// drives it and probes it.
+package live
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/version"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+
+	"github.com/hopcheck/hopcheck/clusters"
+	"github.com/hopcheck/hopcheck/e2e/diagnose"
+	"github.com/hopcheck/hopcheck/e2e/scenario"
+	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/apicall"
+	"github.com/hopcheck/hopcheck/internal/usage"
+	"github.com/hopcheck/hopcheck/suites/internal/attach"
+	"github.com/hopcheck/hopcheck/suites/internal/claim"
+	"github.com/hopcheck/hopcheck/suites/internal/runner"
+	"github.com/hopcheck/hopcheck/suites/internal/timeline"
+	"github.com/hopcheck/hopcheck/suites/internal/wait"
+	"github.com/hopcheck/hopcheck/suites/internal/workload"
+)
+
+const (
+	leaseRenewal          = 10 * time.Second
+	simulatedLeaseRenewal = 3 * time.Second
+	versionLimit          = 5 * time.Second
+)
+
+// Options say which cluster to get, and what may be done to it.
+type Options struct {
+	Scenario *scenario.Scenario
+	Provider clusters.Provider
+	// Logs is the folder for the output of the tools that are run.
+	Logs string
+	// Keep leaves a cluster that the run made running, and Observe changes nothing.
+	Keep, Observe bool
+}
+
+// Cluster is one run's cluster. The embedded Watcher and the exported fields are set once the run has claimed it.
+type Cluster struct {
+	*attach.Watcher
+	Client    apicall.Client
+	Workloads *workload.Set
+	Timeline  timeline.Writer
+
+	options  Options
+	session  runner.Session
+	provided *clusters.Cluster
+	core     kubernetes.Interface
+	lease    *claim.Lease
+	drivers  drivers
+	sampling map[string]runner.Sampling
+	// background counts the goroutines that end with the watches.
+	background sync.WaitGroup
+}
+
+// New starts nothing.
+func New(options Options) *Cluster {
+	return &Cluster{options: options, sampling: map[string]runner.Sampling{}}
+}
+
+// Environment gives the cluster to a runner, with these tests.
+func (c *Cluster) Environment(tests runner.Tests) runner.Environment {
+	return runner.Environment{Clock: wallClock{}, Cluster: c, Source: source{c}, Drivers: c, Probes: probes{c}, Tests: tests}
+}
+
+type wallClock struct{}
+
+func (wallClock) Now() time.Time { return time.Now() }
+
+// Outlives reports whether the cluster will still be there after the run.
+func (c *Cluster) Outlives() bool { return c.provided.Name == "" || c.options.Keep }
+
+// Connect implements runner.Cluster.
+func (c *Cluster) Connect(ctx context.Context, session runner.Session) (facts runner.Facts, err error) {
+	c.session = session
+	c.provided, err = c.options.Provider.Provide(ctx, c.options.Scenario, c.options.Logs, session.Progress)
+	if err != nil {
+		return facts, err
+	}
+	facts = runner.Facts{Kubeadm: c.provided.Machines != nil, Notes: c.provided.Notes, Outlives: c.Outlives()}
+	if c.provided.ROSA != nil {
+		facts.ROSA = new(c.provided.ROSA.Ref())
+	}
+	if c.provided.InstallFailure != nil {
+		return facts, c.readFailedInstall(ctx)
+	}
+	patience := attach.FirstContact
+	if session.Resumed {
+		session.Progress("reaching the cluster again")
+		patience = attach.Return
+	}
+	c.Watcher, err = attach.Watch(ctx, c.provided.Config, c.provided.HostedCluster, patience)
+	if err != nil {
+		return facts, err
+	}
+	facts.Hosted = c.Hosted
+	return facts, c.makeClients(c.Config)
+}
+
+func (c *Cluster) makeClients(config *rest.Config) error {
+	core, coreErr := kubernetes.NewForConfig(config)
+	client, err := apicall.New(config)
+	c.core, c.Client = core, client
+	return errors.Join(coreErr, err)
+}
+
+func (c *Cluster) readFailedInstall(ctx context.Context) error {
+	failure := fmt.Errorf("the install failed: %w", c.provided.InstallFailure)
+	reading, err := attach.ReadHalfMade(ctx, c.provided.Config, c.provided.HostedCluster)
+	if err != nil || c.makeClients(reading.Config) != nil {
+		return failure
+	}
+	return &runner.InstallError{Reason: failure.Error(), Cluster: reading.Cluster, Question: reading.Question}
+}
+
+// Claim implements runner.Cluster.
+func (c *Cluster) Claim(ctx context.Context, identity string) ([]string, error) {
+	settings := c.options.Scenario.Workloads
+	settings.Skip = settings.Skip || c.options.Observe
+	c.Workloads = workload.New(c.Client, settings, c.session.Workloads)
+	if err := errors.Join(c.watchOperands(), c.makeDrivers()); err != nil {
+		return nil, err
+	}
+	// Nobody else knows of a cluster that the run has just made.
+	if c.options.Observe || c.provided.Name != "" {
+		return nil, nil
+	}
+	renewal := leaseRenewal
+	if c.Snapshot().Simulated() {
+		renewal = simulatedLeaseRenewal
+	}
+	lease, err := claim.Cluster(ctx, c.core.CoordinationV1(), identity, renewal)
+	if apierrors.IsForbidden(err) {
+		return []string{fmt.Sprintf("a second run would not be kept off this cluster: %v", err)}, nil
+	}
+	c.lease = lease
+	return nil, err
+}
+
+func (c *Cluster) watchOperands() error {
+	for _, operator := range c.options.Scenario.Operators {
+		for _, operand := range operator.WithDefaults().Converged {
+			if err := c.WatchKind(c.Context, operand.APIVersion, operand.Kind); err != nil {
+				return usage.Mark(err)
+			}
+		}
+	}
+	return nil
+}
+
+// Observe implements runner.Cluster.
+func (c *Cluster) Observe(into timeline.Writer) {
+	c.Timeline = into
+	// The first snapshot must be in the timeline before anything is changed.
+	into.Observe(c.Snapshot(), time.Now())
+	c.background.Go(func() {
+		// It ends only with its context.
+		_ = c.Follow(c.Context, func(cluster *snapshot.Snapshot) bool {
+			into.Observe(cluster, time.Now())
+			return false
+		})
+	})
+}
+
+// Timings gives the scenario's, with the defaults that suit the cluster now.
+func (c *Cluster) Timings() scenario.Timings {
+	return wait.Timings(c.options.Scenario.Timings, c.Snapshot())
+}
+
+// EndWait implements runner.Cluster.
+func (c *Cluster) EndWait(ctx context.Context, _ int) string {
+	var info version.Info
+	data, err := c.core.Discovery().RESTClient().Get().AbsPath("/version").Timeout(versionLimit).DoRaw(ctx)
+	if err != nil || json.Unmarshal(data, &info) != nil {
+		return ""
+	}
+	return info.GitVersion
+}
+
+// SaveMustGather implements runner.Cluster.
+func (c *Cluster) SaveMustGather(
+	ctx context.Context, dir string, state *snapshot.Snapshot, question diagnose.Question, causes []diagnose.Cause,
+) error {
+	return diagnose.SaveEvidence(ctx, dir, c.core, state, question, causes)
+}
+
+// Release implements runner.Cluster.
+func (c *Cluster) Release() ([]string, error) {
+	if c.Watcher != nil {
+		c.Stop()
+		c.background.Wait()
+	}
+	if c.lease != nil {
+		c.lease.Release()
+	}
+	if c.provided == nil {
+		return nil, nil
+	}
+	name := c.provided.Name
+	if err := c.provided.Release(context.Background(), c.options.Keep); err != nil {
+		return []string{err.Error()}, fmt.Errorf("cluster %s could not be removed", name)
+	}
+	switch {
+	case name == "":
+	case c.options.Keep:
+		const kept = "cluster %[1]s is kept, with KUBECONFIG=%[2]s; remove it with `hopcheck cluster down %[1]s`"
+		return []string{fmt.Sprintf(kept, name, c.provided.Kubeconfig)}, nil
+	default:
+		c.session.Progress("removed cluster " + name)
+	}
+	return nil, nil
+}

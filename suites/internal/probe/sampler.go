@@ -1,0 +1,204 @@
+// Package probe samples what must stay reachable during a hop, and reads the alerts that fired.
+package probe
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/hopcheck/hopcheck/suites/internal/timeline"
+)
+
+const (
+	sampleLimit = 15 * time.Second
+	// A timer that is this late shows that our own machine was suspended or starved.
+	lateLimit = 2 * time.Second
+)
+
+// Backend is something to sample with a GET.
+type Backend struct {
+	Name, URL string
+	// Client makes a client with connections of its own, which it keeps only if reuse is true.
+	Client func(reuse bool) (*http.Client, error)
+	// Behind is a URL on the way to the backend. While it is out too, nothing is known of the backend.
+	Behind string
+}
+
+// ours marks a sample that says nothing about the cluster.
+type ours struct{ error }
+
+// get gives nil for a backend that is up.
+func get(ctx context.Context, client *http.Client, address string) error {
+	ctx, cancel := context.WithTimeout(ctx, sampleLimit)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return ours{err}
+	}
+	response, err := client.Do(request)
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		if local(failure.Err) {
+			return ours{failure.Err}
+		}
+		return failure.Err // the URL may hold a token
+	}
+	defer response.Body.Close()
+	_, err = io.Copy(io.Discard, io.LimitReader(response.Body, 1<<20))
+	refusals := []int{http.StatusUnauthorized, http.StatusForbidden, http.StatusProxyAuthRequired, http.StatusTooManyRequests}
+	switch code := response.StatusCode; {
+	case slices.Contains(refusals, code):
+		return ours{fmt.Errorf("our request was turned away: %s", response.Status)}
+	case code >= http.StatusBadRequest:
+		return errors.New(response.Status)
+	}
+	return err
+}
+
+// local reports an error of our own network, resolver, proxy or process.
+func local(err error) bool {
+	_, resolving := errors.AsType[*net.DNSError](err)
+	operation, _ := errors.AsType[*net.OpError](err)
+	onThisMachine := []error{syscall.ENETUNREACH, syscall.ENETDOWN, syscall.EADDRNOTAVAIL, syscall.EMFILE, syscall.ENOBUFS}
+	return resolving || (operation != nil && operation.Op == "proxyconnect") ||
+		slices.ContainsFunc(onThisMachine, func(e error) bool { return errors.Is(err, e) })
+}
+
+// Answers tries a backend until it is up, or for as long as limit.
+func (b Backend) Answers(ctx context.Context, limit time.Duration) error {
+	client, err := b.Client(false)
+	if err != nil {
+		return err
+	}
+	for deadline := time.Now().Add(limit); ; {
+		err = get(ctx, client, b.URL)
+		if err == nil || time.Now().After(deadline) || !eachSecond(ctx) {
+			return err
+		}
+	}
+}
+
+type sampler struct {
+	Backend
+	client *http.Client
+	// control is nil, or a backend outside the cluster.
+	control *sampler
+	// stalled is when our own machine last woke up late, in Unix nanoseconds.
+	stalled atomic.Int64
+}
+
+type reading struct {
+	at     time.Time
+	result chan error
+}
+
+// Sample samples a backend each second, on new and on reused connections, until ctx ends. While
+// control, which may have no URL, is out as well, the fault is ours.
+func Sample(ctx context.Context, into timeline.Writer, running *sync.WaitGroup, backend, control Backend) error {
+	for _, connection := range []string{timeline.NewConnections, timeline.ReusedConnections} {
+		s := &sampler{Backend: backend}
+		var err error
+		s.client, err = backend.Client(connection == timeline.ReusedConnections)
+		if err == nil && control.URL != "" {
+			s.control = &sampler{Backend: control}
+			s.control.client, err = control.Client(false)
+		}
+		if err != nil {
+			return err
+		}
+		// A slow answer must not delay the next sample, and answers count in the order of asking.
+		samples := make(chan reading, 3*sampleLimit/time.Second)
+		state := timeline.Interval{Kind: timeline.Sampled, Object: timeline.Backend(backend.Name), Detail: connection, From: time.Now()}
+		into.Add(state)
+		running.Go(func() { s.ask(ctx, samples) })
+		running.Go(func() {
+			record(ctx, into, state, samples)
+			s.client.CloseIdleConnections()
+		})
+	}
+	return nil
+}
+
+func (s *sampler) ask(ctx context.Context, samples chan<- reading) {
+	defer close(samples)
+	for {
+		next := reading{time.Now(), make(chan error, 1)}
+		go func() { next.result <- s.take(ctx, next.at) }()
+		samples <- next
+		if !eachSecond(ctx) {
+			return
+		}
+		// Round(0) compares wall clocks, which run on while the machine is suspended.
+		if time.Now().Round(0).Sub(next.at) > time.Second+lateLimit {
+			s.stalled.Store(time.Now().UnixNano())
+			late := reading{next.at.Add(time.Second), make(chan error, 1)}
+			late.result <- ours{errors.New("the machine running hopcheck stood still")}
+			samples <- late
+		}
+	}
+}
+
+func (s *sampler) take(ctx context.Context, began time.Time) error {
+	// The control is asked at the same time, since an answer after the outage would prove nothing.
+	var controlErr error
+	var asking sync.WaitGroup
+	if s.control != nil {
+		asking.Go(func() { controlErr = get(ctx, s.control.client, s.control.URL) })
+	}
+	err := get(ctx, s.client, s.URL)
+	asking.Wait()
+	switch {
+	case err == nil:
+		return nil
+	case s.stalled.Load() > began.UnixNano():
+		return ours{err}
+	case controlErr != nil:
+		return ours{fmt.Errorf("the control URL did not answer either: %w", controlErr)}
+	case s.Behind != "" && get(ctx, s.client, s.Behind) != nil:
+		return ours{errors.New("the API server, through which it is reached, was out")}
+	}
+	return err
+}
+
+// record turns the samples into intervals of outage, and of time that was not sampled.
+func record(ctx context.Context, into timeline.Writer, sampled timeline.Interval, samples <-chan reading) {
+	state := sampled
+	state.Kind = ""
+	for next := range samples {
+		err, kind := <-next.result, timeline.Outage
+		if _, ourFault := errors.AsType[ours](err); ourFault {
+			kind = timeline.Unsampled
+		} else if err == nil {
+			kind = ""
+		}
+		if ctx.Err() != nil || kind == state.Kind {
+			continue
+		}
+		into.End(state, next.at)
+		state.Kind = kind
+		if err != nil {
+			state.From, state.Message = next.at, err.Error()
+			into.Add(state)
+		}
+	}
+	into.End(state, time.Now())
+	into.End(sampled, time.Now())
+}
+
+// eachSecond waits a second, and gives false if ctx ends first.
+func eachSecond(ctx context.Context) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(time.Second):
+		return true
+	}
+}

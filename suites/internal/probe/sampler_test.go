@@ -1,0 +1,111 @@
+package probe
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/rest"
+
+	"github.com/hopcheck/hopcheck/e2e/sample"
+	"github.com/hopcheck/hopcheck/e2e/scenario"
+	"github.com/hopcheck/hopcheck/e2e/snapshot"
+)
+
+type switchable struct {
+	*httptest.Server
+	status, requests, connections atomic.Int32
+}
+
+func serve(t *testing.T) *switchable {
+	s := &switchable{}
+	s.status.Store(http.StatusOK)
+	s.Server = httptest.NewUnstartedServer(http.HandlerFunc(func(response http.ResponseWriter, _ *http.Request) {
+		s.requests.Add(1)
+		response.WriteHeader(int(s.status.Load()))
+	}))
+	s.Config.ConnState = func(_ net.Conn, state http.ConnState) {
+		if state == http.StateNew {
+			s.connections.Add(1)
+		}
+	}
+	s.Start()
+	t.Cleanup(s.Close)
+	return s
+}
+
+func TestOutagesAreToldFromOurOwn(t *testing.T) {
+	g, began := NewWithT(t), time.Now()
+	recorder, shop, control := record(t, filepath.Join(t.TempDir(), "timeline"), Journal{}), serve(t), serve(t)
+	var running sync.WaitGroup
+	ctx, stop := context.WithCancel(t.Context())
+	defer running.Wait()
+	defer stop()
+	open := func() (kinds []Kind) {
+		for _, interval := range recorder.Since(began).Intervals {
+			if interval.To.IsZero() && interval.Kind != Sampled {
+				kinds = append(kinds, interval.Kind)
+			}
+		}
+		return kinds
+	}
+	shop.status.Store(http.StatusServiceUnavailable)
+	control.status.Store(http.StatusBadGateway)
+	g.Expect(recorder.Sample(ctx, &running, URLBackend("shop", shop.URL, false), URLBackend("", control.URL, false))).To(Succeed())
+	g.Eventually(open, time.Minute).Should(Equal([]Kind{Unsampled, Unsampled}))
+	strict := Budget{Limit: scenario.Limit[time.Duration]{Fail: new(time.Duration(0))}}
+	judged := func() Verdict {
+		_, verdict := Journey{Window: recorder.Since(began), Cluster: sample.Healthy().Snapshot()}.Disruption("shop", ReusedConnections, strict)
+		return verdict
+	}
+	g.Expect(judged().Skipped).To(ContainSubstring("control URL"))
+
+	control.status.Store(http.StatusOK)
+	g.Eventually(open, time.Minute).Should(Equal([]Kind{Outage, Outage}))
+	shop.status.Store(http.StatusFound)
+	g.Eventually(open, time.Minute).Should(BeEmpty())
+	g.Expect(judged().Findings).To(ConsistOf(And(HaveField("Fails", true), HaveField("Message", ContainSubstring("503")))))
+	g.Expect(shop.connections.Load()).To(And(BeNumerically(">", 2), BeNumerically("<", shop.requests.Load())))
+}
+
+func TestWhoseErrorItIs(t *testing.T) {
+	dial := func(err error) error { return &net.OpError{Op: "dial", Err: os.NewSyscallError("connect", err)} }
+	NewWithT(t).Expect([]bool{
+		local(dial(syscall.ENETUNREACH)), local(&net.OpError{Op: "dial", Err: &net.DNSError{}}), local(&net.OpError{Op: "proxyconnect", Err: dial(syscall.ECONNREFUSED)}),
+		local(dial(syscall.ECONNREFUSED)), local(context.DeadlineExceeded),
+	}).To(Equal([]bool{true, true, true, false, false}))
+}
+
+func TestAlertsOnKubernetes(t *testing.T) {
+	g, began := NewWithT(t), time.Now().Add(-time.Hour).Truncate(time.Second)
+	series := func(name string, from, to time.Duration) (text string) {
+		for at := from; at < to; at += 15 * time.Second {
+			text += fmt.Sprintf(`,[%d,"1"]`, began.Add(at).Unix())
+		}
+		return fmt.Sprintf(`{"metric":{"alertname":%q},"values":[%s]}`, name, text[1:])
+	}
+	routes := http.NewServeMux()
+	routes.HandleFunc("/api/v1/namespaces/watch/services/prometheus-operated:9090/proxy/api/v1/query_range", func(response http.ResponseWriter, _ *http.Request) {
+		fmt.Fprintf(response, `{"status":"success","data":{"result":[%s,%s,%s]}}`,
+			series("Old", -15*time.Second, time.Hour), series("Brief", time.Minute, 2*time.Minute), series("Long", time.Minute, 12*time.Minute))
+	})
+	server := httptest.NewServer(routes)
+	defer server.Close()
+	recorder, config := record(t, filepath.Join(t.TempDir(), "timeline"), Journal{}), &rest.Config{Host: server.URL}
+	g.Expect(recorder.ReadAlerts(t.Context(), config, snapshot.New(time.Now()), began)).To(MatchError("the cluster has no Prometheus"))
+	cluster := snapshot.New(time.Now(), &corev1.Service{ObjectMeta: sample.Meta("watch", "prometheus-operated")})
+	g.Expect(recorder.ReadAlerts(t.Context(), config, cluster, began)).To(Succeed())
+	g.Expect(Journey{Window: recorder.Since(began), Cluster: cluster}.alerts().Findings).To(HaveExactElements(
+		And(HaveField("Object.Name", "Long"), HaveField("Fails", true)), And(HaveField("Message", HavePrefix("fired for 1m0s")), HaveField("Fails", false))))
+}

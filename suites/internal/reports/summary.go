@@ -1,0 +1,137 @@
+package reports
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hopcheck/hopcheck/e2e/render"
+	"github.com/hopcheck/hopcheck/e2e/report"
+	"github.com/hopcheck/hopcheck/internal/atomicfile"
+	"github.com/hopcheck/hopcheck/internal/page"
+	"github.com/hopcheck/hopcheck/internal/redact"
+	"github.com/hopcheck/hopcheck/internal/runfolder"
+	"github.com/hopcheck/hopcheck/suites/internal/timeline"
+)
+
+const (
+	// Fewer repeats of a warning are on every cluster, and would bury the rest.
+	repeatsCharted = 5
+)
+
+// chart is what the page's script draws. Times are milliseconds from the start.
+type chart struct {
+	Start int64 `json:"start"`
+	End   int64 `json:"end"`
+	Rows  []row `json:"rows"`
+}
+
+type row struct {
+	Group string `json:"group"`
+	Name  string `json:"name"`
+	// Blamed is true for an object in the first cause's chain.
+	Blamed bool  `json:"blamed,omitempty"`
+	Bars   []bar `json:"bars"`
+}
+
+type bar struct {
+	From    int64         `json:"f"`
+	To      int64         `json:"t"`
+	Kind    timeline.Kind `json:"k"`
+	Message string        `json:"m,omitempty"`
+}
+
+func groups() []string {
+	return []string{"hops", "outages", "alerts", "operators", "pools", "nodes", "pods", "events"}
+}
+
+// rowOf gives an empty name for an interval that is not charted.
+func rowOf(interval timeline.Interval) (group, name string) {
+	object := interval.Object
+	switch {
+	case interval.Kind == timeline.Boot, interval.Kind == timeline.Warnings && interval.Count < repeatsCharted:
+		return "", ""
+	case interval.Kind == timeline.Warnings:
+		return "events", object.String()
+	case interval.Kind == timeline.Blind:
+		return "outages", "watches"
+	case object.Kind == "Backend":
+		return "outages", object.Name + " (" + interval.Detail + ")"
+	case object.Kind == "Pod":
+		return "pods", object.Namespace + "/" + object.Name
+	}
+	if group = map[string]string{"Alert": "alerts", "ClusterOperator": "operators", "MachineConfigPool": "pools", "Node": "nodes"}[object.Kind]; group == "" {
+		return "hops", "path"
+	}
+	return group, object.Name
+}
+
+func chartOf(r *report.Result, intervals []timeline.Interval) chart {
+	blamed := map[string]bool{}
+	for _, cause := range r.Causes[:min(len(r.Causes), 1)] {
+		blamed[cause.Object.String()] = true
+		for _, link := range cause.Chain {
+			blamed[link.Object.String()] = true
+		}
+	}
+	drawn, position := chart{Start: r.Started.UnixMilli(), End: int64(r.Seconds * 1000), Rows: []row{}}, map[[2]string]int{}
+	for _, interval := range intervals {
+		group, name := rowOf(interval)
+		if name == "" {
+			continue
+		}
+		i, known := position[[2]string{group, name}]
+		if !known {
+			i, position[[2]string{group, name}] = len(drawn.Rows), len(drawn.Rows)
+			drawn.Rows = append(drawn.Rows, row{Group: group, Name: redact.Text(name), Blamed: blamed[interval.Object.String()]})
+		}
+		if interval.Count > 0 {
+			interval.Message = fmt.Sprintf("%d × %s", interval.Count, interval.Message)
+		}
+		drawn.Rows[i].Bars = append(drawn.Rows[i].Bars, bar{interval.From.Sub(r.Started).Milliseconds(), interval.To.Sub(r.Started).Milliseconds(), interval.Kind, interval.Message})
+	}
+	slices.SortStableFunc(drawn.Rows, func(a, b row) int {
+		return cmp.Compare(slices.Index(groups(), a.Group), slices.Index(groups(), b.Group))
+	})
+	return drawn
+}
+
+// WriteTimeline writes the HTML summary and Sippy's intervals into dir.
+func WriteTimeline(r *report.Result, dir string, intervals []timeline.Interval) error {
+	intervals = slices.Clone(intervals)
+	for i := range intervals {
+		end := r.Started.Add(time.Duration(r.Seconds * float64(time.Second)))
+		if interval := &intervals[i]; interval.To.IsZero() {
+			interval.To = slices.MaxFunc([]time.Time{end, interval.From}, time.Time.Compare)
+		}
+	}
+	checks := map[report.Status][]report.Check{}
+	for _, check := range r.Checks {
+		check.Name = strings.TrimPrefix(check.Name, "[sig-hopcheck] ")
+		checks[check.Status] = append(checks[check.Status], check)
+	}
+	type section struct {
+		Status report.Status
+		Checks []report.Check
+	}
+	var sections []section
+	for _, status := range []report.Status{report.CheckFailed, report.CheckFlaked, report.CheckPassed, report.CheckSkipped} {
+		sections = append(sections, section{status, checks[status]})
+	}
+	html, err := page.Render("summary", struct {
+		*report.Result
+		Sections []section
+		Chart    chart
+	}{r, sections, chartOf(r, intervals)})
+	var events, spyglass bytes.Buffer
+	all, shown := sippy(r, intervals)
+	if err = errors.Join(err, render.JSON(&events, all), render.JSON(&spyglass, shown)); err != nil {
+		return err
+	}
+	stamp := r.Started.UTC().Format("20060102-150405") + ".json"
+	return atomicfile.Write(dir, map[string][]byte{runfolder.Summary: html, "e2e-events_" + stamp: events.Bytes(), "e2e-timelines_spyglass_" + stamp: spyglass.Bytes()})
+}

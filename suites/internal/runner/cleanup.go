@@ -1,0 +1,150 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/hopcheck/hopcheck/e2e/diagnose"
+	"github.com/hopcheck/hopcheck/e2e/report"
+	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/platform"
+	"github.com/hopcheck/hopcheck/internal/usage"
+	"github.com/hopcheck/hopcheck/suites/internal/reports"
+	"github.com/hopcheck/hopcheck/suites/internal/workload"
+)
+
+// withdrawLimit leaves room for the rest of the clean-up in the 15 s that Prow gives after SIGTERM.
+const withdrawLimit = 5 * time.Second
+
+// Stop ends the work on the cluster, and tears the tests down. Ending is the error that a phase gave, or nil.
+// The reports are written before the slower work, in case the process is killed.
+func (r *Run) Stop(ending error) {
+	ctx := context.Background()
+	r.ending = ending
+	r.display.Clear()
+	r.withdraw(ctx)
+	r.writeReports()
+	if failure, diagnosed := errors.AsType[*Failure](ending); diagnosed {
+		r.saveMustGather(ctx, failure.cluster, failure.question, failure.Causes)
+	} else if len(r.result.Causes) > 0 && r.claimed && !r.savedMustGather {
+		// The causes are from before the run was resumed.
+		r.saveMustGather(ctx, r.env.Source.Snapshot(), diagnose.Question{}, r.result.Causes)
+	}
+	if r.claimed {
+		r.tearDown(ctx)
+	}
+}
+
+// Amend gives a run that has stopped well an error that came in afterwards. Ending may be nil.
+func (r *Run) Amend(ending error) { r.ending = cmp.Or(r.ending, ending) }
+
+func (r *Run) withdraw(ctx context.Context) {
+	s := r.current
+	if !r.claimed || !s.Requested || s.converged {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, withdrawLimit)
+	defer cancel()
+	withdrawn, err := r.env.Drivers.For(s.number).Withdraw(ctx, s.Target)
+	switch {
+	case err != nil && !s.accepted:
+		r.note(err.Error())
+	case withdrawn:
+		s.Requested = false
+		r.notef("the request for %s was withdrawn, so that it cannot start later", s.hop.To)
+	case s.accepted && s.hop.OfCluster() && !r.facts.Kubeadm && r.facts.Outlives:
+		r.notef("the cluster goes on with its update to %s", s.hop.To)
+	}
+}
+
+// tearDown lets a Teardown fail its test, unless the run has ended early: the cluster may then be in any state.
+func (r *Run) tearDown(ctx context.Context) {
+	tests := r.env.Tests.Run(ctx, Teardown, r.TestHop(r.current.number))
+	r.note(tests.Notes...)
+	for _, outcome := range tests.Outcomes {
+		if r.ending == nil {
+			r.fileTest(ctx, outcome)
+		} else {
+			r.notef("%s could not be torn down: %s", outcome.Test, describe(outcome.Verdict))
+		}
+	}
+}
+
+// Close releases the cluster, writes the reports a last time, and gives the outcome. Call it after Stop.
+func (r *Run) Close() Outcome {
+	r.CollectTests(context.Background())
+	notes, err := r.env.Cluster.Release()
+	r.note(notes...)
+	r.ending = cmp.Or(r.ending, err)
+	result := r.writeReports()
+	if r.timeline != nil {
+		_ = r.timeline.Close() // each write has been checked
+	}
+	if r.unlock != nil {
+		r.unlock()
+	}
+	return Outcome{Result: result, BadInput: usage.Is(r.ending)}
+}
+
+// writeReports gives the result that it wrote. Reports that cannot be written leave the run with no answer.
+func (r *Run) writeReports() report.Result {
+	result := r.finished()
+	if r.unlock == nil {
+		return result
+	}
+	answered := r.ending == nil || (result.Verdict != report.Error && !errors.Is(r.ending, ErrInterrupted))
+	err := r.store(result, answered)
+	if err == nil && r.timeline != nil {
+		err = reports.WriteTimeline(&result, r.config.Dir, r.timeline.Since(result.Started).Intervals)
+	}
+	if err != nil && r.ending == nil {
+		r.ending = err
+		return r.finished()
+	}
+	return result
+}
+
+// leftChanged says what a cluster that outlives the run has that it did not have before.
+func (r *Run) leftChanged() (notes []string) {
+	if !r.claimed || r.config.Observe || !r.facts.Outlives {
+		return nil
+	}
+	left := func(format string, args ...any) { notes = append(notes, "left changed: "+fmt.Sprintf(format, args...)) }
+	var paused, acked []string
+	for _, s := range r.steps {
+		if !s.Asked {
+			continue
+		}
+		paused = s.Target.Paused
+		acked = append(acked, s.hop.Acks...)
+		if s.hop.AckAdminGates {
+			acked = append(acked, "all for "+s.record.From)
+		}
+	}
+	for _, pool := range paused {
+		left(`pool %s is paused; undo with: oc patch mcp/%[1]s --type merge -p '{"spec":{"paused":false}}'`, pool)
+	}
+	if len(acked) > 0 {
+		left("admin gates are acknowledged: %s", strings.Join(acked, ", "))
+	}
+	cluster := r.env.Source.Snapshot()
+	if cv := cluster.Version(); cv != nil && cv.Spec.Channel != r.state.Channel {
+		left("the channel is %q, and was %q", cv.Spec.Channel, r.state.Channel)
+	}
+	for _, pool := range r.scenario.Pools {
+		if cluster.Find(snapshot.Ref{Kind: "MachineConfigPool", Name: pool.Name}) != nil {
+			left("pool %s exists; remove its nodes' label %s%[1]s, wait for the worker pool, and delete it", pool.Name, platform.RolePrefix)
+		}
+	}
+	if workloads := r.state.Workloads; workloads.Present {
+		left("the workloads are in namespace %s; remove them with: oc delete namespace -l %s=%[1]s", workloads.Namespace, workload.OwnerLabel)
+	}
+	if owner := r.state.Tests.Owner; owner != "" {
+		left("the tests are not torn down; remove their namespaces with: oc delete namespace -l %s=%s", workload.OwnerLabel, owner)
+	}
+	return notes
+}

@@ -1,0 +1,155 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hopcheck/hopcheck/e2e/scenario"
+	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/suites/internal/invariant"
+	"github.com/hopcheck/hopcheck/suites/internal/knownissue"
+	"github.com/hopcheck/hopcheck/suites/internal/timeline"
+)
+
+// check is a judgement of a hop as a whole. Its failure does not stop the run.
+type check struct {
+	title, label string
+	// rule is its name in causes and known issues.
+	rule, remedy string
+	judge        func(invariant.Hop) invariant.Verdict
+}
+
+// Verify judges what happened during a hop that has converged, and runs the tests' After.
+// A check that fails is no error: later hops go on.
+func (r *Run) Verify(ctx context.Context, hop int) error {
+	s := r.steps[hop]
+	if s.Done {
+		return nil
+	}
+	noAlerts := r.readAlerts(ctx, s)
+	if ctx.Err() != nil {
+		return ErrInterrupted
+	}
+	seen := r.seenOf(s, s.status.Cluster)
+	seen.NoAlerts = noAlerts
+	s.record.Disruption = nil
+	s.record.UnobservedSeconds = seen.Unobserved().Round(time.Millisecond).Seconds()
+	for _, c := range r.hopChecks(s) {
+		r.fileVerdict(ctx, s, c, c.judge(seen))
+	}
+	r.timeline.End(s.interval(), r.env.Clock.Now())
+	return orInterrupted(ctx, r.runTests(ctx, After, s))
+}
+
+func (r *Run) seenOf(s *step, cluster *snapshot.Snapshot) invariant.Hop {
+	return invariant.Hop{
+		Window:     r.timeline.Since(s.record.Started),
+		Cluster:    cluster,
+		Limits:     r.scenario.Invariants,
+		Redirected: s.Redirect != nil,
+	}
+}
+
+// readAlerts adds the hop's critical alerts to the timeline, or says why it could not.
+func (r *Run) readAlerts(ctx context.Context, s *step) (whyNot string) {
+	if r.scenario.Invariants.CriticalAlerts.Skip {
+		return "the scenario skips it"
+	}
+	alerts, err := r.env.Probes.CriticalAlerts(ctx, s.number, s.record.Started)
+	if err != nil {
+		return "the alerts could not be read: " + err.Error()
+	}
+	// A run that was stopped after it had read them has them already.
+	known := r.timeline.Since(s.record.Started).Of(timeline.Alert)
+	for _, alert := range alerts {
+		if !slices.ContainsFunc(known, alert.Repeats) {
+			r.timeline.Add(alert)
+		}
+	}
+	return ""
+}
+
+func (r *Run) hopChecks(s *step) []check {
+	checks := r.disruptionChecks(s)
+	add := func(rule, title, remedy string, judge func(invariant.Hop) invariant.Verdict) {
+		checks = append(checks, check{title: Prefix + title, label: "invariants", rule: rule, remedy: remedy, judge: judge})
+	}
+	for _, known := range invariant.Invariants() {
+		add(known.Name, known.Title, known.Remedy, known.Judge)
+	}
+	if s.hop.ProveGate {
+		add(knownissue.GateCheck, "Admin gate blocks the hop until acknowledged",
+			"check that the release has a gate, and that nobody acknowledged it before",
+			func(invariant.Hop) invariant.Verdict { return provedGate(s) })
+	}
+	if len(s.hop.Unpause) > 0 {
+		add(knownissue.RebootsCheck, "Nodes of paused pools reboot once", "find in the timeline what else rebooted the node",
+			func(seen invariant.Hop) invariant.Verdict { return r.rebootedOnce(s, seen) })
+	}
+	return checks
+}
+
+func provedGate(s *step) invariant.Verdict {
+	if s.Gate == nil {
+		return invariant.Skip("neither a refusal nor an acceptance was seen")
+	}
+	return *s.Gate
+}
+
+// rebootedOnce judges each pool that the hop unpauses, over all the hops for which it was paused.
+func (r *Run) rebootedOnce(s *step, seen invariant.Hop) (verdict invariant.Verdict) {
+	for _, pool := range s.From.Paused {
+		if slices.Contains(s.Target.Paused, pool) {
+			continue
+		}
+		first := s.number
+		for first > 1 && slices.Contains(r.steps[first-1].Target.Paused, pool) {
+			first--
+		}
+		seen.From = r.steps[first].record.Started
+		verdict.Findings = append(verdict.Findings, seen.RebootedOnce(pool)...)
+	}
+	return verdict
+}
+
+func (r *Run) disruptionChecks(s *step) (checks []check) {
+	settings := r.scenario.Disruption
+	builtIn := []scenario.URL{{Name: timeline.API, Budget: settings.API}, {Name: timeline.Workload, Budget: settings.Workload}}
+	for _, backend := range append(builtIn, settings.URLs...) {
+		for _, connection := range []string{timeline.NewConnections, timeline.ReusedConnections} {
+			checks = append(checks, check{
+				title:  fmt.Sprintf(Prefix+"Disruption of %s on %s connections is within budget", backend.Name, connection),
+				label:  "disruption",
+				rule:   knownissue.DisruptionCheck,
+				remedy: "find in the timeline what was down or restarting during the outages",
+				judge:  func(seen invariant.Hop) invariant.Verdict { return judgeDisruption(s, seen, backend, connection) },
+			})
+		}
+	}
+	return checks
+}
+
+func judgeDisruption(s *step, seen invariant.Hop, backend scenario.URL, connection string) invariant.Verdict {
+	sampling, tried := s.sampling[backend.Name]
+	switch {
+	case !tried:
+		return invariant.Skip("not sampled: the recording does not hold it")
+	case sampling.Skipped != "":
+		return invariant.Skip("not sampled: %s", sampling.Skipped)
+	}
+	measured, verdict := seen.Disruption(backend.Name, connection, invariant.DisruptionLimit{Limit: backend.Budget, Excuse: sampling.Excuse})
+	s.record.Disruption = append(s.record.Disruption, measured)
+	return verdict
+}
+
+// qualified adds to a pass's note how much of its hop hopcheck was not running for.
+func qualified(note string, s *step) string {
+	if s.record.UnobservedSeconds == 0 {
+		return note
+	}
+	gap := time.Duration(s.record.UnobservedSeconds * float64(time.Second)).Round(time.Second)
+	return strings.TrimPrefix(fmt.Sprintf("%s; %s of the hop went unobserved", note, gap), "; ")
+}

@@ -1,0 +1,146 @@
+// Package timeline keeps what happens during a run as intervals, in a file that outlives a kill.
+package timeline
+
+import (
+	"slices"
+	"time"
+
+	"github.com/hopcheck/hopcheck/e2e/snapshot"
+)
+
+// Kind says what an interval is about. The values are stored in timeline.jsonl.
+type Kind string
+
+// The kinds that the run itself records.
+const (
+	Hop Kind = "hop"
+	// Gap is a time in which hopcheck was not running.
+	Gap Kind = "unobserved"
+	// Blind is a time in which it ran, and could not read the cluster.
+	Blind Kind = "unreadable"
+	// Action is something that hopcheck did. One whose Detail is Reboot excuses its node once.
+	Action        Kind = "action"
+	TargetChanged Kind = "target changed"
+	Alert         Kind = "alert"
+	Outage        Kind = "outage"
+	// Sampled spans the sampling of a backend, and Unsampled the parts in which the fault was ours.
+	Sampled   Kind = "sampled"
+	Unsampled Kind = "unsampled"
+)
+
+// The kinds that snapshots show.
+const (
+	Unavailable Kind = "unavailable"
+	Degraded    Kind = "degraded"
+	Updating    Kind = "updating"
+	Paused      Kind = "paused"
+	Overdrawn   Kind = "too many down"
+	Cordoned    Kind = "cordoned"
+	Unready     Kind = "unready"
+	Troubled    Kind = "troubled"
+	// Boot spans one boot of a node, whose ID is the Detail.
+	Boot Kind = "boot"
+	// Crashes and Warnings run from the first of a hop to the last, and have a Count.
+	Crashes  Kind = "crashes"
+	Warnings Kind = "warnings"
+)
+
+// Details of an Action.
+const (
+	Reboot   = "reboot"
+	Rollback = "rollback"
+)
+
+// The backends that every run samples, and the two ways in which each is.
+const (
+	API      = "api"
+	Workload = "workload"
+
+	NewConnections    = "new"
+	ReusedConnections = "reused"
+)
+
+// Backend gives the object of a sampled backend's intervals. Their Detail is the sort of connection.
+func Backend(name string) snapshot.Ref { return snapshot.Ref{Kind: "Backend", Name: name} }
+
+// Interval is one state of one object, from when it was first seen until it no longer was.
+type Interval struct {
+	ID     int          `json:"id"`
+	Kind   Kind         `json:"kind"`
+	Object snapshot.Ref `json:"object"`
+	// Detail tells apart the intervals of one object and kind, such as by container.
+	Detail  string    `json:"detail,omitempty"`
+	Message string    `json:"message,omitempty"`
+	Count   int       `json:"count,omitempty"`
+	From    time.Time `json:"from"`
+	// To is zero while the state lasts.
+	To time.Time `json:"to,omitzero"`
+}
+
+type key struct {
+	kind   Kind
+	object snapshot.Ref
+	detail string
+}
+
+func (i Interval) key() key { return key{i.Kind, i.Object, i.Detail} }
+
+// Repeats reports whether two intervals are one and the same, seen twice.
+func (i Interval) Repeats(other Interval) bool {
+	return i.key() == other.key() && i.From.Equal(other.From)
+}
+
+// Window is a part of a timeline.
+type Window struct {
+	From, To  time.Time
+	Intervals []Interval
+}
+
+// Of gives the intervals of a kind that touch the window.
+func (w Window) Of(kind Kind) []Interval {
+	var found []Interval
+	for _, interval := range w.Intervals {
+		if interval.Kind == kind && !interval.From.After(w.To) && (interval.To.IsZero() || interval.To.After(w.From)) {
+			found = append(found, interval)
+		}
+	}
+	return found
+}
+
+// Begun gives the intervals of a kind that began within the window.
+func (w Window) Begun(kind Kind) []Interval {
+	return slices.DeleteFunc(w.Of(kind), func(interval Interval) bool { return interval.From.Before(w.From) })
+}
+
+// Clip gives the part of the window that an interval covers.
+func (w Window) Clip(interval Interval) Window {
+	if interval.From.After(w.From) {
+		w.From = interval.From
+	}
+	if !interval.To.IsZero() && interval.To.Before(w.To) {
+		w.To = interval.To
+	}
+	return w
+}
+
+// Length gives how long the window is.
+func (w Window) Length() time.Duration { return max(w.To.Sub(w.From), 0) }
+
+// Unobserved gives how much of the window hopcheck was not running for.
+func (w Window) Unobserved() time.Duration { return w.total(Gap) }
+
+func (w Window) total(kind Kind) (total time.Duration) {
+	for _, interval := range w.Of(kind) {
+		total += w.Clip(interval).Length()
+	}
+	return total
+}
+
+// Seen gives an interval's length within the window, without the gaps. What nobody saw does not count against the cluster.
+func (w Window) Seen(interval Interval) time.Duration {
+	w = w.Clip(interval)
+	if observed(interval.Kind) {
+		return w.Length() - w.Unobserved() - w.total(Blind)
+	}
+	return w.Length() - w.Unobserved()
+}

@@ -1,0 +1,48 @@
+package wait
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/hopcheck/hopcheck/e2e/diagnose"
+	"github.com/hopcheck/hopcheck/e2e/report"
+	"github.com/hopcheck/hopcheck/e2e/scenario"
+	"github.com/hopcheck/hopcheck/e2e/snapshot"
+)
+
+// Follow judges a source's snapshots until the wait ends, or until stop returns true. Stop sees each status but the last.
+func (w *Waiter) Follow(ctx context.Context, source Source, stop func(Status) bool) (Status, error) {
+	var renewed bool
+	logsRead := source.Snapshot().Time()
+	err := source.Follow(ctx, func(cluster *snapshot.Snapshot) bool {
+		status := w.Observe(cluster)
+		switch {
+		case status.Ending == report.Blind, status.Ending != "" && renewed:
+			return true
+		case status.Ending != "":
+			// Every ending rests on something not having happened, which is also how a dead watch looks.
+			renewed = source.Renew(ctx) == nil
+			return false
+		}
+		renewed = false
+		if pods := diagnose.WantedLogs(status.Causes); len(pods) > 0 && status.Outage == nil && logsAreOld(cluster, logsRead) {
+			source.ReadLogs(ctx, pods)
+			logsRead = source.Snapshot().Time()
+		}
+		return stop(status)
+	})
+	if errors.Is(err, ErrEnded) && w.status.Ending != "" {
+		return w.status, nil
+	}
+	status := w.status
+	if err != nil {
+		status.Ending, status.Reason = "", ""
+	}
+	return status, err
+}
+
+// logsAreOld asks for fresh logs several times within a confirmation, since a cause can rest on them.
+func logsAreOld(cluster *snapshot.Snapshot, read time.Time) bool {
+	return cluster.Time().Sub(read) > Timings(scenario.Timings{}, cluster).Confirm/4
+}

@@ -1,0 +1,80 @@
+package wait
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/hopcheck/hopcheck/e2e/snapshot"
+)
+
+const (
+	// Snapshots are judged at least minPause apart, to batch changes, and at most maxPause, to run the clocks.
+	minPause    = 100 * time.Millisecond
+	maxPause    = 500 * time.Millisecond
+	longestRest = 2 * time.Second
+)
+
+var (
+	// ErrEnded is Follow's error when a recording has no more snapshots for this wait.
+	ErrEnded = errors.New("the recording ends before a verdict")
+	// ErrRestarted is Follow's error where a recorded run was stopped and resumed. Its wait began anew there.
+	ErrRestarted = errors.New("the recorded run was resumed here")
+)
+
+// Source gives the snapshots of a live cluster, or of a recording.
+type Source interface {
+	// Snapshot gives the cluster as it is now.
+	Snapshot() *snapshot.Snapshot
+	// Follow shows done one snapshot after another, stale ones too, until it returns true.
+	Follow(ctx context.Context, done func(*snapshot.Snapshot) bool) error
+	// Renew makes sure that the next snapshot does not come from a dead watch.
+	Renew(ctx context.Context) error
+	// ReadLogs adds the present logs of these pods to later snapshots.
+	ReadLogs(ctx context.Context, pods []snapshot.Ref)
+}
+
+// Live is the Source for a cluster that is being watched.
+type Live struct{ *snapshot.Live }
+
+// Follow implements Source.
+func (l Live) Follow(ctx context.Context, done func(*snapshot.Snapshot) bool) error {
+	for ctx.Err() == nil {
+		changed, began := l.Changed(), time.Now()
+		if done(l.Snapshot()) {
+			return nil
+		}
+		// On a large cluster a judgement takes a while, and must not take the whole processor.
+		select {
+		case <-ctx.Done():
+		case <-time.After(max(minPause, min(2*time.Since(began), longestRest))):
+		}
+		select {
+		case <-ctx.Done():
+		case <-changed:
+		case <-time.After(maxPause - minPause):
+		}
+	}
+	return context.Cause(ctx)
+}
+
+// Until waits for a current snapshot of which done is true, for at most limit.
+// Running out of time is no error, unless the cluster cannot be read then.
+func Until(ctx context.Context, source Source, limit time.Duration, done func(*snapshot.Snapshot) bool) error {
+	var stale error
+	deadline := source.Snapshot().Time().Add(limit)
+	err := source.Follow(ctx, func(cluster *snapshot.Snapshot) bool {
+		late := cluster.Time().After(deadline)
+		stale = cluster.Stale()
+		if stale == nil && late {
+			// It may be the watch that has stopped, and not the cluster.
+			stale = source.Renew(ctx)
+			cluster = source.Snapshot()
+		}
+		return (stale == nil && done(cluster)) || late
+	})
+	if err != nil {
+		return err
+	}
+	return stale
+}

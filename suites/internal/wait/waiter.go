@@ -1,0 +1,194 @@
+// Package wait decides when a wait for a cluster is over: when it has converged, or when waiting
+// longer would only delay bad news.
+package wait
+
+import (
+	"fmt"
+	"maps"
+	"time"
+
+	"github.com/hopcheck/hopcheck/e2e/converge"
+	"github.com/hopcheck/hopcheck/e2e/diagnose"
+	"github.com/hopcheck/hopcheck/e2e/report"
+	"github.com/hopcheck/hopcheck/e2e/scenario"
+	"github.com/hopcheck/hopcheck/e2e/snapshot"
+)
+
+const (
+	// longestDiagnosis is the age at which causes are worked out again, though nothing has changed.
+	longestDiagnosis = 10 * time.Second
+	// shortestOutageLimit applies to a simulated cluster too, since its API server is real and takes as long to restart.
+	shortestOutageLimit = 3 * time.Minute
+)
+
+// Status is how a wait stands.
+type Status struct {
+	// Ending is "" while the wait goes on.
+	Ending report.Ending
+	// Reason is a sentence on a bad ending.
+	Reason string
+	// Outage is why the cluster cannot be read just now, or nil.
+	Outage error
+	// Cluster is the last current snapshot, which Goals and Causes are about.
+	Cluster *snapshot.Snapshot
+	Goals   converge.Results
+	Causes  []diagnose.Cause
+}
+
+// Waiter judges one wait. It is a pure function of the snapshots that it is shown, and their times.
+type Waiter struct {
+	target  converge.Target
+	timings scenario.Timings
+
+	retargeted bool
+	diagnosed  time.Time
+	progress   *progress
+	status     Status
+	began      time.Time
+	last       time.Time
+	// watched is the time for which the cluster could be read. Only it counts against the cluster.
+	watched time.Duration
+	// These say when each state began, as readings of watched.
+	movedAt, metAt, refusedAt time.Duration
+	met, refused              bool
+	proven                    map[provenKey]span
+	movedOn                   time.Time
+	outageSince               time.Time
+}
+
+type provenKey struct {
+	rule string
+	root snapshot.Ref
+}
+
+type span struct{ first, last time.Duration }
+
+// NewWaiter begins a wait for target. Zero timings take their defaults.
+func NewWaiter(target converge.Target, timings scenario.Timings) *Waiter {
+	return &Waiter{target: target, timings: timings, progress: newProgress(), proven: map[provenKey]span{}}
+}
+
+// Retarget changes what is awaited. The clocks run on.
+func (w *Waiter) Retarget(target converge.Target) { w.target, w.retargeted = target, true }
+
+// Observe takes the next snapshot.
+func (w *Waiter) Observe(cluster *snapshot.Snapshot) Status {
+	now := cluster.Time()
+	if w.began.IsZero() {
+		w.began, w.last = now, now
+	}
+	timings := Timings(w.timings, cluster)
+	w.status.Ending, w.status.Reason = "", ""
+	w.status.Outage = cluster.Stale()
+	if w.status.Outage != nil {
+		return w.observeOutage(now, timings)
+	}
+	if w.outageSince.IsZero() {
+		w.watched += max(now.Sub(w.last), 0)
+	}
+	w.last, w.outageSince = now, time.Time{}
+	// A quiet cluster costs next to nothing: its goals stand, and only the causes' clocks run.
+	changed := w.retargeted || !cluster.Unchanged(w.status.Cluster)
+	w.status.Cluster, w.retargeted = cluster, false
+	if changed {
+		w.status.Goals = converge.Judge(cluster, w.target)
+	}
+	if changed || now.Sub(w.diagnosed) >= min(timings.Confirm/10, longestDiagnosis) {
+		w.status.Causes, w.diagnosed = diagnose.Causes(cluster, w.target, w.status.Goals), now
+	}
+	if changed && w.progress.observe(cluster, w.target) {
+		w.movedAt, w.movedOn = w.watched, now
+	} else if shuttingDown(cluster, w.movedOn) {
+		w.movedAt = w.watched
+	}
+	w.status.Ending, w.status.Reason = w.decide(cluster, timings)
+	return w.status
+}
+
+func (w *Waiter) observeOutage(now time.Time, timings scenario.Timings) Status {
+	if w.outageSince.IsZero() {
+		w.outageSince = now
+	}
+	w.met = false
+	// A single node takes its API down with it, so a short --stall must not cut an outage short.
+	limit := max(timings.Stall, Timings(scenario.Timings{}, w.lastKnown()).Stall, shortestOutageLimit)
+	if lasted := now.Sub(w.outageSince); lasted >= limit || now.Sub(w.began) >= timings.Timeout {
+		w.status.Ending = report.Blind
+		w.status.Reason = fmt.Sprintf("the cluster could not be read for %s: %v", lasted.Round(time.Second), w.status.Outage)
+	}
+	return w.status
+}
+
+func (w *Waiter) lastKnown() *snapshot.Snapshot {
+	if w.status.Cluster == nil {
+		return snapshot.New(w.began)
+	}
+	return w.status.Cluster
+}
+
+// hold gives how long a state has held, by the clock of watched time.
+func (w *Waiter) hold(holding *bool, since *time.Duration, holds bool) time.Duration {
+	if !holds || !*holding {
+		*since = w.watched
+	}
+	*holding = holds
+	return w.watched - *since
+}
+
+func (w *Waiter) decide(cluster *snapshot.Snapshot, timings scenario.Timings) (report.Ending, string) {
+	goals := w.status.Goals
+	if unknown := goals.In(converge.Unknown); len(unknown) > 0 {
+		return report.Blind, unknown.String()
+	}
+	held := w.hold(&w.met, &w.metAt, goals.Converged())
+	if w.met {
+		if held >= timings.Settle {
+			return report.Reached, ""
+		}
+		return "", ""
+	}
+	if cause, ok := w.confirmed(timings.Confirm); ok {
+		return report.Proven, fmt.Sprintf("%s held for %s, and cannot heal by itself", cause.Rule, timings.Confirm)
+	}
+	switch {
+	case w.hold(&w.refused, &w.refusedAt, w.target.Refused(cluster)) >= timings.Accept:
+		return report.Refused, fmt.Sprintf("the cluster has refused the release for %s", timings.Accept)
+	case w.watched-w.movedAt >= timings.Stall:
+		return report.Stalled, fmt.Sprintf("there has been no real progress for %s", timings.Stall)
+	case w.last.Sub(w.began) >= timings.Timeout:
+		return report.TimedOut, fmt.Sprintf("the cluster did not converge within %s", timings.Timeout)
+	}
+	return "", ""
+}
+
+// confirmed keeps its own clock for each proven cause, which a short gap does not reset: the platform's
+// conditions flicker during a permanent failure.
+func (w *Waiter) confirmed(confirm time.Duration) (diagnose.Cause, bool) {
+	present := map[provenKey]bool{}
+	var confirmed []diagnose.Cause
+	for _, cause := range w.status.Causes {
+		if cause.Certainty != diagnose.Proven {
+			continue
+		}
+		key := provenKey{cause.Rule, cause.Object}
+		held, known := w.proven[key]
+		if !known {
+			held.first = w.watched
+		}
+		held.last = w.watched
+		w.proven[key], present[key] = held, true
+		if w.watched-held.first >= confirm {
+			confirmed = append(confirmed, cause)
+		}
+	}
+	maps.DeleteFunc(w.proven, func(key provenKey, held span) bool { return !present[key] && w.watched-held.last > confirm/10 })
+	if len(confirmed) == 0 {
+		return diagnose.Cause{}, false
+	}
+	return confirmed[0], true
+}
+
+// Question gives what a diagnosis of the wait's ending should ask.
+func (w *Waiter) Question() diagnose.Question {
+	return diagnose.Question{Target: w.target, Stalled: w.status.Ending == report.Stalled || w.status.Ending == report.Refused}
+}

@@ -1,0 +1,173 @@
+package suites
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/onsi/gomega"
+	batchv1 "k8s.io/api/batch/v1"
+	kubewait "k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/hopcheck/hopcheck/e2e/diagnose"
+	"github.com/hopcheck/hopcheck/e2e/scenario"
+	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/expression"
+	"github.com/hopcheck/hopcheck/internal/platform"
+	"github.com/hopcheck/hopcheck/suites/internal/knownissue"
+	"github.com/hopcheck/hopcheck/suites/internal/runner"
+	"github.com/hopcheck/hopcheck/suites/internal/wait"
+	"github.com/hopcheck/hopcheck/suites/internal/workload"
+)
+
+// survivalTests install the workloads, and check after each hop that they and the nodes' marks are as they were.
+func survivalTests(s *scenario.Scenario) []*listedTest {
+	var tests []*listedTest
+	add := func(rule, remedy string, test Test) {
+		test.Name, test.Labels = runner.Prefix+test.Name, []string{"survival"}
+		tests = append(tests, &listedTest{Test: test, rule: rule, remedy: remedy, builtIn: true})
+	}
+	const readEvents = "read the object's events, and the audit log"
+	add(knownissue.SurvivalCheck, readEvents, workloadsRun())
+	for _, kind := range workload.Kinds() {
+		add(knownissue.SurvivalCheck, readEvents, Test{Name: kind + " survives", After: survives(kind)})
+	}
+	add(knownissue.SurvivalCheck, readEvents, Test{Name: "New Job schedules and finishes", After: newJobFinishes})
+	add(knownissue.SurvivalCheck, readEvents, Test{Name: "Volume keeps its data", After: volumeKeepsData})
+	for i, assertion := range s.Workloads.Assertions {
+		name := fmt.Sprintf("Assertion %d holds for %s %s", i+1, assertion.Kind, assertion.Name)
+		add(knownissue.AssertionCheck, "compare the object with the scenario's expression", Test{Name: name, After: holds(assertion)})
+	}
+	add(knownissue.MarksCheck, "find in the audit log who changed the node", nodesKeepMarks())
+	return tests
+}
+
+// needWorkloads skips a test of the built-in workloads if the hop began without them.
+func needWorkloads(hop Hop) *workload.Set {
+	workloads := hop.cluster().Workloads
+	if reason, missed := workloads.Absent(); missed {
+		hop.phase.Miss(reason)
+	} else if reason != "" {
+		hop.Skip(reason)
+	}
+	return workloads
+}
+
+// await gives the last snapshot that it saw, whether or not done became true of one within the limit.
+func await(ctx context.Context, hop Hop, limit time.Duration, done func(*snapshot.Snapshot) bool) (last *snapshot.Snapshot) {
+	hop.must(wait.Until(ctx, hop.cluster().Live, limit, func(cluster *snapshot.Snapshot) bool {
+		last = cluster
+		return done(cluster)
+	}))
+	return last
+}
+
+func survives(kind string) phaseFunc {
+	return func(ctx context.Context, _ gomega.Gomega, hop Hop) {
+		survivor, err := needWorkloads(hop).Survivor(ctx, kind)
+		hop.must(err)
+		switch {
+		case survivor.Gone:
+			hop.Errorf(survivor.Object, "is gone")
+		case !survivor.Same:
+			hop.Errorf(survivor.Object, "was changed or replaced")
+		default:
+			expectAvailable(ctx, hop, survivor.Object)
+		}
+	}
+}
+
+// expectAvailable is needed because a workload that no node takes has converged too.
+func expectAvailable(ctx context.Context, hop Hop, object snapshot.Ref) {
+	available := func(cluster *snapshot.Snapshot) bool {
+		rollout, rolls := platform.RolloutOf(cluster.Find(object))
+		return !rolls || rollout.Available > 0
+	}
+	if last := await(ctx, hop, hop.cluster().Timings().Confirm, available); !available(last) {
+		rollout, _ := platform.RolloutOf(last.Find(object))
+		hop.Errorf(object, "%s", rollout)
+	}
+}
+
+func newJobFinishes(ctx context.Context, _ gomega.Gomega, hop Hop) {
+	workloads := needWorkloads(hop)
+	ref := workloads.Job(hop.Number())
+	if err := workloads.StartJob(ctx, hop.Snapshot(), hop.Number()); err != nil && ctx.Err() == nil {
+		hop.Errorf(ref, "could not be started: %v", err)
+		return
+	}
+	has := func(cluster *snapshot.Snapshot, condition string) bool {
+		job := snapshot.Get[*batchv1.Job](cluster, ref.Namespace, ref.Name)
+		return job != nil && platform.JobCondition(job, condition).True()
+	}
+	limit := min(platform.ProgressDeadline, hop.cluster().Timings().Stall)
+	last := await(ctx, hop, limit, func(cluster *snapshot.Snapshot) bool { return has(cluster, "Complete") || has(cluster, "Failed") })
+	if has(last, "Complete") {
+		return
+	}
+	message := "has not finished"
+	if causes := diagnose.Diagnose(last, diagnose.Question{Target: hop.Target(), Stalled: true}).Causes; len(causes) > 0 {
+		message += ": " + causes[0].Headline()
+	}
+	hop.Errorf(ref, "%s", message)
+}
+
+// volumeKeepsData compares what the hop's Job read from the volume with what the first Job did.
+func volumeKeepsData(_ context.Context, _ gomega.Gomega, hop Hop) {
+	workloads, cluster := needWorkloads(hop), hop.Snapshot()
+	switch marker := workloads.MarkerRead(cluster, hop.Number()); {
+	case cluster.Simulated():
+		hop.Skip("no container runs on a simulated node")
+	case workloads.StorageClass == "":
+		hop.Skip("the cluster has no default storage class; set workloads.storageClass")
+	case marker == "" || workloads.Marker == "":
+		hop.Skip("the Job's report could not be read")
+	case marker != workloads.Marker:
+		claim := snapshot.Ref{Kind: "PersistentVolumeClaim", Namespace: workloads.Namespace, Name: "data-state-0"}
+		hop.Errorf(claim, "has lost the file that was written to it")
+	}
+}
+
+// holds gives one of the scenario's assertions the confirm time to come true.
+func holds(assertion scenario.Operand) phaseFunc {
+	return func(ctx context.Context, _ gomega.Gomega, hop Hop) {
+		ref := snapshot.Ref{Kind: assertion.Kind, Namespace: assertion.Namespace, Name: assertion.Name}
+		version := hop.Target().Release(hop.Snapshot()).Version
+		deadline := time.Now().Add(hop.cluster().Timings().Confirm)
+		var problem string
+		hop.must(kubewait.PollUntilContextCancel(ctx, time.Second, true, func(ctx context.Context) (bool, error) {
+			object, err := hop.cluster().Workloads.Get(ctx, assertion.APIVersion, ref)
+			switch {
+			case object == nil:
+				problem = "does not exist"
+			case expression.Holds(assertion.Expression, object.Object, version) != nil:
+				// The evaluator's own message could quote a Secret.
+				ref, problem = snapshot.RefTo(object), "this does not hold: "+assertion.Expression
+			default:
+				problem = ""
+			}
+			return problem == "" || time.Now().After(deadline), err
+		}))
+		if problem != "" {
+			hop.Errorf(ref, "%s", problem)
+		}
+	}
+}
+
+func nodesKeepMarks() Test {
+	return Test{
+		Name: "Nodes keep their labels and taints",
+		Before: func(_ context.Context, _ gomega.Gomega, hop Hop) {
+			*hop.step.Marks = workload.MarksOf(hop.Snapshot())
+		},
+		After: func(_ context.Context, _ gomega.Gomega, hop Hop) {
+			verdict := hop.step.Marks.Kept(hop.Snapshot())
+			if verdict.Skipped != "" {
+				hop.Skip(verdict.Skipped)
+			}
+			for _, finding := range verdict.Findings {
+				hop.Errorf(finding.Object, "%s", finding.Message)
+			}
+		},
+	}
+}

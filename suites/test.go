@@ -1,0 +1,105 @@
+package suites
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/onsi/ginkgo/v2/types"
+	"github.com/onsi/gomega"
+
+	"github.com/hopcheck/hopcheck/e2e/scenario"
+	"github.com/hopcheck/hopcheck/internal/usage"
+	"github.com/hopcheck/hopcheck/suites/internal/knownissue"
+	"github.com/hopcheck/hopcheck/suites/internal/runner"
+)
+
+// Test is code that runs before, beside and after the hops. It is one JUnit case for each hop.
+// Its failure gets a cause and a must-gather, can be a known issue, and does not stop the run.
+//
+// Any phase may be nil. Assert with g, which ends only the phase. Its Eventually waits for the
+// scenario's confirm time, unless it is given a timeout.
+type Test struct {
+	// Name is the JUnit name.
+	Name string
+	// Labels are for Ginkgo's label filter.
+	Labels []string
+	// Scenarios names those that run the test. With none, all do.
+	Scenarios []string
+
+	// Setup runs once, before the first hop. If it fails, the test could not be set up, and the upgrade is not blamed.
+	Setup func(ctx context.Context, g gomega.Gomega, hop Hop)
+	// Before runs before each hop is requested. It fails as Setup does.
+	Before func(ctx context.Context, g gomega.Gomega, hop Hop)
+	// During runs beside each hop, and ctx ends when the hop does. With ctx, Eventually must
+	// be met by then, and Consistently must hold until then.
+	During func(ctx context.Context, g gomega.Gomega, hop Hop)
+	// After runs after each hop that has converged.
+	After func(ctx context.Context, g gomega.Gomega, hop Hop)
+	// Teardown runs on every ending, if the run came as far as the test's Setup.
+	Teardown func(ctx context.Context, g gomega.Gomega, hop Hop)
+}
+
+type phaseFunc = func(ctx context.Context, g gomega.Gomega, hop Hop)
+
+// listedTest is a Test as one scenario runs it.
+type listedTest struct {
+	Test
+	// rule and remedy are for the causes that its failures become.
+	rule, remedy string
+	// hops are those that it takes part in. With none it takes part in all.
+	hops []int
+	// builtIn tests belong to the scenario itself. No filter leaves them out, and they keep their own state across a resume.
+	builtIn bool
+}
+
+func listOwn(test Test) *listedTest {
+	return &listedTest{Test: test, rule: knownissue.TestCheck, remedy: "read the test's message, and the must-gather"}
+}
+
+func (t *listedTest) testCase() runner.TestCase {
+	return runner.TestCase{Name: t.Name, Labels: t.Labels, Hops: t.hops}
+}
+
+// testsOf gives the built-in tests of a scenario, and then those of the user's that it runs.
+func testsOf(s *scenario.Scenario, own []Test) []*listedTest {
+	tests := slices.Concat(survivalTests(s), rebootTests(s))
+	for _, test := range own {
+		named := slices.Contains(test.Scenarios, s.Name) || slices.Contains(test.Scenarios, s.CellOf)
+		if len(test.Scenarios) == 0 || named {
+			tests = append(tests, listOwn(test))
+		}
+	}
+	return tests
+}
+
+// checkTests refuses tests that could not be told apart in the reports, or that could not fail.
+func checkTests(tests []Test) error {
+	var problems []error
+	names := map[string]bool{}
+	for i, test := range tests {
+		switch {
+		case strings.TrimSpace(test.Name) == "":
+			problems = append(problems, usage.Errorf("test %d has no Name; give it one for JUnit", i+1))
+		case names[test.Name]:
+			problems = append(problems, usage.Errorf("two tests are named %q; rename one", test.Name))
+		case runner.IsReserved(test.Name):
+			problems = append(problems, usage.Errorf("test %q is named like one of hopcheck's own checks; rename it", test.Name))
+		case test.Setup == nil && test.Before == nil && test.During == nil && test.After == nil && test.Teardown == nil:
+			problems = append(problems, usage.Errorf("test %q has no phase, and so could not fail; give it one, such as After", test.Name))
+		}
+		names[test.Name] = true
+		for _, label := range test.Labels {
+			if !isLabel(label) {
+				problems = append(problems, usage.Errorf("test %q has the label %q; write one without any of &|!,()/", test.Name, label))
+			}
+		}
+	}
+	return errors.Join(problems...)
+}
+
+func isLabel(label string) bool {
+	_, err := types.ValidateAndCleanupLabel(label, types.CodeLocation{})
+	return err == nil
+}

@@ -1,0 +1,128 @@
+package suites
+
+import (
+	"context"
+	"time"
+
+	"github.com/onsi/gomega"
+
+	"github.com/hopcheck/hopcheck/suites/internal/invariant"
+	"github.com/hopcheck/hopcheck/suites/internal/phase"
+	"github.com/hopcheck/hopcheck/suites/internal/runner"
+)
+
+const (
+	// A phase has this long to return once its context has ended.
+	phaseGrace          = time.Minute
+	simulatedPhaseGrace = 5 * time.Second
+	// After a signal there is little time: Prow kills the process 15 s later.
+	interruptedGrace    = 2 * time.Second
+	interruptedTeardown = 4 * time.Second
+	removalLimit        = time.Minute
+)
+
+// The phases, as messages name them.
+const (
+	setupName    = "Setup"
+	beforeName   = "Before"
+	duringName   = "During"
+	afterName    = "After"
+	teardownName = "Teardown"
+)
+
+type testInHop struct {
+	test *listedTest
+	hop  int
+}
+
+// turn is one phase of one test.
+type turn struct {
+	testInHop
+	*phase.Run
+	name string
+}
+
+// halted reports whether the run is ending, so that no further test should begin.
+func (r *testRunner) halted(ctx context.Context) bool {
+	return ctx.Err() != nil || r.report.Fatal != ""
+}
+
+// call runs a phase to its end. Body may be nil.
+func (r *testRunner) call(ctx context.Context, subject testInHop, name string, body phaseFunc, step runner.TestHop) phase.Result {
+	if body == nil {
+		return phase.Result{}
+	}
+	if step.Interrupted {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, interruptedTeardown)
+		defer cancel()
+	}
+	defer r.cleanups.watch(cleanupOwner{subject, body})()
+	return r.finish(ctx, r.start(ctx, subject, name, body, step, r.cluster.Timings().Timeout))
+}
+
+func (r *testRunner) start(ctx context.Context, subject testInHop, name string, body phaseFunc, step runner.TestHop, limit time.Duration) *turn {
+	timings := r.cluster.Timings()
+	settings := phase.Settings{
+		Name:       name,
+		About:      runner.TestRef(subject.test.Name),
+		Limit:      limit,
+		Eventually: timings.Confirm,
+		// What holds for the whole settle period is then sure to be seen.
+		Polling: min(max(timings.Settle/10, 10*time.Millisecond), time.Second),
+	}
+	running := phase.Start(ctx, settings, func(ctx context.Context, g gomega.Gomega, own *phase.Run) {
+		body(ctx, g, Hop{number: step.Number, tests: r, test: subject.test, step: &step, phase: own})
+	})
+	return &turn{testInHop: subject, Run: running, name: name}
+}
+
+// finish waits for a phase, and reports it unless it has passed.
+func (r *testRunner) finish(ctx context.Context, running *turn) phase.Result {
+	running.Wait(func() time.Duration {
+		switch {
+		case ctx.Err() != nil:
+			return interruptedGrace
+		case r.cluster.Snapshot().Simulated():
+			return simulatedPhaseGrace
+		}
+		return phaseGrace
+	})
+	r.ended = append(r.ended, running)
+	result := running.Take()
+	switch {
+	case result.Fatal != nil:
+		r.report.Fatal = result.Fatal.Error()
+	case result.CutShort && ctx.Err() != nil && running.name != teardownName:
+		// A signal has ended the phase, and so its failure says nothing.
+	case result.Verdict.Fails():
+		r.fileFindings(running.testInHop, result, running.name == setupName || running.name == beforeName)
+	case result.Verdict.Skipped != "" && running.name != teardownName:
+		r.skip(running.testInHop, result.Verdict.Skipped, result.Missed)
+	}
+	return result
+}
+
+func (r *testRunner) fileFindings(subject testInHop, result phase.Result, preparing bool) {
+	if !result.Verdict.Fails() {
+		return
+	}
+	r.file(subject, runner.TestOutcome{
+		Verdict:  result.Verdict,
+		Seconds:  result.Seconds,
+		NotSetUp: preparing || result.Untested,
+		CutShort: result.CutShort,
+	})
+}
+
+// skip leaves a test out of the rest of a hop. Incomplete is true if that is only because the run missed the hop's beginning.
+func (r *testRunner) skip(subject testInHop, reason string, incomplete bool) {
+	r.dropped[subject] = true
+	r.file(subject, runner.TestOutcome{Verdict: invariant.Skip("%s", reason), Incomplete: incomplete})
+}
+
+func (r *testRunner) file(subject testInHop, outcome runner.TestOutcome) {
+	test := subject.test
+	outcome.Test, outcome.Hop, outcome.Rule, outcome.Remedy = test.Name, subject.hop, test.rule, test.remedy
+	r.report.Outcomes = append(r.report.Outcomes, outcome)
+}
