@@ -7,12 +7,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/klauspost/compress/zstd"
 	. "github.com/onsi/gomega"
 
 	"github.com/hopcheck/hopcheck/e2e/report"
+	"github.com/hopcheck/hopcheck/internal/runfolder"
 )
 
-// expectCause checks that a failed run, each of its reports and its saved evidence all give one root.
+// expectCause checks that a failed run, each of its reports, its must-gather and its replay all give one root.
 func (u *user) expectCause(scenario, stdout, wanted string) {
 	u.t.Helper()
 	causes := u.result(scenario).Causes
@@ -22,6 +24,7 @@ func (u *user) expectCause(scenario, stdout, wanted string) {
 	u.Expect(failures).To(HaveEach(HavePrefix(causes[0].Headline())))
 	u.Expect(u.diagnose(1, "_artifacts/"+scenario+"/must-gather").Causes[0]).To(And(
 		HaveField("Object", causes[0].Object), HaveField("Rule", causes[0].Rule), HaveField("Certainty", causes[0].Certainty)))
+	u.expectSameReplay(1, scenario)
 }
 
 func (u *user) artifacts() string {
@@ -30,11 +33,39 @@ func (u *user) artifacts() string {
 		if err == nil && !entry.IsDir() {
 			var data []byte
 			data, err = os.ReadFile(path)
+			if err == nil && entry.Name() == runfolder.Recording {
+				data, err = decompress(data)
+			}
 			all.Write(data)
 		}
 		return err
 	})).To(Succeed())
 	return all.String()
+}
+
+func decompress(data []byte) ([]byte, error) {
+	decoder, err := zstd.NewReader(nil)
+	if err != nil {
+		return nil, err
+	}
+	defer decoder.Close()
+	return decoder.DecodeAll(data, nil)
+}
+
+// expectSameReplay checks that a run's recording gives the run's own answer.
+func (u *user) expectSameReplay(code int, scenario string) {
+	u.t.Helper()
+	u.hopcheck(code, "replay _artifacts/"+scenario)
+	ran, replayed := u.result(scenario), u.result("replays/"+scenario)
+	u.Expect(replayed).To(And(HaveField("Verdict", ran.Verdict), HaveField("Replayed", true)))
+	u.Expect(root(replayed.Causes)).To(Equal(root(ran.Causes)))
+	statuses := func(result report.Result) (lines []string) {
+		for _, check := range result.Checks {
+			lines = append(lines, check.Name+": "+string(check.Status))
+		}
+		return lines
+	}
+	u.Expect(statuses(replayed)).To(ConsistOf(statuses(ran)))
 }
 
 func TestFaults(t *testing.T) {

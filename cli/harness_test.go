@@ -36,7 +36,7 @@ func TestMain(m *testing.M) {
 		os.Exit(0)
 	}
 	if os.Getenv("HOPCHECK_TEST_AS_COMMAND") != "" {
-		main()
+		Main(Options{})
 	}
 	// A local cluster keeps a little over half a core busy. The command line can still override this.
 	if err := flag.Set("test.parallel", strconv.Itoa(min(2*runtime.NumCPU(), 8))); err != nil {

@@ -39,5 +39,5 @@ func TestEveryCommandHasAnExample(t *testing.T) {
 			visit(below)
 		}
 	}
-	visit(rootCommand("hopcheck"))
+	visit(rootCommand("hopcheck", Options{}))
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/onsi/gomega/types"
 
 	"github.com/hopcheck/hopcheck/e2e/report"
-	"github.com/hopcheck/hopcheck/suites/internal/workload"
 )
 
 // check matches the check whose name holds a text.
@@ -26,6 +25,7 @@ func (u *user) expectNothingTripped(scenario string, mayFlake ...string) {
 	u.Expect(slices.DeleteFunc(u.result(scenario).Checks, func(c report.Check) bool {
 		return c.Status == report.CheckPassed || c.Status == report.CheckSkipped || c.Status == report.CheckFlaked && slices.Contains(mayFlake, c.Name)
 	})).To(BeEmpty())
+	u.expectSameReplay(0, scenario)
 }
 
 // The faults do not mask each other, so one cluster shows them all.
@@ -136,7 +136,7 @@ func TestLostWorkloadsAndAnOpenGateAreNamed(t *testing.T) {
 	u.finish(session, 1)
 	checks := u.result("open").Checks
 	u.Expect(checks).To(ContainElement(check("Admin gate blocks", report.CheckFailed, "with no admin gate acknowledged")))
-	for _, kind := range workload.Kinds() {
+	for _, kind := range []string{"Deployment", "StatefulSet", "DaemonSet", "Job", "Service", "ConfigMap", "Secret"} {
 		u.Expect(checks).To(ContainElement(check("] "+kind+" survives", report.CheckFailed, "is gone")))
 	}
 }

@@ -17,7 +17,7 @@ import (
 )
 
 func repositoryFile(name string) string {
-	path, _ := filepath.Abs(filepath.Join("..", "..", name)) // a wrong one fails where it is used
+	path, _ := filepath.Abs(filepath.Join("..", name)) // a wrong one fails where it is used
 	return path
 }
 

@@ -102,7 +102,7 @@ func flagsOf(command *cobra.Command) sets.Set[string] {
 
 func TestReleasedFlagsRemain(t *testing.T) {
 	u := withReleasedFiles(t)
-	u.Expect(sets.New(u.lines("flags.txt")...).Difference(flagsOf(rootCommand("hopcheck")))).To(BeEmpty())
+	u.Expect(sets.New(u.lines("flags.txt")...).Difference(flagsOf(rootCommand("hopcheck", Options{})))).To(BeEmpty())
 }
 
 // fieldsOf gives the path and the kind of every value in a type's JSON.

@@ -9,8 +9,8 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gbytes"
 
-	"github.com/hopcheck/hopcheck/e2e/render"
 	"github.com/hopcheck/hopcheck/e2e/report"
+	"github.com/hopcheck/hopcheck/internal/runfolder"
 )
 
 // killAt runs a command line until it says something, and gives the line that resumes it.
@@ -34,7 +34,7 @@ func TestAKilledRunResumes(t *testing.T) {
 	u.write("_artifacts/adhoc/timeline.jsonl", string(u.read("_artifacts/adhoc/timeline.jsonl"))+`{"at":"20`)
 	stdout, _ := u.hopcheck(0, "report _artifacts")
 	u.Expect(stdout).To(And(ContainSubstring("4.16.20 → 4.16.21: reached"), ContainSubstring("has not finished")))
-	u.Expect(string(u.read("_artifacts/adhoc/" + render.SummaryFile))).To(ContainSubstring(`"name":"kube-apiserver"`))
+	u.Expect(string(u.read("_artifacts/adhoc/" + runfolder.Summary))).To(ContainSubstring(`"name":"kube-apiserver"`))
 
 	_, stderr := u.hopcheck(2, "run --resume --to 4.17.5 --kubeconfig "+u.kubeconfig)
 	u.Expect(stderr).To(ContainSubstring("had another path"))
@@ -48,6 +48,7 @@ func TestAKilledRunResumes(t *testing.T) {
 		And(HaveField("Name", "Operator upgrade etcd"), HaveField("Status", report.CheckPassed)),
 		check("Deployment survives [hop 2]", report.CheckPassed, "went unobserved"), check("reboot once [hop 3]", report.CheckPassed, "")))
 	u.Expect(strings.Count(string(u.read("_artifacts/adhoc/timeline.jsonl")), `"kind":"unobserved"`)).To(Equal(1))
+	u.expectSameReplay(0, "adhoc")
 	_, stderr = u.hopcheck(2, resume)
 	u.Expect(stderr).To(ContainSubstring("nothing to resume"))
 }

@@ -28,6 +28,7 @@ func TestMinorHop(t *testing.T) {
 	cases, failures := u.junit("adhoc")
 	u.Expect(failures).To(BeEmpty())
 	u.expectReleasedJUnitNames("adhoc")
+	u.expectSameReplay(0, "adhoc")
 	u.Expect(cases).To(ContainElements(
 		junitCase{Name: "[sig-cluster-lifecycle] Cluster version operator acknowledges upgrade"},
 		junitCase{Name: "[sig-cluster-lifecycle] Cluster completes upgrade"},

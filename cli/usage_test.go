@@ -97,7 +97,7 @@ func TestListsAndValidate(t *testing.T) {
 		u.Expect(stdout).To(ContainSubstring(want))
 	}
 	rules, _ := u.hopcheck(0, "list rules -o markdown")
-	u.Expect(os.ReadFile("../../docs/rules.md")).To(ContainSubstring(rules), "run `make generate`")
+	u.Expect(os.ReadFile("../docs/rules.md")).To(ContainSubstring(rules), "run `make generate`")
 }
 
 func TestDiagnoseExitCodesAndFormats(t *testing.T) {

@@ -9,9 +9,10 @@ import (
 
 	hyperv1 "github.com/openshift/hypershift/api/hypershift/v1beta1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/dynamic"
+	ctrl "sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/hopcheck/hopcheck/internal/apicall"
+	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
 func (v vendorCall) playROSA() error {
@@ -26,13 +27,11 @@ func (v vendorCall) playROSA() error {
 	if err != nil {
 		return fmt.Errorf("ERR: There is no cluster with identifier or name '%s'", name)
 	}
-	pools := client.Resource(hyperv1.GroupVersion.WithResource("nodepools")).Namespace("clusters")
-	listed, err := pools.List(context.Background(), metav1.ListOptions{})
-	if err != nil {
+	var pools hyperv1.NodePoolList
+	if err := client.Once.List(context.Background(), &pools); err != nil {
 		return err
 	}
-	pool := listed.Items[0]
-	poolVersion, _, _ := unstructured.NestedString(pool.Object, "status", "version")
+	pool := &pools.Items[0]
 	switch v.verb {
 	case "rosa describe cluster":
 		fmt.Println(`{"kind": "Cluster", "state": "ready"}`)
@@ -43,7 +42,7 @@ func (v vendorCall) playROSA() error {
 	case "rosa list upgrades":
 		fmt.Println("[\n  \"4.17.7\",\n  \"4.17.6\"\n]")
 	case "rosa list machinepools":
-		fmt.Printf(`[{"kind": "NodePool", "id": %q, "version": {"id": "openshift-v%s"}}]`, pool.GetName(), poolVersion)
+		fmt.Printf(`[{"kind": "NodePool", "id": %q, "version": {"id": "openshift-v%s"}}]`, pool.GetName(), pool.Status.Version)
 	case "rosa upgrade cluster", "rosa upgrade machinepool":
 		if troubled("ignore") {
 			fmt.Fprintln(os.Stderr, "WARN: There are no available upgrades")
@@ -54,15 +53,15 @@ func (v vendorCall) playROSA() error {
 		return os.Remove(inCloud("policy"))
 	case "rosa describe upgrade":
 		if v.flag("machinepool") != "" {
-			return describeUpgrade("policy"+pool.GetName(), pools, pool.GetName())
+			return describeUpgrade("policy"+pool.GetName(), client, pool)
 		}
-		return describeUpgrade("policy", client.Resource(hyperv1.GroupVersion.WithResource("hostedclusters")).Namespace("clusters"), name)
+		return describeUpgrade("policy", client, &hyperv1.HostedCluster{ObjectMeta: metav1.ObjectMeta{Namespace: "clusters", Name: name}})
 	}
 	return nil
 }
 
 // describeUpgrade also plays the service, which starts an upgrade three seconds after it was scheduled.
-func describeUpgrade(policy string, resource dynamic.ResourceInterface, name string) error {
+func describeUpgrade(policy string, client apicall.Client, object ctrl.Object) error {
 	version, _ := os.ReadFile(inCloud(policy))
 	info, missing := os.Stat(inCloud(policy))
 	if missing != nil {
@@ -73,19 +72,13 @@ func describeUpgrade(policy string, resource dynamic.ResourceInterface, name str
 	if troubled("cancel") {
 		state = "cancelled"
 	} else if time.Now().After(due) {
-		patch := fmt.Appendf(nil, `{"spec":{"release":{"image":"quay.io/openshift-release-dev/ocp-release:%s-multi"}}}`, version)
-		object, err := resource.Patch(context.Background(), name, types.MergePatchType, patch, metav1.PatchOptions{})
-		if err != nil {
+		image := fmt.Sprintf("quay.io/openshift-release-dev/ocp-release:%s-multi", version)
+		if err := client.Patch(context.Background(), object, image, "spec", "release", "image"); err != nil {
 			return err
 		}
-		reached, _, _ := unstructured.NestedString(object.Object, "status", "version")
-		if history, _, _ := unstructured.NestedSlice(object.Object, "status", "version", "history"); len(history) > 0 {
-			if newest, _ := history[0].(map[string]any); newest["state"] == "Completed" {
-				reached, _ = newest["version"].(string)
-			}
-		}
-		if state = "started"; reached == string(version) {
-			return errors.Join(os.Remove(inCloud(policy)), describeUpgrade(policy, resource, name))
+		state = "started"
+		if reached(object) == string(version) {
+			return errors.Join(os.Remove(inCloud(policy)), describeUpgrade(policy, client, object))
 		}
 	}
 	for _, row := range [][2]string{
@@ -95,4 +88,17 @@ func describeUpgrade(policy string, resource dynamic.ResourceInterface, name str
 		fmt.Printf("%-35s%s\n", row[0], row[1])
 	}
 	return nil
+}
+
+// reached gives the version that a NodePool or a HostedCluster has completed, or "".
+func reached(object ctrl.Object) string {
+	switch object := object.(type) {
+	case *hyperv1.NodePool:
+		return object.Status.Version
+	case *hyperv1.HostedCluster:
+		if newest, completed := platform.HostedNewest(object); completed {
+			return newest.Version
+		}
+	}
+	return ""
 }

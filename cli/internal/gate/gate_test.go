@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -13,10 +14,11 @@ import (
 
 	"github.com/hopcheck/hopcheck/cli/internal/results"
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
-	"github.com/hopcheck/hopcheck/e2e/render"
 	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/sample"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/atomicfile"
+	"github.com/hopcheck/hopcheck/internal/runfolder"
 	"github.com/hopcheck/hopcheck/internal/testing/browser"
 )
 
@@ -37,8 +39,9 @@ func (n nights) add(name string, daysAgo int, changes ...func(*report.Result)) s
 		change(&result)
 	}
 	dir := filepath.Join(n.dir, fmt.Sprint("night #", daysAgo), name)
-	n.Expect(render.WriteResult(&result, dir, "suite")).To(Succeed())
-	n.Expect(render.WriteTimeline(&result, dir, nil)).To(Succeed())
+	data, err := json.Marshal(result)
+	n.Expect(err).NotTo(HaveOccurred())
+	n.Expect(atomicfile.Write(dir, map[string][]byte{runfolder.Result: data, runfolder.JUnit: nil, runfolder.Summary: nil})).To(Succeed())
 	return dir
 }
 

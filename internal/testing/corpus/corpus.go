@@ -4,20 +4,10 @@ package corpus
 import (
 	"bytes"
 	"encoding/json"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"testing"
 	"time"
-
-	configv1 "github.com/openshift/api/config/v1"
-	olmv1alpha1 "github.com/operator-framework/api/pkg/operators/v1alpha1"
-	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"github.com/hopcheck/hopcheck/e2e/snapshot"
 )
 
 // Path gives a path in the corpus, or skips the test.
@@ -30,61 +20,26 @@ func Path(t testing.TB, parts ...string) string {
 	return filepath.Join(append([]string{root}, parts...)...)
 }
 
-// Moment is the cluster after one line of a recording.
-type Moment struct {
-	Line    int
-	Time    time.Time
-	Objects []snapshot.Object
+// Event is one line of a recording.
+type Event struct {
+	Time   time.Time
+	Type   string
+	Object json.RawMessage
 }
 
-// Snapshot gives the recorded objects, with others that the recording did not watch.
-func (m Moment) Snapshot(others ...snapshot.Object) *snapshot.Snapshot {
-	return snapshot.New(m.Time, slices.Concat(others, m.Objects)...)
-}
-
-// Replay reads a recording of watch events.
-func Replay(t testing.TB, name string) []Moment {
+// Events reads a recording of watch events.
+func Events(t testing.TB, name string) (events []Event) {
 	t.Helper()
 	data, err := os.ReadFile(Path(t, "traces", name+".jsonl"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	var moments []Moment
-	state := map[snapshot.Ref]snapshot.Object{}
 	for line := range bytes.Lines(data) {
-		var event struct {
-			Time   time.Time
-			Type   string
-			Object json.RawMessage
-		}
+		var event Event
 		if err := json.Unmarshal(line, &event); err != nil {
 			t.Fatal(err)
 		}
-		if object := decode(t, event.Object); object != nil && event.Type == "DELETED" {
-			delete(state, snapshot.RefTo(object))
-		} else if object != nil {
-			state[snapshot.RefTo(object)] = object
-		}
-		moments = append(moments, Moment{Line: len(moments) + 1, Time: event.Time, Objects: slices.Collect(maps.Values(state))})
+		events = append(events, event)
 	}
-	return moments
-}
-
-func decode(t testing.TB, data []byte) snapshot.Object {
-	t.Helper()
-	var meta metav1.TypeMeta
-	err := json.Unmarshal(data, &meta)
-	object := map[string]snapshot.Object{
-		"ClusterVersion": &configv1.ClusterVersion{}, "ClusterOperator": &configv1.ClusterOperator{},
-		"Subscription": &olmv1alpha1.Subscription{}, "InstallPlan": &olmv1alpha1.InstallPlan{},
-		"ClusterServiceVersion": &olmv1alpha1.ClusterServiceVersion{}, "CatalogSource": &olmv1alpha1.CatalogSource{},
-		"Deployment": &appsv1.Deployment{}, "Pod": &corev1.Pod{},
-	}[meta.Kind]
-	if err == nil && object != nil {
-		err = json.Unmarshal(data, object)
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	return object
+	return events
 }

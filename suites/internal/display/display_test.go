@@ -3,6 +3,7 @@ package display
 import (
 	"strings"
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
 
@@ -21,14 +22,14 @@ func showOutage(d *Display) {
 
 func TestPlainOutputHasOnlyChanges(t *testing.T) {
 	var out strings.Builder
-	showOutage(New(&out))
+	showOutage(New(&out, time.Now))
 	NewWithT(t).Expect(strings.Split(out.String(), "\n")).To(HaveExactElements(
 		HaveSuffix("hop 1/1: operators 5/5, nodes 2/3, awaiting nodes"), HaveSuffix("hop 1/1: operators 5/5, nodes 1/3, awaiting nodes"), ""))
 }
 
 func TestATerminalIsRedrawnWithinItsWidth(t *testing.T) {
 	var out strings.Builder
-	d := New(&out)
+	d := New(&out, time.Now)
 	d.width = func() int { return 42 }
 	showOutage(d)
 	frames := strings.Split(out.String(), "\x1b[4A\r\x1b[J")

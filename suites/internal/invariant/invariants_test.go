@@ -3,9 +3,7 @@ package invariant
 import (
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"path/filepath"
-	"slices"
 	"testing"
 	"time"
 
@@ -17,24 +15,22 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/sample"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/suites/internal/timeline"
 )
-
-func record(t *testing.T, path string, earlier Journal) *Recorder {
-	recorder, err := Record(path, earlier)
-	NewWithT(t).Expect(err).NotTo(HaveOccurred())
-	t.Cleanup(func() { _ = recorder.Close() }) // a test may have closed it
-	return recorder
-}
 
 // hop plays states of a real-time cluster with three masters, and judges them with the defaults.
 type hop struct {
 	sample.Cluster
-	recorder *Recorder
+	recorder *timeline.Recorder
 	now      time.Time
 }
 
 func newHop(t *testing.T) *hop {
-	h := &hop{Cluster: sample.Healthy(), recorder: record(t, filepath.Join(t.TempDir(), "timeline"), Journal{}), now: sample.Now()}
+	everything := func(*snapshot.Snapshot) func(string) bool { return func(string) bool { return true } }
+	recorder, err := timeline.Record(filepath.Join(t.TempDir(), "timeline"), timeline.Journal{}, time.Now, everything)
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	t.Cleanup(func() { NewWithT(t).Expect(recorder.Close()).To(Succeed()) })
+	h := &hop{Cluster: sample.Healthy(), recorder: recorder, now: sample.Now()}
 	h.AddNode("master-1", sample.Version)
 	h.AddNode("master-2", sample.Version)
 	h.AddPod("openshift-dns", "dns", "worker-0").Status.ContainerStatuses = []corev1.ContainerStatus{{Name: "dns", RestartCount: 40}}
@@ -46,7 +42,7 @@ func (h *hop) lasts(span time.Duration) {
 	for _, object := range h.Cluster {
 		object.SetUID(types.UID(object.GetName()))
 	}
-	h.recorder.Observe(h.Snapshot(), func(string) bool { return true }, h.now)
+	h.recorder.Observe(h.Snapshot(), h.now)
 	h.now = h.now.Add(span)
 }
 
@@ -65,13 +61,13 @@ func (h *hop) crash(times int32, reason string) {
 	h.lasts(time.Minute)
 }
 
-func (h *hop) journey() Journey {
+func (h *hop) seen() Hop {
 	window := h.recorder.Since(sample.Now().Add(time.Second))
 	window.To = h.now
-	return Journey{Window: window, Cluster: h.Snapshot()}
+	return Hop{Window: window, Cluster: h.Snapshot()}
 }
 
-func tripped(j Journey) map[string]string {
+func tripped(j Hop) map[string]string {
 	found := map[string]string{}
 	for _, invariant := range Invariants() {
 		if verdict := invariant.Judge(j); verdict.Fails() {
@@ -123,7 +119,7 @@ func TestDefaultsForRealClusters(t *testing.T) {
 			if c.play(h); c.want == nil {
 				c.want = map[string]string{}
 			}
-			NewWithT(t).Expect(tripped(h.journey())).To(Equal(c.want))
+			NewWithT(t).Expect(tripped(h.seen())).To(Equal(c.want))
 		})
 	}
 }
@@ -135,50 +131,23 @@ func TestWhatCouldNotBeReadCountsAgainstNothing(t *testing.T) {
 	g.Expect(err).NotTo(HaveOccurred())
 	h.SetOperator("dns", "Available=False", "", "", 0)
 	h.lasts(time.Minute)
-	h.recorder.Observe(unreadable.Snapshot(), nil, h.now)
+	h.recorder.Observe(unreadable.Snapshot(), h.now)
 	h.now = h.now.Add(25 * time.Minute)
 	h.lasts(time.Minute)
-	g.Expect(h.journey().unavailable().Findings).To(ConsistOf(And(HaveField("Fails", false), HaveField("Message", HavePrefix("was unavailable for 2m0s")))))
+	g.Expect(h.seen().unavailable().Findings).To(ConsistOf(And(HaveField("Fails", false), HaveField("Message", HavePrefix("was unavailable for 2m0s")))))
 }
 
 func TestLimitsAndAllowances(t *testing.T) {
 	g, h := NewWithT(t), newHop(t)
 	h.reboot("worker-0", time.Minute)
-	g.Expect(h.journey().RebootedOnce(h.Snapshot(), "worker")).To(ConsistOf(And(HaveField("Object.Name", "worker-1"), HaveField("Message", HavePrefix("rebooted 0 times")))))
+	g.Expect(h.seen().RebootedOnce("worker")).To(ConsistOf(And(HaveField("Object.Name", "worker-1"), HaveField("Message", HavePrefix("rebooted 0 times")))))
 	h.reboot("worker-0", time.Minute)
-	j := h.journey()
-	g.Expect(j.RebootedOnce(h.Snapshot(), "worker")).To(HaveLen(2))
+	j := h.seen()
+	g.Expect(j.RebootedOnce("worker")).To(HaveLen(2))
 	j.Limits.NodeUnready = scenario.Limit[int]{Fail: new(2)}
 	g.Expect(tripped(j)).To(Equal(map[string]string{"node-unready": "flakes worker-0"}))
 	j.Limits.NodeUnready = scenario.Limit[int]{Skip: true}
 	g.Expect(j.unready().Skipped).NotTo(BeEmpty())
 	j.Limits, j.Redirected = scenario.Invariants{}, true
 	g.Expect(tripped(j)).To(BeEmpty())
-}
-
-func TestAJournalSurvivesAKill(t *testing.T) {
-	g, path, cluster := NewWithT(t), filepath.Join(t.TempDir(), "timeline"), sample.Healthy()
-	all, began := func(string) bool { return true }, time.Now()
-	cluster.Down("worker-0", 0)
-	cluster.SetOperator("dns", "Degraded=True", "", "via http://bob:hunter2@proxy", 0)
-	first := record(t, path, Journal{})
-	first.Observe(cluster.Snapshot(), all, time.Now())
-	g.Expect(first.Checkpoint([]byte(`{"n":1}`))).To(Succeed())
-	_, err := first.file.WriteString(`{"at":"torn`)
-	g.Expect(first.Close(), err).To(Succeed())
-
-	journal, err := ReadJournal(path)
-	g.Expect(string(journal.Checkpoint), err).To(Equal(`{"n":1}`))
-	second := record(t, path, journal)
-	cluster.SetOperator("dns", "Degraded=False", "", "", 0)
-	second.Observe(cluster.Snapshot(), all, time.Now())
-	window := second.Since(began)
-	g.Expect(window.of(Unready)).To(ConsistOf(HaveField("To", BeZero())))
-	g.Expect(window.of(Degraded)).To(ConsistOf(And(HaveField("To", journal.Last), HaveField("Message", Not(ContainSubstring("hunter2"))))))
-	g.Expect(window.Unobserved()).To(BeNumerically(">", 0))
-	g.Expect(ReadJournal(path)).To(HaveField("Intervals", HaveLen(len(window.Intervals))))
-
-	data, err := os.ReadFile(path)
-	g.Expect(os.WriteFile(path, slices.Concat([]byte("\n"), data), 0o600), err).To(Succeed())
-	g.Expect(ReadJournal(path)).Error().To(MatchError(ContainSubstring("timeline:1:")))
 }

@@ -21,6 +21,8 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/sample"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/suites/internal/invariant"
+	"github.com/hopcheck/hopcheck/suites/internal/timeline"
 )
 
 type switchable struct {
@@ -47,14 +49,14 @@ func serve(t *testing.T) *switchable {
 
 func TestOutagesAreToldFromOurOwn(t *testing.T) {
 	g, began := NewWithT(t), time.Now()
-	recorder, shop, control := record(t, filepath.Join(t.TempDir(), "timeline"), Journal{}), serve(t), serve(t)
+	recorder, shop, control := newTimeline(t), serve(t), serve(t)
 	var running sync.WaitGroup
 	ctx, stop := context.WithCancel(t.Context())
 	defer running.Wait()
 	defer stop()
-	open := func() (kinds []Kind) {
+	open := func() (kinds []timeline.Kind) {
 		for _, interval := range recorder.Since(began).Intervals {
-			if interval.To.IsZero() && interval.Kind != Sampled {
+			if interval.To.IsZero() && interval.Kind != timeline.Sampled {
 				kinds = append(kinds, interval.Kind)
 			}
 		}
@@ -62,17 +64,17 @@ func TestOutagesAreToldFromOurOwn(t *testing.T) {
 	}
 	shop.status.Store(http.StatusServiceUnavailable)
 	control.status.Store(http.StatusBadGateway)
-	g.Expect(recorder.Sample(ctx, &running, URLBackend("shop", shop.URL, false), URLBackend("", control.URL, false))).To(Succeed())
-	g.Eventually(open, time.Minute).Should(Equal([]Kind{Unsampled, Unsampled}))
-	strict := Budget{Limit: scenario.Limit[time.Duration]{Fail: new(time.Duration(0))}}
-	judged := func() Verdict {
-		_, verdict := Journey{Window: recorder.Since(began), Cluster: sample.Healthy().Snapshot()}.Disruption("shop", ReusedConnections, strict)
+	g.Expect(Sample(ctx, recorder, &running, URLBackend("shop", shop.URL, false), URLBackend("", control.URL, false))).To(Succeed())
+	g.Eventually(open, time.Minute).Should(Equal([]timeline.Kind{timeline.Unsampled, timeline.Unsampled}))
+	strict := invariant.DisruptionLimit{Limit: scenario.Limit[time.Duration]{Fail: new(time.Duration(0))}}
+	judged := func() invariant.Verdict {
+		_, verdict := invariant.Hop{Window: recorder.Since(began), Cluster: sample.Healthy().Snapshot()}.Disruption("shop", timeline.ReusedConnections, strict)
 		return verdict
 	}
 	g.Expect(judged().Skipped).To(ContainSubstring("control URL"))
 
 	control.status.Store(http.StatusOK)
-	g.Eventually(open, time.Minute).Should(Equal([]Kind{Outage, Outage}))
+	g.Eventually(open, time.Minute).Should(Equal([]timeline.Kind{timeline.Outage, timeline.Outage}))
 	shop.status.Store(http.StatusFound)
 	g.Eventually(open, time.Minute).Should(BeEmpty())
 	g.Expect(judged().Findings).To(ConsistOf(And(HaveField("Fails", true), HaveField("Message", ContainSubstring("503")))))
@@ -102,10 +104,25 @@ func TestAlertsOnKubernetes(t *testing.T) {
 	})
 	server := httptest.NewServer(routes)
 	defer server.Close()
-	recorder, config := record(t, filepath.Join(t.TempDir(), "timeline"), Journal{}), &rest.Config{Host: server.URL}
-	g.Expect(recorder.ReadAlerts(t.Context(), config, snapshot.New(time.Now()), began)).To(MatchError("the cluster has no Prometheus"))
+	config := &rest.Config{Host: server.URL}
+	g.Expect(CriticalAlerts(t.Context(), config, snapshot.New(time.Now()), began)).Error().To(MatchError("the cluster has no Prometheus"))
 	cluster := snapshot.New(time.Now(), &corev1.Service{ObjectMeta: sample.Meta("watch", "prometheus-operated")})
-	g.Expect(recorder.ReadAlerts(t.Context(), config, cluster, began)).To(Succeed())
-	g.Expect(Journey{Window: recorder.Since(began), Cluster: cluster}.alerts().Findings).To(HaveExactElements(
-		And(HaveField("Object.Name", "Long"), HaveField("Fails", true)), And(HaveField("Message", HavePrefix("fired for 1m0s")), HaveField("Fails", false))))
+	alerts, err := CriticalAlerts(t.Context(), config, cluster, began)
+	g.Expect(err).NotTo(HaveOccurred())
+
+	hop := invariant.Hop{Window: timeline.Window{From: began, To: time.Now(), Intervals: alerts}, Cluster: cluster}
+	var findings []invariant.Finding
+	for _, known := range invariant.Invariants() {
+		findings = append(findings, known.Judge(hop).Findings...)
+	}
+	g.Expect(findings).To(HaveExactElements(
+		And(HaveField("Object.Name", "Long"), HaveField("Fails", true)),
+		And(HaveField("Message", HavePrefix("fired for 1m0s")), HaveField("Fails", false))))
+}
+
+func newTimeline(t *testing.T) *timeline.Recorder {
+	recorder, err := timeline.Record(filepath.Join(t.TempDir(), "timeline"), timeline.Journal{}, time.Now, nil)
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	t.Cleanup(func() { NewWithT(t).Expect(recorder.Close()).To(Succeed()) })
+	return recorder
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/sample"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
-	"github.com/hopcheck/hopcheck/internal/testing/corpus"
 )
 
 // outcome is how a replayed wait went.
@@ -24,7 +23,7 @@ type outcome struct {
 }
 
 // replay shows a waiter each line of a recording, and the time between and after them.
-func replay(moments []corpus.Moment, waiter *Waiter, others []snapshot.Object) outcome {
+func replay(moments []moment, waiter *Waiter, others []snapshot.Object) outcome {
 	var result outcome
 	for i, moment := range moments {
 		until := moment.Time.Add(24 * time.Hour)
@@ -71,7 +70,7 @@ func TestRecordingsOfTheRealVersionOperator(t *testing.T) {
 			outcome{Ending: report.Proven, ProvenAt: 10, Root: "ConfigMap/openshift-config/admin-acks"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			moments := corpus.Replay(t, c.recording)[c.request-1:]
+			moments := momentsOf(t, c.recording)[c.request-1:]
 			request := moments[0].Snapshot().Version().Spec.DesiredUpdate
 			// The recordings have no machines. Finished ones leave the whole judgement to what was recorded.
 			machines := sample.Machines(request.Version).Objects()
@@ -83,7 +82,7 @@ func TestRecordingsOfTheRealVersionOperator(t *testing.T) {
 
 func TestNoHealthyRecordingHasAProvenCause(t *testing.T) {
 	for recording, firstLine := range map[string]int{"cvo-success": 1, "cvo-retarget": 1, "cvo-stale-refusal": 8, "olm-auto-two-hops": 1, "olm-manual": 1} {
-		for _, moment := range corpus.Replay(t, recording)[firstLine-1:] {
+		for _, moment := range momentsOf(t, recording)[firstLine-1:] {
 			causes := diagnose.Diagnose(moment.Snapshot(sample.Machines("4.20.0").Objects()...), diagnose.Question{}).Causes
 			NewWithT(t).Expect(causes).NotTo(ContainElement(HaveField("Certainty", diagnose.Proven)), "%s, line %d", recording, moment.Line)
 		}

@@ -9,7 +9,6 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/sample"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
-	"github.com/hopcheck/hopcheck/internal/testing/corpus"
 )
 
 func TestRecordingsOfTheRealOLM(t *testing.T) {
@@ -28,7 +27,7 @@ func TestRecordingsOfTheRealOLM(t *testing.T) {
 		"missing-dependency":     {"1.1.0", outcome{Ending: report.Stalled, Root: "Subscription/olm-missing-dependency/demo"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			moments := corpus.Replay(t, "olm-"+name)[channelSwitch-1:]
+			moments := momentsOf(t, "olm-"+name)[channelSwitch-1:]
 			target := converge.Target{Operators: []converge.OperatorTarget{{Namespace: "olm-" + name, Package: "demo", Version: c.version}}}
 			NewWithT(t).Expect(replay(moments, NewWaiter(target, scenario.Timings{}), sample.Healthy().Objects())).To(Equal(c.want))
 		})

@@ -2,6 +2,7 @@ package supervisor
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -36,7 +37,6 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/platform"
 	"github.com/hopcheck/hopcheck/internal/testing/corpus"
-	"github.com/hopcheck/hopcheck/internal/upgrade"
 )
 
 const patience = 3 * time.Minute
@@ -97,7 +97,6 @@ type stage struct {
 	t        *testing.T
 	plane    *strictPlane
 	live     *snapshot.Live
-	driver   upgrade.Driver
 	core     kubernetes.Interface
 	versions configclient.ClusterVersionInterface
 }
@@ -131,8 +130,6 @@ func newStage(t *testing.T) *stage {
 	s.core, s.versions = kubernetes.NewForConfigOrDie(config), configclient.NewForConfigOrDie(config).ClusterVersions()
 	s.live, err = snapshot.Watch(t.Context(), config)
 	g.Expect(err).NotTo(HaveOccurred())
-	s.driver, err = upgrade.NewClusterVersion(config, s.live, func(string) {})
-	g.Expect(err).NotTo(HaveOccurred())
 	s.await(converge.Target{})
 	return s
 }
@@ -148,11 +145,34 @@ func (s *stage) awaitCondition(name, status string) {
 	s.Eventually(func() string { return platform.VersionCondition(s.live.Snapshot().Version(), name).Status }, patience).Should(Equal(status), name)
 }
 
-func (s *stage) request(hop scenario.Hop) converge.Target {
+func (s *stage) patchSpec(spec string) {
 	s.t.Helper()
-	target, err := s.driver.Request(s.t.Context(), hop, converge.Target{}, patience)
+	patch := []byte(`{"spec":` + spec + `}`)
+	s.Expect(s.versions.Patch(s.t.Context(), platform.VersionName, types.MergePatchType, patch, metav1.PatchOptions{})).Error().NotTo(HaveOccurred())
+}
+
+// request asks for a version as `oc adm upgrade` does, once its minor's channel offers it.
+func (s *stage) request(version string) converge.Target {
+	s.t.Helper()
+	parsed, err := release.Parse(version)
 	s.Expect(err).NotTo(HaveOccurred())
-	return target
+	s.patchSpec(fmt.Sprintf(`{"channel":"stable-%s"}`, parsed.Minor()))
+	var image string
+	s.Eventually(func() string {
+		status := s.live.Snapshot().Version().Status
+		offers := slices.Clone(status.AvailableUpdates)
+		for _, conditional := range status.ConditionalUpdates {
+			offers = append(offers, conditional.Release)
+		}
+		for _, offer := range offers {
+			if offer.Version == version {
+				image = offer.Image
+			}
+		}
+		return image
+	}, patience).ShouldNot(BeEmpty())
+	s.patchSpec(fmt.Sprintf(`{"desiredUpdate":{"version":%q,"image":%q}}`, version, image))
+	return converge.Target{Version: version, Image: image}
 }
 
 // tellsOfSlowness picks out what only a busy machine brings about: a reboot that outlasts an operator's patience.
@@ -178,7 +198,7 @@ func journey(versions []*configv1.ClusterVersion) map[string][]string {
 	return states
 }
 
-// follows checks that play takes the simulated through what the real operator went through.
+// follows checks that play takes the simulator through what the real operator went through.
 func (s *stage) follows(recording string, play func()) {
 	s.t.Helper()
 	from, err := s.versions.Get(s.t.Context(), platform.VersionName, metav1.GetOptions{})
@@ -210,8 +230,14 @@ func (s *stage) follows(recording string, play func()) {
 		return
 	}
 	var recorded []*configv1.ClusterVersion
-	for _, moment := range corpus.Replay(s.t, recording) {
-		recorded = append(recorded, moment.Snapshot().Version())
+	for _, event := range corpus.Events(s.t, recording) {
+		var kind metav1.TypeMeta
+		s.Expect(json.Unmarshal(event.Object, &kind)).To(Succeed())
+		if kind.Kind == "ClusterVersion" {
+			cv := &configv1.ClusterVersion{}
+			s.Expect(json.Unmarshal(event.Object, cv)).To(Succeed())
+			recorded = append(recorded, cv)
+		}
 	}
 	s.Expect(journey(seen)).To(Equal(journey(recorded)), recording)
 }
@@ -221,45 +247,40 @@ func TestTheSimulatorFollowsTheRecordingsUnderTheRealSchemas(t *testing.T) {
 		t.Skip("starts a cluster")
 	}
 	s := newStage(t)
-	unsigned := scenario.Hop{To: "registry.example.com/release@sha256:" + strings.Repeat("7d", 32)}
+	unsigned := `{"desiredUpdate":{"version":null,"image":"registry.example.com/release@sha256:` + strings.Repeat("7d", 32) + `"}}`
 	s.follows("cvo-unverified", func() {
-		target := s.request(unsigned)
+		s.patchSpec(unsigned)
 		s.awaitCondition("ReleaseAccepted", "False")
-		s.Expect(s.driver.Withdraw(t.Context(), target)).To(BeTrue())
+		s.patchSpec(`{"desiredUpdate":null}`)
 		s.awaitCondition("ReleaseAccepted", "True")
 	})
-	s.follows("cvo-success", func() {
-		target := s.request(scenario.Hop{To: "4.21.21", AllowNotRecommended: true, Channel: "stable-4.21"})
-		s.await(target)
-		s.Expect(s.driver.Withdraw(t.Context(), target)).To(BeFalse())
-	})
+	s.follows("cvo-success", func() { s.await(s.request("4.21.21")) })
 
-	s.request(unsigned)
+	s.patchSpec(unsigned)
 	s.awaitCondition("ReleaseAccepted", "False")
-	s.follows("cvo-stale-refusal", func() { s.await(s.request(scenario.Hop{To: "4.22.0"})) })
-	s.Expect(s.live.Snapshot().Version().Spec.Channel).To(Equal("stable-4.22"))
+	s.follows("cvo-stale-refusal", func() { s.await(s.request("4.22.0")) })
 
 	s.Expect(s.core.CoreV1().ConfigMaps(platform.GatesNamespace).Update(t.Context(), &corev1.ConfigMap{
 		ObjectMeta: metav1.ObjectMeta{Name: platform.GatesName}, Data: map[string]string{"ack-4.22-removals": "Some APIs are removed.", "ack-4.8-old": "Long past."},
 	}, metav1.UpdateOptions{})).Error().NotTo(HaveOccurred())
 	s.awaitCondition("Upgradeable", "False")
 	s.follows("cvo-not-upgradeable", func() {
-		s.request(scenario.Hop{To: "5.0.0"})
+		s.request("5.0.0")
 		s.awaitCondition("ReleaseAccepted", "False")
 		s.Expect(s.core.CoreV1().ConfigMaps(platform.AcksNamespace).Patch(t.Context(), platform.AcksName, types.MergePatchType,
 			[]byte(`{"data":{"ack-4.22-removals":"true"}}`), metav1.PatchOptions{})).Error().NotTo(HaveOccurred())
 		s.await(converge.Target{Version: "5.0.0"})
 	})
 	s.follows("cvo-retarget", func() {
-		s.request(scenario.Hop{To: "5.1.0"})
+		s.request("5.1.0")
 		s.awaitCondition("Progressing", "True")
-		s.await(s.request(scenario.Hop{To: "5.1.1"}))
+		s.await(s.request("5.1.1"))
 		s.Expect(s.live.Snapshot().Version().Status.History[:2]).To(HaveExactElements(
 			HaveField("AcceptedRisks", ContainSubstring("MinorVersionClusterUpdateInProgress")),
 			And(HaveField("State", configv1.PartialUpdate), HaveField("CompletionTime", Not(BeNil())))))
 	})
 	s.follows("cvo-operator-unavailable", func() {
-		s.request(scenario.Hop{To: "5.1.2"})
+		s.request("5.1.2")
 		s.awaitCondition("Progressing", "True")
 		s.Expect(s.core.AppsV1().Deployments("openshift-ingress").Patch(t.Context(), "router-default", types.MergePatchType,
 			[]byte(`{"spec":{"strategy":{"type":"Recreate","rollingUpdate":null},"template":{"spec":{"nodeSelector":{"no":"such"}}}}}`), metav1.PatchOptions{})).
