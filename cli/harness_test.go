@@ -21,6 +21,7 @@ import (
 
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
 	"github.com/hopcheck/hopcheck/e2e/report"
+	"github.com/hopcheck/hopcheck/internal/testing/scratch"
 )
 
 // patience only bounds a test that has gone wrong.
@@ -55,7 +56,7 @@ type user struct {
 	env        []string
 }
 
-func newUser(t testing.TB) *user { return &user{WithT: NewWithT(t), t: t, dir: t.TempDir()} }
+func newUser(t testing.TB) *user { return &user{WithT: NewWithT(t), t: t, dir: scratch.Dir(t)} }
 
 // withClusters is for tests that start clusters. Each must leave no process and no folder behind.
 func withClusters(t *testing.T) *user {

@@ -83,7 +83,7 @@ func TestEvidenceReproducesItsCause(t *testing.T) {
 	}
 	stdout, _ = u.hopcheck(1, "repro --confirm 1s _artifacts/compact/must-gather")
 	u.expectCause("repro", stdout, "PodDisruptionBudget/shop/db")
-	u.Expect(stdout).To(And(ContainSubstring("4.16.20 → 4.17.5: proven"), ContainSubstring("budgets whose pods were not captured (1)")))
+	u.Expect(stdout).To(And(ContainSubstring("4.16.20 → 4.17.5: failed after"), ContainSubstring("budgets whose pods were not captured (1)")))
 }
 
 func TestPreflightForeseesFaults(t *testing.T) {

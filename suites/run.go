@@ -6,7 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/hopcheck/hopcheck/clusters"
+	"k8s.io/client-go/rest"
+
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/internal/runfolder"
 	"github.com/hopcheck/hopcheck/internal/usage"
@@ -107,11 +108,16 @@ func CheckKnownIssues(path string) error {
 	return err
 }
 
+// existingCluster is a provider that knows its cluster before it is asked for one, as clusters.Kubeconfig does.
+type existingCluster interface {
+	Config() (*rest.Config, error)
+}
+
 func checkScenario(s *scenario.Scenario, options Options) error {
 	if err := errors.Join(s.Validate(), CheckKnownIssues(s.KnownIssues)); err != nil {
 		return err
 	}
-	if _, given := options.Provider.(clusters.Kubeconfig); !given && (options.Resume || options.Observe) {
+	if _, exists := options.Provider.(existingCluster); !exists && (options.Resume || options.Observe) {
 		return usage.Errorf("--resume and --observe need a cluster that exists; " +
 			"give its --kubeconfig, which `hopcheck cluster list` shows for those that hopcheck made")
 	}

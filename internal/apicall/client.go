@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 
 	"github.com/openshift/api"
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	hyperv1 "github.com/openshift/hypershift/api/hypershift/v1beta1"
 	olmv1 "github.com/operator-framework/api/pkg/operators/v1"
 	olmv1alpha1 "github.com/operator-framework/api/pkg/operators/v1alpha1"
@@ -23,6 +24,7 @@ import (
 // klient knows only the types in client-go's own scheme, which cannot be changed safely once it is in use.
 func init() {
 	utilruntime.Must(api.Install(scheme.Scheme))
+	utilruntime.Must(mcfgv1.Install(scheme.Scheme))
 	utilruntime.Must(hyperv1.AddToScheme(scheme.Scheme))
 	utilruntime.Must(olmv1.AddToScheme(scheme.Scheme))
 	utilruntime.Must(olmv1alpha1.AddToScheme(scheme.Scheme))

@@ -49,8 +49,9 @@ func (k *Kubelets) terminatePods(ctx context.Context, client kubernetes.Interfac
 
 // isTerminating reports a deleted pod that waits for a simulated kubelet which is running.
 func isTerminating(cluster *snapshot.Snapshot, pod *corev1.Pod) bool {
-	// With no grace period left, only a finalizer keeps a pod.
-	if pod.DeletionTimestamp == nil || ptr.Deref(pod.DeletionGracePeriodSeconds, 0) == 0 {
+	// A removal first sets the grace period to 0, and then deletes. If the API server stops between the two, it must be sent again.
+	onlyFinalizersRemain := ptr.Deref(pod.DeletionGracePeriodSeconds, 0) == 0 && len(pod.Finalizers) > 0
+	if pod.DeletionTimestamp == nil || onlyFinalizersRemain {
 		return false
 	}
 	node := snapshot.Get[*corev1.Node](cluster, "", pod.Spec.NodeName)

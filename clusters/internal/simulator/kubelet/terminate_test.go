@@ -48,3 +48,16 @@ func TestAnEvictedPodStaysUntilTheDisruptionControllerHasSeenIt(t *testing.T) {
 		g.Eventually(deletions, time.Second).Should(ConsistOf("evicted"))
 	})
 }
+
+func TestARemovalThatWasCutShortIsSentAgain(t *testing.T) {
+	g := NewWithT(t)
+	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "worker-0"}}
+	pod := &corev1.Pod{Spec: corev1.PodSpec{NodeName: node.Name}}
+	pod.DeletionTimestamp, pod.DeletionGracePeriodSeconds = new(metav1.Now()), new(int64(0))
+	cluster := snapshot.New(time.Now(), node)
+
+	g.Expect(isTerminating(cluster, pod)).To(BeTrue())
+
+	pod.Finalizers = []string{"example.com/hold"}
+	g.Expect(isTerminating(cluster, pod)).To(BeFalse())
+}
