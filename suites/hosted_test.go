@@ -40,7 +40,9 @@ func hostedCluster(state sample.Cluster) *hyperv1.HostedCluster {
 	return sample.Get[*hyperv1.HostedCluster](state, "guest")
 }
 
-func nodePool(state sample.Cluster) *hyperv1.NodePool { return sample.Get[*hyperv1.NodePool](state, "pool") }
+func nodePool(state sample.Cluster) *hyperv1.NodePool {
+	return sample.Get[*hyperv1.NodePool](state, "pool")
+}
 
 func (f *fixture) awaitHostedRequest() {
 	f.cluster.Await(func(state sample.Cluster) bool { return hostedCluster(state).Spec.Release.Image == sample.NextImage })

@@ -48,7 +48,9 @@ func setControlPlane(state sample.Cluster, version string) {
 	}
 }
 
-func (*machines) Deliver(_ context.Context, _, version string) (string, error) { return "v" + version, nil }
+func (*machines) Deliver(_ context.Context, _, version string) (string, error) {
+	return "v" + version, nil
+}
 
 func (m *machines) Run(_ context.Context, node string, command ...string) (err error) {
 	time.Sleep(time.Minute)

@@ -100,7 +100,9 @@ func TestACanaryPoolIsMadeAndGoesFirst(t *testing.T) {
 			return nil
 		}
 		go func() {
-			f.cluster.Await(func(state sample.Cluster) bool { return len(state.Node("worker-0").Labels) > len(state.Node("worker-1").Labels) })
+			f.cluster.Await(func(state sample.Cluster) bool {
+				return len(state.Node("worker-0").Labels) > len(state.Node("worker-1").Labels)
+			})
 			f.cluster.Step(scripted.CountMachines)
 			f.cluster.Upgrade()
 		}()
@@ -127,7 +129,9 @@ func TestAnAdminGateIsProvedAndThenAcknowledged(t *testing.T) {
 		f.cluster.Edit(addGate)
 		go func() {
 			f.cluster.Refuse("PreconditionChecks", `Precondition "ClusterVersionUpgradeable" failed because of "AdminAckRequired"`)
-			f.cluster.Await(func(state sample.Cluster) bool { return sample.Get[*corev1.ConfigMap](state, platform.AcksName).Data[gate] == "true" })
+			f.cluster.Await(func(state sample.Cluster) bool {
+				return sample.Get[*corev1.ConfigMap](state, platform.AcksName).Data[gate] == "true"
+			})
 			f.cluster.Upgrade()
 		}()
 

@@ -192,9 +192,11 @@ issues:
 
 func TestTeardownRunsOnEveryEnding(t *testing.T) {
 	for name, end := range map[string]func(f *fixture){
-		"a failed hop": func(f *fixture) { f.cluster.Edit(func(state sample.Cluster) { state.Degrade("worker-1", driftOnDisk) }) },
-		"a signal":     func(f *fixture) { f.interrupt() },
-		"an outage":    func(f *fixture) { f.cluster.Break(scripted.Faults{Unreachable: true}) },
+		"a failed hop": func(f *fixture) {
+			f.cluster.Edit(func(state sample.Cluster) { state.Degrade("worker-1", driftOnDisk) })
+		},
+		"a signal":  func(f *fixture) { f.interrupt() },
+		"an outage": func(f *fixture) { f.cluster.Break(scripted.Faults{Unreachable: true}) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			inMemory(t, func(f *fixture) {
