@@ -5,7 +5,7 @@ export CGO_ENABLED ?= 0
 # A cache that two clones share reports one's findings under the other's paths.
 export GOLANGCI_LINT_CACHE := $(TOOLS)/lint-cache
 
-.PHONY: build run test test-kind test-short test-race test-repeat fuzz dist nightly soak bench lint generate tools
+.PHONY: build run test test-all test-kind test-short test-race test-repeat fuzz dist nightly soak bench lint generate tools
 
 build:
 	go build -o bin/hopcheck ./cmd/hopcheck
@@ -16,9 +16,12 @@ dist:
 run: build
 	bin/hopcheck run --from 4.16.20 --to 4.17.5
 
+# The summary lists each test that was skipped, and why.
 test: tools
-	go test -vet=off -p 2 -timeout 40m ./...
-	hack/test-example.sh
+	gotestsum --format pkgname -- -count 1 -vet=off -p 2 -timeout $(or $(TIMEOUT),20m) ./...
+
+test-all:
+	HOPCHECK_TEST_LONG=1 $(MAKE) test TIMEOUT=90m
 
 test-kind:
 	hack/kind/test.sh
@@ -29,16 +32,16 @@ test-race: tools
 
 # The cluster tests again and again. They load every core, so each is the others' noise. TESTS chooses among them.
 test-repeat: tools
-	go test -count $(or $(COUNT),20) -timeout 0 -run '$(TESTS)' ./cmd/hopcheck
+	HOPCHECK_TEST_LONG=1 go test -count $(or $(COUNT),20) -timeout 0 -run '$(TESTS)' ./cli
 
 fuzz:
-	for package in e2e/scenario e2e/snapshot e2e/internal/dump internal/updategraph; do \
+	for package in e2e/scenario e2e/snapshot e2e/internal/dump cli/internal/updategraph; do \
 		go test -run '^$$' -fuzz . -fuzztime $(or $(FUZZTIME),1m) ./$$package || exit; \
 	done
 
 # Only the tests that start no cluster.
 test-short:
-	go test -short ./...
+	go test -short -vet=off ./...
 
 # The built-in matrix in two shards, and its gate. RUN_FLAGS go to each shard.
 nightly: build
@@ -48,13 +51,13 @@ nightly: build
 	bin/hopcheck gate _artifacts/nightly --policy ci/policy.yaml --reports _artifacts/nightly
 
 soak:
-	HOPCHECK_SOAK=20 go test -count 1 -timeout 25m -run 'TestSeededNoise|TestEveryEnding' -v ./cmd/hopcheck
+	HOPCHECK_SOAK=12 go test -count 1 -timeout 40m -parallel 4 -run 'TestSeededNoise|TestEveryEnding' -v ./cli
 
 bench: tools
-	go test -p 1 -run '^$$' -bench 'MinorHop|BareStart' -benchtime 3x ./cmd/hopcheck ./clusters/internal/controlplane
-	go test -run '^$$' -bench BesideOC -benchtime 30x ./cmd/hopcheck
-	go test -run '^$$' -bench 'DiagnoseCapture/200-|PlainDecoding' -benchtime 3x ./cmd/hopcheck
-	go test -run '^$$' -bench 'FoundingBugs|Rehearsal|DiagnoseCapture|Watching' -benchtime 1x -timeout 1h ./cmd/hopcheck
+	go test -p 1 -run '^$$' -bench 'MinorHop|BareStart' -benchtime 3x ./cli ./clusters/internal/simulator/controlplane
+	go test -run '^$$' -bench BesideOC -benchtime 30x ./cli
+	go test -run '^$$' -bench 'DiagnoseCapture/200-|PlainDecoding' -benchtime 3x ./cli
+	go test -run '^$$' -bench 'FoundingBugs|Rehearsal|DiagnoseCapture|Watching' -benchtime 1x -timeout 1h ./cli
 
 lint:
 	hack/install-tool.sh $(TOOLS) golangci-lint golangci-lint=2.12.2
@@ -66,6 +69,7 @@ lint:
 	hack/check-api.sh
 	go vet ./...
 	golangci-lint run
+	cd examples/owntest && go vet . && golangci-lint run
 
 generate: build
 	bin/hopcheck validate --schema > docs/scenario.schema.json
@@ -73,3 +77,4 @@ generate: build
 
 tools:
 	-hack/install-tool.sh $(TOOLS) oc openshift-cli=4.20
+	command -v gotestsum >/dev/null || GOBIN=$(TOOLS)/bin go install gotest.tools/gotestsum@v1.13.0

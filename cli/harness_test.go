@@ -69,11 +69,11 @@ func withClusters(t *testing.T) *user {
 	return u
 }
 
-// skipIfBrief marks a long test whose parts shorter ones go through too.
-func skipIfBrief(t *testing.T) {
+// long marks a test that `make test` has no time for. Shorter ones, or those in memory, go through its parts.
+func long(t *testing.T) {
 	t.Helper()
-	if os.Getenv("HOPCHECK_TEST_BRIEF") != "" {
-		t.Skip("HOPCHECK_TEST_BRIEF leaves out the longest tests")
+	if os.Getenv("HOPCHECK_TEST_LONG") == "" {
+		t.Skip("long; `make test-all` runs it")
 	}
 }
 

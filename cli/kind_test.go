@@ -56,7 +56,7 @@ path: [1.30.3]
 }
 
 func TestKindNamesTheBudget(t *testing.T) {
-	skipIfBrief(t)
+	long(t)
 	u, kind := withKind(t)
 	u.up("--version 1.29.4 --fault budget-blocks-drain" + kind)
 	stdout, _ := u.hopcheck(0, "cluster list")

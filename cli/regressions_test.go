@@ -7,6 +7,8 @@ import (
 
 	. "github.com/onsi/gomega"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/hopcheck/hopcheck/e2e/report"
 )
 
 // foundingBug is a built-in scenario, the fault that brings its bug back, and the root that must then come first.
@@ -27,15 +29,18 @@ func TestFoundingBugs(t *testing.T) {
 	t.Parallel()
 	for _, bug := range foundingBugs() {
 		t.Run(bug.scenario, func(t *testing.T) {
-			skipIfBrief(t)
-			_, stderr := withClusters(t).hopcheck(0, "run "+bug.scenario)
-			NewWithT(t).Expect(stderr).NotTo(ContainSubstring("proven cause"))
+			u := withClusters(t)
+			_, stderr := u.hopcheck(0, "run "+bug.scenario)
+			u.Expect(stderr).NotTo(ContainSubstring("proven cause"))
+			u.Expect(u.result(bug.scenario).Checks).To(ContainElement(check("[regression]", report.CheckPassed, "")))
+			u.expectSameReplay(0, bug.scenario)
 		})
 		t.Run(bug.fault, func(t *testing.T) {
 			u := withClusters(t)
 			stdout, _ := u.hopcheck(1, fmt.Sprintf("run %s --fault %s", bug.scenario, bug.fault))
 			u.expectCause(bug.scenario, stdout, bug.root)
 			u.Expect(stdout).To(ContainSubstring(bug.symptom))
+			u.Expect(u.result(bug.scenario).Checks).To(ContainElement(check("[regression]", report.CheckFailed, "")))
 			u.Expect(strings.Contains(u.artifacts(), "client-key-data")).To(BeFalse())
 		})
 	}

@@ -66,7 +66,7 @@ func TestFromAMustGatherToAFix(t *testing.T) {
 }
 
 func TestAFixIsProvedInOneCommand(t *testing.T) {
-	skipIfBrief(t)
+	long(t)
 	u := withClusters(t)
 	stdout, _ := u.hopcheck(0, "repro --stall 2m "+corpus.Path(t, "captures", "mg-4.18-ci")+" "+u.write("shop.yaml", customerDatabase)+" --apply "+u.write("fix.yaml", relaxedBudget))
 	u.Expect(stdout).To(And(ContainSubstring("→ 4.19.0: reached"), ContainSubstring("volumes (2)"), ContainSubstring("laid over the twin: PodDisruptionBudget/shop/db")))
@@ -119,4 +119,13 @@ func BenchmarkRehearsal(b *testing.B) {
 		u.hopcheck(0, "repro "+corpus.Path(b, "captures", "mg-4.8-aws"))
 	}
 	b.ReportMetric(b.Elapsed().Seconds()/float64(b.N), "s/run")
+}
+
+func TestReproRefusesACaptureWithoutAClusterVersion(t *testing.T) {
+	u := newUser(t)
+	nodes := u.write("nodes.yaml", "apiVersion: v1\nkind: List\nitems: [{apiVersion: v1, kind: Node, metadata: {name: worker-0}}]\n")
+
+	_, stderr := u.hopcheck(2, "repro --control-plane-only "+nodes)
+
+	u.Expect(stderr).To(ContainSubstring("ClusterVersion"))
 }

@@ -39,7 +39,7 @@ func TestMinorHop(t *testing.T) {
 
 // The path crosses both ClusterVersion dialects and a refusal that passes, and ends by image.
 func TestThreeHops(t *testing.T) {
-	skipIfBrief(t)
+	long(t)
 	u := withClusters(t)
 	u.hopcheck(0, "run "+u.write("old.yaml", `apiVersion: hopcheck/v1
 cluster: {workers: 2}
@@ -112,13 +112,15 @@ func TestSeededNoise(t *testing.T) {
 	if runs == 0 {
 		t.Skip("`make soak` runs this")
 	}
-	for seed := 1; seed <= runs; seed++ {
-		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			u := withClusters(t)
-			_, stderr := u.hopcheck(0, fmt.Sprint("run minor-upgrade --seed ", seed))
-			u.Expect(stderr).NotTo(ContainSubstring("proven cause"))
-			u.expectNothingTripped("minor-upgrade")
-		})
+	for _, name := range []string{"minor-upgrade", "hosted"} {
+		for seed := 1; seed <= runs; seed++ {
+			t.Run(fmt.Sprint(name, " seed ", seed), func(t *testing.T) {
+				u := withClusters(t)
+				_, stderr := u.hopcheck(0, fmt.Sprint("run ", name, " --seed ", seed))
+				u.Expect(stderr).NotTo(ContainSubstring("proven cause"))
+				u.expectNothingTripped(name)
+			})
+		}
 	}
 }
 

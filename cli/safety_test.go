@@ -46,7 +46,8 @@ func TestTheShippedRolesSufficeAndSecretsStayOut(t *testing.T) {
 	stdout, _ = u.hopcheck(2, line+" --artifacts elsewhere")
 	u.Expect(stdout).To(ContainSubstring("is upgrading this cluster"))
 	u.finish(first, 0)
-	u.Expect(u.artifacts()).NotTo(ContainSubstring("forbidden"))
+	// The timeline may well hold the word, since an API server refuses everyone as it starts.
+	u.Expect(string(u.read("_artifacts/adhoc/result.json"))).NotTo(ContainSubstring("forbidden"))
 	u.Expect(u.result("adhoc").Checks).To(ContainElements(check("No critical alert", report.CheckPassed, ""), check("workload on new", report.CheckPassed, "")))
 
 	const message = `via http://bob:hunter2@proxy.test with sha256~hunter2hunter2hunter2hunter2 \u001b]0;title\u0007 \u0000 ]]></testcase>`

@@ -8,7 +8,7 @@ set -euo pipefail
 cd "$here/../.."
 
 versions=(1.29.4 1.30.3)
-tests=(go test -vet=off -count 1 -timeout 25m -v -run '^TestKind' ./cmd/hopcheck "$@")
+tests=(go test -vet=off -count 1 -timeout 25m -v -run '^TestKind' ./cli "$@")
 
 skip() {
   printf '\n*** SKIPPED: the kind tests did not run, because %s ***\n\n' "$1" >&2
@@ -40,5 +40,5 @@ fi
 "$here/isolated.sh" podman run --rm --privileged --network none --rootfs "$cache/bin:O" /crictl --version >/dev/null ||
   skip "Podman cannot start a privileged container"
 "$here/isolated.sh" "$here/build-image.sh" "${versions[@]}"
-go test -vet=off -run '^$' ./cmd/hopcheck >/dev/null # fetches the modules while there is a network
+go test -vet=off -run '^$' ./cli >/dev/null # fetches the modules while there is a network
 HOPCHECK_TEST_NODE_IMAGE=localhost/hopcheck/node "$here/isolated.sh" "${tests[@]}"

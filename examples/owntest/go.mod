@@ -1,0 +1,3 @@
+module example.com/owntest
+
+go 1.26.8
