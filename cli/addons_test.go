@@ -9,6 +9,7 @@ import (
 )
 
 func TestHostedClusterThroughItsManagementCluster(t *testing.T) {
+	long(t)
 	needOC(t)
 	u := withClusters(t)
 	u.up("--version 4.16.20 --topology hosted --fault admin-ack-required")
@@ -51,6 +52,7 @@ operators:
 }
 
 func TestOperators(t *testing.T) {
+	long(t)
 	u := withClusters(t)
 	u.up("--version 4.17.5 --topology single-node")
 	run := func(code int, flags, operator, path string) (stdout, stderr string) {

@@ -69,6 +69,7 @@ func (u *user) expectSameReplay(code int, scenario string) {
 }
 
 func TestFaults(t *testing.T) {
+	long(t)
 	t.Parallel()
 	for fault, c := range map[string]struct {
 		root   string
@@ -101,6 +102,7 @@ path: [4.17.5]
 }
 
 func TestSlowButHealthyPasses(t *testing.T) {
+	long(t)
 	u := withClusters(t)
 	_, stderr := u.hopcheck(0, "run minor-upgrade --fault slow-but-healthy --confirm 1s --stall 25s")
 	u.Expect(stderr).NotTo(ContainSubstring("proven cause"))

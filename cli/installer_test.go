@@ -46,6 +46,7 @@ func (u *user) clusters(command string) []clusters.Entry {
 const installAndUpgrade = "run --installer ipi.yaml --topology single-node --from 4.17.5 --to 4.17.6"
 
 func TestOpenShiftInstall(t *testing.T) {
+	long(t)
 	u := withVendors(t)
 	stdout, _ := u.hopcheck(2, "run --installer ipi.yaml --from 4.16.20 --to 4.17.6")
 	u.Expect(stdout).To(ContainSubstring("installs 4.17.5, but the scenario starts from 4.16.20"))
@@ -121,6 +122,7 @@ destroy: [mv, "made; $(touch injected)", "destroyed-{{.Name}}"]
 }
 
 func TestHCP(t *testing.T) {
+	long(t)
 	u := withVendors(t)
 	u.hopcheck(0, "run --from 4.17.5 --to 4.17.6 --installer "+u.write("hcp.yaml", installerHeader+`tool: hcp
 platform: aws
@@ -131,6 +133,7 @@ create: [--pull-secret, pull-secret, --region=us-east-1, --base-domain, example.
 }
 
 func TestROSA(t *testing.T) {
+	long(t)
 	u := withVendors(t)
 	t.Cleanup(func() { u.Expect(u.dir + "/cloud/roles-deleted").To(BeAnExistingFile()) })
 	u.up("--version 4.17.5 --installer " + u.write("rosa.yaml", installerHeader+"tool: rosa\ncreate: [--subnet-ids, 'a,b', --oidc-config-id, c]\n"))

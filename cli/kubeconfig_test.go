@@ -65,6 +65,7 @@ func (u *user) roundabout(tunnels *atomic.Int32) string {
 }
 
 func TestAClusterForAPerson(t *testing.T) {
+	long(t)
 	needOC(t)
 	u := withClusters(t)
 	u.up("--version 4.16.20 --workers 2 --fault admin-ack-required")
@@ -111,6 +112,7 @@ func manifestOf(kind, namespace, name, podSpec string) string {
 }
 
 func TestWhatAPersonBreaksIsNamed(t *testing.T) {
+	long(t)
 	needOC(t)
 	u := withClusters(t)
 	u.up("--version 4.17.5 --workers 2")
@@ -123,7 +125,7 @@ func TestWhatAPersonBreaksIsNamed(t *testing.T) {
 	for _, c := range []struct {
 		goal       converge.Goal
 		root       string
-		harm, mend func()
+		harm, fix func()
 	}{
 		{converge.Version, "ClusterVersion/version",
 			patch("clusterversion/version", `{"spec":{"desiredUpdate":{"version":"4.99.0"}}}`), func() { u.oc("adm upgrade --clear") }},
@@ -141,7 +143,7 @@ func TestWhatAPersonBreaksIsNamed(t *testing.T) {
 		stdout, _ := u.hopcheck(1, "run --to 4.17.6 --confirm 3s --stall 5s --kubeconfig "+u.kubeconfig)
 		u.expectCause("adhoc", stdout, c.root)
 		u.Expect(u.result("adhoc").Start.Goals.Of(c.goal).State).To(Equal(converge.Unmet), c.goal)
-		c.mend()
+		c.fix()
 	}
 
 	// Credentials that cannot see a goal's objects give no answer, and change nothing.
@@ -168,6 +170,7 @@ func TestWhatAPersonBreaksIsNamed(t *testing.T) {
 }
 
 func TestPoolsHonourPausedAndMaxUnavailable(t *testing.T) {
+	long(t)
 	needOC(t)
 	u := withClusters(t)
 	u.up("--version 4.17.5 --topology single-node --workers 4")

@@ -144,6 +144,7 @@ func (n *network) alter(response *http.Response) error {
 }
 
 func TestABadNetworkChangesNoVerdict(t *testing.T) {
+	long(t)
 	needOC(t)
 	u := withClusters(t)
 	u.up("--version 4.16.20 --topology single-node")

@@ -22,6 +22,7 @@ func repositoryFile(name string) string {
 }
 
 func TestShardsEndInTheGate(t *testing.T) {
+	long(t)
 	u := withClusters(t)
 	u.write("nightly.yaml", `apiVersion: hopcheck/v1
 cluster: {topology: single-node}
@@ -63,6 +64,7 @@ func TestAPlanBecomesAMatrix(t *testing.T) {
 }
 
 func TestTheProwStepAndTheJob(t *testing.T) {
+	long(t)
 	needOC(t)
 	u := withClusters(t)
 	u.up("--version 4.16.20 --topology single-node")

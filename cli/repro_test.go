@@ -39,6 +39,7 @@ func placement(cluster *snapshot.Snapshot) (seats []string) {
 }
 
 func TestFromAMustGatherToAFix(t *testing.T) {
+	long(t)
 	needOC(t)
 	u, capture := withClusters(t), corpus.Path(t, "captures", "mg-4.8-aws")
 	captures := capture + " " + u.write("shop.yaml", customerDatabase)
@@ -73,6 +74,7 @@ func TestAFixIsProvedInOneCommand(t *testing.T) {
 }
 
 func TestEvidenceReproducesItsCause(t *testing.T) {
+	long(t)
 	u := withClusters(t)
 	stdout, _ := u.hopcheck(1, "run compact --confirm 1s --skip-preflight --fault budget-blocks-drain")
 	u.expectCause("compact", stdout, "PodDisruptionBudget/shop/db")
@@ -83,10 +85,11 @@ func TestEvidenceReproducesItsCause(t *testing.T) {
 	}
 	stdout, _ = u.hopcheck(1, "repro --confirm 1s _artifacts/compact/must-gather")
 	u.expectCause("repro", stdout, "PodDisruptionBudget/shop/db")
-	u.Expect(stdout).To(And(ContainSubstring("4.16.20 → 4.17.5: failed after"), ContainSubstring("budgets whose pods were not captured (1)")))
+	u.Expect(stdout).To(And(ContainSubstring("4.16.20 → 4.17.5: failed after"), ContainSubstring("PDBs whose pods were not captured (1)")))
 }
 
-func TestPreflightForeseesFaults(t *testing.T) {
+func TestPreflightPredictsFaults(t *testing.T) {
+	long(t)
 	needOC(t)
 	u := withClusters(t)
 	u.up("--version 4.16.20 --topology compact --fault budget-blocks-drain,admin-ack-required,pod-never-terminates,image-pull-fails,webhook-down")

@@ -60,6 +60,7 @@ path:
 }
 
 func TestARefusalInTheOldDialectIsWithdrawn(t *testing.T) {
+	long(t)
 	needOC(t)
 	u := withClusters(t)
 	u.up("--version 4.5.10 --topology single-node --fault unsigned-release")
@@ -112,13 +113,13 @@ func TestSeededNoise(t *testing.T) {
 	if runs == 0 {
 		t.Skip("`make soak` runs this")
 	}
-	for _, name := range []string{"minor-upgrade", "hosted"} {
+	for _, topology := range []string{"standard", "hosted"} {
 		for seed := 1; seed <= runs; seed++ {
-			t.Run(fmt.Sprint(name, " seed ", seed), func(t *testing.T) {
+			t.Run(fmt.Sprint(topology, " seed ", seed), func(t *testing.T) {
 				u := withClusters(t)
-				_, stderr := u.hopcheck(0, fmt.Sprint("run ", name, " --seed ", seed))
+				_, stderr := u.hopcheck(0, fmt.Sprint("run minor-upgrade --topology ", topology, " --seed ", seed))
 				u.Expect(stderr).NotTo(ContainSubstring("proven cause"))
-				u.expectNothingTripped(name)
+				u.expectNothingTripped("minor-upgrade")
 			})
 		}
 	}

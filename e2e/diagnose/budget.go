@@ -12,7 +12,7 @@ import (
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
-const budgetRemedy = "add a replica, relax the budget, or delete the pod"
+const budgetRemedy = "add a replica, relax the PDB, or delete the pod"
 
 // budgets explains a pod on a draining node as the eviction API would.
 func (w *walk) budgets(pod *corev1.Pod, node *corev1.Node) []Cause {
@@ -33,8 +33,8 @@ func (w *walk) budgets(pod *corev1.Pod, node *corev1.Node) []Cause {
 	if len(covering) > 1 {
 		proven := endless(pod) && !slices.ContainsFunc(covering, managed)
 		return found(ruleBudgetOverlap, w.provenOr(proven, since, platform.DrainDeadline), ref,
-			"budgets %s and %s both cover pod %s, and the eviction API refuses a pod with more than one", budget.Name, covering[1].Name, pod.Name).
-			fix("change the selectors so that one budget covers each pod").list()
+			"PDBs %s and %s both cover pod %s, and the eviction API refuses a pod with more than one", budget.Name, covering[1].Name, pod.Name).
+			fix("change the selectors so that one PDB covers each pod").list()
 	}
 	if status.DisruptionsAllowed > 0 || (!platform.PodReady(pod) && evictsUnhealthy(budget)) {
 		return nil
@@ -51,10 +51,10 @@ func (w *walk) budgets(pod *corev1.Pod, node *corev1.Node) []Cause {
 		}
 	}
 	if w.neverAllows(budget, pods) && endless(pod) {
-		return found(ruleBudget, Proven, ref, "the budget needs %d of %d pods available, so pod %s can never be evicted",
+		return found(ruleBudget, Proven, ref, "the PDB needs %d of %d pods available, so pod %s can never be evicted",
 			status.DesiredHealthy, status.ExpectedPods, pod.Name).fix(budgetRemedy).list()
 	}
-	return found(ruleBudget, w.byClock(since, platform.DrainDeadline), ref, "the budget needs %d pods available and has %d, so pod %s cannot be evicted now",
+	return found(ruleBudget, w.byClock(since, platform.DrainDeadline), ref, "the PDB needs %d pods available and has %d, so pod %s cannot be evicted now",
 		status.DesiredHealthy, status.CurrentHealthy, pod.Name).fix("bring its other pods up; or " + budgetRemedy).list()
 }
 

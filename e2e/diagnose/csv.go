@@ -29,7 +29,7 @@ func (w *walk) installPlan(plan *olmv1alpha1.InstallPlan) []Cause {
 }
 
 func failedPlan(plan snapshot.Ref, failure platform.Condition) Cause {
-	remedy := "mend what the message names, then delete the InstallPlan, the Subscription and the CSV, and subscribe again"
+	remedy := "fix what the message names, then delete the InstallPlan, the Subscription and the CSV, and subscribe again"
 	switch crd := crdInMessage.FindStringSubmatch(failure.Message); {
 	case crd != nil && strings.Contains(failure.Message, "stored version"):
 		return found(ruleCRD, Proven, snapshot.Ref{Kind: "CustomResourceDefinition", Name: crd[1]}, "%s", failure.Message).
@@ -117,5 +117,5 @@ func (w *walk) unfinishedCSV(csv *olmv1alpha1.ClusterServiceVersion) Cause {
 	if final {
 		return found(ruleInstallUnfinished, Proven, snapshot.RefTo(csv), "%s", summary).fix("keep exactly one OperatorGroup in the namespace, with an install mode that the operator supports")
 	}
-	return found(ruleInstallUnfinished, w.byClock(since, platform.SlowOperator), snapshot.RefTo(csv), "%s", summary).fix("mend what the message names")
+	return found(ruleInstallUnfinished, w.byClock(since, platform.SlowOperator), snapshot.RefTo(csv), "%s", summary).fix("fix what the message names")
 }

@@ -126,11 +126,11 @@ func (w *walk) loggedBlockers(node *corev1.Node, certainty Certainty) []Cause {
 		closed := slices.DeleteFunc(slices.Clone(snapshot.In[*policyv1.PodDisruptionBudget](w.cluster, pod.Namespace)), func(budget *policyv1.PodDisruptionBudget) bool {
 			return budget.Status.DisruptionsAllowed > 0 || budget.Status.ExpectedPods == 0
 		})
-		cause := found(ruleDrainUnfinished, certainty, pod, "the drain's log says that it cannot be evicted").fix("relax the budget that covers the pod")
+		cause := found(ruleDrainUnfinished, certainty, pod, "the drain's log says that it cannot be evicted").fix("relax the PDB that covers the pod")
 		if match[1] == "waiting for pod" {
 			cause = found(ruleTerminating, certainty, pod, "the drain's log says that it does not terminate").fix("clear its finalizer, repair its storage, or force-delete it")
 		} else if len(closed) == 1 {
-			cause = found(ruleBudget, certainty, snapshot.RefTo(closed[0]), "it is the only budget in the pod's namespace that allows no disruption").fix(budgetRemedy)
+			cause = found(ruleBudget, certainty, snapshot.RefTo(closed[0]), "it is the only PDB in the pod's namespace that allows no disruption").fix(budgetRemedy)
 		}
 		causes = append(causes, w.through(pod, "named in the drain's log", cause.wanting(inspectCommand(pod.Namespace)).list())...)
 	}

@@ -59,7 +59,7 @@ func (w *walk) pullPath(image, message string, node snapshot.Ref) (root snapshot
 		return snapshot.Ref{Kind: "Proxy", Name: platform.ConfigName}, "let the proxy reach the registry and its storage hosts, or correct the Proxy", true
 	}
 	if resolverError.MatchString(message) {
-		return node, "mend name resolution on the node", true
+		return node, "fix name resolution on the node", true
 	}
 	return snapshot.Ref{}, "", false
 }

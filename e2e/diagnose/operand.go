@@ -65,7 +65,7 @@ func (w *walk) extension(extension *platform.ClusterExtension) []Cause {
 		return nil
 	}
 	if progressing.Reason == "Blocked" {
-		return found(ruleExtension, Proven, ref, "%s", progressing).fix("mend what the message names; OLM does not try again by itself").list()
+		return found(ruleExtension, Proven, ref, "%s", progressing).fix("fix what the message names; OLM does not try again by itself").list()
 	}
 	// The condition stays True from Succeeded to Retrying, so its time is that of the last success.
 	return firstOf(

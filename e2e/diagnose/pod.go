@@ -108,7 +108,7 @@ func (w *walk) missingReference(pod *corev1.Pod, container corev1.ContainerStatu
 		missing.Kind = "ConfigMap"
 	}
 	return found(ruleMissingObject, w.byClock(pod.CreationTimestamp.Time, platform.ProgressDeadline), missing,
-		"pod %s needs it, and it does not exist%s", pod.Name, w.birth()).fix("create it, or mend the operator that should").list()
+		"pod %s needs it, and it does not exist%s", pod.Name, w.birth()).fix("create it, or fix the operator that should").list()
 }
 
 func (w *walk) unreadyPod(pod *corev1.Pod, container corev1.ContainerStatus) Cause {

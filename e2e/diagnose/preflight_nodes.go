@@ -44,7 +44,7 @@ func (f *forecast) poolChecks() {
 		}
 		if degraded := platform.PoolCondition(pool, "Degraded"); degraded.True() || pool.Status.DegradedMachineCount > 0 {
 			f.add(true, firstOf(func() []Cause { return f.explain(snapshot.RefTo(pool)) }, func() []Cause {
-				return found(rulePoolUnfinished, Overdue, snapshot.RefTo(pool), "%s", degraded).fix("mend the pool first").list()
+				return found(rulePoolUnfinished, Overdue, snapshot.RefTo(pool), "%s", degraded).fix("fix the pool first").list()
 			})...)
 		}
 	}

@@ -58,7 +58,7 @@ func (f *forecast) budgetAlone(budget *policyv1.PodDisruptionBudget) {
 		}
 	}
 	if expected > 0 && desired >= expected && f.drains("") {
-		f.add(!managed(budget), found(ruleBudget, Proven, snapshot.RefTo(budget), "the budget needs %d of %d pods available, so none can ever be evicted", desired, expected).
+		f.add(!managed(budget), found(ruleBudget, Proven, snapshot.RefTo(budget), "the PDB needs %d of %d pods available, so none can ever be evicted", desired, expected).
 			fix(budgetRemedy).wanting(inspectCommand(budget.Namespace)))
 	}
 }
@@ -72,8 +72,8 @@ func (f *forecast) huddled(budget *policyv1.PodDisruptionBudget, pods []*corev1.
 		}
 		if why, lasting := f.confined(pod); why != "" {
 			f.add(lasting && !managed(budget), found(ruleStranded, Proven, f.cluster.WorkloadOf(pod),
-				"budget %s lets %d of its pods go, but node %s has more, and they fit no other node: %s", budget.Name, slack, pod.Spec.NodeName, why).
-				fix("spread the pods over nodes, or relax the budget"))
+				"PDB %s lets %d of its pods go, but node %s has more, and they fit no other node: %s", budget.Name, slack, pod.Spec.NodeName, why).
+				fix("spread the pods over nodes, or relax the PDB"))
 		}
 	}
 }

@@ -65,5 +65,5 @@ func (f *forecast) fragile(h hook, ref snapshot.Ref) {
 		cause.Summary += ", and it must admit its own new pods"
 	}
 	// An evicted pod still answers for a moment, in which its replacement is often admitted.
-	f.add(false, cause.fix("run its pods on two nodes under a budget, and exempt its own namespace"))
+	f.add(false, cause.fix("run its pods on two nodes under a PDB, and exempt its own namespace"))
 }

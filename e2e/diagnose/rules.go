@@ -83,8 +83,8 @@ func Rules() []Rule { return slices.Concat(specificRules(), generalRules()) }
 
 func specificRules() []Rule {
 	return []Rule{
-		{ruleBudget, "PodDisruptionBudget", "A budget allows no eviction of a pod on a draining node.", false},
-		{ruleBudgetOverlap, "PodDisruptionBudget", "Two budgets cover one pod, which the eviction API always refuses.", false},
+		{ruleBudget, "PodDisruptionBudget", "A PDB allows no eviction of a pod on a draining node.", false},
+		{ruleBudgetOverlap, "PodDisruptionBudget", "Two PDBs cover one pod, which the eviction API always refuses.", false},
 		{ruleTerminating, "Pod", "A deleted pod outlasts its grace period.", false},
 		{ruleMigration, "VirtualMachineInstance", "A VM may leave its node only by a live migration that it cannot make.", false},
 		{ruleNodeDown, "Node", "A node is not ready, or has not come back from its reboot.", false},

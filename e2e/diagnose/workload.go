@@ -93,7 +93,7 @@ func (w *walk) uncreated(workload snapshot.Object) []Cause {
 		causes = found(ruleMissingObject, byClock, snapshot.Ref{Kind: "ServiceAccount", Namespace: ref.Namespace, Name: account[1]}, "%s", failure.Message).
 			fix("create the ServiceAccount").list()
 	default:
-		causes = found(ruleRolloutUnfinished, byClock, ref, "its pods cannot be created: %s", failure.Message).fix("mend what the message names").list()
+		causes = found(ruleRolloutUnfinished, byClock, ref, "its pods cannot be created: %s", failure.Message).fix("fix what the message names").list()
 	}
 	if reporter == ref {
 		return causes
@@ -137,7 +137,7 @@ func (w *walk) job(job *batchv1.Job) []Cause {
 	case failed.True():
 		// A CronJob will try again, and so do the operators that make their Jobs by the series.
 		return found(ruleJobFailed, w.provenOr(platform.JobSeries(job) == "" && len(job.OwnerReferences) == 0, failed.Since, platform.SlowOperator), ref, "%s", failed).
-			fix("read its pods' logs, mend the fault, and delete the Job").seeing(oc(ref.Namespace, "logs", "job/"+ref.Name)).list()
+			fix("read its pods' logs, fix the fault, and delete the Job").seeing(oc(ref.Namespace, "logs", "job/"+ref.Name)).list()
 	}
 	return firstOf(
 		func() []Cause { return slices.Concat(w.uncreated(job), w.podsOf(ref)) },

@@ -24,7 +24,7 @@ type Scenario struct {
 	Namespaces  Namespaces `json:"namespaces,omitzero" jsonschema:"Changes which namespaces' workloads must converge."`
 	Workloads   Workloads  `json:"workloads,omitzero" jsonschema:"What must survive the path."`
 	Invariants  Invariants `json:"invariants,omitzero" jsonschema:"Limits on what happens during a hop."`
-	Disruption  Disruption `json:"disruption,omitzero" jsonschema:"What to sample, and its budgets."`
+	Disruption  Disruption `json:"disruption,omitzero" jsonschema:"What to sample, and its disruption limits."`
 	KnownIssues string     `json:"knownIssues,omitempty" jsonschema:"A file of known issues, relative to this one."`
 	Faults      []string   `json:"faults,omitempty" jsonschema:"Faults to set up on a local cluster."`
 

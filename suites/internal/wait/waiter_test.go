@@ -55,7 +55,7 @@ func TestEndings(t *testing.T) {
 				blockDrain(c)
 			}
 		}, report.Proven, 2 * time.Minute},
-		"a proven cause that someone mends ends nothing": {func(c sample.Cluster, elapsed time.Duration) {
+		"a proven cause that someone fixes ends nothing": {func(c sample.Cluster, elapsed time.Duration) {
 			if elapsed < 110*time.Second {
 				blockDrain(c)
 			}

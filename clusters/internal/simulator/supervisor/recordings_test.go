@@ -182,8 +182,8 @@ func tellsOfSlowness(cv *configv1.ClusterVersion) bool {
 	return failing.Reason == "SlowClusterOperator" || strings.HasSuffix(progressing.Reason, "Degraded")
 }
 
-// journey gives, for each condition, the statuses and reasons that it took, in order of first appearance.
-func journey(versions []*configv1.ClusterVersion) map[string][]string {
+// transitions gives, for each condition, the statuses and reasons that it took, in order of first appearance.
+func transitions(versions []*configv1.ClusterVersion) map[string][]string {
 	states := map[string][]string{}
 	for _, cv := range slices.DeleteFunc(versions, tellsOfSlowness) {
 		for _, name := range []string{"ReleaseAccepted", "Available", "Failing", "Progressing", "Upgradeable"} {
@@ -239,7 +239,7 @@ func (s *stage) follows(recording string, play func()) {
 			recorded = append(recorded, cv)
 		}
 	}
-	s.Expect(journey(seen)).To(Equal(journey(recorded)), recording)
+	s.Expect(transitions(seen)).To(Equal(transitions(recorded)), recording)
 }
 
 func TestTheSimulatorFollowsTheRecordingsUnderTheRealSchemas(t *testing.T) {

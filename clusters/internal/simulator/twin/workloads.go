@@ -148,11 +148,11 @@ func (b *builder) budgets() {
 		status, selector := captured.Status, captured.Spec.Selector
 		// Its operator opens it when the time comes, and is not here to.
 		if len(captured.OwnerReferences) > 0 && status.ExpectedPods > 0 && status.DesiredHealthy >= status.ExpectedPods {
-			b.leftOut["closed budgets that an operator manages"]++
+			b.leftOut["closed PDBs that an operator manages"]++
 			continue
 		}
 		b.add(&policyv1.PodDisruptionBudget{ObjectMeta: b.named(captured), Spec: captured.Spec})
-		b.carried["budgets"]++
+		b.carried["PDBs"]++
 		if status.ExpectedPods == 0 || selector == nil || slices.ContainsFunc(b.templates, func(template *corev1.PodTemplateSpec) bool {
 			return template.Namespace == captured.Namespace && platform.Selects(selector, template.Labels)
 		}) {
@@ -168,6 +168,6 @@ func (b *builder) budgets() {
 		b.deployment(captured.Namespace, captured.Name, int(status.ExpectedPods), corev1.PodTemplateSpec{
 			ObjectMeta: metav1.ObjectMeta{Labels: selected}, Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "unknown"}}},
 		})
-		b.madeUp["Deployments for budgets whose pods were not captured"]++
+		b.madeUp["Deployments for PDBs whose pods were not captured"]++
 	}
 }

@@ -166,7 +166,8 @@ func TestAnUpgradeThatSomeoneElseScheduledIsLeftAlone(t *testing.T) {
 	withService(t, func(s *service) {
 		s.scheduled[controlPlane] = time.Now()
 
-		s.Expect(s.request(scenario.Hop{To: "4.17.9"})).Error().To(Satisfy(usage.Is))
+		_, err := s.request(scenario.Hop{To: "4.17.9"})
+		s.Expect(err).To(Satisfy(usage.Is))
 	})
 }
 
@@ -174,7 +175,8 @@ func TestARequestThatROSAIgnoresIsNoticed(t *testing.T) {
 	withService(t, func(s *service) {
 		s.deaf = true
 
-		s.Expect(s.request(scenario.Hop{To: "4.18"})).Error().To(MatchError(ContainSubstring("scheduled no upgrade of the control plane")))
+		_, err := s.request(scenario.Hop{To: "4.18"})
+		s.Expect(err).To(MatchError(ContainSubstring("scheduled no upgrade of the control plane")))
 	})
 }
 
@@ -192,6 +194,7 @@ func TestTroubleAfterTheStartEndsTheHop(t *testing.T) {
 	withService(t, func(s *service) {
 		target := start(s)
 		s.broken = true
-		s.Expect(s.finish(target)).Error().To(MatchError(ContainSubstring("the token has expired")))
+		_, err := s.finish(target)
+		s.Expect(err).To(MatchError(ContainSubstring("the token has expired")))
 	})
 }

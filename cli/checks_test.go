@@ -30,6 +30,7 @@ func (u *user) expectNothingTripped(scenario string, mayFlake ...string) {
 
 // The faults do not mask each other, so one cluster shows them all.
 func TestAnUpgradeThatConvergesCanStillFail(t *testing.T) {
+	long(t)
 	u := withClusters(t)
 	shop := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 	t.Cleanup(shop.Close)
@@ -37,7 +38,7 @@ func TestAnUpgradeThatConvergesCanStillFail(t *testing.T) {
 issues:
 - {match: {check: container-crashes, object: Pod/openshift-dns-operator/*}, versions: {min: 4.17}, link: "https://bugs.test/1", reason: a race, expires: 2999-01-01}
 - {match: {check: node-unready}, link: "https://bugs.test/2", reason: a panic, expires: 2020-01-01}
-- {match: {check: nodes-down}, versions: {max: 4.16}, link: "https://bugs.test/3", reason: mended, expires: 2999-01-01}
+- {match: {check: nodes-down}, versions: {max: 4.16}, link: "https://bugs.test/3", reason: fixed, expires: 2999-01-01}
 `)
 	stdout, _ := u.hopcheck(1, "run "+u.write("rough.yaml", fmt.Sprintf(`apiVersion: hopcheck/v1
 cluster: {workers: 2}
@@ -82,6 +83,7 @@ workloads:
 }
 
 func TestAChangedTargetFailsAtOnce(t *testing.T) {
+	long(t)
 	u := withClusters(t)
 	stdout, _ := u.hopcheck(1, "run single-node --confirm 10m --fault another-updater")
 	u.expectCause("single-node", stdout, "ClusterVersion/version")
@@ -89,6 +91,7 @@ func TestAChangedTargetFailsAtOnce(t *testing.T) {
 }
 
 func TestHardPaths(t *testing.T) {
+	long(t)
 	t.Parallel()
 	for name, c := range map[string]struct {
 		// history is the cluster's at the end, newest first.
@@ -118,6 +121,7 @@ func TestHardPaths(t *testing.T) {
 }
 
 func TestLostWorkloadsAndAnOpenGateAreNamed(t *testing.T) {
+	long(t)
 	needOC(t)
 	u := withClusters(t)
 	u.up("--version 4.16.20 --topology single-node")

@@ -48,8 +48,8 @@ type Invariants struct {
 
 // Disruption says what to sample, and how long each may be out in one hop.
 type Disruption struct {
-	API        Limit[time.Duration] `json:"api,omitzero" jsonschema:"The API server's budget."`
-	Workload   Limit[time.Duration] `json:"workload,omitzero" jsonschema:"The test workload's budget."`
+	API        Limit[time.Duration] `json:"api,omitzero" jsonschema:"The API server's disruption limit."`
+	Workload   Limit[time.Duration] `json:"workload,omitzero" jsonschema:"The test workload's disruption limit."`
 	URLs       []URL                `json:"urls,omitempty" jsonschema:"More to sample."`
 	ControlURL string               `json:"controlURL,omitempty" jsonschema:"A URL outside the cluster. While it does not answer, no outage counts."`
 }
