@@ -21,7 +21,8 @@ func (u *user) expectCause(scenario, stdout, wanted string) {
 	u.Expect(root(causes)).To(HavePrefix(wanted), "%s", stdout)
 	u.Expect(stdout).To(HaveSuffix(causes[0].Headline() + "\n"))
 	_, failures := u.junit(scenario)
-	u.Expect(failures).To(HaveEach(HavePrefix(causes[0].Headline())))
+	// A regression's own assertion names the same object in its own words.
+	u.Expect(failures).To(And(ContainElement(HavePrefix(causes[0].Headline())), HaveEach(HavePrefix(causes[0].Object.String()+": "))))
 	u.Expect(u.diagnose(1, "_artifacts/"+scenario+"/must-gather").Causes[0]).To(And(
 		HaveField("Object", causes[0].Object), HaveField("Rule", causes[0].Rule), HaveField("Certainty", causes[0].Certainty)))
 	u.expectSameReplay(1, scenario)

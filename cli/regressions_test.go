@@ -40,7 +40,10 @@ func TestFoundingBugs(t *testing.T) {
 			stdout, _ := u.hopcheck(1, fmt.Sprintf("run %s --fault %s", bug.scenario, bug.fault))
 			u.expectCause(bug.scenario, stdout, bug.root)
 			u.Expect(stdout).To(ContainSubstring(bug.symptom))
-			u.Expect(u.result(bug.scenario).Checks).To(ContainElement(check("[regression]", report.CheckFailed, "")))
+			// A bug that stops the install leaves its test no hop to fail in.
+			if result := u.result(bug.scenario); result.Start.Ending == report.Reached {
+				u.Expect(result.Checks).To(ContainElement(check("[regression]", report.CheckFailed, "")))
+			}
 			u.Expect(strings.Contains(u.artifacts(), "client-key-data")).To(BeFalse())
 		})
 	}

@@ -47,6 +47,34 @@ func TestAKilledRunResumesWhereItWas(t *testing.T) {
 	})
 }
 
+func TestAKillJustAfterARequestLosesNoAnswerOfTheRecording(t *testing.T) {
+	inMemory(t, func(f *fixture) {
+		go func() {
+			f.cluster.Upgrade()
+			f.cluster.AwaitRequest()
+			f.cluster.Sleep(time.Millisecond)
+			f.kill()
+			f.cluster.Upgrade()
+		}()
+		f.runOnly(twoHops)
+		f.revive()
+
+		f.Expect(f.run(report.Passed, twoHops).Resumed).To(BeTrue())
+	})
+}
+
+func TestARunThatIsResumedAfterASignalIsPartial(t *testing.T) {
+	inMemory(t, func(f *fixture) {
+		go f.upgradeWith(f.interrupt)
+		f.runOnly(oneHop)
+		f.ctx, f.options.Resume = f.t.Context(), true
+
+		result := f.runOnly(oneHop).Result
+
+		f.Expect(result).To(And(HaveField("Partial", true), haveCheck("Secret survives", report.CheckSkipped, "were not running")))
+	})
+}
+
 func TestAResumedRunKeepsAnEarlierFailure(t *testing.T) {
 	inMemory(t, func(f *fixture) {
 		f.options.Tests = []Test{{Name: mine, After: failing}}

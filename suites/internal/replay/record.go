@@ -45,11 +45,16 @@ type recorder struct {
 	writer *writer
 }
 
+// add waits until an answer is stored, because the run may act on it, and a resumed run does not ask again.
 func (r *recorder) add(lineType, name string, state *snapshot.Snapshot, value any) {
+	var stored <-chan struct{}
 	r.mutex.Lock()
-	defer r.mutex.Unlock()
 	if r.writer != nil {
-		r.writer.add(r.clock.Now(), lineType, name, state, value)
+		stored = r.writer.add(r.clock.Now(), lineType, name, state, value)
+	}
+	r.mutex.Unlock()
+	if stored != nil {
+		<-stored
 	}
 }
 

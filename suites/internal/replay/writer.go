@@ -26,6 +26,8 @@ const (
 type entry struct {
 	line
 	state *snapshot.Snapshot
+	// stored is closed once the line is in the file. It is nil for a line that can wait for the next flush.
+	stored chan struct{}
 }
 
 // writer appends to a recording on a goroutine of its own, so that encoding does not hold up the run.
@@ -84,8 +86,8 @@ func (w *writer) begin(path string, first header, now time.Time) error {
 	return errors.Join(w.encoder.Encode(opening), w.compressor.Flush())
 }
 
-// add queues a line. State and value may each be nil.
-func (w *writer) add(at time.Time, lineType, name string, state *snapshot.Snapshot, value any) {
+// add queues a line. State and value may each be nil. For an answer it gives a channel that closes once a kill cannot lose the line.
+func (w *writer) add(at time.Time, lineType, name string, state *snapshot.Snapshot, value any) (stored <-chan struct{}) {
 	next := entry{line: line{Time: at.UTC(), Name: name}, state: state}
 	next.Type = lineType
 	if state != nil {
@@ -95,7 +97,11 @@ func (w *writer) add(at time.Time, lineType, name string, state *snapshot.Snapsh
 		encoded, _ := json.Marshal(value) // answers and intervals hold only plain values
 		next.Value = redact.Bytes(encoded)
 	}
+	if lineType == lineAnswer {
+		next.stored = make(chan struct{})
+	}
 	w.queue <- next
+	return next.stored
 }
 
 func (w *writer) serve() {
@@ -111,11 +117,19 @@ func (w *writer) serve() {
 			if w.err == nil {
 				w.err = w.write(next)
 			}
-		case <-flushes.C:
-			if w.err == nil {
-				w.err = w.compressor.Flush()
+			if next.stored != nil {
+				w.flush()
+				close(next.stored)
 			}
+		case <-flushes.C:
+			w.flush()
 		}
+	}
+}
+
+func (w *writer) flush() {
+	if w.err == nil {
+		w.err = w.compressor.Flush()
 	}
 }
 
