@@ -123,8 +123,8 @@ func TestWhatAPersonBreaksIsNamed(t *testing.T) {
 	const status = "infrastructure/cluster --subresource status"
 
 	for _, c := range []struct {
-		goal       converge.Goal
-		root       string
+		goal      converge.Goal
+		root      string
 		harm, fix func()
 	}{
 		{converge.Version, "ClusterVersion/version",

@@ -9,7 +9,7 @@ import (
 // Dir is like t.TempDir, but a failing test keeps the folder, and says where it is.
 func Dir(t testing.TB) string {
 	t.Helper()
-	dir, err := os.MkdirTemp("", "hopcheck-test-")
+	dir, err := os.MkdirTemp("", "hopcheck-test-") //nolint:usetesting // t.TempDir would remove the files of a test that fails.
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -30,7 +30,7 @@ type eventPlayer struct {
 func (p *eventPlayer) Connect(_ context.Context, session runner.Session) (runner.Facts, error) {
 	p.progress = session.Progress
 	for p.position < p.recording.listed {
-		if _, err := p.advance(); err != nil {
+		if err := p.advance(); err != nil {
 			return runner.Facts{}, err
 		}
 	}
@@ -61,7 +61,7 @@ func (p *eventPlayer) moveOn() error {
 		return nil
 	}
 	for end := next.Time.Add(batch); err == nil && !next.Time.After(end); {
-		if _, err := p.advance(); err != nil {
+		if err := p.advance(); err != nil {
 			return err
 		}
 		next, err = p.peek()

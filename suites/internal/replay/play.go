@@ -76,7 +76,7 @@ func (p *runPlayer) seek(name string, into any) (*snapshot.Snapshot, error) {
 	}
 	found := answers[0]
 	for p.position < found.position {
-		if _, err := p.advance(); err != nil {
+		if err := p.advance(); err != nil {
 			return nil, err
 		}
 	}
@@ -110,7 +110,7 @@ func (p *runPlayer) Follow(ctx context.Context, done func(*snapshot.Snapshot) bo
 		if errors.Is(err, io.EOF) || (err == nil && p.endsStep(next)) {
 			return wait.ErrEnded
 		}
-		if _, err := p.advance(); err != nil {
+		if err := p.advance(); err != nil {
 			return err
 		}
 		switch {

@@ -153,7 +153,7 @@ func (r *Recording) At(instant time.Time) (*snapshot.Snapshot, converge.Target, 
 			break
 		}
 		if err == nil {
-			_, err = t.advance()
+			err = t.advance()
 		}
 		if err != nil {
 			return nil, converge.Target{}, err

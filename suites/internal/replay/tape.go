@@ -69,11 +69,11 @@ func (t *tape) peek() (line, error) {
 	return *t.ahead, nil
 }
 
-// advance passes the next line, and gives it.
-func (t *tape) advance() (line, error) {
+// advance passes the next line.
+func (t *tape) advance() error {
 	next, err := t.peek()
 	if err != nil {
-		return next, err
+		return err
 	}
 	t.ahead = nil
 	t.position++
@@ -86,9 +86,9 @@ func (t *tape) advance() (line, error) {
 		t.skew = next.ClusterTime.Sub(t.now)
 	}
 	if err := t.apply(next, before); err != nil {
-		return next, t.errorf(err)
+		return t.errorf(err)
 	}
-	return next, nil
+	return nil
 }
 
 func (t *tape) apply(next line, before time.Time) error {
