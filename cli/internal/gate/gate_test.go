@@ -13,11 +13,13 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/hopcheck/hopcheck/cli/internal/results"
+	"github.com/hopcheck/hopcheck/e2e/converge"
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
 	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/sample"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/atomicfile"
+	"github.com/hopcheck/hopcheck/internal/junitname"
 	"github.com/hopcheck/hopcheck/internal/runfolder"
 	"github.com/hopcheck/hopcheck/internal/testing/browser"
 )
@@ -28,16 +30,25 @@ type nights struct {
 	dir string
 }
 
-func (n nights) add(name string, daysAgo int, changes ...func(*report.Result)) string {
+func resultOf(name string, daysAgo int, changes ...func(*report.Result)) report.Result {
 	result := report.Result{
 		SchemaVersion: 1, Scenario: name, Verdict: report.Passed, Evidence: report.OpenShift, Started: sample.Now().AddDate(0, 0, -daysAgo),
 		Start: report.Hop{Requested: "4.16", Version: "4.16.20"},
-		Hops: []report.Hop{{Requested: "4.17", From: "4.16.20", Version: "4.17.5", Image: sample.Image, Ending: report.Reached, Seconds: 3600,
-			Disruption: []report.Disruption{{Backend: "api", Connection: "new", Seconds: 2, SampledSeconds: 3600}}}},
+		Hops: []report.Hop{{
+			Requested: "4.17", From: "4.16.20", Version: "4.17.5", Image: sample.Image, Ending: report.Reached, Seconds: 3600,
+			Goals:      converge.Results{{Goal: converge.Version, State: converge.Met}},
+			Disruption: []report.Disruption{{Backend: "api", Connection: "new", Seconds: 2, SampledSeconds: 3600}},
+		}},
+		Checks: []report.Check{{Name: junitname.Acknowledged, Status: report.CheckPassed}, {Name: junitname.Finished, Status: report.CheckPassed}},
 	}
 	for _, change := range changes {
 		change(&result)
 	}
+	return result
+}
+
+func (n nights) add(name string, daysAgo int, changes ...func(*report.Result)) string {
+	result := resultOf(name, daysAgo, changes...)
 	dir := filepath.Join(n.dir, fmt.Sprint("night #", daysAgo), name)
 	data, err := json.Marshal(result)
 	n.Expect(err).NotTo(HaveOccurred())
@@ -58,6 +69,24 @@ func (n nights) decide(policyText string) Decision {
 	return Decide(policy, "", runs, damage, sample.Now().Add(2*time.Hour))
 }
 
+// expectBlocks expects that every row which closes the gate has this status, or with "" that the gate is open.
+func (n nights) expectBlocks(policy, status string) {
+	decision, blocks := n.decide(policy), map[Status]bool{}
+	for _, row := range decision.Rows {
+		if row.Blocks() {
+			blocks[row.Status] = true
+		}
+	}
+	if status == "" {
+		n.Expect(decision.Verdict).To(Equal(report.Passed), "%v", decision.Rows)
+		return
+	}
+	n.Expect(blocks).To(Equal(map[Status]bool{Status(status): true}), "%v", decision.Rows)
+	n.Expect(decision.Verdict).To(Equal(report.Failed))
+}
+
+const waiver = `waivers: [{object: Pod/a/dns*, link: "https://b.test/1", reason: known, expires: 2025-03-01}]`
+
 func crash(pods ...string) func(*report.Result) {
 	return func(r *report.Result) {
 		r.Verdict = report.Failed
@@ -74,7 +103,6 @@ func errored(r *report.Result) {
 func simulated(r *report.Result) { r.Evidence = report.Simulated }
 
 func TestDecisions(t *testing.T) {
-	const waiver = `waivers: [{object: Pod/a/dns*, link: "https://b.test/1", reason: known, expires: 2025-03-01}]`
 	one := func(changes ...func(*report.Result)) func(nights) {
 		return func(n nights) { n.add("a", 0, changes...) }
 	}
@@ -126,7 +154,7 @@ func TestDecisions(t *testing.T) {
 		"a waived failure, then interrupted":     {one(crash("dns"), func(r *report.Result) { r.Partial = true }), waiver, "cut short"},
 		"a timeout behind a waived failure":      {one(crash("etcd", "dns"), func(r *report.Result) { r.Causes[0].Certainty = diagnose.Suspect }), waiver, "failed"},
 		"a waived failure of an unknown release": {one(crash("dns"), func(r *report.Result) { r.Hops[0] = report.Hop{Requested: "latest"} }), "candidate: 4.17.5\n" + waiver, "other release"},
-		"a waived failure of the candidate":      {one(crash("dns"), func(r *report.Result) { r.Hops[0] = report.Hop{Requested: "4.17.5"} }), "candidate: 4.17.5\n" + waiver, ""},
+		"a waived failure of the candidate":      {one(crash("dns"), func(r *report.Result) { r.Hops[0].Ending = report.Stalled }), "candidate: 4.17.5\n" + waiver, ""},
 		"a failure from the future":              {func(n nights) { n.add("a", 0); n.add("a", -3, crash("x")) }, "required: [a]", "failed"},
 		"a failure behind a link, and a loop": {func(n nights) {
 			n.add("a", 0)
@@ -138,18 +166,7 @@ func TestDecisions(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			n := nights{NewWithT(t), t.TempDir()}
 			c.fill(n)
-			decision, blocks := n.decide(c.policy), map[Status]bool{}
-			for _, row := range decision.Rows {
-				if row.Blocks() {
-					blocks[row.Status] = true
-				}
-			}
-			if c.blocks == "" {
-				n.Expect(decision.Verdict).To(Equal(report.Passed), "%v", decision.Rows)
-			} else {
-				n.Expect(blocks).To(Equal(map[Status]bool{Status(c.blocks): true}), "%v", decision.Rows)
-				n.Expect(decision.Verdict).To(Equal(report.Failed))
-			}
+			n.expectBlocks(c.policy, c.blocks)
 		})
 	}
 }

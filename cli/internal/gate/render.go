@@ -56,11 +56,20 @@ func (d Decision) Render(format, base string) ([]byte, error) {
 }
 
 func (r Row) cells(escape func(string) string) []string {
-	cells := []string{r.Scenario, r.Path, map[bool]string{true: "required", false: "informing"}[r.Required], string(r.Status), r.Reason}
-	for i := range cells {
-		cells[i] = escape(redact.Line(cells[i], 240))
+	const limit = 240
+	need := "informing"
+	if r.Required {
+		need = "required"
 	}
-	return cells
+	var cells []string
+	for _, text := range []string{r.Scenario, r.Path, need, string(r.Status)} {
+		cells = append(cells, escape(redact.Line(text, limit)))
+	}
+	remarks := []string{redact.Line(r.Reason, limit)}
+	for _, note := range r.Notes {
+		remarks = append(remarks, "note: "+redact.Line(note, limit))
+	}
+	return append(cells, escape(strings.TrimPrefix(strings.Join(remarks, "; "), "; ")))
 }
 
 // Headline is the answer in one line.

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"syscall"
 
@@ -43,16 +44,8 @@ func Read(dir string) (result report.Result, err error) {
 	if data, err = textfile.Normalize(data); err == nil {
 		err = json.Unmarshal(data, &result)
 	}
-	switch {
-	case err != nil:
-	case result.SchemaVersion != 1:
-		err = fmt.Errorf("its schemaVersion is %d, and this hopcheck reads 1", result.SchemaVersion)
-	case result.Scenario == "" || result.Started.IsZero() || !slices.Contains([]report.Verdict{report.Passed, report.Failed, report.Error}, result.Verdict):
-		err = errors.New("it lacks its scenario, start or verdict")
-	case result.Verdict == report.Passed && !result.Partial && (len(result.Hops) == 0 ||
-		slices.ContainsFunc(result.Hops, func(hop report.Hop) bool { return hop.Ending != report.Reached }) ||
-		slices.ContainsFunc(result.Checks, func(check report.Check) bool { return check.Status == report.CheckFailed })):
-		err = errors.New("it says passed, and its hops or checks do not")
+	if err == nil {
+		err = checkConsistency(result)
 	}
 	if err != nil {
 		return result, fmt.Errorf("%s: %w", path, err)
@@ -105,9 +98,10 @@ func (s *search) read(dir string) error {
 		return err
 	}
 	result, err := Read(dir)
-	if err == nil && !result.Replayed && !slices.ContainsFunc(s.runs, func(known Run) bool {
-		return known.Scenario == result.Scenario && known.Started.Equal(result.Started) && known.Seconds == result.Seconds && known.Verdict == result.Verdict
-	}) {
+	isCopy := func(known Run) bool {
+		return known.Started.Equal(result.Started) && reflect.DeepEqual(known.Result, result)
+	}
+	if err == nil && !result.Replayed && !slices.ContainsFunc(s.runs, isCopy) {
 		s.runs = append(s.runs, Run{result, dir})
 	}
 	return err

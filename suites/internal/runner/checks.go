@@ -7,12 +7,13 @@ import (
 
 	"github.com/hopcheck/hopcheck/e2e/converge"
 	"github.com/hopcheck/hopcheck/e2e/report"
+	"github.com/hopcheck/hopcheck/internal/junitname"
 	"github.com/hopcheck/hopcheck/internal/redact"
 )
 
 // Sippy knows the phases of an upgrade by the first three names.
 const (
-	acknowledgedName = "[sig-cluster-lifecycle] Cluster version operator acknowledges upgrade"
+	acknowledgedName = junitname.Acknowledged
 	completedName    = "[sig-cluster-lifecycle] Cluster completes upgrade"
 	poolsName        = "[sig-mco] Machine config pools complete upgrade"
 	// operatorPrefix begins the name by which Sippy follows a ClusterOperator.
@@ -25,7 +26,7 @@ const (
 	aimedName     = Prefix + "Operator is aimed at its next version"
 	unpausedName  = Prefix + "Pools are unpaused"
 	// FinishedName is the check that fails whenever the run does not pass.
-	FinishedName = Prefix + "Scenario runs to its end"
+	FinishedName = junitname.Finished
 )
 
 // The messages of the checks that were not made.

@@ -1,0 +1,128 @@
+package gate
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/hopcheck/hopcheck/cli/internal/results"
+	"github.com/hopcheck/hopcheck/e2e/report"
+	"github.com/hopcheck/hopcheck/internal/exception"
+)
+
+// scenarioRows judges the runs of a scenario that a selector may mean. A run leaves the table only
+// if it is for another release, has been made again, or is a pass with a newer run on its path.
+func (j *judge) scenarioRows(name string, selector Selector, required bool) (rows []Row) {
+	runs := keep(j.runs, func(run results.Run) bool { return run.Scenario == name && mayBeginAt(run, selector.From) })
+	relevant := keep(runs, j.mayBeOfCandidate)
+	if len(relevant) == 0 && len(runs) > 0 {
+		relevant = runs[len(runs)-1:]
+	}
+	counting := keep(relevant, j.counts(selector))
+	for _, run := range slices.Backward(relevant) {
+		if !j.stands(run, relevant, counting) {
+			continue
+		}
+		informs := selector.From == "" && slices.ContainsFunc(j.Informing, func(s Selector) bool {
+			return s.From != "" && exception.Matches(s.Scenario, name) && beginsAt(run, s.From)
+		})
+		rows = append(rows, j.rowOf(run, selector, required && !informs, runs))
+	}
+	return j.withLostShard(name, required, rows)
+}
+
+// eachRun is for a gate with no policy, where no run makes up for another.
+func (j *judge) eachRun(name string) (rows []Row) {
+	for _, run := range j.runs {
+		if run.Scenario == name {
+			rows = append(rows, j.rowOf(run, Selector{}, true, []results.Run{run}))
+		}
+	}
+	return j.withLostShard(name, true, rows)
+}
+
+// withLostShard keeps an earlier pass from filling in for a result that is lost.
+func (j *judge) withLostShard(name string, required bool, rows []Row) []Row {
+	if !j.lost[name] {
+		return rows
+	}
+	const reason = "the newest batch names it, and has no result of it; look for a lost shard"
+	rows = slices.DeleteFunc(rows, func(row Row) bool { return row.Status == Passed })
+	return append(rows, Row{Scenario: name, Required: required, Status: Missing, Reason: reason})
+}
+
+// stands reports whether a run gets a row. Counting are those of the runs that have the right evidence.
+func (j *judge) stands(run results.Run, runs, counting []results.Run) bool {
+	if slices.ContainsFunc(counting, func(later results.Run) bool { return j.repeats(later, run) }) {
+		return false
+	}
+	if status, _ := j.judgeAlone(run); status != Passed && status != Waived {
+		return true
+	}
+	onPath := func(other results.Run) bool { return askedPath(other) == askedPath(run) }
+	rivals := keep(counting, onPath)
+	if len(rivals) == 0 {
+		rivals = keep(runs, onPath)
+	}
+	// A pass from the future is shown, and does not take the place of the run before it.
+	return !slices.ContainsFunc(rivals, func(rival results.Run) bool { return j.follows(rival, run) }) &&
+		slices.ContainsFunc(rivals, func(rival results.Run) bool { return rival.Dir == run.Dir })
+}
+
+// follows reports whether one run is known to have begun after another. A clock that is ahead proves nothing.
+func (j *judge) follows(later, earlier results.Run) bool {
+	return later.Started.Sub(earlier.Started) >= time.Second && !later.Started.After(j.now)
+}
+
+// repeats reports whether a later run has made an earlier one's upgrade again, from the very same version.
+func (j *judge) repeats(later, earlier results.Run) bool {
+	start := earlier.Start
+	if start.Requested+start.Version == "" {
+		// It never learnt where it began.
+		later.Start = start
+	}
+	sameStart := start.Version == "" || start.Version == later.Start.Version
+	return sameStart && askedPath(later) == askedPath(earlier) && j.follows(later, earlier)
+}
+
+func (j *judge) evidence(selector Selector) []report.Evidence {
+	for _, accepted := range [][]report.Evidence{selector.Evidence, j.Evidence} {
+		if len(accepted) > 0 {
+			return accepted
+		}
+	}
+	return []report.Evidence{report.OpenShift, report.Kubernetes}
+}
+
+// counts tells the runs that have the right evidence, or never came far enough to have any.
+func (j *judge) counts(selector Selector) func(results.Run) bool {
+	return func(run results.Run) bool {
+		return slices.Contains(j.evidence(selector), run.Evidence) || (run.Evidence == "" && run.Verdict != report.Passed)
+	}
+}
+
+// rowOf judges one run, beside the others of its scenario.
+func (j *judge) rowOf(run results.Run, selector Selector, required bool, others []results.Run) Row {
+	row := Row{Scenario: run.Scenario, Path: pathOf(run), Required: required, Dir: run.Dir, Notes: qualifications(run), run: &run}
+	switch {
+	case !j.mayBeOfCandidate(run):
+		row.Status, row.Reason = OtherRelease, "its newest result is not for "+j.Candidate
+	case !j.counts(selector)(run):
+		row.Status = WeakEvidence
+		row.Reason = fmt.Sprintf("its evidence is %s, and the gate needs one of %v; its verdict was %s",
+			cmp.Or(run.Evidence, "missing"), j.evidence(selector), run.Verdict)
+	case j.MaxAge > 0 && j.age(run) > j.MaxAge:
+		row.Status = Stale
+		row.Reason = fmt.Sprintf("its newest result is from %s; its verdict was %s", run.Started.Format(time.RFC3339), run.Verdict)
+	default:
+		row.Status, row.Reason = j.judgeRun(run, keep(others, j.counts(selector)))
+	}
+	return row
+}
+
+func (j *judge) age(run results.Run) time.Duration { return j.now.Sub(endOf(run)) }
+
+func keep(runs []results.Run, wanted func(results.Run) bool) []results.Run {
+	return slices.DeleteFunc(slices.Clone(runs), func(run results.Run) bool { return !wanted(run) })
+}

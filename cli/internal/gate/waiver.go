@@ -1,0 +1,50 @@
+package gate
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/hopcheck/hopcheck/cli/internal/results"
+	"github.com/hopcheck/hopcheck/e2e/diagnose"
+	"github.com/hopcheck/hopcheck/internal/exception"
+)
+
+// waiver gives the link of a waiver in force that matches, or "".
+func (j *judge) waiver(scenario, rule, object string) string {
+	for _, w := range j.Waivers {
+		if exception.Matches(w.Scenario, scenario) && exception.Matches(w.Rule, rule) && exception.Matches(w.Object, object) && !exception.Expired(w.Expires, j.now) {
+			j.used[w] = true
+			return w.Link
+		}
+	}
+	return ""
+}
+
+// waivedFailure gives nothing unless every cause that blocked is waived, so that one bug cannot hide behind another.
+func (j *judge) waivedFailure(run results.Run) (links []string) {
+	causes := run.Causes
+	if len(causes) == 0 {
+		causes = make([]diagnose.Cause, 1)
+	}
+	for i, cause := range causes {
+		// The first stands for what ended the run, however unsure it is.
+		if i == 0 || (cause.Blocking && cause.Certainty != diagnose.Suspect) {
+			links = append(links, j.waiver(run.Scenario, cause.Rule, cause.Object.String()))
+		}
+	}
+	if slices.Sort(links); links[0] == "" {
+		return nil
+	}
+	return slices.Compact(links)
+}
+
+func (j *judge) idleWaivers() (notes []string) {
+	for _, w := range j.Waivers {
+		if exception.Expired(w.Expires, j.now) {
+			notes = append(notes, fmt.Sprintf("the waiver %s expired on %s", w.Link, w.Expires))
+		} else if !j.used[w] {
+			notes = append(notes, fmt.Sprintf("the waiver %s was not needed", w.Link))
+		}
+	}
+	return notes
+}
