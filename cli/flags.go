@@ -73,7 +73,7 @@ func printList[T any](out io.Writer, format *choice, key string, items []T, head
 func kubeconfigFlags(command *cobra.Command, into *clusters.Kubeconfig, purpose string) {
 	command.Flags().StringVar(&into.Path, "kubeconfig", "", "the kubeconfig `file` of the cluster to "+purpose)
 	command.Flags().StringVar(&into.Context, "context", "", "the kubeconfig's context to use")
-	command.Flags().StringVar(&into.HostedCluster, "hosted-cluster", "", "the HostedCluster to "+purpose+", as `[NAMESPACE/]NAME`; the kubeconfig is then its management cluster's")
+	command.Flags().StringVar(&into.HostedCluster, "hosted-cluster", "", "the HostedCluster to "+purpose+", as `[NAMESPACE/]NAME`; a kubeconfig or a capture is then its management cluster's")
 }
 
 func hopFlags(command *cobra.Command, hop *scenario.Hop) {

@@ -34,10 +34,10 @@ func parseInstant(text string) (func(time.Time) time.Time, error) {
 func readCluster(command *cobra.Command, kubeconfig clusters.Kubeconfig, paths []string) (suites.Reading, error) {
 	named := kubeconfig != clusters.Kubeconfig{}
 	switch {
-	case len(paths) > 0 && named:
+	case len(paths) > 0 && kubeconfig != clusters.Kubeconfig{HostedCluster: kubeconfig.HostedCluster}:
 		return suites.Reading{}, usage.Errorf("give captures or --kubeconfig, not both")
 	case len(paths) > 0:
-		cluster, err := snapshot.ReadCapture(command.Context(), command.InOrStdin(), paths...)
+		cluster, err := snapshot.ReadHostedCapture(command.Context(), command.InOrStdin(), kubeconfig.HostedCluster, paths...)
 		if err != nil {
 			return suites.Reading{}, err
 		}

@@ -28,6 +28,7 @@ func reproCommand(tests []suites.Test) *cobra.Command {
 	scenarioOnly := flags.Bool("scenario-only", false, "start nothing, and print a scenario with the cluster's shape, operators and path")
 	anonymize := flags.Bool("anonymize", false, "replace the customer's names in that scenario")
 	twinOnly := flags.Bool("twin-only", false, "leave the twin running before its upgrade, and print its kubeconfig's path")
+	hosted := flags.String("hosted-cluster", "", "the HostedCluster to take from a HyperShift dump, as `[NAMESPACE/]NAME`")
 	hopFlags(command, &f.hop)
 	f.registerWaiting(command)
 	output := outputFlag(command)
@@ -35,7 +36,7 @@ func reproCommand(tests []suites.Test) *cobra.Command {
 		if *anonymize && !*scenarioOnly {
 			return usage.Errorf("--anonymize changes only what --scenario-only prints; give both")
 		}
-		if twin.Capture, err = snapshot.ReadCapture(command.Context(), command.InOrStdin(), paths...); err != nil {
+		if twin.Capture, err = snapshot.ReadHostedCapture(command.Context(), command.InOrStdin(), *hosted, paths...); err != nil {
 			return err
 		}
 		s, err := twin.Scenario(f.to)

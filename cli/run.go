@@ -125,6 +125,9 @@ func (f *runFlags) scenarios(command *cobra.Command, names []string) ([]*scenari
 		f.pinAxes(s)
 		for _, cell := range s.Cells() {
 			f.cluster.apply(command, cell)
+			if err := cell.CheckReaim(f.to); err != nil && len(f.to) > 0 {
+				return nil, fmt.Errorf("--to: %w", err)
+			}
 			f.apply(cell)
 			cells = append(cells, cell)
 		}

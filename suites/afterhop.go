@@ -41,7 +41,7 @@ func (s *specs) fileSpec(number int, spec ginkgo.SpecReport) {
 	outcome := runner.TestOutcome{Seconds: spec.RunTime.Seconds()}
 	switch {
 	case spec.Failed():
-		outcome.Verdict.Fail(about, "%s", redact.Log(failureMessage(spec.Failure)))
+		outcome.Verdict.Fail(about, "%s", redact.Secrets(failureMessage(spec.Failure)))
 	case spec.State.Is(types.SpecStatePending):
 		outcome.Verdict = invariant.Skip("the spec is pending")
 	case spec.State.Is(types.SpecStateSkipped) && spec.Failure.Message == "":
@@ -51,7 +51,7 @@ func (s *specs) fileSpec(number int, spec ginkgo.SpecReport) {
 	default:
 		// A spec that passed only when it was retried is a flake.
 		for _, attempt := range spec.AdditionalFailures {
-			flake := invariant.Finding{Object: about, Message: redact.Log(failureMessage(attempt.Failure))}
+			flake := invariant.Finding{Object: about, Message: redact.Secrets(failureMessage(attempt.Failure))}
 			outcome.Verdict.Findings = append(outcome.Verdict.Findings, flake)
 		}
 	}

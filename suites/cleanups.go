@@ -85,6 +85,6 @@ func likelyOwners(owners []cleanupOwner, call types.CodeLocation) []cleanupOwner
 
 func (r *testRunner) fileCleanup(subject testInHop, message string) {
 	var outcome runner.TestOutcome
-	outcome.Verdict.Fail(runner.TestRef(subject.test.Name), "DeferCleanup failed: %s", redact.Log(message))
+	outcome.Verdict.Fail(runner.TestRef(subject.test.Name), "DeferCleanup failed: %s", redact.Secrets(message))
 	r.file(subject, outcome)
 }

@@ -2,6 +2,7 @@ package suites
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/expression"
 	"github.com/hopcheck/hopcheck/internal/platform"
+	"github.com/hopcheck/hopcheck/internal/usage"
 	"github.com/hopcheck/hopcheck/suites/internal/knownissue"
 	"github.com/hopcheck/hopcheck/suites/internal/runner"
 	"github.com/hopcheck/hopcheck/suites/internal/wait"
@@ -137,14 +139,17 @@ func holds(assertion scenario.Operand) phaseFunc {
 		var problem string
 		hop.must(kubewait.PollUntilContextCancel(ctx, time.Second, true, func(ctx context.Context) (bool, error) {
 			object, err := hop.cluster().Workloads.Get(ctx, assertion.APIVersion, ref)
-			switch {
-			case object == nil:
+			if object == nil {
 				problem = "does not exist"
-			case expression.Holds(assertion.Expression, object.Object, version) != nil:
+				return time.Now().After(deadline), err
+			}
+			ref, problem = snapshot.RefTo(object), ""
+			switch err := expression.Holds(assertion.Expression, object.Object, version); {
+			case errors.Is(err, expression.ErrTooCostly):
+				return false, usage.Errorf("the scenario's assertion on %s: %w", ref, err)
+			case err != nil:
 				// The evaluator's own message could quote a Secret.
-				ref, problem = snapshot.RefTo(object), "this does not hold: "+assertion.Expression
-			default:
-				problem = ""
+				problem = "this does not hold: " + assertion.Expression
 			}
 			return problem == "" || time.Now().After(deadline), err
 		}))

@@ -6,6 +6,7 @@ import (
 
 	"github.com/onsi/gomega"
 
+	"github.com/hopcheck/hopcheck/internal/usage"
 	"github.com/hopcheck/hopcheck/suites/internal/invariant"
 	"github.com/hopcheck/hopcheck/suites/internal/phase"
 	"github.com/hopcheck/hopcheck/suites/internal/runner"
@@ -92,7 +93,7 @@ func (r *testRunner) finish(ctx context.Context, running *turn) phase.Result {
 	result := running.Take()
 	switch {
 	case result.Fatal != nil:
-		r.report.Fatal = result.Fatal.Error()
+		r.report.Fatal, r.report.BadInput = result.Fatal.Error(), usage.Is(result.Fatal)
 	case result.CutShort && ctx.Err() != nil && running.name != teardownName:
 		// A signal has ended the phase, and so its failure says nothing.
 	case result.Verdict.Fails():

@@ -13,6 +13,7 @@ rules:
 - {apiGroups: [batch], resources: [jobs], verbs: [list, watch]}
 - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
 - {apiGroups: [storage.k8s.io], resources: [volumeattachments], verbs: [list, watch]}
+- {apiGroups: [apiregistration.k8s.io], resources: [apiservices], verbs: [list, watch]}
 - {apiGroups: [certificates.k8s.io], resources: [certificatesigningrequests], verbs: [list, watch]}
 - apiGroups: [admissionregistration.k8s.io]
   resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations]

@@ -137,6 +137,8 @@ type judgement struct {
 	target   Target
 	judged   func(namespace string) bool
 	blockers []Blocker
+	// unseen says what the goal needs that a capture is known to lack.
+	unseen string
 }
 
 func (j *judgement) block(object snapshot.Object, format string, args ...any) {
@@ -160,7 +162,7 @@ func Judge(cluster *snapshot.Snapshot, target Target) Results {
 	return append(results, j.judgeOperands(), j.judgeHosted(target))
 }
 
-// judge runs one goal, whose kinds are in source.
+// judge runs one goal, whose kinds are in source. It is met only if all that it needs was seen.
 func (j *judgement) judge(source *snapshot.Snapshot, d definition) Result {
 	if err := j.cluster.Stale(); err != nil {
 		return Result{Goal: d.goal, State: Unknown, Reason: "the cluster's state is not current: " + err.Error()}
@@ -168,7 +170,7 @@ func (j *judgement) judge(source *snapshot.Snapshot, d definition) Result {
 	if len(d.reads) > 0 && source.Coverage(d.reads[0]) == snapshot.NotServed {
 		return Result{Goal: d.goal, State: NotApplicable, Reason: "the cluster does not serve " + snapshot.Resource(d.reads[0])}
 	}
-	j.blockers = nil
+	j.blockers, j.unseen = nil, ""
 	if d.check(j); d.goal == Version {
 		for _, step := range j.target.Steps {
 			j.blockRef(step.Object, "%s", redact.Line(step.Fact, platform.MessageLimit))
@@ -184,6 +186,9 @@ func (j *judgement) judge(source *snapshot.Snapshot, d definition) Result {
 		case coverage == snapshot.NotCaptured && i == 0: // captures leave out the kinds that have no objects
 			return Result{Goal: d.goal, State: Unknown, Reason: "the capture holds no " + snapshot.Resource(kind)}
 		}
+	}
+	if j.unseen != "" {
+		return Result{Goal: d.goal, State: Unknown, Reason: j.unseen}
 	}
 	return Result{Goal: d.goal, State: Met}
 }

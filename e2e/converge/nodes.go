@@ -3,6 +3,7 @@ package converge
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
@@ -24,14 +25,51 @@ func (j *judgement) nodes() {
 		} else {
 			workers++
 		}
-		if facts := j.nodeFacts(node, platform.PoolOf(node, pools)); len(facts) > 0 {
+		pool := platform.PoolOf(node, pools)
+		facts := j.nodeFacts(node, pool)
+		if pool == nil && j.needsPool(node, pools) {
+			facts = append(facts, "in no MachineConfigPool")
+		}
+		if len(facts) > 0 {
 			j.block(node, "%s", strings.Join(facts, "; "))
 		}
 	}
+	j.expectEveryNode(masters+workers, pools)
 	j.lost(j.target.Masters, masters)
 	if !lookup.Autoscaled(j.cluster) {
 		j.lost(j.target.Workers, workers)
 	}
+}
+
+// expectEveryNode holds a capture to the pools' counts, since a node that it leaves out may be the one at fault.
+func (j *judgement) expectEveryNode(listed int, pools []*mcfgv1.MachineConfigPool) {
+	counted := 0
+	for _, pool := range pools {
+		counted += int(pool.Status.MachineCount)
+	}
+	switch {
+	case j.cluster.Coverage("Node") != snapshot.Partial:
+	case listed < counted:
+		j.unseen = fmt.Sprintf("the pools count %d nodes, and the capture lists %d", counted, listed)
+	case listed == 0:
+		j.unseen = "the capture lists no node"
+	}
+}
+
+// needsPool takes a node that none of the pools selects. No update would ever reach one that runs CoreOS.
+func (j *judgement) needsPool(node *corev1.Node, pools []*mcfgv1.MachineConfigPool) bool {
+	trimmed := len(node.Labels) == 0 || slices.ContainsFunc(pools, func(pool *mcfgv1.MachineConfigPool) bool { return pool.Spec.NodeSelector == nil })
+	if !platform.RunsCoreOS(node) || len(pools) == 0 || j.cluster.Hosted() || trimmed {
+		return false
+	}
+	// A node's config is named for the pool that it was last in, which a capture may lack.
+	config := platform.ConfigOf(node).Current
+	poolSeen := slices.ContainsFunc(pools, func(pool *mcfgv1.MachineConfigPool) bool { return strings.HasPrefix(config, "rendered-"+pool.Name+"-") })
+	if config != "" && !poolSeen && j.cluster.Coverage("MachineConfigPool") != snapshot.Complete {
+		j.unseen = "the capture lacks the pool of node " + node.Name
+		return false
+	}
+	return true
 }
 
 // lost blocks on the nodes that are gone, unless as many others have taken their place.
@@ -52,6 +90,9 @@ func (j *judgement) nodeFacts(node *corev1.Node, pool *mcfgv1.MachineConfigPool)
 	}
 	if node.Spec.Unschedulable {
 		facts = append(facts, "cordoned")
+	}
+	if impairment, impaired := platform.Impairment(node); impaired {
+		facts = append(facts, impairment.String())
 	}
 	config := platform.ConfigOf(node)
 	switch {
@@ -81,7 +122,7 @@ func (j *judgement) kubeletFact(node *corev1.Node) string {
 		return fmt.Sprintf("kubelet %s, not %s", info.KubeletVersion, j.target.Version)
 	}
 	// An update replaces the kubelet only on CoreOS.
-	if info.OSImage != "" && !strings.Contains(info.OSImage, "CoreOS") {
+	if info.OSImage != "" && !platform.RunsCoreOS(node) {
 		return ""
 	}
 	version := j.target.Version

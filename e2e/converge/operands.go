@@ -2,6 +2,7 @@ package converge
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 
 	olmv1alpha1 "github.com/operator-framework/api/pkg/operators/v1alpha1"
@@ -12,6 +13,7 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/expression"
 	"github.com/hopcheck/hopcheck/internal/platform"
+	"github.com/hopcheck/hopcheck/internal/usage"
 )
 
 // NotYetThere is the fact about an object that the run, or an operator, has still to create.
@@ -80,7 +82,17 @@ func (o OperatorTarget) Compare(version string) int {
 
 // Unconverged gives the operands that have not caught up with the installed version.
 func (o OperatorTarget) Unconverged(cluster *snapshot.Snapshot) []Blocker {
-	var blockers []Blocker
+	blockers, _ := o.evaluate(cluster) // an expression that is refused blocks too
+	return blockers
+}
+
+// CheckExpressions gives an error if one of the operands' expressions is too costly to work out on this cluster.
+func (o OperatorTarget) CheckExpressions(cluster *snapshot.Snapshot) error {
+	_, refused := o.evaluate(cluster)
+	return refused
+}
+
+func (o OperatorTarget) evaluate(cluster *snapshot.Snapshot) (blockers []Blocker, refused error) {
 	version := o.Installation(cluster).Version
 	for _, operand := range o.Operands {
 		ref := snapshot.Ref{Kind: operand.Kind, Namespace: cmp.Or(operand.Namespace, o.Namespace), Name: operand.Name}
@@ -96,11 +108,14 @@ func (o OperatorTarget) Unconverged(cluster *snapshot.Snapshot) []Blocker {
 		if err == nil {
 			err = expression.Holds(operand.Expression, self, version)
 		}
+		if errors.Is(err, expression.ErrTooCostly) {
+			refused = usage.Errorf("the scenario's expression for %s: %w", snapshot.RefTo(object), err)
+		}
 		if err != nil {
 			blockers = append(blockers, Blocker{snapshot.RefTo(object), fmt.Sprintf("has not converged at %s, by the scenario's expression: %v", version, err)})
 		}
 	}
-	return blockers
+	return blockers, refused
 }
 
 // judgeOperands is the last word on an operator: OLM calls it installed long before its operand has moved.
@@ -117,15 +132,18 @@ func (j *judgement) judgeOperands() Result {
 	if len(kinds) == 0 {
 		return Result{Goal: Operands, State: NotApplicable, Reason: "the scenario names no operand"}
 	}
-	return j.judge(j.cluster, definition{goal: Operands, check: func(*judgement) {
-		for _, operator := range j.target.Operators {
-			blockers := operator.Unconverged(j.cluster)
-			if installed := operator.Installation(j.cluster); len(blockers) == 0 && len(operator.Operands) > 0 && operator.Compare(installed.Version) != 0 {
-				blockers = []Blocker{{installed.Object, "its operands cannot be at " + operator.Version + " before it is"}}
-			}
-			j.blockers = append(j.blockers, blockers...)
+	var all []Blocker
+	for _, operator := range j.target.Operators {
+		blockers, refused := operator.evaluate(j.cluster)
+		if refused != nil {
+			return Result{Goal: Operands, State: Unknown, Reason: refused.Error()}
 		}
-	}})
+		if installed := operator.Installation(j.cluster); len(blockers) == 0 && len(operator.Operands) > 0 && operator.Compare(installed.Version) != 0 {
+			blockers = []Blocker{{installed.Object, "its operands cannot be at " + operator.Version + " before it is"}}
+		}
+		all = append(all, blockers...)
+	}
+	return j.judge(j.cluster, definition{goal: Operands, check: func(*judgement) { j.blockers = all }})
 }
 
 func (j *judgement) targetOperators() {

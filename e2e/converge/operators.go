@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	configv1 "github.com/openshift/api/config/v1"
+	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
@@ -17,6 +18,13 @@ func (j *judgement) operators() {
 	operators := snapshot.All[*configv1.ClusterOperator](j.cluster)
 	if len(operators) == 0 {
 		j.missing(snapshot.Ref{Kind: "ClusterOperator", Name: "kube-apiserver"})
+	}
+	for _, name := range platform.CoreOperators() {
+		ref := snapshot.Ref{Kind: "ClusterOperator", Name: name}
+		deployed := len(snapshot.In[*appsv1.Deployment](j.cluster, "openshift-"+name+"-operator")) > 0
+		if deployed && len(operators) > 0 && j.cluster.Find(ref) == nil {
+			j.missing(ref)
+		}
 	}
 	for _, operator := range operators {
 		var facts []string

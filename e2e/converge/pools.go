@@ -31,7 +31,7 @@ func (j *judgement) poolFact(pool *mcfgv1.MachineConfigPool) string {
 	if status.DegradedMachineCount > 0 {
 		return fmt.Sprintf("%s, %d degraded", counts, status.DegradedMachineCount)
 	}
-	for _, name := range []string{"RenderDegraded", "Degraded"} {
+	for _, name := range []string{"RenderDegraded", "Degraded", "NodeDegraded"} {
 		if degraded := platform.PoolCondition(pool, name); degraded.True() {
 			return degraded.String()
 		}

@@ -43,9 +43,11 @@ func (j *judgement) version() {
 	}
 }
 
-// missing blocks on an object that every cluster has, unless it is only the capture that lacks it.
+// missing blocks on an object that the cluster must have. If it is only a capture that lacks it, the goal is unknown.
 func (j *judgement) missing(ref snapshot.Ref) {
 	if j.cluster.Coverage(ref.Kind) == snapshot.Complete {
 		j.blockRef(ref, "does not exist")
+	} else {
+		j.unseen = "the capture lacks " + ref.String()
 	}
 }

@@ -21,14 +21,21 @@ func (j *judgement) workloads() {
 		if !j.judged(workload.GetNamespace()) {
 			continue
 		}
-		if rollout, _ := platform.RolloutOf(workload); !rollout.Done() {
+		rollout, _ := platform.RolloutOf(workload)
+		lacking := platform.LackingProxy(workload, proxy, version.Minor())
+		switch {
+		case !rollout.Done():
 			j.block(workload, "%s", rollout)
-		} else if lacking := platform.LackingProxy(workload, proxy, version.Minor()); len(lacking) > 0 {
+		case platform.StoppedOperator(workload):
+			j.block(workload, "is scaled to zero, so what it reports is stale")
+		case len(lacking) > 0:
 			j.block(workload, "lacks the Proxy's %s", strings.Join(lacking, ", "))
 		}
 	}
 	for _, pod := range snapshot.All[*corev1.Pod](j.cluster) {
-		if !j.judged(pod.Namespace) || (platform.PodFinished(pod) && pod.DeletionTimestamp == nil) || platform.PodServing(pod) {
+		// A workload replaces a pod that has ended, and nothing replaces a static one.
+		ended := platform.PodFinished(pod) && pod.DeletionTimestamp == nil
+		if !j.judged(pod.Namespace) || (ended && !platform.IsMirror(pod)) || (!ended && platform.PodServing(pod)) {
 			continue
 		}
 		owner := j.cluster.WorkloadOf(pod).Kind
@@ -36,4 +43,5 @@ func (j *judgement) workloads() {
 			j.block(pod, "%s", platform.PodState(pod))
 		}
 	}
+	j.services()
 }

@@ -19,12 +19,7 @@ func (w *walk) budgets(pod *corev1.Pod, node *corev1.Node) []Cause {
 	if pod.Status.Phase == corev1.PodPending {
 		return nil
 	}
-	var covering []*policyv1.PodDisruptionBudget
-	for _, budget := range snapshot.In[*policyv1.PodDisruptionBudget](w.cluster, pod.Namespace) {
-		if platform.Selects(budget.Spec.Selector, pod.Labels) {
-			covering = append(covering, budget)
-		}
-	}
+	covering := w.selectionsIn(pod.Namespace).budgets[pod.Name]
 	if len(covering) == 0 {
 		return nil
 	}

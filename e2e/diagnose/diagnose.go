@@ -3,14 +3,13 @@
 package diagnose
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
-	machinev1beta1 "github.com/openshift/api/machine/v1beta1"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
-	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/hopcheck/hopcheck/e2e/converge"
@@ -95,11 +94,15 @@ func Diagnose(cluster *snapshot.Snapshot, question Question) Diagnosis {
 		}
 	}
 	lacking := lackingData(cluster, goals)
+	stalled := question.Stalled || w.standsStill()
+	if len(blocking) == 0 && w.standsStill() {
+		blocking = w.unexplained(goals)
+	}
 	switch {
-	case len(firm(blocking)) > 0, question.Stalled && len(blocking) > 0:
+	case len(firm(blocking)) > 0, stalled && len(blocking) > 0:
 		d.Verdict, d.Causes = Stuck, merge(slices.Concat(blocking, w.unrelated()))
 		for i := range d.Causes {
-			if question.Stalled && d.Causes[i].Certainty == Suspect {
+			if stalled && d.Causes[i].Certainty == Suspect {
 				d.Causes[i].Certainty = Overdue
 			}
 		}
@@ -115,45 +118,34 @@ func Diagnose(cluster *snapshot.Snapshot, question Question) Diagnosis {
 	return d
 }
 
-// unrelated gives the firm faults among the objects that no goal is about.
-func (w *walk) unrelated() []Cause {
-	objects := w.cluster.Workloads()
-	for _, job := range snapshot.All[*batchv1.Job](w.cluster) {
-		if job.Status.Active > 0 {
-			objects = append(objects, job)
-		}
-	}
-	var causes []Cause
-	for _, object := range objects {
-		if ref := snapshot.RefTo(object); w.unconverged[ref] == "" {
-			causes = append(causes, w.explain(ref)...)
-		}
-	}
-	for _, machine := range snapshot.All[*machinev1beta1.Machine](w.cluster) {
-		causes = append(causes, w.machine(machine)...)
-	}
-	causes = firm(causes)
-	for i := range causes {
-		causes[i].Blocking = false
-	}
-	return causes
-}
-
 // lackingData says why a cluster in which nothing is amiss still cannot be called converged, or gives "".
 func lackingData(cluster *snapshot.Snapshot, goals converge.Results) string {
-	if i := slices.IndexFunc(cluster.Damage(), func(damage snapshot.Damage) bool { return damage.Matters }); i >= 0 {
-		return cluster.Damage()[i].File + " could not be read, and may hold what is wrong; collect it again"
-	}
 	needed := []converge.Goal{converge.Nodes, converge.Workloads}
 	if isOpenShift(cluster) {
 		needed = []converge.Goal{converge.Version, converge.Operators, converge.Nodes, converge.Pools}
 	}
+	// What a live cluster hides may be anything. A capture is allowed to hold only the core.
+	hidden := len(cluster.Forbidden()) > 0 || cluster.Stale() != nil
+	return cmp.Or(unreadable(cluster), unseen(cluster, slices.DeleteFunc(goals.In(converge.Unknown), func(goal converge.Result) bool {
+		return !hidden && !slices.Contains(needed, goal.Goal)
+	})))
+}
+
+// unreadable names the first file of a capture that could change an answer, or gives "".
+func unreadable(cluster *snapshot.Snapshot) string {
+	for _, damage := range cluster.Damage() {
+		if damage.Matters {
+			return damage.File + " could not be used, and may hold what is wrong: " + damage.Problem
+		}
+	}
+	return ""
+}
+
+// unseen says why goals are unknown and what to collect, or gives "" for none.
+func unseen(cluster *snapshot.Snapshot, unknown converge.Results) string {
 	var reasons []string
-	for _, goal := range goals.In(converge.Unknown) {
-		// What a live cluster hides may be anything. A capture is allowed to hold only the core.
-		if goal.Goal == converge.Pools && cluster.Hosted() {
-			continue
-		} else if slices.Contains(needed, goal.Goal) || len(cluster.Forbidden()) > 0 || cluster.Stale() != nil {
+	for _, goal := range unknown {
+		if goal.Goal != converge.Pools || !cluster.Hosted() {
 			reasons = append(reasons, goal.Reason)
 		}
 	}

@@ -6,9 +6,11 @@ import (
 	"errors"
 	"os"
 
+	hyperv1 "github.com/openshift/hypershift/api/hypershift/v1beta1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/kubernetes"
 
+	"github.com/hopcheck/hopcheck/e2e/converge"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
@@ -59,12 +61,16 @@ func saveLogs(ctx context.Context, dir string, client kubernetes.Interface, pod 
 	return errors.Join(failures...)
 }
 
-// SavedQuestion gives what a failed run was waiting for, if the snapshot is its evidence, and
-// otherwise the zero Question.
+// SavedQuestion gives what a failed run was waiting for, if the snapshot is its must-gather. For a
+// HyperShift dump it asks after the hosted cluster, and otherwise it is the zero Question.
 func SavedQuestion(cluster *snapshot.Snapshot) Question {
 	var question Question
-	if json.Unmarshal(cluster.SavedQuestion(), &question) != nil {
-		return Question{}
+	if json.Unmarshal(cluster.SavedQuestion(), &question) == nil {
+		return question
 	}
-	return question
+	management := cluster.Management()
+	if hosted := snapshot.All[*hyperv1.HostedCluster](management); management != cluster && len(hosted) == 1 {
+		return Question{Target: converge.Target{Hosted: &converge.HostedTarget{Namespace: hosted[0].Namespace, Name: hosted[0].Name}}}
+	}
+	return Question{}
 }

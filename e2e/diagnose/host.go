@@ -17,6 +17,7 @@ var (
 
 // degradedNode reads the reason for which a node's machine-config daemon has given up.
 func (w *walk) degradedNode(node snapshot.Ref, reason string, since time.Time) Cause {
+	since = w.faultSince(since)
 	byClock := w.byClock(since, platform.ProgressDeadline)
 	missing := missingConfig.FindStringSubmatch(reason)
 	switch {

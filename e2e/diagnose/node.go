@@ -42,7 +42,7 @@ func cordonedSince(node *corev1.Node) time.Time {
 func (w *walk) node(node *corev1.Node) []Cause {
 	ref, config := snapshot.RefTo(node), platform.ConfigOf(node)
 	pool := platform.PoolOf(node, snapshot.All[*mcfgv1.MachineConfigPool](w.cluster))
-	pressure := platform.NodeCondition(node, "DiskPressure")
+	impairment, impaired := platform.Impairment(node)
 	switch {
 	case down(node) || (!platform.NodeReady(node) && w.complete("Node")):
 		return w.downNode(node)
@@ -61,13 +61,25 @@ func (w *walk) node(node *corev1.Node) []Cause {
 		})
 	case node.Spec.Unschedulable:
 		return w.cordoned(node, pool)
-	case pressure.True():
-		return found(ruleNodeUnfinished, w.byClock(pressure.Since, rebootGrace), ref, "%s", pressure).fix("free disk space on the node").list()
+	case impaired:
+		return found(ruleNodeImpaired, w.byClock(w.faultSince(impairment.Since), rebootGrace), ref, "%s", impairment).fix("%s", impairmentRemedy(impairment)).list()
 	case w.unconverged[ref] == "" || w.updating() || lookup.NodePoolOf(w.cluster, node) != nil || (pool != nil && w.unconverged[snapshot.RefTo(pool)] != ""):
 		return nil // healthy, or waiting its turn
 	}
 	return found(ruleNodeUnfinished, w.byClock(latest(platform.NodeCondition(node, "Ready").Since, w.lastOperatorChange()), rebootGrace), ref,
 		"nothing is updating it, yet: %s", w.unconverged[ref]).fix("check that a pool selects the node, and that no MachineConfig pins its OS image").list()
+}
+
+func impairmentRemedy(impairment platform.Condition) string {
+	switch {
+	case impairment.Type == "DiskPressure":
+		return "free disk space on the node"
+	case impairment.Type == "NetworkUnavailable":
+		return "read the log of the network plugin's pod on the node, and check the cloud's routes"
+	case impairment.Reason == platform.UninitializedTaint:
+		return "read the cloud controller manager's log, which has not taken the node on"
+	}
+	return "finish repairing the node, and remove the taint"
 }
 
 func (w *walk) downNode(node *corev1.Node) []Cause {

@@ -71,12 +71,16 @@ func (w *walk) stoppedOperators(namespace string) []Cause {
 	var causes []Cause
 	for _, deployment := range snapshot.In[*appsv1.Deployment](w.cluster, namespace) {
 		if strings.HasSuffix(deployment.Name, "-operator") && ptr.Deref(deployment.Spec.Replicas, 1) == 0 {
-			// The cluster-version operator scales the others up again, and nothing scales it.
-			certainty := w.provenOr(namespace == platform.VersionNamespace, w.lastOperatorChange(), platform.ProgressDeadline)
-			causes = append(causes, found(ruleRolloutUnfinished, certainty, snapshot.RefTo(deployment), "the operator is scaled to zero").fix("scale it to one"))
+			causes = append(causes, w.stoppedOperator(snapshot.RefTo(deployment)))
 		}
 	}
 	return causes
+}
+
+func (w *walk) stoppedOperator(ref snapshot.Ref) Cause {
+	// The cluster-version operator scales the others up again, and nothing scales it.
+	certainty := w.provenOr(ref.Namespace == platform.VersionNamespace, w.lastOperatorChange(), platform.ProgressDeadline)
+	return found(ruleRolloutUnfinished, certainty, ref, "the operator is scaled to zero").fix("scale it to one")
 }
 
 func workloadKind(word string) string {
@@ -86,10 +90,8 @@ func workloadKind(word string) string {
 // namespace explains whatever is unconverged in a namespace.
 func (w *walk) namespace(name string) []Cause {
 	var refs []snapshot.Ref
-	for _, workload := range w.cluster.Workloads() {
-		if workload.GetNamespace() == name {
-			refs = append(refs, snapshot.RefTo(workload))
-		}
+	for _, workload := range w.workloadsIn(name) {
+		refs = append(refs, snapshot.RefTo(workload))
 	}
 	for _, job := range snapshot.In[*batchv1.Job](w.cluster, name) {
 		refs = append(refs, snapshot.RefTo(job))

@@ -19,6 +19,9 @@ var missingReference = regexp.MustCompile(`(?i)\b(configmap|secret)s? "([^"]+)" 
 
 // pod blames a pod's node first: whatever runs on a node that is down only echoes it.
 func (w *walk) pod(pod *corev1.Pod) []Cause {
+	if platform.IsMirror(pod) && platform.PodFinished(pod) {
+		return w.endedStaticPod(pod)
+	}
 	if platform.PodServing(pod) || (pod.Status.Phase == corev1.PodSucceeded && pod.DeletionTimestamp == nil) {
 		return nil
 	}
@@ -32,6 +35,14 @@ func (w *walk) pod(pod *corev1.Pod) []Cause {
 		}
 	}
 	return own
+}
+
+// endedStaticPod is not proven: a node's graceful shutdown leaves such pods until its kubelet is back.
+func (w *walk) endedStaticPod(pod *corev1.Pod) []Cause {
+	if node := snapshot.Get[*corev1.Node](w.cluster, "", pod.Spec.NodeName); node != nil && down(node) {
+		return w.explain(snapshot.RefTo(node))
+	}
+	return w.unreadyPod(pod, corev1.ContainerStatus{}).fix("read the kubelet's journal on node %s, which should keep this static pod running", pod.Spec.NodeName).list()
 }
 
 // ownFault explains a pod without going on to any node, so that a node's explanation may call it.

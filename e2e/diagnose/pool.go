@@ -89,6 +89,15 @@ func (w *walk) unfinishedPool(pool *mcfgv1.MachineConfigPool, lastChange time.Ti
 	ref := snapshot.RefTo(pool)
 	cause := found(rulePoolUnfinished, Suspect, ref, "%s", w.unconverged[ref]).fix("read the machine-config controller's log").
 		seeing(oc(platform.MachineConfigNamespace, "logs", "deployment/"+platform.MachineConfigControllerApp))
+	degraded := platform.PoolCondition(pool, "Degraded")
+	if degraded.True() || platform.PoolCondition(pool, "NodeDegraded").True() || pool.Status.DegradedMachineCount > 0 {
+		var since time.Time
+		if degraded.True() {
+			since = degraded.Since
+		}
+		cause.Certainty = w.byClock(w.faultSince(since), platform.DegradedOperator)
+		return cause
+	}
 	if !w.cluster.Coverage("Node").Seen() {
 		// A large pool updates for many hours, and only its nodes show whether it moves.
 		return cause.wanting(oc("", "get", "nodes", "-o", "yaml"))
@@ -123,7 +132,7 @@ func (w *walk) renderFailure(pool *mcfgv1.MachineConfigPool, render platform.Con
 		}
 	}
 	// A healthy update shows this too, while some configs are still from the old controller.
-	return found(ruleBadConfig, w.byClock(render.Since, platform.ProgressDeadline), root, "%s", render).
+	return found(ruleBadConfig, w.byClock(w.faultSince(render.Since), platform.ProgressDeadline), root, "%s", render).
 		fix("correct or delete the MachineConfig that cannot be rendered")
 }
 

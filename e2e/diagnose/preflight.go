@@ -54,6 +54,7 @@ type Forecast struct {
 type forecast struct {
 	*walk
 	Intent
+	goals    converge.Results
 	from, to release.Version
 	minor    bool
 
@@ -76,7 +77,8 @@ func (f *forecast) add(blocks bool, causes ...Cause) {
 
 // Preflight says what will stop a hop. Give it a snapshot that has been through WithGates.
 func Preflight(cluster *snapshot.Snapshot, intent Intent) Forecast {
-	f := &forecast{walk: newWalk(cluster, converge.Target{}, converge.Judge(cluster, converge.Target{})), Intent: intent}
+	goals := converge.Judge(cluster, converge.Target{})
+	f := &forecast{walk: newWalk(cluster, converge.Target{}, goals), Intent: intent, goals: goals}
 	f.versions()
 	answer := Forecast{SchemaVersion: 1, Verdict: "passed", From: f.from.String(), To: intent.Hop.To, Minor: f.minor, Unchecked: []string{}}
 	for _, check := range []struct {
@@ -108,9 +110,11 @@ func Preflight(cluster *snapshot.Snapshot, intent Intent) Forecast {
 	}
 	answer.Unchecked = append(answer.Unchecked, f.blindSpots()...)
 	answer.Causes = merge(f.blockers)
-	answer.Warnings = slices.DeleteFunc(merge(f.warnings), func(warning Cause) bool {
-		return slices.ContainsFunc(answer.Causes, func(blocker Cause) bool { return blocker.Object == warning.Object && blocker.Rule == warning.Rule })
-	})
+	blocking := map[snapshot.Ref]string{}
+	for _, blocker := range answer.Causes {
+		blocking[blocker.Object] = blocker.Rule
+	}
+	answer.Warnings = slices.DeleteFunc(merge(f.warnings), func(warning Cause) bool { return blocking[warning.Object] == warning.Rule })
 	if len(answer.Causes) > 0 {
 		answer.Verdict = "failed"
 	} else if answer.Reason = f.tooLittle(); answer.Reason != "" {
@@ -157,16 +161,23 @@ func (f *forecast) blindSpots() (lines []string) {
 
 // tooLittle says why the lack of a blocker is no answer, or gives "".
 func (f *forecast) tooLittle() string {
-	if i := slices.IndexFunc(f.cluster.Damage(), func(damage snapshot.Damage) bool { return damage.Matters }); i >= 0 {
-		return f.cluster.Damage()[i].File + " could not be read, and may hold a blocker; collect it again"
+	if reason := unreadable(f.cluster); reason != "" {
+		return reason
 	}
+	forbidden := func(kind string) bool { return f.cluster.Coverage(kind) == snapshot.Forbidden }
 	switch {
 	case f.from.IsZero():
 		return "the cluster's own version is not known; give a capture with its ClusterVersion, or for Kubernetes its nodes"
-	case slices.ContainsFunc([]string{"Node", "Pod", "PodDisruptionBudget", "MachineConfigPool"}, func(kind string) bool { return f.cluster.Coverage(kind) == snapshot.Forbidden }):
+	case slices.ContainsFunc([]string{"Node", "Pod", "PodDisruptionBudget", "MachineConfigPool"}, forbidden):
 		return "forbidden to read " + some(f.cluster.Forbidden(), 5) + "; use an account with the cluster-reader role"
 	}
-	return ""
+	needed := []converge.Goal{converge.Nodes}
+	if isOpenShift(f.cluster) {
+		needed = append(needed, converge.Operators, converge.Pools)
+	}
+	return unseen(f.cluster, slices.DeleteFunc(f.goals.In(converge.Unknown), func(goal converge.Result) bool {
+		return !slices.Contains(needed, goal.Goal)
+	}))
 }
 
 // operatorHealth warns, and does not block: the update may be the cure.

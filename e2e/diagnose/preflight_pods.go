@@ -46,10 +46,8 @@ func (f *forecast) budgetChecks() {
 func (f *forecast) budgetAlone(budget *policyv1.PodDisruptionBudget) {
 	expected, desired := int(budget.Status.ExpectedPods), int(budget.Status.DesiredHealthy)
 	if expected == 0 {
-		for _, workload := range f.cluster.Workloads() {
-			if rollout, _ := platform.RolloutOf(workload); workload.GetNamespace() == budget.Namespace && platform.Selects(budget.Spec.Selector, rollout.Template.Labels) {
-				expected += int(rollout.Wanted)
-			}
+		for _, rollout := range f.selectionsIn(budget.Namespace).rollouts.matching(budget.Spec.Selector) {
+			expected += int(rollout.Wanted)
 		}
 		// Both round up, and a malformed one counts as 0.
 		desired, _ = intstr.GetScaledValueFromIntOrPercent(cmp.Or(budget.Spec.MinAvailable, budget.Spec.MaxUnavailable), expected, true)

@@ -10,6 +10,10 @@ const (
 	ruleMigration          = "vm-cannot-migrate"
 	ruleNodeDown           = "node-not-ready"
 	ruleNodeLost           = "node-lost"
+	ruleNodeImpaired       = "node-impaired"
+	ruleAPIService         = "api-service-unavailable"
+	ruleNamespace          = "namespace-terminating"
+	ruleGoalUnmet          = "goal-unmet"
 	ruleCordoned           = "node-cordoned"
 	ruleCSR                = "csr-pending"
 	ruleMachine            = "machine-cannot-join"
@@ -90,6 +94,7 @@ func specificRules() []Rule {
 		{ruleNodeDown, "Node", "A node is not ready, or has not come back from its reboot.", false},
 		{ruleNodeLost, "Node", "A node is gone and nothing has replaced it.", false},
 		{ruleCordoned, "Node", "A node is cordoned outside an update, and uses up its pool's maxUnavailable.", false},
+		{ruleNodeImpaired, "Node", "A node lacks its network, disk space or memory, or a taint says that it is not in service.", false},
 		{ruleCSR, "CertificateSigningRequest", "A node that is down waits for a certificate that nobody approves.", false},
 		{ruleMachine, "MachineSet", "A new machine never becomes a node.", false},
 		{ruleOnDisk, "Node", "A managed file or the booted image differs from the rendered config.", false},
@@ -109,8 +114,10 @@ func specificRules() []Rule {
 		{ruleSCC, "SecurityContextConstraints", "A pod was admitted under constraints that it cannot run with.", false},
 		{ruleMissingObject, "the missing object", "A pod needs a ConfigMap, Secret or ServiceAccount that does not exist.", false},
 		{ruleVolumeDeadlock, "Deployment", "A rolling update waits for a ReadWriteOnce volume that its old pod holds.", false},
-		{ruleVolume, "PersistentVolumeClaim", "A pod's claim is missing, unbound or being deleted, or cannot be attached.", false},
+		{ruleVolume, "PersistentVolumeClaim", "A pod's claim is missing, unbound, lost or being deleted, or cannot be attached.", false},
 		{ruleWebhook, "the webhook configuration", "An admission webhook is down and fails closed, or denies a needed write.", false},
+		{ruleAPIService, "APIService", "An aggregated API does not answer, and the pods behind it show nothing.", false},
+		{ruleNamespace, "Namespace", "A namespace is being deleted, and does not go.", false},
 		{ruleQuota, "ResourceQuota", "A quota refuses a workload's new pods.", false},
 		{ruleDenied, "ServiceAccount", "A controller is denied a request that it needs.", false},
 		{ruleRejectedConfig, "the config", "An operator or the API server rejects an existing object.", false},
@@ -149,6 +156,7 @@ func generalRules() []Rule {
 		{ruleInstallUnfinished, "the OLM object", "An operator's install is unfinished, and its Deployments show nothing.", true},
 		{ruleOperandUnfinished, "the operand", "An operand has not converged, and its operator's workloads show nothing.", true},
 		{ruleStepUnfinished, "Node, or ROSA's cluster or machine pool", "kubeadm, a new kubelet or ROSA is still at work, or has failed.", true},
+		{ruleGoalUnmet, "what holds the goal up", "A capture is judged long after it was made, and no other rule applies.", true},
 		{ruleHostedUnfinished, "HostedCluster or NodePool", "A hosted rollout is unfinished, and names nothing at fault.", true},
 	}
 }

@@ -92,7 +92,7 @@ func (w *walk) unpackJobs(reporter snapshot.Ref, catalogNamespace string, failed
 
 func isUnpackJob(job *batchv1.Job) bool {
 	return job.Labels[platform.UnpackLabel] != "" || slices.ContainsFunc(job.Spec.Template.Spec.Containers, func(container corev1.Container) bool {
-		return slices.Contains(container.Command, "bundle") && slices.Contains(container.Command, "extract")
+		return platform.UnpacksBundle(container.Command)
 	})
 }
 

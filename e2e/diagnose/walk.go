@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
@@ -12,6 +11,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	apiregistrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
 
 	"github.com/hopcheck/hopcheck/e2e/converge"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
@@ -31,6 +31,7 @@ type walk struct {
 	// unconverged holds what the goals say about each object that holds one up.
 	unconverged map[snapshot.Ref]string
 	explained   map[snapshot.Ref][]Cause
+	selections  map[string]*selections
 }
 
 func newWalk(cluster *snapshot.Snapshot, target converge.Target, goals converge.Results) *walk {
@@ -88,6 +89,12 @@ func (w *walk) byKind(ref snapshot.Ref) []Cause {
 		return w.csv(object)
 	case *platform.ClusterExtension:
 		return w.extension(object)
+	case *apiregistrationv1.APIService:
+		return w.apiService(object)
+	case *corev1.PersistentVolumeClaim:
+		return lostClaim(object)
+	case *corev1.Namespace:
+		return w.terminatingNamespace(object)
 	case nil:
 		return w.absent(ref)
 	}
@@ -180,41 +187,17 @@ func (c Cause) wanting(commands ...string) Cause {
 
 func (c Cause) list() []Cause { return []Cause{c} }
 
-// grace gives how long a span of the platform's clocks lasts on this cluster.
-func (w *walk) grace(span time.Duration) time.Duration {
-	if w.simulated {
-		return platform.Simulate(span)
+func (w *walk) workloadsIn(namespace string) (workloads []snapshot.Object) {
+	for _, deployment := range snapshot.In[*appsv1.Deployment](w.cluster, namespace) {
+		workloads = append(workloads, deployment)
 	}
-	return span
-}
-
-// past reports whether something that began at since has outlasted its grace. An unknown time has not.
-func (w *walk) past(since time.Time, grace time.Duration) bool {
-	return !since.IsZero() && w.cluster.Time().Sub(since) > w.grace(grace)
-}
-
-// byClock is the certainty of something that might heal.
-func (w *walk) byClock(since time.Time, grace time.Duration) Certainty {
-	if w.past(since, grace) {
-		return Overdue
+	for _, set := range snapshot.In[*appsv1.DaemonSet](w.cluster, namespace) {
+		workloads = append(workloads, set)
 	}
-	return Suspect
-}
-
-// provenOr is Proven if proven, and otherwise goes by the clock.
-func (w *walk) provenOr(proven bool, since time.Time, grace time.Duration) Certainty {
-	if proven {
-		return Proven
+	for _, set := range snapshot.In[*appsv1.StatefulSet](w.cluster, namespace) {
+		workloads = append(workloads, set)
 	}
-	return w.byClock(since, grace)
-}
-
-// lasting gives " for 2m10s", or "" for an unknown time.
-func (w *walk) lasting(since time.Time) string {
-	if since.IsZero() {
-		return ""
-	}
-	return " for " + max(w.cluster.Time().Sub(since), 0).Truncate(time.Second).String()
+	return workloads
 }
 
 func (w *walk) complete(kind string) bool { return w.cluster.Coverage(kind) == snapshot.Complete }
@@ -228,8 +211,6 @@ func (w *walk) updating() bool {
 	newest, completed := platform.Newest(version)
 	return !completed || !platform.SameRelease(newest, w.target)
 }
-
-func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }
 
 func firm(causes []Cause) []Cause {
 	return slices.DeleteFunc(slices.Clone(causes), func(cause Cause) bool { return cause.Certainty == Suspect })

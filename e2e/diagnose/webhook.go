@@ -121,10 +121,3 @@ func (w *walk) backend(ref snapshot.Ref, webhook string) (state string, dead boo
 	}
 	return "has no pod, and none can start", captured
 }
-
-// livePods gives the selected pods that have not finished.
-func (w *walk) livePods(namespace string, selector *metav1.LabelSelector) []*corev1.Pod {
-	return slices.DeleteFunc(slices.Clone(snapshot.In[*corev1.Pod](w.cluster, namespace)), func(pod *corev1.Pod) bool {
-		return platform.PodFinished(pod) || !platform.Selects(selector, pod.Labels)
-	})
-}

@@ -26,6 +26,9 @@ var (
 func (w *walk) workload(workload snapshot.Object) []Cause {
 	ref := snapshot.RefTo(workload)
 	rollout, _ := platform.RolloutOf(workload)
+	if platform.StoppedOperator(workload) {
+		return w.stoppedOperator(ref).list()
+	}
 	if rollout.Done() {
 		if w.updating() {
 			return nil // the update may be about to pass the proxy on

@@ -25,6 +25,9 @@ func ResultText(r *report.Result) string {
 		if hop.Ending != "" {
 			fmt.Fprintf(&text, "  %s: %s after %s%s\n", hop, endingOf(hop), seconds(hop.Seconds), onKubernetes(hop))
 		}
+		if hop.UnobservedSeconds > 0 {
+			fmt.Fprintf(&text, "    %s went unobserved, so the checks that rest on watching are incomplete\n", seconds(hop.UnobservedSeconds))
+		}
 		for _, d := range hop.Disruption {
 			if d.Outages > 0 {
 				fmt.Fprintf(&text, "    %s was out for %s on %s connections\n", d.Backend, seconds(d.Seconds), d.Connection)

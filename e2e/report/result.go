@@ -117,7 +117,7 @@ type Hop struct {
 	Goals      converge.Results `json:"goals,omitempty"`
 	// Disruption lists the backends that were sampled.
 	Disruption []Disruption `json:"disruption,omitempty"`
-	// UnobservedSeconds is how long hopcheck was not running during the hop.
+	// UnobservedSeconds is how long the hop went on unseen, because hopcheck was not running or had lost the cluster.
 	UnobservedSeconds float64 `json:"unobservedSeconds,omitempty"`
 }
 

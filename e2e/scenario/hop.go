@@ -172,32 +172,3 @@ func (h Hop) checkUnpause(at string, paused []string, reject rejecter) {
 		}
 	}
 }
-
-// Reaim gives the cluster's hops new targets. If there are as many targets as hops, each hop keeps
-// its pools, gates and midway. Otherwise the hops that came before the first stay in front, and the
-// other operators' hops follow the last.
-func (s *Scenario) Reaim(targets []string) {
-	var own []*Hop
-	for i := range s.Path {
-		if s.Path[i].OfCluster() {
-			own = append(own, &s.Path[i])
-		}
-	}
-	if len(own) == len(targets) {
-		for i, hop := range own {
-			hop.To, hop.Version, hop.Channel, hop.Force = targets[i], "", "", false
-		}
-		return
-	}
-	first := max(slices.IndexFunc(s.Path, Hop.OfCluster), 0)
-	path := slices.Clone(s.Path[:first])
-	for _, to := range targets {
-		path = append(path, Hop{To: to})
-	}
-	for _, hop := range s.Path[first:] {
-		if hop.Operator != "" {
-			path = append(path, hop)
-		}
-	}
-	s.Path = path
-}

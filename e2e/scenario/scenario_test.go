@@ -206,3 +206,39 @@ func FuzzScenario(f *testing.F) {
 		}
 	})
 }
+
+func TestReaimKeepsAScenariosPointOrIsRefused(t *testing.T) {
+	g := NewWithT(t)
+	reaimed := func(name string, targets ...string) ([]Hop, error) {
+		s, err := Load(name)
+		g.Expect(err).NotTo(HaveOccurred())
+		if err := s.CheckReaim(targets); err != nil {
+			return nil, err
+		}
+		s.Reaim(targets)
+		return s.Path, s.Validate()
+	}
+	plain := HaveField("Plain()", true)
+	g.Expect(reaimed("master-reboot", "4.17.5", "4.18.3")).To(HaveExactElements(HaveField("Midway.RebootMaster", true), plain))
+	g.Expect(reaimed("admin-ack", "4.17.5", "4.18.3")).To(HaveExactElements(HaveField("ProveGate", true), HaveField("ProveGate", false)))
+	g.Expect(reaimed("eus-to-eus", "4.17.5")).To(HaveExactElements(HaveField("ControlPlaneOnly", true), HaveField("Unpause", ConsistOf("all"))))
+	g.Expect(reaimed("canary-pool", "4.16.21", "4.17.5")).To(HaveExactElements(
+		HaveField("Pause", ConsistOf("worker")), HaveField("To", "4.17.5"), HaveField("Unpause", ConsistOf("worker"))))
+	g.Expect(reaimed("retarget", "4.17.5")).To(HaveLen(1))
+	g.Expect(reaimed("retarget", "4.17.4")).Error().To(MatchError(ContainSubstring("retargets its hop to 4.17.6")))
+	g.Expect(reaimed("multi-arch", "4.17.6")).Error().To(MatchError(ContainSubstring("multi-architecture")))
+
+	uneven := &Scenario{Path: []Hop{{To: "4.17.5"}, {To: "4.18.3", Midway: &Midway{RebootMaster: true}}}}
+	g.Expect(uneven.CheckReaim([]string{"4.17.6"})).To(MatchError(ContainSubstring("differ in their settings")))
+	uneven.Path = []Hop{{To: "4.17.5", ControlPlaneOnly: true}, {Unpause: []string{AllPools}}, {To: "4.18.3"}}
+	g.Expect(uneven.CheckReaim([]string{"4.17.6"})).To(MatchError(ContainSubstring("unpauses pools between")))
+}
+
+func TestAliasesCannotMultiplyALongString(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "s.yaml")
+	text := "apiVersion: hopcheck/v1\ndescription: &a " + strings.Repeat("x", 100_000) + "\nworkloads: {manifests: [[" + strings.Repeat("*a, ", 15_000) + "]]}"
+	g := NewWithT(t)
+	g.Expect(os.WriteFile(path, []byte(text), 0o600)).To(Succeed())
+
+	g.Expect(Load(path)).Error().To(MatchError(ContainSubstring("excessive aliasing")))
+}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"sync/atomic"
@@ -15,11 +16,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/connrotation"
 )
 
 const (
 	pageSize    = "500"
 	pageTimeout = time.Minute
+	dialTimeout = 30 * time.Second
 	// The Date header has a resolution of a second, and arrives late.
 	skewTolerance = 5 * time.Second
 )
@@ -29,6 +32,8 @@ const (
 type api struct {
 	client *http.Client
 	base   *url.URL
+	// connections are this client's own, so that dead ones can be closed.
+	connections *connrotation.Dialer
 	// skew is how far the cluster's clock is ahead of ours, in nanoseconds.
 	skew atomic.Int64
 }
@@ -36,6 +41,12 @@ type api struct {
 func newAPI(config *rest.Config) (*api, error) {
 	config = rest.CopyConfig(config)
 	config.Timeout = 0 // it would cut watches short
+	dial := config.Dial
+	if dial == nil {
+		dial = (&net.Dialer{Timeout: dialTimeout}).DialContext
+	}
+	connections := connrotation.NewDialer(dial)
+	config.Dial = connections.DialContext
 	client, err := rest.HTTPClientFor(config)
 	if err != nil {
 		return nil, fmt.Errorf("set up the API client: %w", err)
@@ -44,7 +55,7 @@ func newAPI(config *rest.Config) (*api, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read the API server's address: %w", err)
 	}
-	return &api{client: client, base: base}, nil
+	return &api{client: client, base: base, connections: connections}, nil
 }
 
 func (a *api) now() time.Time { return time.Now().Add(time.Duration(a.skew.Load())) }
@@ -164,7 +175,7 @@ func (a *api) readPage(ctx context.Context, k *kind, query url.Values, into *lis
 		if err != nil {
 			return "", err
 		}
-		if wanted(object) {
+		if k.wanted(object) {
 			into.objects[RefTo(object)] = object
 		}
 	}

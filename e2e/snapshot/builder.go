@@ -15,9 +15,10 @@ import (
 
 // Builder makes snapshots from changes, as Live does from watches.
 type Builder struct {
-	kinds map[string]*liveKind
-	stale error
-	logs  []Log
+	kinds   map[string]*liveKind
+	stale   error
+	silence time.Time
+	logs    []Log
 	// latest is nil after a change.
 	latest     *Snapshot
 	management *Builder
@@ -57,6 +58,8 @@ func (b *Builder) Apply(change Change) error {
 		if change.Stale != "" {
 			b.stale = errors.New(change.Stale)
 		}
+	case silenceFound:
+		b.silence = change.Since
 	case logsChanged:
 		b.logs = change.Logs
 	default:
@@ -95,7 +98,7 @@ func (b *Builder) applyObject(change Change) error {
 		return err
 	}
 	state.table = nil
-	if change.Type == string(watch.Deleted) || !wanted(object) {
+	if change.Type == string(watch.Deleted) || !k.wanted(object) {
 		delete(state.objects, RefTo(object))
 	} else {
 		state.objects[RefTo(object)] = object
@@ -110,7 +113,7 @@ func untypedKind(name, group, version string) *kind {
 // Snapshot gives the state so far, at an instant of the cluster's clock.
 func (b *Builder) Snapshot(at time.Time) *Snapshot {
 	if b.latest == nil {
-		b.latest = &Snapshot{tables: map[string]*table{}, links: &links{}, logs: b.logs, stale: b.stale, origin: fromCluster}
+		b.latest = &Snapshot{tables: map[string]*table{}, links: &links{}, logs: b.logs, stale: b.stale, silence: b.silence, origin: fromCluster}
 		for name, state := range b.kinds {
 			b.latest.tables[name] = state.currentTable()
 		}

@@ -185,12 +185,21 @@ func TestSavedEvidenceHoldsNoSecret(t *testing.T) {
 	s, err := ReadCapture(t.Context(), strings.NewReader(`
 apiVersion: v1
 kind: Pod
-metadata: {namespace: a, name: p, annotations: {kubectl.kubernetes.io/last-applied-configuration: hunter2, example.com/api-key: hunter2}}
+metadata: {namespace: a, name: p, annotations: {kubectl.kubernetes.io/last-applied-configuration: hunter2, example.com/api-key: hunter2,
+  example.com/original: '{"env": [{"name": "DSN", "value": "hunter2"}]}', example.com/owner: team-a}}
 spec:
   containers:
   - name: c
-    args: [--password=hunter2, --token, hunter2, --verbose]
+    command: [sh, -c, "login hunter2"]
+    args: [--secret-key=hunter2, --cookie-secret, hunter2, -p, hunter2]
     env: [{name: DSN, value: hunter2}, {name: HTTPS_PROXY, value: "http://bob:hunter2@proxy"}]
+status: {message: "Authorization: Basic hunter2"}
+---
+apiVersion: config.openshift.io/v1
+kind: Proxy
+metadata: {name: cluster}
+spec: {httpProxy: "bob:hunter2@host", httpsProxy: 'http://CORP\bob:hunter2@host'}
+status: {httpProxy: "http://bob:12/hunter2@host", httpsProxy: "http://bob:a hunter2@host"}
 ---
 {apiVersion: v1, kind: Secret, metadata: {namespace: a, name: s}, stringData: {a: hunter2}}
 ---
@@ -205,5 +214,5 @@ spec:
 		data, _ := os.ReadFile(file)
 		saved = append(saved, data...)
 	}
-	g.Expect(string(saved)).To(And(ContainSubstring("--verbose"), ContainSubstring("bob:xxxxx@proxy"), ContainSubstring("MachineConfig"), Not(ContainSubstring("hunter2"))))
+	g.Expect(string(saved)).To(And(ContainSubstring("team-a"), ContainSubstring("bob:xxxxx@proxy"), ContainSubstring("MachineConfig"), Not(ContainSubstring("hunter2"))))
 }

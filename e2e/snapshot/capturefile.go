@@ -14,6 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/hopcheck/hopcheck/e2e/internal/archive"
 	"github.com/hopcheck/hopcheck/e2e/internal/dump"
 )
 
@@ -31,6 +32,9 @@ type captured struct {
 	newest time.Time
 }
 
+// fromTheFuture reports a time that comes from a node whose clock is wrong.
+func (c captured) fromTheFuture() bool { return time.Until(c.newest) > 24*time.Hour }
+
 // captureFile is what one file of a capture holds.
 type captureFile struct {
 	name  string
@@ -40,14 +44,20 @@ type captureFile struct {
 
 	objects []captured
 	// kinds are those that the file shows, even by an empty list.
-	kinds []*kind
-	err   error
+	kinds  []*kind
+	isList bool
+	// Files that hold no objects have one of these.
+	stamps   []time.Time
+	logs     []Log
+	manifest *manifest
+
+	err error
 	// matters is whether what err kept from being read could change a verdict.
 	matters bool
 }
 
 func (f *captureFile) parse(data []byte) {
-	f.promised, _ = kindAt(strings.TrimSuffix(f.name, ".gz"))
+	f.promised, _ = kindAt(archive.Uncompressed(f.name))
 	documents, err := dump.Documents(data)
 	f.fail(err)
 	for _, document := range documents {
@@ -59,7 +69,7 @@ func (f *captureFile) parse(data []byte) {
 	}
 	expected := f.promised != nil || f.given || (hinted != nil && !json.Valid(data))
 	if len(f.kinds) == 0 && expected && !bytes.Contains(data, []byte("apiVersion")) && !emptyList(data) {
-		f.fail(errors.New("it holds no Kubernetes object"))
+		f.fail(errors.New("it holds no Kubernetes object; " + dump.ErrNotData.Error()))
 		if hinted == nil && json.Valid(data) {
 			return // whole, and about something else: a shell pattern picks up such files
 		}
@@ -77,8 +87,13 @@ func (f *captureFile) parse(data []byte) {
 	}
 }
 
+// liesAbout reports text for people, such as `describe` output, that is in a capture and stands in place of no objects.
+func (f *captureFile) liesAbout() bool {
+	return errors.Is(f.err, dump.ErrNotData) && !f.given && f.promised == nil && (!f.isData() || !kindHinted(f.name).judged())
+}
+
 func (f *captureFile) isData() bool {
-	return slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(strings.TrimSuffix(f.name, ".gz")))
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(archive.Uncompressed(f.name)))
 }
 
 func emptyList(data []byte) bool {
@@ -111,12 +126,13 @@ func (f *captureFile) add(document json.RawMessage, implied *kind, depth int) {
 	}
 	switch {
 	case head.Kind == "Table":
-		f.fail(dump.ErrNotData)
+		f.fail(dump.ErrTable)
 	case head.Items != nil || strings.HasSuffix(head.Kind, "List"):
 		// oc writes a list's kind after its items, so a list without one has lost its end.
 		if head.Kind == "" && head.APIVersion != "" {
 			f.fail(errors.New("the list is cut short"))
 		}
+		f.isList = true
 		if k != nil {
 			f.kinds = append(f.kinds, k)
 		}
@@ -150,7 +166,7 @@ func (f *captureFile) addObject(k *kind, version string, document json.RawMessag
 	if !slices.Contains(f.kinds, k) {
 		f.kinds = append(f.kinds, k)
 	}
-	if slim(object); wanted(object) {
+	if slim(object); k.wanted(object) {
 		if len(f.objects) > 0 {
 			share(object, f.objects[len(f.objects)-1].object)
 		}
@@ -163,5 +179,6 @@ func (k *kind) judged() bool {
 	return k != nil && slices.Contains([]string{
 		"ClusterVersion", "ClusterOperator", "Infrastructure", "MachineConfigPool", "MachineConfig", "Node", "Pod", "Deployment", "DaemonSet",
 		"StatefulSet", "Job", "Subscription", "InstallPlan", "ClusterServiceVersion", "ClusterExtension", "HostedCluster", "NodePool",
+		"APIService",
 	}, k.name)
 }

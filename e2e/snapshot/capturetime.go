@@ -52,10 +52,9 @@ func newestTime(document []byte) (newest time.Time) {
 // dateCapture gives a capture's own time, and a note on how it was found where that is a guess.
 func dateCapture(s *Snapshot, objects map[Ref]captured, stamps []time.Time) (time.Time, string) {
 	var newest, newestOfVersion time.Time
-	tomorrow := time.Now().Add(24 * time.Hour)
 	for ref, item := range objects {
-		if item.newest.After(tomorrow) {
-			continue // a node whose clock is wrong
+		if item.fromTheFuture() {
+			continue
 		}
 		if item.newest.After(newest) {
 			newest = item.newest

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/watch"
@@ -17,12 +18,13 @@ import (
 const (
 	coverageChanged  = "COVERAGE"
 	stalenessChanged = "STALE"
+	silenceFound     = "SILENCE"
 	logsChanged      = "LOGS"
 )
 
 // Change is one difference between two snapshots. In JSON, that of an object is a watch event.
 type Change struct {
-	// Type is ADDED, MODIFIED or DELETED for an Object. Otherwise it is COVERAGE, STALE or LOGS.
+	// Type is ADDED, MODIFIED or DELETED for an Object. Otherwise it is COVERAGE, STALE, SILENCE or LOGS.
 	Type   string          `json:"type"`
 	Object json.RawMessage `json:"object,omitempty"`
 	// Untyped is true for an object of a kind that Live.WatchKind added.
@@ -32,7 +34,9 @@ type Change struct {
 	Coverage Coverage `json:"coverage,omitempty"`
 	// Stale is why the state is not current, or "" once it is again.
 	Stale string `json:"stale,omitempty"`
-	Logs  []Log  `json:"logs,omitempty"`
+	// Since is the new LastSilence.
+	Since time.Time `json:"since,omitzero"`
+	Logs  []Log     `json:"logs,omitempty"`
 	// Management is true for a change on a hosted cluster's management cluster.
 	Management bool `json:"management,omitempty"`
 }
@@ -59,6 +63,9 @@ func (s *Snapshot) ChangesSince(earlier *Snapshot) ([]Change, error) {
 	if reason := staleReason(s); reason != staleReason(earlier) {
 		changes = append(changes, Change{Type: stalenessChanged, Stale: reason})
 	}
+	if !s.silence.Equal(earlier.silence) {
+		changes = append(changes, Change{Type: silenceFound, Since: s.silence})
+	}
 	if !reflect.DeepEqual(s.logs, earlier.logs) {
 		changes = append(changes, Change{Type: logsChanged, Logs: s.logs})
 	}
@@ -76,7 +83,7 @@ func staleReason(s *Snapshot) string {
 	if s.stale == nil {
 		return ""
 	}
-	return redact.Log(s.stale.Error())
+	return redact.Secrets(s.stale.Error())
 }
 
 func tableChanges(name string, before, after *table) ([]Change, error) {

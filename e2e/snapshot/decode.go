@@ -25,7 +25,7 @@ func (k *kind) decode(data []byte, version string) (Object, error) {
 	if untyped, ok := object.(*unstructured.Unstructured); ok {
 		into = &untyped.Object // items of a built-in kind's list do not state their kind
 	}
-	if err := json.Unmarshal(redact.Bytes(data), into); err != nil {
+	if err := json.Unmarshal(redact.Credentials(data), into); err != nil {
 		return nil, fmt.Errorf("not a valid %s: %w", k.name, err)
 	}
 	object.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{Group: k.group, Version: k.versions[0], Kind: k.name})
@@ -60,8 +60,10 @@ func (k *kind) decode(data []byte, version string) (Object, error) {
 }
 
 // wanted leaves out what the selectors do, for captures and for releases that predate the labels.
-func wanted(object Object) bool {
+func (k *kind) wanted(object Object) bool {
 	switch o := object.(type) {
+	case *unstructured.Unstructured:
+		return k.keep == nil || k.keep(o)
 	case *corev1.ConfigMap: // the others can hold anything
 		return (o.Namespace == platform.GatesNamespace && o.Name == platform.GatesName) || (o.Namespace == platform.AcksNamespace && o.Name == platform.AcksName)
 	case *apiserverv1.APIRequestCount:

@@ -20,7 +20,7 @@ const (
 	firstRetry = 100 * time.Millisecond
 	lastRetry  = 5 * time.Second
 	// An API that a release or an operator adds is noticed within this time.
-	recheckUnreadable = 30 * time.Second
+	recheckUnreadable = 45 * time.Second
 	// The API server sends a bookmark every minute, so a watch that is silent for longer is dead.
 	silenceLimit = 90 * time.Second
 )
@@ -36,6 +36,8 @@ type follower struct {
 	resourceVersion string // "" means that a list is needed
 	lastHealthy     time.Time
 	sawOutage       bool
+	// sawBookmark is false on the oldest servers, whose quiet watches are all silent.
+	sawBookmark bool
 }
 
 func (f *follower) run(ctx context.Context) {
@@ -123,7 +125,10 @@ func (f *follower) watch(ctx context.Context, publish func()) error {
 	if publish != nil {
 		publish()
 	}
-	f.live.update(f.kind, func(state *liveKind) { state.trouble, state.watches, state.end = nil, state.watches+1, cancel })
+	f.live.update(f.kind, func(state *liveKind) {
+		state.trouble, state.version, state.end = nil, f.version, cancel
+		state.watches++
+	})
 	f.lastHealthy = time.Now()
 	for events := json.NewDecoder(body); ; silence.Reset(silenceLimit) {
 		err := f.applyNext(events)
@@ -137,6 +142,9 @@ func (f *follower) watch(ctx context.Context, publish func()) error {
 			return nil
 		case err != nil:
 			f.resourceVersion = ""
+			if errors.Is(context.Cause(ctx), errSilent) && f.sawBookmark && !f.kind.optional {
+				f.live.noteSilence(time.Now().Add(-silenceLimit))
+			}
 			if ctx.Err() != nil {
 				return context.Cause(ctx)
 			}
@@ -153,6 +161,8 @@ func (f *follower) applyNext(events *json.Decoder) error {
 	if err := events.Decode(&event); err != nil {
 		return err
 	}
+	f.live.noteSign()
+	f.sawBookmark = f.sawBookmark || event.Type == watch.Bookmark
 	if event.Type == watch.Error {
 		return statusError(http.StatusInternalServerError, f.kind, event.Object)
 	}
@@ -162,7 +172,7 @@ func (f *follower) applyNext(events *json.Decoder) error {
 	}
 	f.resourceVersion = object.GetResourceVersion()
 	if event.Type != watch.Bookmark {
-		f.live.apply(f.kind, object, event.Type != watch.Deleted && wanted(object))
+		f.live.apply(f.kind, object, event.Type != watch.Deleted && f.kind.wanted(object))
 	}
 	return nil
 }

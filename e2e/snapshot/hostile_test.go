@@ -38,13 +38,21 @@ func TestBombsAreRefused(t *testing.T) {
 	}
 	for want, bombs := range map[string][]string{
 		"more than 200 times its size": {packed.String(), zipped.String()},
-		"excessive aliasing":           {aliases},
+		"excessive aliasing":           {aliases, "apiVersion: v1\na: &a " + strings.Repeat("x", 100_000) + "\nb: [" + strings.Repeat("*a, ", 15_000) + "]"},
 		"exceeded max depth":           {"apiVersion: v1\nkind: " + strings.Repeat("[", 100_000)},
 	} {
 		for _, bomb := range bombs {
 			g.Expect(ReadCapture(t.Context(), strings.NewReader(bomb), "-")).Error().To(MatchError(ContainSubstring(want)))
 		}
 	}
+}
+
+func TestALargeCaptureLeavesNoRoomForABomb(t *testing.T) {
+	g, dir := NewWithT(t), t.TempDir()
+	g.Expect(os.WriteFile(filepath.Join(dir, "a.txt"), bytes.Repeat([]byte("some prose\n"), 200_000), 0o600)).To(Succeed())
+	g.Expect(os.WriteFile(filepath.Join(dir, "b.yaml.gz"), []byte(gzipped(strings.Repeat(" ", 40<<20))), 0o600)).To(Succeed())
+
+	g.Expect(ReadCapture(t.Context(), nil, dir)).Error().To(MatchError(ContainSubstring("more than 200 times its size")))
 }
 
 func TestLinksAndDotsAreRefusedByName(t *testing.T) {

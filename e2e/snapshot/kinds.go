@@ -20,6 +20,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	apiregistrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
 
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
@@ -38,7 +40,9 @@ type kind struct {
 	optional bool
 	// onDemand kinds are read from captures and by WithGates, and never watched.
 	onDemand bool
-	goType   reflect.Type
+	// keep narrows an untyped kind, or is nil.
+	keep   func(*unstructured.Unstructured) bool
+	goType reflect.Type
 }
 
 func define[T any](group, resource string, versions ...string) *kind {
@@ -117,6 +121,7 @@ var knownKinds = sync.OnceValue(func() []*kind {
 		define[admissionv1.ValidatingWebhookConfiguration](admission, "validatingwebhookconfigurations", "v1", "v1beta1"),
 		define[admissionv1.MutatingWebhookConfiguration](admission, "mutatingwebhookconfigurations", "v1", "v1beta1"),
 		define[certificatesv1.CertificateSigningRequest]("certificates.k8s.io", "certificatesigningrequests", "v1", "v1beta1"),
+		define[apiregistrationv1.APIService]("apiregistration.k8s.io", "apiservices", "v1"),
 		define[olmv1alpha1.Subscription](olm, "subscriptions", "v1alpha1"),
 		define[olmv1alpha1.InstallPlan](olm, "installplans", "v1alpha1"),
 		define[olmv1alpha1.ClusterServiceVersion](olm, "clusterserviceversions", "v1alpha1").selecting("!"+olmv1alpha1.CopiedLabelKey, ""),

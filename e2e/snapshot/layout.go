@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hopcheck/hopcheck/e2e/internal/archive"
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
@@ -24,6 +25,7 @@ var (
 	insightsFlat   = regexp.MustCompile(`(?:^|/)config/(clusteroperator|node|machineconfigpools|machineconfigs|persistentvolumes|containerruntimeconfigs|\w+webhookconfigurations)/[^/]+\.json$`)
 	insightsNested = regexp.MustCompile(`(?:^|/)(?:config/(pod|pdbs|machines)|(machinesets))/[^/]+/[^/]+\.json$`)
 	bundleResource = regexp.MustCompile(`(?:^|/)cluster-resources/([a-z-]+)(?:/[^/]+)?\.json$`)
+	completeList   = regexp.MustCompile(`(?:^|/)(?:namespaces/([^/]+)/[^/]+/[^/.]+\.yaml|cluster-resources/[a-z-]+(?:/([^/]+))?\.json)$`)
 )
 
 // kindAt gives the kind that a file's path promises, or nil. Foreign is true when it promises
@@ -46,6 +48,39 @@ func kindAt(name string) (k *kind, foreign bool) {
 		}
 	}
 	return nil, false
+}
+
+// layout is the tool whose folders a file lies in.
+type layout int
+
+const (
+	insightsLayout layout = iota
+	otherLayout
+)
+
+// rootOf gives the folder that a tool wrote a file into, or else the file itself.
+func rootOf(name string) (string, layout) {
+	plain := archive.Uncompressed(name)
+	for _, pattern := range []*regexp.Regexp{inspectPod, inspectResource, bundleResource} {
+		if place := pattern.FindStringIndex(plain); place != nil {
+			return name[:place[0]], otherLayout
+		}
+	}
+	for _, pattern := range []*regexp.Regexp{insightsSingle, insightsFlat, insightsNested} {
+		if place := pattern.FindStringIndex(plain); place != nil {
+			return name[:place[0]], insightsLayout
+		}
+	}
+	return name, otherLayout
+}
+
+// listedAt reports whether a file's path promises every object of its kind, in a namespace or in none.
+func listedAt(name string) (namespace string, listsAll bool) {
+	match := completeList.FindStringSubmatch(archive.Uncompressed(name))
+	if match == nil {
+		return "", false
+	}
+	return match[1] + match[2], true
 }
 
 // kindCalled finds a kind by its plural, its singular or a short name.

@@ -95,7 +95,7 @@ func (s *Snapshot) Version() *configv1.ClusterVersion {
 // some operators label workers as control plane.
 func (s *Snapshot) Hosted() bool {
 	infrastructure := Get[*configv1.Infrastructure](s, "", platform.ConfigName)
-	return infrastructure != nil && infrastructure.Status.ControlPlaneTopology == configv1.ExternalTopologyMode
+	return s.management != nil || (infrastructure != nil && infrastructure.Status.ControlPlaneTopology == configv1.ExternalTopologyMode)
 }
 
 // Simulated reports whether the cluster's OpenShift is hopcheck's simulator.

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/client-go/rest"
@@ -16,6 +18,8 @@ var errNotListed = errors.New("the first list has not come back")
 // Live follows a cluster and hands out snapshots of it. It only reads.
 type Live struct {
 	api *api
+	// sign is the last time that any watch showed life.
+	sign atomic.Pointer[time.Time]
 
 	mutex   sync.Mutex
 	kinds   []*kind
@@ -23,6 +27,7 @@ type Live struct {
 	latest  *Snapshot // nil after a change
 	changed chan struct{}
 	logs    []Log
+	silence time.Time
 	// management is set for a hosted cluster.
 	management *Live
 }
@@ -32,6 +37,8 @@ type liveKind struct {
 	objects  map[Ref]Object
 	table    *table // nil after a change
 	trouble  error
+	// version is the API version in which the kind is watched.
+	version string
 	// watches counts those that have been opened, and end ends the last.
 	watches int
 	end     context.CancelCauseFunc
@@ -59,11 +66,13 @@ func watchKinds(ctx context.Context, config *rest.Config, kinds []*kind) (*Live,
 		return nil, err
 	}
 	live := &Live{api: client, state: map[*kind]*liveKind{}, changed: make(chan struct{})}
+	live.noteSign()
 	live.mutex.Lock()
 	defer live.mutex.Unlock()
 	for _, k := range kinds {
 		live.follow(ctx, k)
 	}
+	go live.checkPulse(ctx)
 	return live, nil
 }
 
@@ -85,7 +94,7 @@ func (l *Live) Snapshot() *Snapshot {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	if l.latest == nil {
-		l.latest = &Snapshot{tables: map[string]*table{}, links: &links{}, logs: l.logs, origin: fromCluster}
+		l.latest = &Snapshot{tables: map[string]*table{}, links: &links{}, logs: l.logs, silence: l.silence, origin: fromCluster}
 		for _, k := range l.kinds {
 			state := l.state[k]
 			l.latest.tables[k.name] = state.currentTable()
@@ -104,6 +113,11 @@ func (l *Live) update(k *kind, change func(*liveKind)) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	change(l.state[k])
+	l.announceChange()
+}
+
+// announceChange needs the mutex held.
+func (l *Live) announceChange() {
 	l.latest = nil
 	close(l.changed)
 	l.changed = make(chan struct{})

@@ -51,7 +51,7 @@ func readLog(pod Ref, container string, content io.Reader) (Log, error) {
 			return log, err
 		}
 		if tellingLine.Match(line) {
-			log.Lines = append(log.Lines[max(len(log.Lines)+1-logLinesKept, 0):], redact.Log(string(line)))
+			log.Lines = append(log.Lines[max(len(log.Lines)+1-logLinesKept, 0):], redact.Secrets(string(line)))
 		}
 	}
 }

@@ -17,7 +17,14 @@ const managementFolder = "hopcheck-management"
 // WatchManagement adds to a hosted cluster's snapshots its HostedCluster, its NodePools and its
 // control plane's workloads, from the management cluster. It reads only their two namespaces.
 func (l *Live) WatchManagement(ctx context.Context, config *rest.Config, namespace, name string) error {
-	var kinds []*kind
+	management, err := watchKinds(ctx, config, managementKinds(namespace, name))
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.management = management
+	return err
+}
+
+func managementKinds(namespace, name string) (kinds []*kind) {
 	for _, known := range knownKinds() {
 		k := *known
 		switch {
@@ -30,11 +37,7 @@ func (l *Live) WatchManagement(ctx context.Context, config *rest.Config, namespa
 		}
 		kinds = append(kinds, &k)
 	}
-	management, err := watchKinds(ctx, config, kinds)
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	l.management = management
-	return err
+	return kinds
 }
 
 // WithManagement gives a hosted cluster's snapshot with that of its management cluster beside it.

@@ -1,15 +1,25 @@
 package snapshot
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/json"
 
+	"github.com/hopcheck/hopcheck/internal/platform"
 	"github.com/hopcheck/hopcheck/internal/redact"
 )
 
-// masked gives an object or a list as plain JSON values, without the secrets that it may hold.
+var (
+	// Tools copy whole objects into annotations, with their environments. A single word holds no such copy.
+	plainAnnotation = regexp.MustCompile(`^[\w./:,@+-]{0,256}$`)
+	// judgedAnnotation matches those that a judgement reads, and that are more than a word.
+	judgedAnnotation = regexp.MustCompile(`^(machineconfiguration\.openshift\.io/(reason|ostree-.*)|olm\.properties|operatorframework\.io/properties)$`)
+)
+
+// masked gives an object or a list as plain JSON values, as it may be stored. Whatever can hold a
+// secret of any shape, and is read by no judgement, is left out.
 func masked(value any) (map[string]any, error) {
 	data, err := json.Marshal(value)
 	if err != nil {
@@ -23,19 +33,17 @@ func masked(value any) (map[string]any, error) {
 	return tree, nil
 }
 
-// maskValues works on plain JSON, since containers sit at many places in many kinds.
+// maskValues works on plain JSON, since containers sit at many places in many kinds. Key is the value's own.
 func maskValues(key string, value any) any {
 	switch v := value.(type) {
 	case map[string]any:
-		name, _ := v["name"].(string)
-		harmless := strings.HasSuffix(strings.ToUpper(name), "_PROXY") || strings.HasSuffix(name, "_VERSION")
-		if _, literal := v["value"]; literal && (key == "httpHeaders" || (key == "env" && !harmless)) {
-			v["value"] = redact.Mask
-		}
+		dropCommand(v)
+		maskVariable(key, v)
 		for inner, item := range v {
-			v[inner] = maskValues(inner, item)
-			if _, isText := item.(string); isText && !strings.Contains(strings.ToLower(key), "label") && redact.IsSecretName(inner) {
-				v[inner] = redact.Mask
+			if text, isText := item.(string); isText {
+				v[inner] = maskField(key, inner, text)
+			} else {
+				v[inner] = maskValues(inner, item)
 			}
 		}
 	case []any:
@@ -47,7 +55,51 @@ func maskValues(key string, value any) any {
 			v[i] = maskValues(key, v[i])
 		}
 	case string:
-		return redact.Log(v)
+		return redact.Secrets(v)
 	}
 	return value
+}
+
+// dropCommand keeps only the one by which a diagnosis knows OLM's unpack Jobs.
+func dropCommand(container map[string]any) {
+	listed, _ := container["command"].([]any)
+	var command []string
+	for _, word := range listed {
+		text, _ := word.(string)
+		command = append(command, text)
+	}
+	if !platform.UnpacksBundle(command) {
+		delete(container, "command")
+	}
+	delete(container, "args")
+}
+
+// maskVariable masks an entry of a list of environment variables or HTTP headers.
+func maskVariable(list string, entry map[string]any) {
+	name, _ := entry["name"].(string)
+	value, literal := entry["value"].(string)
+	switch {
+	case !literal:
+	case list == "env" && isProxy(name):
+		entry["value"] = redact.Address(value)
+	case list == "env" && strings.HasSuffix(name, "_VERSION"):
+	case list == "env" || list == "httpHeaders" || redact.IsSecretName(name):
+		entry["value"] = redact.Mask
+	}
+}
+
+func isProxy(name string) bool { return strings.HasSuffix(strings.ToLower(name), "proxy") }
+
+func maskField(parent, key, text string) string {
+	switch {
+	case strings.Contains(strings.ToLower(parent), "label") || strings.HasSuffix(strings.ToLower(parent), "selector"):
+		return text // pods and nodes are matched by these
+	case redact.IsSecretName(key):
+		return redact.Mask
+	case parent == "annotations" && !plainAnnotation.MatchString(text) && !judgedAnnotation.MatchString(key):
+		return redact.Mask
+	case isProxy(key):
+		return redact.Address(text)
+	}
+	return redact.Secrets(text)
 }

@@ -118,7 +118,7 @@ func SaveLog(dir string, pod Ref, container string, previous bool, log []byte) e
 	if previous {
 		name = "previous.log"
 	}
-	return writeFile(filepath.Join(dir, "namespaces", pod.Namespace, "pods", pod.Name, container, container, "logs", name), []byte(redact.Log(string(log))))
+	return writeFile(filepath.Join(dir, "namespaces", pod.Namespace, "pods", pod.Name, container, container, "logs", name), []byte(redact.Secrets(string(log))))
 }
 
 func writeFile(name string, data []byte) error {

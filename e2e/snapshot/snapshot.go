@@ -71,16 +71,18 @@ const (
 
 // Snapshot is a cluster at an instant.
 type Snapshot struct {
-	at     time.Time
-	tables map[string]*table
-	stale  error
-	links  *links
-	logs   []Log
-	origin origin
+	at      time.Time
+	tables  map[string]*table
+	stale   error
+	silence time.Time
+	links   *links
+	logs    []Log
+	origin  origin
 	// management is set for a hosted cluster whose management cluster was read too.
 	management *Snapshot
 
 	// Only captures have these.
+	captured time.Time
 	damage   []Damage
 	notes    []string
 	question json.RawMessage

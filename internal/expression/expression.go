@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/ext"
+	"github.com/google/cel-go/interpreter"
 )
 
 // costLimit is the API server's own for one validation rule.
@@ -19,7 +20,10 @@ var environment = sync.OnceValues(func() (*cel.Env, error) {
 		ext.Strings(), cel.OptionalTypes(), cel.CrossTypeNumericComparisons(true))
 })
 
-func compile(text string) (cel.Program, error) {
+// ErrTooCostly says that an expression is neither true nor false, because it could not be worked out.
+var ErrTooCostly = errors.New("it exceeds CEL's cost limit of 1,000,000; simplify it, such as by taking loops out of loops")
+
+func parse(text string) (*cel.Ast, error) {
 	env, err := environment()
 	if err != nil {
 		return nil, err
@@ -31,6 +35,15 @@ func compile(text string) (cel.Program, error) {
 	}
 	if result := tree.OutputType(); !result.IsExactType(cel.BoolType) && !result.IsExactType(cel.DynType) {
 		return nil, fmt.Errorf("it gives a %s, not true or false", result)
+	}
+	return tree, nil
+}
+
+func compile(text string) (cel.Program, error) {
+	env, _ := environment() // parse reports its error
+	tree, err := parse(text)
+	if err != nil {
+		return nil, err
 	}
 	return env.Program(tree, cel.CostLimit(costLimit))
 }
@@ -48,7 +61,10 @@ func Holds(text string, self map[string]any, version string) error {
 		return err
 	}
 	result, _, err := program.Eval(map[string]any{"self": self, "version": version})
+	cancelled, _ := errors.AsType[interpreter.EvalCancelledError](err)
 	switch {
+	case cancelled.Cause == interpreter.CostLimitExceeded:
+		return ErrTooCostly
 	case err != nil:
 		return err
 	case result.Value() != true:

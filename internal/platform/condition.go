@@ -12,6 +12,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	apiregistrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
 
 	"github.com/hopcheck/hopcheck/internal/redact"
 )
@@ -102,6 +103,13 @@ func DeploymentCondition(deployment *appsv1.Deployment, name string) Condition {
 // ReplicaSetCondition finds a condition of a ReplicaSet.
 func ReplicaSetCondition(set *appsv1.ReplicaSet, name string) Condition {
 	return find(set.Status.Conditions, name, func(c *appsv1.ReplicaSetCondition) Condition {
+		return Condition{string(c.Type), string(c.Status), c.Reason, c.Message, c.LastTransitionTime.Time}
+	})
+}
+
+// APIServiceCondition finds a condition of an APIService.
+func APIServiceCondition(api *apiregistrationv1.APIService, name string) Condition {
+	return find(api.Status.Conditions, name, func(c *apiregistrationv1.APIServiceCondition) Condition {
 		return Condition{string(c.Type), string(c.Status), c.Reason, c.Message, c.LastTransitionTime.Time}
 	})
 }

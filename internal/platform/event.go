@@ -18,3 +18,9 @@ func LastSeen(event *corev1.Event) time.Time {
 	}
 	return event.CreationTimestamp.Time
 }
+
+// The kubelet announces each boot but its first with a Warning of this reason, whose message ends in the boot's ID.
+const (
+	RebootedReason = "Rebooted"
+	BootIDPrefix   = "boot id: "
+)

@@ -87,8 +87,8 @@ func Draining(node *corev1.Node) bool {
 // Unavailable reports whether the node uses up one of its pool's maxUnavailable.
 func Unavailable(node *corev1.Node) bool {
 	config := ConfigOf(node)
-	return !NodeReady(node) || node.Spec.Unschedulable || NodeCondition(node, "DiskPressure").True() ||
-		config.Updating() || config.Failed()
+	impaired := NodeCondition(node, "DiskPressure").True() || NodeCondition(node, "NetworkUnavailable").True()
+	return !NodeReady(node) || node.Spec.Unschedulable || impaired || config.Updating() || config.Failed()
 }
 
 // IsMaster reports whether the node carries a control-plane role.

@@ -1,61 +1,11 @@
-// Package redact makes text from a cluster safe to store and to print.
+// Package redact makes text from a cluster safe to store and to print. All output passes
+// through Text or JSON, and both mask by Secrets.
 package redact
 
 import (
-	"bytes"
-	"regexp"
 	"strings"
 	"unicode"
 )
-
-// Mask stands in for a secret.
-const Mask = "xxxxx"
-
-// No pattern crosses a quote or a backslash, so JSON stays JSON.
-var (
-	urlPassword = regexp.MustCompile(`(://[^\s:/@"\\]*:)[^\s"\\/]+@`)
-	// Proxy settings are often written without a scheme.
-	proxyPassword = regexp.MustCompile(`((?:_proxy|_PROXY)=[^\s:/@"\\]*:)[^\s"\\/]+@`)
-	oauthToken    = regexp.MustCompile(`(sha256~)[\w-]{20,}`)
-	webToken      = regexp.MustCompile(`()eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*`)
-	bearer        = regexp.MustCompile(`(Bearer )[\w.~+/=-]{12,}`)
-	assignment    = regexp.MustCompile(`(?i)((?:password|passwd|token|secret|api[_-]?key|access[_-]?key|key-data|"auth)(?: = |=|\\*": ?\\*"|: (?:\\*")?)|--(?:[a-z-]+-)?(?:password|token) )[^\s"\\&,]+`)
-	secretName    = regexp.MustCompile(`(?i)(password|passwd|token|api[_-]?key|access[_-]?key|client[_-]?secret)$`)
-)
-
-// Bytes masks passwords in URLs and tokens of known shapes. It returns data itself if there are none.
-func Bytes(data []byte) []byte {
-	for _, secret := range []struct {
-		marker  string
-		pattern *regexp.Regexp
-		suffix  string
-	}{
-		{"://", urlPassword, "@"},
-		{"_proxy=", proxyPassword, "@"},
-		{"_PROXY=", proxyPassword, "@"},
-		{"sha256~", oauthToken, ""},
-		{"eyJ", webToken, ""},
-		{"Bearer ", bearer, ""},
-	} {
-		if bytes.Contains(data, []byte(secret.marker)) && secret.pattern.Match(data) {
-			data = secret.pattern.ReplaceAll(data, []byte("${1}"+Mask+secret.suffix))
-		}
-	}
-	return data
-}
-
-// Log masks what Bytes does, and also values that are labelled as secrets. It suits logs and
-// command lines, where losing a harmless value costs little.
-func Log(text string) string {
-	// Most strings in an object are plain names, in which no pattern can match.
-	if !strings.ContainsAny(text, "=: ~.") {
-		return text
-	}
-	return string(assignment.ReplaceAll(Bytes([]byte(text)), []byte("${1}"+Mask)))
-}
-
-// IsSecretName reports whether a flag or a key is named as if its value were a secret.
-func IsSecretName(name string) bool { return secretName.MatchString(name) }
 
 // Text masks secrets and replaces what could drive a terminal or break XML. Newlines and tabs stay.
 func Text(text string) string {
@@ -69,7 +19,7 @@ func Text(text string) string {
 			return unicode.ReplacementChar
 		}
 		return r
-	}, string(Bytes([]byte(text))))
+	}, Secrets(text))
 }
 
 // Line is Text on one line, cut in the middle to about limit characters. The platform wraps

@@ -1,7 +1,6 @@
 package redact
 
 import (
-	"encoding/json"
 	"strings"
 	"testing"
 
@@ -15,18 +14,40 @@ func TestSecretsAreMasked(t *testing.T) {
 		"HTTPS_PROXY=bob:hunter2@proxy:3128":         "HTTPS_PROXY=bob:xxxxx@proxy:3128",
 		"token sha256~" + strings.Repeat("a", 43):    "token sha256~xxxxx",
 		"eyJhbGciOiJSUzI1.eyJpc3MiOiJrdWJl.c2ln end": "xxxxx end",
-		"docker://quay.io:443/a@sha256:abc":          "docker://quay.io:443/a@sha256:abc",
+		"bob:hunter2@proxy":                          "bob:xxxxx@proxy",
+		`via http://CORP\bob:hunter2@proxy`:          `via http://CORP\bob:xxxxx@proxy`,
+		"http://bob:hun/ter2@squid:3128/":            "http://bob:xxxxx@squid:3128/",
+		"docker://bob:hunter2@quay.io/a@sha256:abc":  "docker://bob:xxxxx@quay.io/a@sha256:abc",
+		"Authorization: Basic Ym9iOmh1bnRlcjI=":      "Authorization: Basic xxxxx",
+		"login with password=hun,ter2 failed":        "login with password=xxxxx failed",
+		"bad token: hunter2":                         "bad token: xxxxx",
+		"AWS_SECRET_ACCESS_KEY=hun/ter2":             "AWS_SECRET_ACCESS_KEY=xxxxx",
+		"--secret-key=a --cookie-secret b -v":        "--secret-key=xxxxx --cookie-secret xxxxx -v",
+		"redis --requirepass 'hun ter2'":             "redis --requirepass 'xxxxx'",
+		`{"token": "a b", "auth":"c"}`:               `{"token": "xxxxx", "auth":"xxxxx"}`,
+		`{\"password\":\"hunter2\"}`:                 `{\"password\":\"xxxxx\"}`,
+		"-----BEGIN EC PRIVATE KEY-----\nabc":        "-----BEGIN EC PRIVATE KEY-----xxxxx",
 	} {
 		NewWithT(t).Expect(Text(text)).To(Equal(want))
+		NewWithT(t).Expect(Text(want)).To(Equal(want))
 	}
-	NewWithT(t).Expect(Log(`--db-password=hunter2 {"token": "abc"}`)).To(Equal(`--db-password=xxxxx {"token": "xxxxx"}`))
+}
+
+func TestWhatADiagnosisNeedsIsLeft(t *testing.T) {
+	for _, text := range []string{
+		"docker://quay.io:443/a@sha256:abc", "ubi:9@sha256:abc", "https://api:6443/apis/user.openshift.io/v1/users/bob@example.com",
+		`secret "pull-secret" not found`, "Secret/openshift-config/pull-secret: pod a needs it", "open /run/secrets/token: no such file",
+		"failed to get token: connection refused", "--token-file /etc/token", "--use-token --verbose", "git@example.com:a/b", "bypass=true",
+	} {
+		NewWithT(t).Expect(Text(text)).To(Equal(text))
+	}
 }
 
 func TestMaskingKeepsJSONValid(t *testing.T) {
-	masked := Bytes([]byte(`{"a":"http://host:80","b":"me@example.com","c":"\"http://u:p@h\""}`))
-	var fields map[string]string
-	NewWithT(t).Expect(json.Unmarshal(masked, &fields)).To(Succeed())
-	NewWithT(t).Expect(fields).To(Equal(map[string]string{"a": "http://host:80", "b": "me@example.com", "c": `"http://u:xxxxx@h"`}))
+	document := []byte(`{"a":"http://host:80","b":"me@example.com","c":"\"http://C\\u:p@h\"","d":"password=\u0070"}`)
+	g := NewWithT(t)
+	g.Expect(Credentials(document)).To(MatchJSON(`{"a":"http://host:80","b":"me@example.com","c":"\"http://C\\u:xxxxx@h\"","d":"password=p"}`))
+	g.Expect(JSON(document)).To(MatchJSON(`{"a":"http://host:80","b":"me@example.com","c":"\"http://C\\u:xxxxx@h\"","d":"password=xxxxx"}`))
 }
 
 func TestTextCannotDriveATerminal(t *testing.T) {

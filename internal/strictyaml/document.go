@@ -18,6 +18,7 @@ import (
 
 	"github.com/hopcheck/hopcheck/internal/redact"
 	"github.com/hopcheck/hopcheck/internal/textfile"
+	"github.com/hopcheck/hopcheck/internal/yamlalias"
 )
 
 var syntaxError = regexp.MustCompile(`^yaml: (?:line (\d+): )?(.*)`)
@@ -65,6 +66,9 @@ func (d *Document) parse(data []byte) *yaml.Node {
 			d.problems = append(d.problems, describeSyntax(err, data))
 			return nil
 		case len(document.Content) == 0 || document.Content[0].ShortTag() == "!!null":
+		case yamlalias.Check(&document, len(data)) != nil:
+			d.fail(document.Content[0], "", "%v", yamlalias.ErrExcessive)
+			return nil
 		case root != nil:
 			d.fail(document.Content[0], "", "a second YAML document begins here; give each its own file")
 			return nil

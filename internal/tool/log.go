@@ -47,7 +47,7 @@ func (l *Log) mask(text string) string {
 			text = strings.ReplaceAll(text, secret, redact.Mask)
 		}
 	}
-	return redact.Text(redact.Log(text))
+	return redact.Text(text)
 }
 
 // Print adds a line. A log that cannot be written must not stop a create or a destroy, so it fails in silence.

@@ -108,7 +108,7 @@ func explained(err error, log *tool.Log) error {
 	if failed == nil {
 		return err
 	}
-	output := redact.Log(string(failed.Output))
+	output := redact.Secrets(string(failed.Output))
 	log.Print(output)
 	return fmt.Errorf("%w: %s", err, redact.Line(output[max(len(output)-600, 0):], 600))
 }

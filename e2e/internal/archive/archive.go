@@ -6,7 +6,6 @@ import (
 	"archive/zip"
 	"bufio"
 	"bytes"
-	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
@@ -14,10 +13,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"strings"
-
-	"github.com/ulikunitz/xz"
 )
 
 const (
@@ -26,13 +22,13 @@ const (
 	// A zip file cannot be read as a stream, so one inside another archive is held in memory.
 	innerZipLimit = 512 << 20
 	tarMagicAt    = 257
+	tarBlock      = 512
 )
 
 var (
-	archiveName = regexp.MustCompile(`\.(tar|tgz|txz|zip|tar\.gz|tar\.xz)$`)
-	errTooMany  = fmt.Errorf("more than %d files; give only the must-gather's own folder", fileLimit)
-	errLink     = errors.New("it is a link, and links are not followed; put what it leads to in its place, as `cp -rL` does")
-	errClimbs   = errors.New("its name leads out of the archive; pack the folder again from its parent")
+	errTooMany = fmt.Errorf("more than %d files; give only the must-gather's own folder", fileLimit)
+	errLink    = errors.New("it is a link, and links are not followed; put what it leads to in its place, as `cp -rL` does")
+	errClimbs  = errors.New("its name leads out of the archive; pack the folder again from its parent")
 )
 
 // Visitor receives the files.
@@ -44,9 +40,10 @@ type Visitor struct {
 	// Failed is told of each file that could not be read.
 	Failed func(name string, given bool, err error)
 
-	files            int
-	packed, unpacked int64
-	exploded         bool
+	files int
+	// reread counts the packed bytes that are read again from memory.
+	packed, unpacked, reread int64
+	exploded                 bool
 }
 
 // Path visits a file, an archive or a folder.
@@ -101,7 +98,7 @@ func (v *Visitor) wanted(name string) bool {
 	if strings.HasPrefix(path.Base(name), "._") {
 		return false
 	}
-	return archiveName.MatchString(name) || v.Wants(strings.TrimSuffix(name, ".gz"))
+	return archiveName.MatchString(name) || v.Wants(Uncompressed(name))
 }
 
 // admit names an archive's entry, and says whether to read it.
@@ -126,13 +123,7 @@ func (v *Visitor) diskFile(name string, given bool) {
 		return
 	}
 	defer file.Close()
-	if info, err := file.Stat(); err == nil && !info.Mode().IsRegular() {
-		v.visit(name, given, meter{file, v, &v.packed}, 0)
-		return
-	} else if err == nil {
-		v.packed += info.Size()
-	}
-	v.visit(filepath.ToSlash(name), given, file, 0)
+	v.visit(filepath.ToSlash(name), given, meter{file, v, &v.packed}, 0)
 }
 
 func (v *Visitor) visit(name string, given bool, content io.Reader, depth int) {
@@ -141,47 +132,48 @@ func (v *Visitor) visit(name string, given bool, content io.Reader, depth int) {
 	}
 }
 
-// open goes by a file's first bytes, since names lie: Prow serves gzip under .json.
 func (v *Visitor) open(name string, given bool, content io.Reader, depth int) error {
 	if depth > nestingLimit {
 		return errors.New("archives are nested too deeply; unpack the outer ones")
 	}
 	buffered := bufio.NewReader(content)
-	head, _ := buffered.Peek(tarMagicAt + 5) // a shorter file is no tar
-	var inner io.Reader
-	var err error
+	head, _ := buffered.Peek(tarBlock) // a shorter file is no tar
+	inner, err := decompress(head, buffered)
 	switch {
-	case bytes.HasPrefix(head, []byte{0x1f, 0x8b}):
-		inner, err = gzip.NewReader(buffered)
-	case bytes.HasPrefix(head, []byte("\xfd7zXZ")):
-		inner, err = xz.NewReader(buffered)
-	case bytes.HasPrefix(head, []byte("PK\x03\x04")):
+	case err != nil:
+		return cutShort(err)
+	case inner != nil:
+		return v.open(name, given, v.unpacking(inner), depth+1)
+	case bytes.HasPrefix(head, []byte("PK\x03\x04")), bytes.HasPrefix(head, []byte("PK\x05\x06")): // the second is an empty one
 		return v.zip(name, content, buffered, depth)
 	case len(head) > tarMagicAt && bytes.HasPrefix(head[tarMagicAt:], []byte("ustar")):
 		return v.tar(name, buffered, depth)
-	case archiveName.MatchString(name):
-		return errors.New("not an archive, despite its name; download it again")
-	default:
+	case otherFormat(head) != nil:
+		return otherFormat(head)
+	case !archiveName.MatchString(name):
 		return v.File(name, given, buffered)
+	case bytes.Equal(head, make([]byte, tarBlock)):
+		return v.tar(name, buffered, depth) // an empty one is only its end
 	}
-	if err != nil {
-		return cutShort(err)
-	}
-	return v.open(name, given, v.unpacking(inner), depth+1)
+	return errors.New("not an archive, despite its name; download it again")
 }
 
 func (v *Visitor) tar(name string, content io.Reader, depth int) error {
-	for reader := tar.NewReader(content); ; {
+	var position, entryEnd int64
+	reader := tar.NewReader(meter{content, v, &position})
+	for {
 		header, err := reader.Next()
 		if errors.Is(err, io.EOF) {
-			// The compressor's checksum comes after the last entry.
-			_, err = io.Copy(io.Discard, content)
-			return cutShort(err)
+			return checkEnd(content, position-entryEnd)
 		} else if err != nil {
 			return cutShort(err)
 		}
 		if err := v.count(); err != nil {
 			return err
+		}
+		entryEnd = position
+		if header.Typeflag == tar.TypeReg {
+			entryEnd += header.Size
 		}
 		mode := header.FileInfo().Mode()
 		if header.Typeflag == tar.TypeLink {
@@ -193,8 +185,28 @@ func (v *Visitor) tar(name string, content io.Reader, depth int) error {
 	}
 }
 
+// checkEnd takes how much was read after a tar's last entry. The reader is content with
+// a tar that stops between two entries, but a whole one ends in blocks of zeros.
+func checkEnd(rest io.Reader, trailer int64) error {
+	if trailer < tarBlock {
+		return cutShort(errors.New("it lacks its end"))
+	}
+	// The compressor's checksum comes after the last entry.
+	for buffer := make([]byte, 8*tarBlock); ; {
+		n, err := rest.Read(buffer)
+		switch {
+		case bytes.Contains(buffer[:n], []byte("ustar")):
+			return errors.New("another archive follows its end; give each as its own file")
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return cutShort(err)
+		}
+	}
+}
+
 func (v *Visitor) zip(name string, source, buffered io.Reader, depth int) error {
-	reader, err := openZip(source, buffered)
+	reader, err := v.openZip(source, buffered)
 	if err != nil {
 		return cutShort(err)
 	}
@@ -218,17 +230,18 @@ func (v *Visitor) zip(name string, source, buffered io.Reader, depth int) error 
 	return nil
 }
 
-func openZip(source, buffered io.Reader) (*zip.Reader, error) {
-	if file, ok := source.(*os.File); ok {
+func (v *Visitor) openZip(source, buffered io.Reader) (*zip.Reader, error) {
+	metered, _ := source.(meter)
+	if file, ok := metered.Reader.(*os.File); ok {
 		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
-			return zip.NewReader(file, info.Size())
+			return zip.NewReader(meteredFile{file, &v.packed}, info.Size())
 		}
 	}
-	data, err := io.ReadAll(io.LimitReader(buffered, innerZipLimit))
+	data, err := v.ReadAll(buffered, innerZipLimit)
 	if err != nil {
 		return nil, err
 	}
-	return zip.NewReader(bytes.NewReader(data), int64(len(data)))
+	return zip.NewReader(meteredFile{bytes.NewReader(data), &v.reread}, int64(len(data)))
 }
 
 func cutShort(err error) error {

@@ -1,6 +1,7 @@
 package archive
 
 import (
+	"bytes"
 	"errors"
 	"io"
 )
@@ -9,10 +10,17 @@ const (
 	// Logs pack to about a fiftieth, and a run of one byte to a thousandth or less.
 	expansionLimit = 200
 	expansionSlack = 64 << 20
+	// heldSlack is for one file that is held in memory, where parsing takes many times its size.
+	heldSlack = 16 << 20
+	chunkSize = 1 << 20
 )
 
-// ErrBomb ends the reading of a capture that unpacks to too much.
-var ErrBomb = errors.New("it unpacks to more than 200 times its size, which no capture does; if it is sound, unpack it yourself")
+var (
+	// ErrBomb ends the reading of a capture that unpacks to too much.
+	ErrBomb = errors.New("it unpacks to more than 200 times its size, which no capture does; if it is sound, unpack it yourself")
+	// ErrTooLarge is the error of ReadAll for a file above its limit.
+	ErrTooLarge = errors.New("it is too large to read")
+)
 
 // meter counts the bytes that come from outside, or those that unpacking gives, over all of a capture.
 type meter struct {
@@ -32,8 +40,42 @@ func (m meter) Read(into []byte) (int, error) {
 
 func (v *Visitor) unpacking(content io.Reader) io.Reader { return meter{content, v, &v.unpacked} }
 
+// meteredFile counts what is read of a zip file, which is not read in order.
+type meteredFile struct {
+	io.ReaderAt
+	count *int64
+}
+
+func (m meteredFile) ReadAt(into []byte, offset int64) (int, error) {
+	n, err := m.ReaderAt.ReadAt(into, offset)
+	*m.count += int64(n)
+	return n, err
+}
+
 // Exploded reports whether reading has stopped with ErrBomb.
 func (v *Visitor) Exploded() bool {
 	v.exploded = v.exploded || v.unpacked > expansionSlack+expansionLimit*v.packed
 	return v.exploded
+}
+
+// ReadAll reads one of the visitor's files into memory. It holds that file to the limit on
+// unpacking by itself, since a large capture would otherwise leave room for a bomb.
+func (v *Visitor) ReadAll(content io.Reader, limit int64) ([]byte, error) {
+	var chunks [][]byte
+	packedBefore, size := v.packed+v.reread, int64(0)
+	for {
+		chunk, err := io.ReadAll(io.LimitReader(content, chunkSize))
+		chunks, size = append(chunks, chunk), size+int64(len(chunk))
+		switch {
+		case err != nil:
+			return nil, err
+		case size > limit:
+			return nil, ErrTooLarge
+		case size > heldSlack+expansionLimit*(v.packed+v.reread-packedBefore):
+			v.exploded = true
+			return nil, ErrBomb
+		case len(chunk) < chunkSize:
+			return bytes.Join(chunks, nil), nil
+		}
+	}
 }

@@ -13,16 +13,11 @@ import (
 	"github.com/hopcheck/hopcheck/internal/textfile"
 )
 
-// ErrNotData is the error for output that was meant for people.
-var ErrNotData = errors.New("this is table or `describe` output, which leaves out most of each object; " +
-	"run `oc get clusterversion,clusteroperators,machineconfigpools,nodes -o yaml` instead, or `oc adm must-gather`")
-
 var (
 	topLevelKey = regexp.MustCompile(`^([A-Za-z][\w.-]*):(?:\s|$)`)
 	structure   = regexp.MustCompile(`^(\s|$|#|- |-$|"|[{}\]]|\[\s*($|[{\]"]))`)
 	// What a terminal adds around the output: prompts, `set -x` lines, warnings and Markdown fences.
 	terminalLine = regexp.MustCompile("^(\\+ |Warning: |[WIE]\\d{4} |```)|[$#>%❯➜](\\s|$)")
-	forPeople    = regexp.MustCompile(`(?m)^(NAME(SPACE)? {2,}[A-Z]|Name: {2,}\S|Cluster version is )`)
 	lineNumber   = regexp.MustCompile(`line (\d+)`)
 )
 
@@ -35,8 +30,8 @@ func Documents(data []byte) ([]json.RawMessage, error) {
 	if json.Valid(data) {
 		return []json.RawMessage{bytes.TrimSpace(data)}, nil
 	}
-	if forPeople.Match(data[:min(len(data), 2000)]) && !bytes.Contains(data, []byte("apiVersion")) {
-		return nil, ErrNotData
+	if err := recognize(data); err != nil {
+		return nil, err
 	}
 	var documents []json.RawMessage
 	var firstErr error

@@ -4,10 +4,20 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
+	"strings"
 
+	yamlv3 "go.yaml.in/yaml/v3"
 	"sigs.k8s.io/yaml"
+
+	"github.com/hopcheck/hopcheck/internal/yamlalias"
 )
+
+// anchorNameLimit is how much of an anchor's name is looked for again.
+const anchorNameLimit = 32
+
+var anchorName = regexp.MustCompile(`^[\w-]+`)
 
 // toJSON converts one YAML document. The parser holds dozens of times its input, so a list goes
 // through it an item at a time. Whatever that cannot do, such as aliases between items, is done whole.
@@ -15,10 +25,34 @@ func toJSON(text []byte) (json.RawMessage, error) {
 	if line := outdented(text); line > 0 {
 		return nil, fmt.Errorf("yaml: line %d: it is indented less than the document's first line", line)
 	}
+	if err := checkAliases(text); err != nil {
+		return nil, err
+	}
 	if document, ok := listToJSON(text); ok {
 		return document, nil
 	}
 	return yaml.YAMLToJSON(text)
+}
+
+// checkAliases parses a text a second time only if it may have an alias, which the output of oc never does.
+func checkAliases(text []byte) error {
+	for rest, found := text, true; found; {
+		_, rest, found = bytes.Cut(rest, []byte("&"))
+		name := anchorName.Find(rest[:min(len(rest), anchorNameLimit)])
+		if found && name != nil && !inWord(text[:len(text)-len(rest)-1]) && bytes.Contains(rest, append([]byte("*"), name...)) {
+			var root yamlv3.Node
+			if err := yamlv3.Unmarshal(text, &root); err != nil {
+				return err
+			}
+			return yamlalias.Check(&root, len(text))
+		}
+	}
+	return nil
+}
+
+// inWord reports whether what follows a text goes on with its last word, as in a URL's query.
+func inWord(before []byte) bool {
+	return len(before) > 0 && !strings.ContainsRune(" \t\n[{,:?-", rune(before[len(before)-1]))
 }
 
 // outdented gives the line at which the parser would stop without a word, or 0. A careless paste leaves one.

@@ -2,6 +2,7 @@
 package invariant
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -30,7 +31,39 @@ type Hop struct {
 type Invariant struct {
 	// Name is its key in scenarios and known issues, and Title its JUnit case.
 	Name, Title, Remedy string
-	Judge               func(Hop) Verdict
+	// watches is the kind whose changes it must have seen, or "".
+	watches string
+	judge   func(Hop) Verdict
+}
+
+// Judge passes a hop only for what was seen of it.
+func (i Invariant) Judge(h Hop) Verdict {
+	verdict := i.judge(h)
+	if i.watches == "" {
+		return verdict
+	}
+	return h.Vouch(i.watches, verdict)
+}
+
+// Vouch is the one way to a pass for a check that rests on watching a kind. A finding stands
+// however little was seen, and the lack of one means something only if all was.
+func (h Hop) Vouch(kind string, verdict Verdict) Verdict {
+	if verdict.Skipped != "" || verdict.Fails() {
+		return verdict
+	}
+	resource, gap := snapshot.Resource(kind), rounded(h.Unobserved())
+	incomplete := fmt.Sprintf("incomplete: %v of the hop's %v went unobserved, and left no sign of a breach", gap, rounded(h.Length()))
+	switch {
+	case len(verdict.Findings) > 0 && gap > 0:
+		verdict.Findings[len(verdict.Findings)-1].Message += fmt.Sprintf(" (incomplete: %v went unobserved)", gap)
+	case len(verdict.Findings) > 0:
+	case h.Cluster.Coverage(kind) != snapshot.Complete:
+		return Skip("%s could not be read", resource)
+	case gap > 0:
+		return Skip("%s", incomplete)
+	}
+	verdict.Note = fmt.Sprintf("%s were watched for %v of the hop's %v", resource, rounded(h.Watched()), rounded(h.Length()))
+	return verdict
 }
 
 // TargetKeptTitle is the title of Hop.TargetKept.
@@ -39,16 +72,16 @@ const TargetKeptTitle = "Nobody else changes the target"
 // Invariants lists them all. Each is a pure function of the hop.
 func Invariants() []Invariant {
 	return []Invariant{
-		{"operator-unavailable", "Operators stay available", "read the operator's log for the time of the outage", Hop.unavailable},
-		{"operator-degraded", "Operators do not degrade", "read the operator's log for the time that it was degraded", Hop.degraded},
-		{"operator-slow", "Operators change version in time", "find in the timeline which of its pods it waited for", Hop.slow},
-		{"node-unready", "Nodes go unready only once", "read the node's journal, and look for a second rendered config", Hop.unready},
-		{"nodes-down", "Pools keep within maxUnavailable", "find in the timeline what took the extra node down", Hop.overdrawn},
-		{"container-crashes", "Platform containers do not crash", "read the container's previous log", Hop.crashes},
-		{"repeated-events", "Warnings do not repeat pathologically", "read the log of the controller that sends the event", Hop.warnings},
-		{"target-changed", TargetKeptTitle, "find what else manages this cluster's version", Hop.TargetKept},
-		{"duration", "Hop finishes in time", "find the longest bars in the timeline", Hop.duration},
-		{"critical-alerts", "No critical alert fires", "follow the alert's runbook", Hop.alerts},
+		{"operator-unavailable", "Operators stay available", "read the operator's log for the time of the outage", "ClusterOperator", Hop.unavailable},
+		{"operator-degraded", "Operators do not degrade", "read the operator's log for the time that it was degraded", "ClusterOperator", Hop.degraded},
+		{"operator-slow", "Operators change version in time", "find in the timeline which of its pods it waited for", "ClusterOperator", Hop.slow},
+		{"node-unready", "Nodes go unready only once", "read the node's journal, and look for a second rendered config", "Node", Hop.unready},
+		{"nodes-down", "Pools keep within maxUnavailable", "find in the timeline what took the extra node down", "Node", Hop.overdrawn},
+		{"container-crashes", "Platform containers do not crash", "read the container's previous log", "Pod", Hop.crashes},
+		{"repeated-events", "Warnings do not repeat pathologically", "read the log of the controller that sends the event", "Event", Hop.warnings},
+		{"target-changed", TargetKeptTitle, "find what else manages this cluster's version", "ClusterVersion", Hop.TargetKept},
+		{"duration", "Hop finishes in time", "find the longest bars in the timeline", "", Hop.duration},
+		{"critical-alerts", "No critical alert fires", "follow the alert's runbook", "", Hop.alerts},
 	}
 }
 
@@ -60,17 +93,6 @@ func (h Hop) byEvidence(real, simulated time.Duration) time.Duration {
 	return real
 }
 
-// OneMaster reports whether the API goes down with a single node.
-func OneMaster(cluster *snapshot.Snapshot) bool {
-	masters := 0
-	for _, node := range snapshot.All[*corev1.Node](cluster) {
-		if platform.IsMaster(node) {
-			masters++
-		}
-	}
-	return masters == 1 && !cluster.Hosted()
-}
-
 func (h Hop) spent(kind timeline.Kind, objectKind string) []measure[time.Duration] {
 	return sum(slices.DeleteFunc(h.Of(kind), func(i timeline.Interval) bool { return i.Object.Kind != objectKind }), h.Seen)
 }
@@ -79,7 +101,7 @@ func (h Hop) operatorState(kind timeline.Kind, limit scenario.Limit[time.Duratio
 	switch {
 	case h.Cluster.Version() == nil:
 		return Skip("the cluster has no cluster operators")
-	case OneMaster(h.Cluster) && limit.Flake == nil && limit.Fail == nil:
+	case timeline.OneMaster(h.Cluster) && limit.Flake == nil && limit.Fail == nil:
 		return Skip("with one master, operators go down with it")
 	}
 	return judge(limit, h.byEvidence(0, 15), fail, "was "+string(kind)+" for %v", h.spent(kind, "ClusterOperator"))
@@ -121,9 +143,6 @@ func (h Hop) reboots() map[snapshot.Ref]int {
 }
 
 func (h Hop) unready() Verdict {
-	if !h.Cluster.Coverage("Node").Seen() {
-		return Skip("nodes could not be read")
-	}
 	// A single node's API goes down with it, so only its boots tell.
 	reboots, times, asked := h.reboots(), map[snapshot.Ref]int{}, h.askedReboots()
 	for _, interval := range h.Begun(timeline.Unready) {
@@ -139,7 +158,7 @@ func (h Hop) unready() Verdict {
 		measures = append(measures, m)
 	}
 	fail := 1
-	if OneMaster(h.Cluster) {
+	if timeline.OneMaster(h.Cluster) {
 		fail = 2 // kubelets lose their lease while the only API server restarts
 	}
 	return judge(h.Limits.NodeUnready, 1, fail, "went unready or rebooted %v times", measures)
@@ -186,20 +205,14 @@ func tallies(intervals []timeline.Interval) (measures []measure[int]) {
 }
 
 func (h Hop) crashes() Verdict {
-	if !h.Cluster.Coverage("Pod").Seen() {
-		return Skip("pods could not be read")
-	}
 	fail := 3
-	if OneMaster(h.Cluster) {
+	if timeline.OneMaster(h.Cluster) {
 		fail = never // controllers exit whenever the only API server costs them their lease
 	}
 	return judge(h.Limits.ContainerCrashes, 1, fail, "crashed %v times", tallies(h.Begun(timeline.Crashes)))
 }
 
 func (h Hop) warnings() Verdict {
-	if !h.Cluster.Coverage("Event").Seen() {
-		return Skip("events could not be read")
-	}
 	return judge(h.Limits.RepeatedEvents, 20, never, "got one warning %v times", tallies(h.Begun(timeline.Warnings)))
 }
 
@@ -216,7 +229,7 @@ func (h Hop) duration() Verdict {
 	more := time.Duration(max(len(snapshot.All[*corev1.Node](h.Cluster))-6, 0))
 	limit := h.byEvidence(100*time.Minute+more*platform.ProgressDeadline, 300+more*10)
 	object := snapshot.Ref{Kind: "ClusterVersion", Name: platform.VersionName}
-	took := measure[time.Duration]{object: object, value: h.Length() - h.Unobserved()}
+	took := measure[time.Duration]{object: object, value: h.Length() - h.Stopped()}
 	return judge(h.Limits.Duration, limit, never, "took %v", []measure[time.Duration]{took})
 }
 

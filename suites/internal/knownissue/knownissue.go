@@ -21,6 +21,7 @@ const (
 	MarksCheck      = "node-labels-and-taints"
 	DisruptionCheck = "disruption"
 	RebootsCheck    = "rebooted-once"
+	InventoryCheck  = "platform-intact"
 	GateCheck       = "gate-blocks"
 	// TestCheck is for the tests that users write, and for the built-in regression tests.
 	TestCheck = "test"
@@ -63,7 +64,7 @@ func Load(path string) ([]Issue, error) {
 }
 
 func (k Issue) check(at string, reject func(path, message string)) {
-	checks := []string{SurvivalCheck, AssertionCheck, MarksCheck, DisruptionCheck, RebootsCheck, GateCheck, TestCheck}
+	checks := []string{SurvivalCheck, AssertionCheck, MarksCheck, DisruptionCheck, RebootsCheck, GateCheck, InventoryCheck, TestCheck}
 	for _, known := range invariant.Invariants() {
 		checks = append(checks, known.Name)
 	}

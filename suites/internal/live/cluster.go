@@ -20,7 +20,6 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/apicall"
-	"github.com/hopcheck/hopcheck/internal/usage"
 	"github.com/hopcheck/hopcheck/suites/internal/attach"
 	"github.com/hopcheck/hopcheck/suites/internal/claim"
 	"github.com/hopcheck/hopcheck/suites/internal/runner"
@@ -145,17 +144,6 @@ func (c *Cluster) Claim(ctx context.Context, identity string) ([]string, error) 
 	}
 	c.lease = lease
 	return nil, err
-}
-
-func (c *Cluster) watchOperands() error {
-	for _, operator := range c.options.Scenario.Operators {
-		for _, operand := range operator.WithDefaults().Converged {
-			if err := c.WatchKind(c.Context, operand.APIVersion, operand.Kind); err != nil {
-				return usage.Mark(err)
-			}
-		}
-	}
-	return nil
 }
 
 // Observe implements runner.Cluster.

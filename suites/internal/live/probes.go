@@ -7,7 +7,6 @@ import (
 	"maps"
 	"time"
 
-	"github.com/hopcheck/hopcheck/suites/internal/invariant"
 	"github.com/hopcheck/hopcheck/suites/internal/probe"
 	"github.com/hopcheck/hopcheck/suites/internal/runner"
 	"github.com/hopcheck/hopcheck/suites/internal/timeline"
@@ -26,7 +25,7 @@ func (p probes) Start(ctx context.Context, _ int) map[string]runner.Sampling {
 			return p.answering(ctx, probe.URLBackend(own.Name, own.URL, own.Insecure))
 		})
 	}
-	if invariant.OneMaster(p.Snapshot()) {
+	if timeline.OneMaster(p.Snapshot()) {
 		p.excuse(timeline.API, "the cluster has one API server")
 	}
 	if p.Workloads.Replicas == 1 {

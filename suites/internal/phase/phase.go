@@ -178,7 +178,7 @@ func (r *Run) FailAbout(object snapshot.Ref, message string) {
 	if len(r.result.Verdict.Findings) == 0 {
 		r.result.CutShort = r.ctx.Err() != nil
 	}
-	r.result.Verdict.Fail(object, "%s", redact.Log(message))
+	r.result.Verdict.Fail(object, "%s", redact.Secrets(message))
 }
 
 // Skip ends the calling goroutine, and says why the test cannot be judged.

@@ -195,7 +195,7 @@ func (p *runPlayer) addReport(all *runner.TestReport, value json.RawMessage) err
 	all.Outcomes = append(all.Outcomes, one.Outcomes...)
 	all.Namespaces = append(all.Namespaces, one.Namespaces...)
 	// A run that was resumed after a fatal error went on, so the last word stands.
-	all.Fatal = one.Fatal
+	all.Fatal, all.BadInput = one.Fatal, one.BadInput
 	return nil
 }
 

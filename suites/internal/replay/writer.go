@@ -95,7 +95,7 @@ func (w *writer) add(at time.Time, lineType, name string, state *snapshot.Snapsh
 	}
 	if value != nil {
 		encoded, _ := json.Marshal(value) // answers and intervals hold only plain values
-		next.Value = redact.Bytes(encoded)
+		next.Value = redact.JSON(encoded)
 	}
 	if lineType == lineAnswer {
 		next.stored = make(chan struct{})

@@ -42,7 +42,7 @@ func level(kind timeline.Kind) string {
 	switch kind {
 	case timeline.Unavailable, timeline.Degraded, timeline.Overdrawn, timeline.Outage, timeline.Alert, timeline.Crashes, timeline.TargetChanged:
 		return "Error"
-	case timeline.Unready, timeline.Troubled, timeline.Warnings, timeline.Gap, timeline.Blind, timeline.Unsampled:
+	case timeline.Unready, timeline.Troubled, timeline.Warnings, timeline.Gap, timeline.Blind, timeline.Missed, timeline.Unsampled:
 		return "Warning"
 	}
 	return "Info"

@@ -57,7 +57,7 @@ func rowOf(interval timeline.Interval) (group, name string) {
 		return "", ""
 	case interval.Kind == timeline.Warnings:
 		return "events", object.String()
-	case interval.Kind == timeline.Blind:
+	case interval.Kind == timeline.Blind, interval.Kind == timeline.Missed:
 		return "outages", "watches"
 	case object.Kind == "Backend":
 		return "outages", object.Name + " (" + interval.Detail + ")"

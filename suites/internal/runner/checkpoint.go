@@ -134,7 +134,7 @@ func (r *Run) restore(saved checkpoint) {
 // markEarlierStepsDone makes the result so far the one that a resumed run begins with.
 func (r *Run) markEarlierStepsDone(s *step) {
 	for _, earlier := range r.steps[:s.number] {
-		earlier.Done, earlier.Marks = true, nil
+		earlier.Done, earlier.Marks, earlier.Inventory = true, nil, nil
 	}
 	r.state.Settled = report.Result{
 		Checks:      slices.Clone(r.result.Checks),

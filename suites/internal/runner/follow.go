@@ -151,7 +151,7 @@ func (r *Run) endWait(ctx context.Context, s *step) error {
 	s.record.Seconds = r.secondsSince(s.record.Started)
 	s.record.Goals, s.record.Ending = status.Goals, status.Ending
 	if status.Ending == report.Blind {
-		return errors.New(status.Reason)
+		return blindError(s)
 	}
 	s.record.Version, s.record.Image = s.position(status.Cluster)
 	s.record.Kubernetes = r.env.Cluster.EndWait(ctx, s.number)
@@ -159,4 +159,16 @@ func (r *Run) endWait(ctx context.Context, s *step) error {
 		return nil
 	}
 	return diagnosed(status.Cluster, s.waiter.Question(), fmt.Sprintf("%s: %s", r.title(s), status.Reason))
+}
+
+// blindError tells a scenario that cannot be judged from a cluster that cannot be read.
+func blindError(s *step) error {
+	if s.status.Outage == nil {
+		for _, operator := range s.Target.Operators {
+			if err := operator.CheckExpressions(s.status.Cluster); err != nil {
+				return err
+			}
+		}
+	}
+	return errors.New(s.status.Reason)
 }

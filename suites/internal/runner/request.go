@@ -17,6 +17,7 @@ import (
 	"github.com/hopcheck/hopcheck/suites/internal/driver"
 	"github.com/hopcheck/hopcheck/suites/internal/driver/openshift"
 	"github.com/hopcheck/hopcheck/suites/internal/invariant"
+	"github.com/hopcheck/hopcheck/suites/internal/inventory"
 	"github.com/hopcheck/hopcheck/suites/internal/wait"
 )
 
@@ -79,6 +80,7 @@ func (r *Run) prepareHop(ctx context.Context, s *step) (err error) {
 	}
 	s.setTarget(s.From)
 	s.record.From, _ = s.position(before)
+	s.Inventory = inventory.Take(before, s.From)
 	if err := r.runTests(ctx, Before, s); err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/suites/internal/invariant"
+	"github.com/hopcheck/hopcheck/suites/internal/inventory"
 	"github.com/hopcheck/hopcheck/suites/internal/timeline"
 	"github.com/hopcheck/hopcheck/suites/internal/wait"
 	"github.com/hopcheck/hopcheck/suites/internal/workload"
@@ -38,6 +39,8 @@ type stepState struct {
 	From   converge.Target `json:"from,omitzero"`
 	Target converge.Target `json:"target,omitzero"`
 	Marks  workload.Marks  `json:"marks,omitempty"`
+	// Inventory is what the platform had before the hop.
+	Inventory inventory.Inventory `json:"inventory,omitempty"`
 	// Asked is true from before the request is made, Requested once it stands, and Done once the step is judged.
 	Asked     bool `json:"asked,omitempty"`
 	Requested bool `json:"requested,omitempty"`

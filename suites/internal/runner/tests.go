@@ -8,6 +8,7 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/converge"
 	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
+	"github.com/hopcheck/hopcheck/internal/usage"
 	"github.com/hopcheck/hopcheck/suites/internal/invariant"
 	"github.com/hopcheck/hopcheck/suites/internal/timeline"
 	"github.com/hopcheck/hopcheck/suites/internal/workload"
@@ -92,6 +93,8 @@ type TestReport struct {
 	Notes      []string `json:"notes,omitempty"`
 	// Fatal says why the run cannot go on.
 	Fatal string `json:"fatal,omitempty"`
+	// BadInput is true if that is a mistake in the scenario.
+	BadInput bool `json:"badInput,omitempty"`
 }
 
 // TestOutcome is how one test fared in one hop.
@@ -144,6 +147,9 @@ func (r *Run) fileTests(ctx context.Context, s *step, tests TestReport) error {
 		target := s.Target
 		target.Include = slices.Concat(r.scenario.Namespaces.Include, tests.Namespaces)
 		s.setTarget(target)
+	}
+	if tests.BadInput {
+		return usage.Errorf("%s", tests.Fatal)
 	}
 	if tests.Fatal != "" {
 		return errors.New(tests.Fatal)

@@ -87,8 +87,10 @@ func (r *Run) hopChecks(s *step) []check {
 	}
 	if len(s.hop.Unpause) > 0 {
 		add(knownissue.RebootsCheck, "Nodes of paused pools reboot once", "find in the timeline what else rebooted the node",
-			func(seen invariant.Hop) invariant.Verdict { return r.rebootedOnce(s, seen) })
+			func(seen invariant.Hop) invariant.Verdict { return seen.Vouch("Node", r.rebootedOnce(s, seen)) })
 	}
+	add(knownissue.InventoryCheck, "Platform keeps its operators and workloads", "find in the audit log who removed it or scaled it down",
+		func(seen invariant.Hop) invariant.Verdict { return s.Inventory.Kept(seen.Cluster, s.Target) })
 	return checks
 }
 
@@ -145,7 +147,7 @@ func judgeDisruption(s *step, seen invariant.Hop, backend scenario.URL, connecti
 	return verdict
 }
 
-// qualified adds to a pass's note how much of its hop hopcheck was not running for.
+// qualified adds to a pass's note how much of its hop went unobserved.
 func qualified(note string, s *step) string {
 	if s.record.UnobservedSeconds == 0 {
 		return note

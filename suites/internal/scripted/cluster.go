@@ -49,7 +49,9 @@ type Cluster struct {
 	// changed closes at each event and each fault.
 	changed chan struct{}
 	faults  Faults
-	writes  []string
+	// drops counts the calls of DropConnections.
+	drops  int
+	writes []string
 }
 
 // Faults are ways in which the API server lets a client down.
@@ -115,6 +117,13 @@ func (c *Cluster) Break(faults Faults) {
 	defer c.mutex.Unlock()
 	c.faults = faults
 	c.wake()
+}
+
+// DropConnections makes the open watches silent for ever, as a NAT does that has forgotten them. New ones work.
+func (c *Cluster) DropConnections() {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.drops++
 }
 
 // Writes lists what clients have changed, in order, like "PATCH ClusterVersion/version".

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -126,7 +127,11 @@ func (s server) list(c call) (any, error) {
 	}
 	if c.URL.Query().Has("watch") {
 		next, err := strconv.Atoi(c.URL.Query().Get("resourceVersion"))
-		return &watcher{cluster: s.Cluster, ctx: c.Context(), selection: selection, next: next}, err
+		opened := &watcher{cluster: s.Cluster, ctx: c.Context(), selection: selection, next: next, drops: s.drops}
+		if seconds, limited := strconv.Atoi(c.URL.Query().Get("timeoutSeconds")); limited == nil {
+			opened.next, opened.end = len(s.history), time.After(time.Duration(seconds)*time.Second)
+		}
+		return opened, err
 	}
 	var list struct {
 		metav1.TypeMeta

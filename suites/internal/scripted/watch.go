@@ -57,9 +57,24 @@ type watcher struct {
 	// next is the first event of the history that has not been looked at.
 	next   int
 	unread bytes.Buffer
+	// end is nil for a watch with no timeout, and drops is the cluster's count when the watch was opened.
+	end   <-chan time.Time
+	drops int
 }
 
 func (w *watcher) Read(into []byte) (int, error) {
+	n, err := w.read(into)
+	w.cluster.mutex.Lock()
+	dropped := w.drops < w.cluster.drops
+	w.cluster.mutex.Unlock()
+	if dropped {
+		<-w.ctx.Done()
+		return 0, context.Cause(w.ctx)
+	}
+	return n, err
+}
+
+func (w *watcher) read(into []byte) (int, error) {
 	bookmark := time.After(bookmarkPeriod)
 	for w.unread.Len() == 0 {
 		changed, err := w.catchUp()
@@ -73,6 +88,8 @@ func (w *watcher) Read(into []byte) (int, error) {
 		case <-changed:
 		case <-w.ctx.Done():
 			return 0, context.Cause(w.ctx)
+		case <-w.end:
+			return 0, io.EOF
 		case <-bookmark:
 			var mark metav1.PartialObjectMetadata
 			mark.SetGroupVersionKind(w.selection.kind.GroupVersionKind)

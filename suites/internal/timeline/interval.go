@@ -18,6 +18,8 @@ const (
 	Gap Kind = "unobserved"
 	// Blind is a time in which it ran, and could not read the cluster.
 	Blind Kind = "unreadable"
+	// Missed covers a Blind time in which the cluster went on without us.
+	Missed Kind = "missed"
 	// Action is something that hopcheck did. One whose Detail is Reboot excuses its node once.
 	Action        Kind = "action"
 	TargetChanged Kind = "target changed"
@@ -69,21 +71,24 @@ type Interval struct {
 	Kind   Kind         `json:"kind"`
 	Object snapshot.Ref `json:"object"`
 	// Detail tells apart the intervals of one object and kind, such as by container.
-	Detail  string    `json:"detail,omitempty"`
-	Message string    `json:"message,omitempty"`
-	Count   int       `json:"count,omitempty"`
-	From    time.Time `json:"from"`
+	Detail  string `json:"detail,omitempty"`
+	Message string `json:"message,omitempty"`
+	Count   int    `json:"count,omitempty"`
+	// Inferred is true for a state that nobody saw, and that is known from what it left behind.
+	Inferred bool      `json:"inferred,omitempty"`
+	From     time.Time `json:"from"`
 	// To is zero while the state lasts.
 	To time.Time `json:"to,omitzero"`
 }
 
 type key struct {
-	kind   Kind
-	object snapshot.Ref
-	detail string
+	kind     Kind
+	object   snapshot.Ref
+	detail   string
+	inferred bool
 }
 
-func (i Interval) key() key { return key{i.Kind, i.Object, i.Detail} }
+func (i Interval) key() key { return key{i.Kind, i.Object, i.Detail, i.Inferred} }
 
 // Repeats reports whether two intervals are one and the same, seen twice.
 func (i Interval) Repeats(other Interval) bool {
@@ -126,21 +131,39 @@ func (w Window) Clip(interval Interval) Window {
 // Length gives how long the window is.
 func (w Window) Length() time.Duration { return max(w.To.Sub(w.From), 0) }
 
-// Unobserved gives how much of the window hopcheck was not running for.
-func (w Window) Unobserved() time.Duration { return w.total(Gap) }
+// Stopped gives how much of the window hopcheck was not running for.
+func (w Window) Stopped() time.Duration { return w.covered(Gap) }
 
-func (w Window) total(kind Kind) (total time.Duration) {
-	for _, interval := range w.Of(kind) {
-		total += w.Clip(interval).Length()
+// Unobserved gives how much of the window the cluster went on without being seen.
+func (w Window) Unobserved() time.Duration { return w.covered(Gap, Missed) }
+
+// Watched gives how much of the window the cluster was seen for.
+func (w Window) Watched() time.Duration { return w.Length() - w.covered(Gap, Missed, Blind) }
+
+// covered counts the time once where intervals overlap.
+func (w Window) covered(kinds ...Kind) (total time.Duration) {
+	var intervals []Interval
+	for _, kind := range kinds {
+		intervals = append(intervals, w.Of(kind)...)
+	}
+	slices.SortFunc(intervals, func(a, b Interval) int { return a.From.Compare(b.From) })
+	for _, interval := range intervals {
+		if part := w.Clip(interval); part.Length() > 0 {
+			total += part.Length()
+			w.From = part.To
+		}
 	}
 	return total
 }
 
-// Seen gives an interval's length within the window, without the gaps. What nobody saw does not count against the cluster.
+// Seen gives an interval's length within the window, without the gaps. What is not known does not count against the cluster.
 func (w Window) Seen(interval Interval) time.Duration {
 	w = w.Clip(interval)
-	if observed(interval.Kind) {
-		return w.Length() - w.Unobserved() - w.total(Blind)
+	switch {
+	case interval.Inferred:
+		return w.Length()
+	case observed(interval.Kind):
+		return w.Watched()
 	}
-	return w.Length() - w.Unobserved()
+	return w.Length() - w.Stopped()
 }

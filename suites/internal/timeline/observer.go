@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
@@ -25,8 +26,6 @@ type observer struct {
 	joined map[types.UID]bool
 	// counted holds the last reading of each counter, and is nil before the first snapshot.
 	counted map[counter]int32
-	// tallies holds the present hop's interval for each counter.
-	tallies map[key]int
 }
 
 type counter struct {
@@ -34,7 +33,7 @@ type counter struct {
 	container string
 }
 
-func newObserver() observer { return observer{joined: map[types.UID]bool{}, tallies: map[key]int{}} }
+func newObserver() observer { return observer{joined: map[types.UID]bool{}} }
 
 type states []Interval
 
@@ -104,23 +103,28 @@ func (o *observer) nodeStates(cluster *snapshot.Snapshot) (found states) {
 		found.note(updating.True(), Updating, pool, updating.String)
 		found.note(degraded.True(), Degraded, pool, degraded.String)
 		found.note(pool.Spec.Paused, Paused, pool, func() string { return "" })
-		found.note(len(down[pool]) > allowed, Overdrawn, pool, func() string {
-			return fmt.Sprintf("maxUnavailable is %d, and these were down: %s", allowed, strings.Join(down[pool], ", "))
-		})
+		found.note(len(down[pool]) > allowed, Overdrawn, pool, func() string { return overdrawnMessage(allowed, down[pool]) })
 	}
 	return found
 }
 
-// counts gives the crashes and warnings since the last snapshot.
-func (o *observer) counts(cluster *snapshot.Snapshot) (found []Interval) {
+func overdrawnMessage(allowed int, down []string) string {
+	return fmt.Sprintf("maxUnavailable is %d, and these were down: %s", allowed, strings.Join(down, ", "))
+}
+
+// counts gives the crashes and warnings since the last snapshot. A resumed run has no such snapshot, and goes by what is dated in its gap.
+func (o *observer) counts(cluster *snapshot.Snapshot, inGap func(time.Time) bool) (found []Interval) {
 	before := o.counted
 	o.counted = map[counter]int32{}
-	rise := func(c counter, reading int32) int {
+	rise := func(c counter, reading int32, created, lastRise time.Time) int {
 		o.counted[c] = reading
-		if before == nil {
-			return 0
+		switch {
+		case before != nil || inGap(created):
+			return int(reading - before[c])
+		case inGap(lastRise):
+			return min(int(reading), 1)
 		}
-		return int(reading - before[c])
+		return 0
 	}
 	for _, pod := range snapshot.All[*corev1.Pod](cluster) {
 		if !platform.OwnsNamespace(pod.Namespace) {
@@ -132,7 +136,7 @@ func (o *observer) counts(cluster *snapshot.Snapshot) (found []Interval) {
 				exit = &corev1.ContainerStateTerminated{}
 			}
 			// A container that went down with its node has no exit of its own.
-			more := rise(counter{pod.UID, container.Name}, container.RestartCount)
+			more := rise(counter{pod.UID, container.Name}, container.RestartCount, pod.CreationTimestamp.Time, exit.FinishedAt.Time)
 			if more > 0 && exit.ExitCode != 0 && !strings.HasSuffix(exit.Reason, "Unknown") {
 				found = append(found, Interval{Kind: Crashes, Object: snapshot.RefTo(pod), Detail: container.Name, Count: more,
 					Message: fmt.Sprintf("container %s: exit code %d (%s) %s", container.Name, exit.ExitCode, exit.Reason, exit.Message)})
@@ -144,7 +148,7 @@ func (o *observer) counts(cluster *snapshot.Snapshot) (found []Interval) {
 		if event.Series != nil {
 			count = event.Series.Count
 		}
-		more := rise(counter{uid: event.UID}, count)
+		more := rise(counter{uid: event.UID}, count, event.CreationTimestamp.Time, platform.LastSeen(event))
 		if more > 0 && (about.Namespace == "" || platform.OwnsNamespace(about.Namespace)) {
 			object := snapshot.Ref{Kind: about.Kind, Namespace: about.Namespace, Name: about.Name}
 			found = append(found, Interval{Kind: Warnings, Object: object,

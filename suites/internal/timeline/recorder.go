@@ -1,7 +1,6 @@
 package timeline
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"os"
@@ -46,8 +45,12 @@ type Recorder struct {
 	open      map[key]int
 	observer  observer
 	last      *snapshot.Snapshot
-	// lostSight is when the last gap began, until the first snapshot after it.
-	lostSight time.Time
+	// tallies holds the present hop's interval for each counter.
+	tallies map[key]int
+	// gap is the one that the next current snapshot ends, or nil.
+	gap *gap
+	// silence is the last snapshot's LastSilence.
+	silence time.Time
 }
 
 // Record begins a timeline at path, or goes on with an earlier one after marking the gap.
@@ -59,8 +62,14 @@ func Record(path string, earlier Journal, now func() time.Time, scope Scope) (*R
 	if err := file.Truncate(earlier.intact); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	r := &Recorder{now: now, scope: scope, file: file, intervals: earlier.Intervals, open: map[key]int{}, observer: newObserver()}
+	r := &Recorder{now: now, scope: scope, file: file, intervals: earlier.Intervals, open: map[key]int{}, tallies: map[key]int{}, observer: newObserver()}
 	for _, interval := range r.intervals {
+		switch interval.Kind {
+		case Hop:
+			clear(r.tallies)
+		case Crashes, Warnings:
+			r.tallies[interval.key()] = interval.ID
+		}
 		if interval.To.IsZero() {
 			r.open[interval.key()] = interval.ID
 		}
@@ -112,6 +121,9 @@ func (r *Recorder) end(k key, at time.Time) {
 	if id, known := r.open[k]; known {
 		interval := r.intervals[id]
 		interval.To = at
+		if at.Before(interval.From) {
+			interval.To = interval.From
+		}
 		delete(r.open, k)
 		r.put(interval)
 	}
@@ -140,7 +152,7 @@ func (r *Recorder) Resume(from, to time.Time) {
 			r.end(k, from)
 		}
 	}
-	r.observer, r.last, r.lostSight = newObserver(), nil, from
+	r.observer, r.last, r.gap = newObserver(), nil, &gap{from: from, stopped: true}
 	r.begin(Interval{Kind: Gap, Object: theRun(), Message: "hopcheck was not running", From: from, To: to})
 }
 
@@ -155,18 +167,64 @@ func (r *Recorder) Observe(cluster *snapshot.Snapshot, now time.Time) {
 		return
 	}
 	r.last = cluster
-	blind := Interval{Kind: Blind, Object: theRun(), From: now}
+	r.noticeGap(cluster, now)
+	blind := Interval{Kind: Blind, Object: theRun()}
 	if err := cluster.Stale(); err != nil {
-		blind.Message = err.Error()
+		blind.From, blind.Message = now, err.Error()
 		r.begin(blind)
 		return
 	}
 	r.end(blind.key(), now)
-	r.observeStates(cluster, now)
-	r.observeCounts(cluster, now)
+	lostSight, inGap := now, func(time.Time) bool { return false }
+	if after, missed := r.closeGap(cluster, now); missed {
+		lostSight, inGap = after.From, after.within
+	}
+	r.observeStates(cluster, now, lostSight)
+	r.observeCounts(cluster, now, inGap)
 }
 
-func (r *Recorder) observeStates(cluster *snapshot.Snapshot, now time.Time) {
+// noticeGap dates a gap from the watches' last sign of life, and not from when they were found dead.
+func (r *Recorder) noticeGap(cluster *snapshot.Snapshot, now time.Time) {
+	if cluster.Stale() != nil && r.gap == nil {
+		r.gap = &gap{from: now}
+	}
+	silence := cluster.LastSilence()
+	if !silence.After(r.silence) {
+		return
+	}
+	r.silence = silence
+	if r.gap == nil {
+		r.gap = &gap{from: silence}
+	}
+	r.gap.silent = true
+	if silence.Before(r.gap.from) {
+		r.gap.from = silence
+	}
+}
+
+// closeGap adds what a gap has left behind, if there was one in which the cluster went on.
+func (r *Recorder) closeGap(cluster *snapshot.Snapshot, now time.Time) (after aftermath, missed bool) {
+	ended := r.gap
+	r.gap = nil
+	if ended == nil {
+		return after, false
+	}
+	after = aftermath{Window{From: ended.from, To: now, Intervals: r.intervals}, cluster, r.observer.counted}
+	if !ended.stopped && !ended.silent && !after.wentOn() {
+		return after, false
+	}
+	traces := after.traces()
+	if !ended.stopped {
+		r.begin(Interval{Kind: Missed, Object: theRun(), Message: "the cluster went on, and could not be seen", From: ended.from, To: now})
+	}
+	for _, trace := range traces {
+		r.begin(trace)
+	}
+	return after, true
+}
+
+// observeStates ends the states that no longer hold at lastHeld.
+func (r *Recorder) observeStates(cluster *snapshot.Snapshot, now, lastHeld time.Time) {
 	holding := map[key]bool{}
 	for _, state := range r.observer.states(cluster, r.scope(cluster)) {
 		state.From = now
@@ -175,18 +233,17 @@ func (r *Recorder) observeStates(cluster *snapshot.Snapshot, now time.Time) {
 	}
 	for k := range r.open {
 		if observed(k.kind) && !holding[k] {
-			r.end(k, cmp.Or(r.lostSight, now))
+			r.end(k, lastHeld)
 		}
 	}
-	r.lostSight = time.Time{}
 }
 
-func (r *Recorder) observeCounts(cluster *snapshot.Snapshot, now time.Time) {
-	for _, more := range r.observer.counts(cluster) {
-		id, known := r.observer.tallies[more.key()]
+func (r *Recorder) observeCounts(cluster *snapshot.Snapshot, now time.Time, inGap func(time.Time) bool) {
+	for _, more := range r.observer.counts(cluster, inGap) {
+		id, known := r.tallies[more.key()]
 		if !known {
 			more.From, more.To = now, now
-			r.observer.tallies[more.key()] = r.begin(more)
+			r.tallies[more.key()] = r.begin(more)
 			continue
 		}
 		tally := r.intervals[id]
@@ -200,7 +257,9 @@ func (r *Recorder) observeCounts(cluster *snapshot.Snapshot, now time.Time) {
 func (r *Recorder) BeginHop(hop Interval) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	clear(r.observer.tallies)
+	if _, resumed := r.open[hop.key()]; !resumed {
+		clear(r.tallies)
+	}
 	r.begin(hop)
 }
 

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/uuid"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -104,8 +105,27 @@ func (s *Simulator) boot(ctx context.Context, node *corev1.Node, version release
 	if err := s.Publish(ctx, node, rebooted); err != nil {
 		return err
 	}
+	if err := s.Client.Create(ctx, rebootEvent(rebooted)); client.IgnoreAlreadyExists(err) != nil {
+		return err
+	}
 	powered := rebooted.DeepCopy()
 	delete(powered.Labels, kubelet.PowerLabel)
 	powered.Annotations[bootedConfigAnnotation] = config
 	return s.Client.Patch(ctx, powered, client.MergeFrom(rebooted))
+}
+
+// rebootEvent is the kubelet's, which refers to its node by name in place of a UID.
+func rebootEvent(node *corev1.Node) *corev1.Event {
+	bootID := node.Status.NodeInfo.BootID
+	return &corev1.Event{
+		ObjectMeta:     metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: node.Name + "." + bootID},
+		InvolvedObject: corev1.ObjectReference{Kind: "Node", Name: node.Name, UID: types.UID(node.Name)},
+		Source:         corev1.EventSource{Component: "kubelet", Host: node.Name},
+		Type:           corev1.EventTypeWarning,
+		Reason:         platform.RebootedReason,
+		Message:        fmt.Sprintf("Node %s has been rebooted, %s%s", node.Name, platform.BootIDPrefix, bootID),
+		Count:          1,
+		FirstTimestamp: metav1.Now(),
+		LastTimestamp:  metav1.Now(),
+	}
 }
