@@ -28,6 +28,13 @@ func (u *user) expectNothingTripped(scenario string, mayFlake ...string) {
 	u.expectSameReplay(0, scenario)
 }
 
+func (u *user) expectAllObserved(scenario string) {
+	u.t.Helper()
+	result := u.result(scenario)
+	u.Expect(result.Checks).NotTo(ContainElement(HaveField("Message", ContainSubstring("incomplete"))))
+	u.Expect(result.Hops).To(HaveEach(HaveField("UnobservedSeconds", BeZero())))
+}
+
 // The faults do not mask each other, so one cluster shows them all.
 func TestAnUpgradeThatConvergesCanStillFail(t *testing.T) {
 	long(t)

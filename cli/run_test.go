@@ -120,6 +120,7 @@ func TestSeededNoise(t *testing.T) {
 				_, stderr := u.hopcheck(0, fmt.Sprint("run minor-upgrade --topology ", topology, " --seed ", seed))
 				u.Expect(stderr).NotTo(ContainSubstring("proven cause"))
 				u.expectNothingTripped("minor-upgrade")
+				u.expectAllObserved("minor-upgrade")
 			})
 		}
 	}

@@ -33,6 +33,7 @@ func TestBadUsageExitsBeforeAnythingStarts(t *testing.T) {
 		"run --provider kind --from 1.29.4 --to 1.30.3 --fault on-disk-drift": "it needs an OpenShift version",
 		"run compact --node-image kindest/node:latest":                        "does not say which Kubernetes",
 		"run compact --provider local --installer x":                          "--installer is for --provider installer",
+		"run retarget --to 4.17.9":                                            "copy the scenario, and change its path",
 		"run compact compact":                                                 "two scenarios are named compact",
 		"run compact --fault webhok-down":                                     `did you mean "webhook-down"?`,
 		"run compact --focus nothing":                                         "no spec matches",
@@ -42,12 +43,12 @@ func TestBadUsageExitsBeforeAnythingStarts(t *testing.T) {
 		"run compact --fault no-platform-status-backfill":                     "it needs a starting version before 4.8",
 		"cluster up ../x --version 4.16.20":                                   "cannot name a cluster",
 		"cluster up x --version 4.16.20 --workers 1":                          "at least 2 workers",
-		"cluster down x":          `no cluster is named "x"`,
-		"diagnose":                "no cluster is configured",
-		"diagnose gone":           "no such file",
-		"diagnose table.txt":      "run `oc get clusterversion,clusteroperators,machineconfigpools,nodes -o yaml` instead",
-		"diagnose . --at tuesday": "not a time",
-		"list rules -o yaml":      "use one of: text, json, markdown",
+		"cluster down x":                                                      `no cluster is named "x"`,
+		"diagnose":                                                            "no cluster is configured",
+		"diagnose gone":                                                       "no such file",
+		"diagnose table.txt":                                                  "run `oc get clusterversion,clusteroperators,machineconfigpools,nodes -o yaml` instead",
+		"diagnose . --at tuesday":                                             "not a time",
+		"list rules -o yaml":                                                  "use one of: text, json, markdown",
 	} {
 		stdout, stderr := u.hopcheck(2, line)
 		u.Expect(stderr).To(ContainSubstring(want), line)

@@ -94,7 +94,7 @@ disruption: {workload: {skip: true}}
 invariants: {node-unready: {fail: 1}, operator-degraded: {fail: 90s}, operator-unavailable: {flake: 0s}}`
 	restartAll := func(state sample.Cluster, times int32) {
 		for i := range 3 {
-			pod := state.AddPod("agents", fmt.Sprint("agent-", i), "worker-0")
+			pod := state.AddPod("openshift-agents", fmt.Sprint("agent-", i), "worker-0")
 			pod.UID = "lasting"
 			pod.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: pod.Name, RestartCount: times}}
 		}
@@ -167,6 +167,7 @@ func TestAResumedRunCountsWhatWentWrongWhileItWasStopped(t *testing.T) {
 				}}
 			})
 			<-resumed
+			f.cluster.Sleep(time.Minute)
 			f.cluster.Step(func(state sample.Cluster) { state.SetOperator("dns", "Degraded=False", "", "", scripted.JustNow()) })
 		})
 		f.runOnly(oneHop)

@@ -1,6 +1,7 @@
 package suites
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -108,4 +109,37 @@ func TestAnOperatorIsNotInstalledWithoutOLM(t *testing.T) {
 
 		f.Expect(outcome).To(And(HaveField("BadInput", true), HaveField("Result.Reason", ContainSubstring("demo needs subscriptions"))))
 	})
+}
+
+func TestAnExpressionAboveTheCostLimitIsBadInput(t *testing.T) {
+	costly := "true"
+	for _, variable := range "abcdefg" {
+		costly = fmt.Sprintf("[0, 1, 2, 3, 4, 5, 6, 7, 8, 9].all(%c, %s)", variable, costly)
+	}
+	manifest := "{apiVersion: demo.hopcheck.io/v1, kind: Demo, metadata: {name: demo}}"
+	judged := fmt.Sprintf("{apiVersion: demo.hopcheck.io/v1, kind: Demo, name: demo, expression: %q}", costly)
+	for name, test := range map[string]struct {
+		script   func(*fixture)
+		scenario string
+	}{
+		"an operand": {
+			func(f *fixture) { f.playOLM("1.0.0") },
+			fmt.Sprintf("operators: [{package: demo, namespace: operators, manifests: [%s], converged: [%s]}]", manifest, judged),
+		},
+		"an assertion": {
+			func(f *fixture) { f.cluster.Upgrade() },
+			fmt.Sprintf("workloads: {manifests: [%s], assertions: [%s]}", manifest, judged),
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inMemory(t, func(f *fixture) {
+				go test.script(f)
+
+				outcome := f.runOnly(oneHop + test.scenario)
+
+				f.Expect(outcome).To(And(HaveField("BadInput", true), HaveField("Result.Verdict", report.Error)), outcome.Result.Reason)
+				f.Expect(outcome.Result.Reason).To(ContainSubstring("cost limit of 1,000,000"))
+			})
+		})
+	}
 }

@@ -47,6 +47,18 @@ func without(refs ...snapshot.Ref) func(cluster) {
 	}
 }
 
+func terminatingNamespace(c cluster) {
+	c.Add(&corev1.Namespace{ObjectMeta: sample.Meta("", "openshift-dns"), Status: corev1.NamespaceStatus{Phase: corev1.NamespaceTerminating}})
+}
+
+func healthMechanisms() map[string]mechanism {
+	return map[string]mechanism{
+		"impaired node":         {nodeWith(corev1.NodeDiskPressure), ruleNodeImpaired, Overdue, "Node/worker-0"},
+		"unavailable API":       {unavailableAPI("openshift-apiserver"), ruleAPIService, Overdue, "APIService/v1.example.com"},
+		"terminating namespace": {terminatingNamespace, ruleNamespace, Overdue, "Namespace/openshift-dns"},
+	}
+}
+
 func TestWhatAHealthyClusterMustHave(t *testing.T) {
 	for name, test := range map[string]struct {
 		change  func(cluster)
@@ -79,9 +91,7 @@ func TestWhatAHealthyClusterMustHave(t *testing.T) {
 				ObjectMeta: sample.Meta("openshift-monitoring", "data"), Status: corev1.PersistentVolumeClaimStatus{Phase: corev1.ClaimLost},
 			})
 		}, Stuck, "data"},
-		"a terminating namespace": {func(c cluster) {
-			c.Add(&corev1.Namespace{ObjectMeta: sample.Meta("", "openshift-dns"), Status: corev1.NamespaceStatus{Phase: corev1.NamespaceTerminating}})
-		}, Stuck, "openshift-dns"},
+		"a terminating namespace": {terminatingNamespace, Stuck, "openshift-dns"},
 		"an override": {func(c cluster) {
 			c.ClusterVersion().Spec.Overrides = []configv1.ComponentOverride{{Kind: "Deployment", Name: "dns-operator", Unmanaged: true}}
 		}, Converged, "version"},
@@ -150,6 +160,32 @@ func TestNothingIsStillProgressingAYearLater(t *testing.T) {
 	for _, path := range captures {
 		expectStuck(path, readCapture(t, path))
 	}
+}
+
+func TestAStandstillThatNoRuleExplainsNamesWhatHoldsAGoalUp(t *testing.T) {
+	state := sample.Healthy()
+	state.Pool("worker").Generation++
+	capture := readCapture(t, mustGather(t, state))
+
+	later := Diagnose(capture.At(capture.Time().Add(year)), Question{})
+
+	NewWithT(t).Expect(later.Causes).To(ConsistOf(And(HaveField("Rule", ruleGoalUnmet), HaveField("Object.Name", "worker"))))
+}
+
+func TestAHyperShiftDumpIsJudgedOnBothSides(t *testing.T) {
+	g, state := NewWithT(t), sample.Healthy()
+	_, pool := state.Host()
+	updatingPool(pool, "InplaceUpgradeFailed")
+	guest := mustGather(t, state)
+	// This is the layout of `hypershift dump cluster --dump-guest-cluster`.
+	dump := filepath.Join(t.TempDir(), "dump")
+	g.Expect(os.Rename(filepath.Join(guest, "hopcheck-management"), dump)).To(Succeed())
+	g.Expect(os.Rename(guest, filepath.Join(dump, "hostedcluster-guest"))).To(Succeed())
+
+	d := Diagnose(readCapture(t, dump), Question{})
+
+	g.Expect(d.Verdict).To(Equal(Stuck))
+	g.Expect(d.Causes).To(ConsistOf(And(HaveField("Object.Kind", "NodePool"), HaveField("Management", true))))
 }
 
 func TestTwoClustersGiveNoVerdict(t *testing.T) {

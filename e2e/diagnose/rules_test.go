@@ -26,7 +26,9 @@ type mechanism struct {
 
 func mechanisms() map[string]mechanism {
 	all := map[string]mechanism{}
-	for _, group := range []map[string]mechanism{drainMechanisms(), nodeMechanisms(), versionMechanisms(), podMechanisms(), schedulingMechanisms(), olmMechanisms(), hostedMechanisms()} {
+	for _, group := range []map[string]mechanism{
+		drainMechanisms(), nodeMechanisms(), versionMechanisms(), podMechanisms(), schedulingMechanisms(), olmMechanisms(), hostedMechanisms(), healthMechanisms(),
+	} {
 		maps.Copy(all, group)
 	}
 	return all
@@ -70,7 +72,9 @@ func TestMechanisms(t *testing.T) {
 }
 
 func TestEveryRuleHasAMechanism(t *testing.T) {
-	var tested, listed []string
+	// Only the passing of time gives the first, and it has a test of its own.
+	tested := []string{ruleGoalUnmet}
+	var listed []string
 	for _, p := range predictions() {
 		if p.rule != "" {
 			tested = append(tested, p.rule)

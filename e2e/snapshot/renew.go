@@ -15,8 +15,8 @@ const (
 
 var errRenewed = errors.New("the watch is being renewed")
 
-// Renew opens every watch again from where it stood. A dead watch looks like a quiet cluster for
-// over a minute, so call this before acting on the lack of a change.
+// Renew opens every watch again from where it stood. A dead watch looks like a quiet cluster until
+// it is found, so call this before acting on the lack of a change.
 func (l *Live) Renew(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, renewLimit)
 	defer cancel()

@@ -31,13 +31,14 @@ var (
 	// klog, a date or a time, syslog, logfmt and JSON logs.
 	logLine = regexp.MustCompile(`(?m)^(\[?([IWEF]\d{4} |\d{4}[-/]\d\d[-/]\d\d[T ]|\d\d:\d\d:\d\d)|[A-Z][a-z]{2} +\d+ \d\d:|(time|ts|level)=|\{"(level|ts|time)":)`)
 	// A line of YAML or JSON, in a file that has lost its beginning or was never given kinds.
-	dataLine = regexp.MustCompile(`(?m)^[ \t]*(- |[{}\[\]]|"[^"\n]+": |[a-z][\w./-]*:( |$))`)
+	dataLine   = regexp.MustCompile(`(?m)^[ \t]*(- |---|#|[{}\[\]]|"[^"\n]+": |[a-z][\w./-]*:( |\r?$))`)
+	filledLine = regexp.MustCompile(`(?m)^.*\S`)
 )
 
 // recognize says what a text is, if it is not objects. It gives nil for what may be objects, even broken ones.
 func recognize(text []byte) error {
 	head := bytes.TrimSpace(text[:min(len(text), headLength)])
-	lines := bytes.Count(head, []byte("\n")) + 1 - bytes.Count(head, []byte("\n\n"))
+	lines := len(filledLine.FindAllIndex(head, -1))
 	most := func(pattern *regexp.Regexp) bool { return 2*len(pattern.FindAllIndex(head, -1)) >= lines }
 	switch {
 	case len(head) == 0 || statesVersion.Match(text):
