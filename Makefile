@@ -39,9 +39,9 @@ fuzz:
 		go test -run '^$$' -fuzz . -fuzztime $(or $(FUZZTIME),1m) ./$$package || exit; \
 	done
 
-# Only the tests that start no cluster.
+# Only the tests that start no cluster and take little time.
 test-short:
-	go test -short -vet=off ./...
+	go test -short -vet=off -parallel 4 ./...
 
 # The built-in matrix in two shards, and its gate. RUN_FLAGS go to each shard.
 nightly: build

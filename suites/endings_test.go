@@ -140,6 +140,7 @@ func TestAHopWithNoProgressStalls(t *testing.T) {
 }
 
 func TestAHopThatOnlyCreepsTimesOut(t *testing.T) {
+	slow(t)
 	inMemory(t, func(f *fixture) {
 		f.cluster.Pace = 14*time.Minute + 30*time.Second
 		go f.cluster.Upgrade()

@@ -84,14 +84,24 @@ func (f *fixture) runOnly(text string) runner.Outcome {
 	return newLiveRun(f.load(text), options).Complete(f.ctx)
 }
 
-// run also expects a verdict, and that a replay of the run comes to the same result.
+// run also expects a verdict and, unless the tests are short, that a replay of the run comes to the same result.
 func (f *fixture) run(verdict report.Verdict, text string) report.Result {
 	f.t.Helper()
 	result := f.runOnly(text).Result
 	f.Expect(result.Verdict).To(Equal(verdict), "%s\n%v", result.Reason, result.Causes)
-	replayed := f.replay(f.folder(), asRecorded)
-	f.Expect(digest(replayed)).To(Equal(digest(result)), "the replay: %s", replayed.Reason)
+	if !testing.Short() {
+		replayed := f.replay(f.folder(), asRecorded)
+		f.Expect(digest(replayed)).To(Equal(digest(result)), "the replay: %s", replayed.Reason)
+	}
 	return result
+}
+
+// slow marks a test that takes several seconds of the real clock.
+func slow(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("slow; `make test` runs it")
+	}
 }
 
 func asRecorded(*scenario.Scenario) {}

@@ -170,12 +170,13 @@ func TestAResumedRunCountsWhatWentWrongWhileItWasStopped(t *testing.T) {
 			f.cluster.Sleep(time.Minute)
 			f.cluster.Step(func(state sample.Cluster) { state.SetOperator("dns", "Degraded=False", "", "", scripted.JustNow()) })
 		})
-		f.runOnly(oneHop)
+		const limited = oneHop + "invariants: {operator-degraded: {fail: 40m}}"
+		f.runOnly(limited)
 		f.revive()
 		time.Sleep(time.Hour)
 		close(resumed)
 
-		result := f.run(report.Failed, oneHop)
+		result := f.run(report.Failed, limited)
 
 		f.Expect(result).To(haveCheck("Operators do not degrade", report.CheckFailed, "ClusterOperator/dns"))
 		f.Expect(result).To(haveCheck("containers do not crash", report.CheckFlaked, "crashed 5 times"))

@@ -108,6 +108,7 @@ func TestGinkgoAgreesWithTheResult(t *testing.T) {
 		runChildSuite(t, name)
 		return
 	}
+	slow(t)
 	t.Parallel()
 	partial := HaveField("Partial", true)
 	for _, test := range []struct {

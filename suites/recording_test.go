@@ -67,6 +67,7 @@ func (f *fixture) traceLines(name string) [][]byte {
 }
 
 func TestARecordingThatIsCutBeforeItsHopIsDoneNeverPasses(t *testing.T) {
+	slow(t)
 	// Each trace has the line at which its hop is done, and is cut at each of so many lines before that.
 	for name, cuts := range map[string]struct{ done, before int }{"cvo-success": {31, 30}, "cvo-stale-refusal": {36, 35}, "mco-healthy": {614, 7}} {
 		t.Run(name, func(t *testing.T) {
@@ -136,6 +137,7 @@ func TestAFailedRunIsNoPassUnderLongerLimits(t *testing.T) {
 }
 
 func TestARunsRecordingCutAtAnyByteOpensAndNeverPassesEarly(t *testing.T) {
+	slow(t)
 	inMemory(t, func(f *fixture) {
 		f.options.Tests = []Test{{Name: mine, After: failing}}
 		go f.cluster.Upgrade()

@@ -49,8 +49,8 @@ func TestNoSecretInTheClustersMessagesReachesAFile(t *testing.T) {
 			f.cluster.Accept()
 			f.cluster.Step(func(state sample.Cluster) {
 				state.SetOperator("dns", "Degraded=True", "", leak, scripted.JustNow())
-				container := &state.AddDeployment("openshift-dns", "resolver", "worker-0").Spec.Template.Spec.Containers[0]
-				container.Args = []string{"--requirepass", "hunter2"}
+				template := &state.AddDeployment("openshift-dns", "resolver", "worker-0").Spec.Template
+				template.Spec.Containers = []corev1.Container{{Name: "resolver", Args: []string{"--requirepass", "hunter2"}}}
 				status := &state.Waiting("resolver-0", "CrashLoopBackOff", "").Status.ContainerStatuses[0]
 				status.RestartCount = 9
 				status.LastTerminationState.Terminated = &corev1.ContainerStateTerminated{ExitCode: 1, Message: leak}
@@ -60,7 +60,7 @@ func TestNoSecretInTheClustersMessagesReachesAFile(t *testing.T) {
 		f.run(report.Failed, oneHop)
 
 		f.Expect(f.filesWith("login refused")).To(ContainElements(
-			runfolder.Result, runfolder.Summary, runfolder.Timeline, runfolder.Recording, "junit_hopcheck.xml", "dns.yaml"))
+			runfolder.Result, runfolder.Summary, runfolder.Timeline, runfolder.Recording, "junit_hopcheck.xml", "clusteroperators.yaml"))
 		f.Expect(f.filesWith("hunter2")).To(BeEmpty())
 		f.Expect(progress.String()).NotTo(ContainSubstring("hunter2"))
 	})

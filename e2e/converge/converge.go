@@ -86,7 +86,13 @@ func (results Results) Of(goal Goal) Result {
 
 // In gives the results that are in one of the states.
 func (results Results) In(states ...State) Results {
-	return slices.DeleteFunc(slices.Clone(results), func(r Result) bool { return !slices.Contains(states, r.State) })
+	found := results[:0:0]
+	for _, result := range results {
+		if slices.Contains(states, result.State) {
+			found = append(found, result)
+		}
+	}
+	return found
 }
 
 // Converged reports whether some goal is met, and none is unmet or unknown.

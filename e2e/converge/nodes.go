@@ -62,10 +62,15 @@ func (j *judgement) needsPool(node *corev1.Node, pools []*mcfgv1.MachineConfigPo
 	if !platform.RunsCoreOS(node) || len(pools) == 0 || j.cluster.Hosted() || trimmed {
 		return false
 	}
-	// A node's config is named for the pool that it was last in, which a capture may lack.
+	if j.cluster.Coverage("MachineConfigPool") == snapshot.Complete {
+		return true
+	}
+	// A node's config is named for the pool that it was last in. A capture may lack that pool, or the one that takes new nodes.
 	config := platform.ConfigOf(node).Current
-	poolSeen := slices.ContainsFunc(pools, func(pool *mcfgv1.MachineConfigPool) bool { return strings.HasPrefix(config, "rendered-"+pool.Name+"-") })
-	if config != "" && !poolSeen && j.cluster.Coverage("MachineConfigPool") != snapshot.Complete {
+	if config == "" {
+		return slices.ContainsFunc(pools, func(pool *mcfgv1.MachineConfigPool) bool { return pool.Name == platform.Worker })
+	}
+	if !slices.ContainsFunc(pools, func(pool *mcfgv1.MachineConfigPool) bool { return strings.HasPrefix(config, "rendered-"+pool.Name+"-") }) {
 		j.unseen = "the capture lacks the pool of node " + node.Name
 		return false
 	}

@@ -11,9 +11,11 @@ import (
 	. "github.com/onsi/gomega"
 	configv1 "github.com/openshift/api/config/v1"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	hyperv1 "github.com/openshift/hypershift/api/hypershift/v1beta1"
 	corev1 "k8s.io/api/core/v1"
 	apiregistrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
 
+	"github.com/hopcheck/hopcheck/e2e/converge"
 	"github.com/hopcheck/hopcheck/e2e/sample"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
@@ -164,28 +166,60 @@ func TestNothingIsStillProgressingAYearLater(t *testing.T) {
 
 func TestAStandstillThatNoRuleExplainsNamesWhatHoldsAGoalUp(t *testing.T) {
 	state := sample.Healthy()
-	state.Pool("worker").Generation++
+	state.AddDemo("1.2.0", "1.2.0")
+	target := converge.Target{Operators: []converge.OperatorTarget{{Namespace: "operators", Package: "demo", Version: "1.2"}}}
+	delete(state, snapshot.Ref{Kind: "Subscription", Namespace: "operators", Name: "demo"})
 	capture := readCapture(t, mustGather(t, state))
 
-	later := Diagnose(capture.At(capture.Time().Add(year)), Question{})
+	later := Diagnose(capture.At(capture.Time().Add(year)), Question{Target: target})
 
-	NewWithT(t).Expect(later.Causes).To(ConsistOf(And(HaveField("Rule", ruleGoalUnmet), HaveField("Object.Name", "worker"))))
+	NewWithT(t).Expect(later.Causes).To(ConsistOf(And(HaveField("Rule", ruleGoalUnmet), HaveField("Object.Kind", "Subscription"))))
+}
+
+func TestANewNodeIsInNoPoolOnlyIfTheWorkerPoolWasSeen(t *testing.T) {
+	g, state := NewWithT(t), sample.Healthy()
+	for _, name := range []string{"worker-0", "worker-1"} {
+		state.Node(name).Annotations = nil
+		delete(state.Node(name).Labels, platform.WorkerLabel)
+	}
+	g.Expect(Diagnose(readCapture(t, mustGather(t, state)), Question{}).Verdict).To(Equal(Stuck))
+
+	delete(state, snapshot.Ref{Kind: "MachineConfigPool", Name: "worker"})
+	g.Expect(Diagnose(readCapture(t, mustGather(t, state)), Question{}).Causes).To(BeEmpty())
 }
 
 func TestAHyperShiftDumpIsJudgedOnBothSides(t *testing.T) {
-	g, state := NewWithT(t), sample.Healthy()
-	_, pool := state.Host()
-	updatingPool(pool, "InplaceUpgradeFailed")
-	guest := mustGather(t, state)
-	// This is the layout of `hypershift dump cluster --dump-guest-cluster`.
-	dump := filepath.Join(t.TempDir(), "dump")
-	g.Expect(os.Rename(filepath.Join(guest, "hopcheck-management"), dump)).To(Succeed())
-	g.Expect(os.Rename(guest, filepath.Join(dump, "hostedcluster-guest"))).To(Succeed())
+	for root, change := range map[string]func(guest, management cluster){
+		"":              func(_, _ cluster) {},
+		"Node/worker-0": func(guest, _ cluster) { guest.Down("worker-0", time.Hour) },
+		"NodePool/clusters/pool": func(_, management cluster) {
+			updatingPool(sample.Get[*hyperv1.NodePool](management, "pool"), "InplaceUpgradeFailed")
+		},
+		"Deployment/clusters-guest/kube-apiserver": func(_, management cluster) {
+			management.AddDeployment("clusters-guest", "kube-apiserver", "hub-0")
+			management.Waiting("kube-apiserver-0", "InvalidImageName", "")
+		},
+	} {
+		g, guest, management := NewWithT(t), sample.Healthy(), cluster{}
+		hostedCluster, pool := guest.Host()
+		management.Add(hostedCluster, pool)
+		without(snapshot.RefTo(hostedCluster), snapshot.RefTo(pool))(guest)
+		change(guest, management)
+		// This is the layout of `hypershift dump cluster --dump-guest-cluster`.
+		dump := mustGather(t, management)
+		g.Expect(os.Rename(mustGather(t, guest), filepath.Join(dump, "hostedcluster-guest"))).To(Succeed())
+		capture := readCapture(t, dump)
 
-	d := Diagnose(readCapture(t, dump), Question{})
+		d := Diagnose(capture, SavedQuestion(capture))
 
-	g.Expect(d.Verdict).To(Equal(Stuck))
-	g.Expect(d.Causes).To(ConsistOf(And(HaveField("Object.Kind", "NodePool"), HaveField("Management", true))))
+		if root == "" {
+			g.Expect(d.Verdict).To(Equal(Converged), d.Reason)
+			continue
+		}
+		g.Expect(d.Verdict).To(Equal(Stuck), root)
+		g.Expect(d.Causes[0].Object.String()).To(Equal(root))
+		g.Expect(d.Causes[0].Management).To(Equal(d.Causes[0].Object.Kind != "Node"), root)
+	}
 }
 
 func TestTwoClustersGiveNoVerdict(t *testing.T) {

@@ -159,7 +159,8 @@ func TestPredictions(t *testing.T) {
 func TestPredictionsForRealClusters(t *testing.T) {
 	for _, c := range [][4]string{
 		{"mg-4.8-aws", "4.9.0", "passed"}, {"mg-4.18-ci", "4.19.0", "passed"}, {"mg-static-kas-fragment", "4.9.0", "error"},
-		{"oc-recommend-4.12.16-longest-not-recommended", "4.13", "failed", ruleAdminAck}, {"oc-recommend-4.12.16-longest-not-recommended", "4.12.64", "passed"},
+		{"oc-recommend-4.12.16-longest-not-recommended", "4.13", "failed", ruleAdminAck},
+		{"oc-recommend-4.12.16-longest-not-recommended", "4.12.64", "error"}, // it is a lone ClusterVersion
 	} {
 		g := NewWithT(t)
 		capture, err := snapshot.ReadCapture(t.Context(), nil, corpus.Path(t, "captures", c[0]))

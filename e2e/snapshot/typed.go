@@ -10,12 +10,13 @@ import (
 // It panics for a type that the snapshot never holds, since an empty answer would pass for a fact.
 func tableOf[T Object](s *Snapshot) *table {
 	goType := reflect.TypeFor[T]().Elem()
-	k, t := kindNamed(goType.Name()), s.tables[goType.Name()]
+	name := goType.Name()
+	k, t := kindNamed(name), s.tables[name]
 	sameNameOtherGroup := k != nil && k.goType != goType
 	unknown := k == nil && t == nil && s.origin != fromCode
 	notWatched := k != nil && k.onDemand && t == nil && s.origin == fromCluster
 	if sameNameOtherGroup || unknown || notWatched {
-		panic(fmt.Sprintf("this snapshot does not watch %s of %s; read it with a client, such as Hop.Client", goType.Name(), goType.PkgPath()))
+		panic(fmt.Sprintf("this snapshot does not watch %s of %s; read it with a client, such as Hop.Client", name, goType.PkgPath()))
 	}
 	return t
 }

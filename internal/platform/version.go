@@ -96,13 +96,16 @@ func Newest(cv *configv1.ClusterVersion) (newest configv1.Release, completed boo
 // Refusal gives the condition with which the cluster-version operator refuses target, if it does.
 func Refusal(cv *configv1.ClusterVersion, target configv1.Release) (Condition, bool) {
 	if accepted := VersionCondition(cv, "ReleaseAccepted"); accepted.Present() {
+		if !accepted.False() {
+			return accepted, false
+		}
 		// The condition can be about an earlier request, so the message must name this one.
 		match := imageInMessage.FindStringSubmatch(accepted.Message)
 		named := match != nil && release.SameImage(match[1], target.Image)
 		if target.Image == "" {
 			named = strings.Contains(accepted.Message, `version="`+target.Version+`"`)
 		}
-		return accepted, accepted.False() && named
+		return accepted, named
 	}
 	// Up to 4.9 the target becomes status.desired before it is verified.
 	failing := VersionCondition(cv, "Failing")

@@ -39,19 +39,21 @@ var (
 )
 
 // IsSecretName reports whether a flag or a key is named as if its value were a secret.
-func IsSecretName(name string) bool { return secretName.MatchString(name) }
+func IsSecretName(name string) bool { return mentionsSecret(name) && secretName.MatchString(name) }
+
+// mentionsSecret spares most texts the patterns, which are slow.
+func mentionsSecret(text string) bool {
+	lower := strings.ToLower(text)
+	return slices.ContainsFunc([]string{"pass", "token", "secret", "key", "auth", "pwd", "credential"}, func(part string) bool {
+		return strings.Contains(lower, part)
+	})
+}
 
 // Secrets masks passwords in addresses, tokens of known shapes, and values that are labelled as secrets.
 func Secrets(text string) string {
 	text = credentials(text)
 	// Most strings in an object are plain names, which label nothing.
-	if !strings.ContainsAny(text, "=: \t") {
-		return text
-	}
-	lower := strings.ToLower(text)
-	if !slices.ContainsFunc([]string{"pass", "token", "secret", "key", "auth", "pwd", "credential"}, func(part string) bool {
-		return strings.Contains(lower, part)
-	}) {
+	if !strings.ContainsAny(text, "=: \t") || !mentionsSecret(text) {
 		return text
 	}
 	return labelled(authorization.ReplaceAllString(text, "${1}"+Mask))
