@@ -102,7 +102,7 @@ func TestWhatIsRemovedInMidHopFailsTheRun(t *testing.T) {
 	needOC(t)
 	u := withClusters(t)
 	u.up("--version 4.16.20 --workers 2")
-	session := u.start("run --to 4.16.21 --retries 1 --kubeconfig " + u.kubeconfig)
+	session := u.start("run --to 4.16.21 --kubeconfig " + u.kubeconfig)
 	u.Eventually(session.Err, patience).Should(gbytes.Say(`4.16.21: operators 12/13`))
 
 	u.oc("delete daemonset dns-default -n openshift-dns --wait=false")
