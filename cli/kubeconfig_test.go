@@ -92,7 +92,7 @@ func TestAClusterForAPerson(t *testing.T) {
 	u.Expect(u.result("adhoc")).To(And(HaveField("Evidence", report.Simulated), HaveField("Provider", "kubeconfig")))
 	u.Expect(tunnels.Load()).NotTo(BeZero())
 
-	u.oc("adm inspect --dest-dir inspected clusterversion/version nodes/worker-0 mcp/worker co/dns")
+	u.oc("adm inspect --dest-dir inspected clusterversion/version nodes/worker-0 nodes/worker-1 mcp/worker co/dns")
 	u.Expect(u.diagnose(0, "inspected").Version).To(Equal("4.17.5"))
 
 	u.oc("adm upgrade --to-latest")
