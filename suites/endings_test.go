@@ -296,6 +296,33 @@ func TestASecondRunIsKeptOff(t *testing.T) {
 	})
 }
 
+func TestAStartingAPIServersRefusalLetsNoSecondRunIn(t *testing.T) {
+	inMemory(t, func(f *fixture) {
+		f.cluster.Edit(func(state sample.Cluster) { state.Add(leaseOf("elsewhere_1")) })
+		go holdLease(f.cluster)
+		// The run gives up waiting for readiness at first contact, and is then refused the Lease.
+		f.cluster.Break(scripted.Faults{Starting: true, Forbidden: []string{"Lease"}})
+		go func() {
+			f.cluster.Sleep(40 * time.Second)
+			f.cluster.Break(scripted.Faults{})
+		}()
+
+		outcome := f.runOnly(oneHop)
+
+		f.Expect(outcome.Result.Reason).To(ContainSubstring("another hopcheck, on elsewhere, is upgrading"))
+		f.Expect(f.cluster.Writes()).To(BeEmpty())
+	})
+}
+
+func TestARunWithNoRightToTheLeaseSaysSo(t *testing.T) {
+	inMemory(t, func(f *fixture) {
+		f.cluster.Break(scripted.Faults{Forbidden: []string{"Lease"}})
+		go f.cluster.Upgrade()
+
+		f.Expect(f.run(report.Passed, oneHop).Notes).To(ContainElement(ContainSubstring("a second run would not be kept off")))
+	})
+}
+
 func TestADeadRunsLeaseIsTakenOver(t *testing.T) {
 	inMemory(t, func(f *fixture) {
 		f.cluster.Edit(func(state sample.Cluster) { state.Add(leaseOf("elsewhere_1")) })

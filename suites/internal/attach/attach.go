@@ -43,7 +43,7 @@ type Watcher struct {
 // nil, it follows that guest with its management side instead.
 func Watch(ctx context.Context, config *rest.Config, hosted *types.NamespacedName, patience time.Duration) (*Watcher, error) {
 	w := &Watcher{Config: config}
-	if err := awaitReady(ctx, config, patience); err != nil {
+	if err := AwaitReady(ctx, config, patience); err != nil {
 		return nil, err
 	}
 	if hosted != nil {
@@ -51,7 +51,7 @@ func Watch(ctx context.Context, config *rest.Config, hosted *types.NamespacedNam
 		if err != nil {
 			return nil, err
 		}
-		if err := awaitReady(ctx, guest, patience); err != nil {
+		if err := AwaitReady(ctx, guest, patience); err != nil {
 			return nil, err
 		}
 		w.Config = guest
@@ -111,7 +111,7 @@ func Read(ctx context.Context, config *rest.Config, hosted *types.NamespacedName
 		defer w.Stop()
 		return Reading{Cluster: w.Snapshot(), Question: diagnose.Question{Target: converge.Target{Hosted: w.Hosted}}, Config: w.Config}, nil
 	}
-	if err := awaitReady(ctx, config, 0); err != nil {
+	if err := AwaitReady(ctx, config, 0); err != nil {
 		return Reading{}, err
 	}
 	cluster, err := snapshot.Read(ctx, config)

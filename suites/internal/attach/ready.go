@@ -13,10 +13,10 @@ import (
 
 const readyRetry = 200 * time.Millisecond
 
-// awaitReady gives a starting API server its time, since it answers 403 and 404 for kinds that it will soon serve.
+// AwaitReady gives a starting API server its time, since it answers 403 and 404 for kinds that it will soon serve.
 // One that stays unready is read as it is, for it may be what needs a diagnosis. One that does not
 // answer is an error once patience is spent.
-func awaitReady(ctx context.Context, config *rest.Config, patience time.Duration) error {
+func AwaitReady(ctx context.Context, config *rest.Config, patience time.Duration) error {
 	client, err := discovery.NewDiscoveryClientForConfig(config)
 	if err != nil {
 		return err

@@ -27,14 +27,14 @@ func booting(t *testing.T, answers ...int) (*rest.Config, *atomic.Int32) {
 func TestAServerThatIsAwayIsWaitedFor(t *testing.T) {
 	g := NewWithT(t)
 	config, asked := booting(t, 0, http.StatusForbidden, http.StatusInternalServerError, http.StatusOK)
-	g.Expect(awaitReady(t.Context(), config, Return)).To(Succeed())
+	g.Expect(AwaitReady(t.Context(), config, Return)).To(Succeed())
 	g.Expect(asked.Load()).To(BeEquivalentTo(4))
 }
 
 func TestAServerThatIsNotThereIsNamed(t *testing.T) {
 	config, _ := booting(t, http.StatusOK)
 	config.Host = "https" + config.Host[len("http"):]
-	NewWithT(t).Expect(awaitReady(t.Context(), config, 0)).To(MatchError(ContainSubstring("cannot read the cluster")))
+	NewWithT(t).Expect(AwaitReady(t.Context(), config, 0)).To(MatchError(ContainSubstring("cannot read the cluster")))
 }
 
 func TestAServerThatStaysUnreadyIsStillRead(t *testing.T) {
@@ -42,5 +42,5 @@ func TestAServerThatStaysUnreadyIsStillRead(t *testing.T) {
 		t.Skip("outwaits the limit")
 	}
 	config, _ := booting(t, http.StatusInternalServerError)
-	NewWithT(t).Expect(awaitReady(t.Context(), config, 0)).To(Succeed())
+	NewWithT(t).Expect(AwaitReady(t.Context(), config, 0)).To(Succeed())
 }

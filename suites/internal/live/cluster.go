@@ -20,6 +20,7 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/apicall"
+	"github.com/hopcheck/hopcheck/internal/platform"
 	"github.com/hopcheck/hopcheck/suites/internal/attach"
 	"github.com/hopcheck/hopcheck/suites/internal/claim"
 	"github.com/hopcheck/hopcheck/suites/internal/runner"
@@ -134,16 +135,28 @@ func (c *Cluster) Claim(ctx context.Context, identity string) ([]string, error) 
 	if c.options.Observe || c.provided.Name != "" {
 		return nil, nil
 	}
-	renewal := leaseRenewal
-	if c.Snapshot().Simulated() {
-		renewal = simulatedLeaseRenewal
-	}
-	lease, err := claim.Cluster(ctx, c.core.CoordinationV1(), identity, renewal)
+	lease, err := c.takeLease(ctx, identity)
 	if apierrors.IsForbidden(err) {
 		return []string{fmt.Sprintf("a second run would not be kept off this cluster: %v", err)}, nil
 	}
 	c.lease = lease
 	return nil, err
+}
+
+// takeLease believes a 403 only from an API server that is ready, since one that is starting refuses everyone.
+func (c *Cluster) takeLease(ctx context.Context, identity string) (*claim.Lease, error) {
+	renewal := leaseRenewal
+	if c.Snapshot().Simulated() {
+		renewal = simulatedLeaseRenewal
+	}
+	lease, err := claim.Cluster(ctx, c.core.CoordinationV1(), identity, renewal)
+	if !apierrors.IsForbidden(err) {
+		return lease, err
+	}
+	if err := attach.AwaitReady(ctx, c.Config, platform.APIServerStart); err != nil {
+		return nil, err
+	}
+	return claim.Cluster(ctx, c.core.CoordinationV1(), identity, renewal)
 }
 
 // Observe implements runner.Cluster.

@@ -60,6 +60,8 @@ type Faults struct {
 	Unreachable bool
 	// Forbidden names the kinds for which every request gets a 403.
 	Forbidden []string
+	// Starting fails /readyz, as an API server does that has not yet read its roles.
+	Starting bool
 	// ServicesDown fails what is sent through the Service proxy.
 	ServicesDown bool
 }

@@ -66,6 +66,8 @@ func (s server) answer(request *http.Request) (any, error) {
 	switch {
 	case strings.Contains(path, "/proxy/") && s.faults.ServicesDown:
 		return nil, apierrors.NewServiceUnavailable("no endpoints available")
+	case path == "/readyz" && s.faults.Starting:
+		return nil, apierrors.NewInternalError(errors.New("poststarthook/rbac/bootstrap-roles failed"))
 	case path == "/readyz" || strings.Contains(path, "/proxy/"):
 		return "ok", nil
 	case path == "/version":
