@@ -97,6 +97,7 @@ func TestConnectionsThatDieInSilenceHideNoFault(t *testing.T) {
 	u.expectSameReplay(1, "adhoc")
 }
 
+// The hop converges all the same, so only a memory of what was there can fail it. What an operator puts back is no loss.
 func TestWhatIsRemovedInMidHopFailsTheRun(t *testing.T) {
 	long(t)
 	needOC(t)
@@ -106,16 +107,12 @@ func TestWhatIsRemovedInMidHopFailsTheRun(t *testing.T) {
 	u.Eventually(session.Err, patience).Should(gbytes.Say(`4.16.21: operators 12/13`))
 
 	u.oc("delete daemonset dns-default -n openshift-dns --wait=false")
-	u.oc("scale deployment dns-operator -n openshift-dns-operator --replicas 0")
 	u.oc("scale statefulset prometheus-k8s -n openshift-monitoring --replicas 0")
-	u.oc("delete clusteroperator console")
+	u.oc("delete clusteroperator config-operator")
 	u.oc("delete namespace -l hopcheck.io/workloads --wait=false")
 
 	stdout, _ := u.finish(session, 1)
-	u.Expect(u.result("adhoc").Causes).To(ContainElements(
-		HaveField("Object.Name", "dns-default"),
-		HaveField("Object.Name", "dns-operator"),
-		HaveField("Object.Name", "prometheus-k8s"),
-		HaveField("Object.Name", "console"),
-	), "%s", stdout)
+	causes := u.result("adhoc").Causes
+	u.Expect(causes).To(ContainElements(HaveField("Object.Name", "prometheus-k8s"), HaveField("Object.Kind", "Secret")), "%s", stdout)
+	u.Expect(causes).NotTo(ContainElement(HaveField("Object.Name", BeElementOf("dns-default", "config-operator"))), "%s", stdout)
 }
