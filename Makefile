@@ -16,9 +16,10 @@ dist:
 run: build
 	bin/hopcheck run --from 4.16.20 --to 4.17.5
 
-# The summary lists each test that was skipped, and why.
+# The summary lists each test that was skipped, and why. The packages whose tests wait go first,
+# so that the run does not end with idle cores.
 test: tools
-	gotestsum --format pkgname -- -count 1 -vet=off -p 2 -timeout $(or $(TIMEOUT),20m) ./...
+	gotestsum --format pkgname -- -count 1 -vet=off -p 2 -timeout $(or $(TIMEOUT),20m) ./cli ./suites/... ./clusters/... ./...
 
 test-all:
 	HOPCHECK_TEST_LONG=1 $(MAKE) test TIMEOUT=90m

@@ -17,10 +17,10 @@ func TestTheExampleModule(t *testing.T) {
 		line      string
 		bug, long bool
 	}{
-		"go test":                 {line: "test -vet=off -count 1 ."},
+		"go test":                 {line: "test -vet=off -count 1 .", long: true},
 		"go test with the bug":    {line: "test -vet=off -count 1 . -fault event-storm", bug: true, long: true},
 		"ginkgo":                  {line: "tool ginkgo --vet=off", long: true},
-		"ginkgo with the bug":     {line: "tool ginkgo --vet=off --flake-attempts 2 -- -fault event-storm", bug: true},
+		"ginkgo with the bug":     {line: "tool ginkgo --vet=off --flake-attempts 2 -- -fault event-storm", bug: true, long: true},
 		"own binary":              {line: "run . run patch.yaml single-node --shard 1/2", long: true},
 		"own binary with the bug": {line: "run . run patch.yaml single-node --shard 1/2 --fault event-storm", bug: true},
 	} {

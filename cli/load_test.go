@@ -29,6 +29,7 @@ func (u *user) controllerManagers() (pids []int) {
 
 // On a busy machine the controllers fall behind the simulated kubelets. The sleeps here are that lag.
 func TestAHopPassesWhileTheControllerManagerIsPausedAtRandom(t *testing.T) {
+	long(t)
 	u := withClusters(t)
 	random, pauses := rand.New(rand.NewPCG(1, 1)), 0
 	between := func(least, most time.Duration) time.Duration {

@@ -25,7 +25,7 @@ func foundingBugs() []foundingBug {
 	}
 }
 
-func TestFoundingBugs(t *testing.T) {
+func TestFoundingScenariosPassWithoutTheirBugs(t *testing.T) {
 	t.Parallel()
 	for _, bug := range foundingBugs() {
 		t.Run(bug.scenario, func(t *testing.T) {
@@ -35,6 +35,12 @@ func TestFoundingBugs(t *testing.T) {
 			u.Expect(u.result(bug.scenario).Checks).To(ContainElement(check("[regression]", report.CheckPassed, "")))
 			u.expectSameReplay(0, bug.scenario)
 		})
+	}
+}
+
+func TestFoundingBugsAreNamed(t *testing.T) {
+	t.Parallel()
+	for _, bug := range foundingBugs() {
 		t.Run(bug.fault, func(t *testing.T) {
 			u := withClusters(t)
 			stdout, _ := u.hopcheck(1, fmt.Sprintf("run %s --fault %s", bug.scenario, bug.fault))

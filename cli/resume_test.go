@@ -54,6 +54,7 @@ func TestAKilledRunResumes(t *testing.T) {
 }
 
 func TestObserve(t *testing.T) {
+	long(t)
 	needOC(t)
 	u := withClusters(t)
 	u.up("--version 4.16.20 --topology single-node")
