@@ -28,8 +28,12 @@ test-kind:
 	hack/kind/test.sh
 
 # A race halts its process, or one in a cluster's supervisor would only reach a log.
+# Ginkgo refuses -parallel, so only the package that starts many clusters gets it.
+test-race: export CGO_ENABLED = 1
+test-race: export GORACE = halt_on_error=1
 test-race: tools
-	CGO_ENABLED=1 GORACE=halt_on_error=1 go test -race -p 1 -parallel 2 -timeout 2h ./...
+	go test -race -parallel 2 -timeout 2h ./cli
+	go test -race -p 1 -timeout 2h $$(go list ./... | grep -v '/cli$$')
 
 # The cluster tests again and again. They load every core, so each is the others' noise. TESTS chooses among them.
 test-repeat: tools
@@ -42,7 +46,7 @@ fuzz:
 
 # Only the tests that start no cluster and take little time.
 test-short:
-	go test -short -vet=off -parallel 4 ./...
+	go test -short -vet=off ./...
 
 # The built-in matrix in two shards, and its gate. RUN_FLAGS go to each shard.
 nightly: build
