@@ -44,9 +44,10 @@ fuzz:
 		go test -run '^$$' -fuzz . -fuzztime $(or $(FUZZTIME),1m) ./$$package || exit; \
 	done
 
-# Only the tests that start no cluster and take little time.
+# Only the tests that start no cluster and take little time. Half of that time is the linker's, which
+# is quicker with fewer garbage collections.
 test-short:
-	go test -short -vet=off ./...
+	GOGC=400 go test -short -vet=off ./suites ./...
 
 # The built-in matrix in two shards, and its gate. RUN_FLAGS go to each shard.
 nightly: build
