@@ -86,19 +86,3 @@ type Drivers interface {
 	// MakePools makes the scenario's MachineConfigPools.
 	MakePools(ctx context.Context) error
 }
-
-// Probes measure what snapshots do not show.
-type Probes interface {
-	// Start begins to sample each backend that can be, and is not yet. It says how each stands, by name.
-	Start(ctx context.Context, step int) map[string]Sampling
-	// CriticalAlerts gives those that have fired since an instant.
-	CriticalAlerts(ctx context.Context, step int, since time.Time) ([]timeline.Interval, error)
-}
-
-// Sampling says how one backend is sampled.
-type Sampling struct {
-	// Skipped says why it is not.
-	Skipped string `json:"skipped,omitempty"`
-	// Excuse says why outages are to be expected.
-	Excuse string `json:"excuse,omitempty"`
-}

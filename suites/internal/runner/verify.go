@@ -7,11 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/suites/internal/invariant"
 	"github.com/hopcheck/hopcheck/suites/internal/knownissue"
-	"github.com/hopcheck/hopcheck/suites/internal/timeline"
 )
 
 // check is a judgement of a hop as a whole. Its failure does not stop the run.
@@ -51,25 +49,6 @@ func (r *Run) seenOf(s *step, cluster *snapshot.Snapshot) invariant.Hop {
 		Limits:     r.scenario.Invariants,
 		Redirected: s.Redirect != nil,
 	}
-}
-
-// readAlerts adds the hop's critical alerts to the timeline, or says why it could not.
-func (r *Run) readAlerts(ctx context.Context, s *step) (whyNot string) {
-	if r.scenario.Invariants.CriticalAlerts.Skip {
-		return "the scenario skips it"
-	}
-	alerts, err := r.env.Probes.CriticalAlerts(ctx, s.number, s.record.Started)
-	if err != nil {
-		return "the alerts could not be read: " + err.Error()
-	}
-	// A run that was stopped after it had read them has them already.
-	known := r.timeline.Since(s.record.Started).Of(timeline.Alert)
-	for _, alert := range alerts {
-		if !slices.ContainsFunc(known, alert.Repeats) {
-			r.timeline.Add(alert)
-		}
-	}
-	return ""
 }
 
 func (r *Run) hopChecks(s *step) []check {
@@ -114,36 +93,6 @@ func (r *Run) rebootedOnce(s *step, seen invariant.Hop) (verdict invariant.Verdi
 		seen.From = r.steps[first].record.Started
 		verdict.Findings = append(verdict.Findings, seen.RebootedOnce(pool)...)
 	}
-	return verdict
-}
-
-func (r *Run) disruptionChecks(s *step) (checks []check) {
-	settings := r.scenario.Disruption
-	builtIn := []scenario.URL{{Name: timeline.API, Budget: settings.API}, {Name: timeline.Workload, Budget: settings.Workload}}
-	for _, backend := range append(builtIn, settings.URLs...) {
-		for _, connection := range []string{timeline.NewConnections, timeline.ReusedConnections} {
-			checks = append(checks, check{
-				title:  fmt.Sprintf(Prefix+"Disruption of %s on %s connections is within budget", backend.Name, connection),
-				label:  "disruption",
-				rule:   knownissue.DisruptionCheck,
-				remedy: "find in the timeline what was down or restarting during the outages",
-				judge:  func(seen invariant.Hop) invariant.Verdict { return judgeDisruption(s, seen, backend, connection) },
-			})
-		}
-	}
-	return checks
-}
-
-func judgeDisruption(s *step, seen invariant.Hop, backend scenario.URL, connection string) invariant.Verdict {
-	sampling, tried := s.sampling[backend.Name]
-	switch {
-	case !tried:
-		return invariant.Skip("not sampled: the recording does not hold it")
-	case sampling.Skipped != "":
-		return invariant.Skip("not sampled: %s", sampling.Skipped)
-	}
-	measured, verdict := seen.Disruption(backend.Name, connection, invariant.DisruptionLimit{Limit: backend.Budget, Excuse: sampling.Excuse})
-	s.record.Disruption = append(s.record.Disruption, measured)
 	return verdict
 }
 

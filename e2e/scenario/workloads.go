@@ -1,0 +1,25 @@
+package scenario
+
+import (
+	"encoding/json"
+	"fmt"
+)
+
+// DefaultWorkloadImage is Kubernetes' own BusyBox for tests, which is built for every architecture.
+const DefaultWorkloadImage = "registry.k8s.io/e2e-test-images/busybox:1.36.1-1"
+
+// Workloads are what must survive the path.
+type Workloads struct {
+	Skip         bool              `json:"skip,omitempty" jsonschema:"Install none of the built-in workloads."`
+	Image        string            `json:"image,omitempty" jsonschema:"A BusyBox image that the cluster can pull."`
+	StorageClass string            `json:"storageClass,omitempty" jsonschema:"The class of the StatefulSet's volume. Default: the cluster's, and without one no volume."`
+	Manifests    []json.RawMessage `json:"manifests,omitempty" jsonschema:"Objects of your own to create before the first hop, and remove after the last."`
+	Assertions   []Operand         `json:"assertions,omitempty" jsonschema:"What must be true after each hop. The namespace defaults to the workloads', and 'version' is the cluster's."`
+}
+
+func (w Workloads) check(reject rejecter) {
+	checkManifests("workloads", w.Manifests, reject)
+	for i, assertion := range w.Assertions {
+		assertion.check(fmt.Sprintf("workloads.assertions[%d]", i), reject)
+	}
+}
