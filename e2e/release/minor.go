@@ -3,6 +3,7 @@ package release
 import (
 	"cmp"
 	"fmt"
+	"slices"
 )
 
 // Minor is the x.y of a version.
@@ -18,7 +19,32 @@ func (m Minor) Compare(other Minor) int {
 // AtLeast reports whether m is x.y or later.
 func (m Minor) AtLeast(x, y int) bool { return m.Compare(Minor{X: x, Y: y}) >= 0 }
 
-// Next gives the OpenShift minor that follows m. 4.23 and 5.0 are one release under two names.
+// Canonical gives 5.0 for 4.23, which are one release under two names, and otherwise m. OLM compares minors in this form.
+func (m Minor) Canonical() Minor {
+	if m == (Minor{X: 4, Y: 23}) {
+		return Minor{X: 5, Y: 0}
+	}
+	return m
+}
+
+// Successors gives the minors to which the cluster-version operator lets a cluster go from m, with the usual one first.
+// The only way out of version 4 is 5.0, from 4.22 or 4.23.
+func (m Minor) Successors() []Minor {
+	switch m {
+	case Minor{X: 4, Y: 22}:
+		return []Minor{{X: 5, Y: 0}, {X: 4, Y: 23}}
+	case Minor{X: 4, Y: 23}:
+		return []Minor{{X: 5, Y: 0}}
+	}
+	return []Minor{{X: m.X, Y: m.Y + 1}}
+}
+
+// Skips reports whether target is later than m and more than one hop away.
+func (m Minor) Skips(target Minor) bool {
+	return target.Compare(m) > 0 && !slices.Contains(m.Successors(), target)
+}
+
+// Next gives the OpenShift minor that ships the next Kubernetes. From 4.23 that takes two hops; see Successors.
 func (m Minor) Next() Minor {
 	switch m {
 	case Minor{X: 4, Y: 22}:

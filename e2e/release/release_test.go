@@ -56,6 +56,19 @@ func TestKubernetesAndNextMinor(t *testing.T) {
 	}
 }
 
+func TestWhichHopsSkipAMinor(t *testing.T) {
+	for hop, skips := range map[[2]string]bool{
+		{"4.16", "4.16"}: false, {"4.16", "4.15"}: false, {"4.16", "4.17"}: false, {"4.16", "4.18"}: true,
+		{"4.20", "5.0"}: true, {"4.21", "5.0"}: true, {"4.21", "4.23"}: true,
+		{"4.22", "4.23"}: false, {"4.22", "5.0"}: false, {"4.22", "5.1"}: true,
+		{"4.23", "5.0"}: false, {"4.23", "5.1"}: true, {"4.23", "4.24"}: true,
+		{"5.0", "5.1"}: false, {"5.0", "5.2"}: true, {"5.1", "6.0"}: true, {"1.33", "1.34"}: false, {"1.33", "1.35"}: true,
+	} {
+		from, to := mustParse(t, hop[0]).Minor(), mustParse(t, hop[1]).Minor()
+		NewWithT(t).Expect(from.Skips(to)).To(Equal(skips), "%s to %s", from, to)
+	}
+}
+
 func TestImages(t *testing.T) {
 	g := NewWithT(t)
 	digest := "@sha256:" + strings.Repeat("ab", 32)

@@ -33,9 +33,11 @@ const (
 	MasterLabel       = RolePrefix + "master"
 	ControlPlaneLabel = RolePrefix + "control-plane"
 	WorkerLabel       = RolePrefix + "worker"
+	ArbiterLabel      = RolePrefix + "arbiter"
 
-	Master = "master"
-	Worker = "worker"
+	Master  = "master"
+	Worker  = "worker"
+	Arbiter = "arbiter"
 
 	StateDone           = "Done"
 	StateWorking        = "Working"
@@ -94,6 +96,18 @@ func Unavailable(node *corev1.Node) bool {
 // IsMaster reports whether the node carries a control-plane role.
 func IsMaster(node *corev1.Node) bool {
 	return labels.Set(node.Labels).Has(MasterLabel) || labels.Set(node.Labels).Has(ControlPlaneLabel)
+}
+
+// IsArbiter reports the third node of a two-node cluster, which runs etcd and no API server.
+func IsArbiter(node *corev1.Node) bool { return labels.Set(node.Labels).Has(ArbiterLabel) }
+
+// IsEtcdMember reports whether the node counts toward etcd's quorum, on a cluster that runs its own control plane.
+func IsEtcdMember(node *corev1.Node) bool { return IsMaster(node) || IsArbiter(node) }
+
+// RequiredForUpgrade reports a pool that the machine-config operator waits for before it reports the new version.
+// Pausing such a pool holds the whole update.
+func RequiredForUpgrade(pool *mcfgv1.MachineConfigPool) bool {
+	return pool.Name == Master || labels.Set(pool.Labels).Has(RequiredForUpgradeLabel)
 }
 
 // PoolOf gives the pool that manages the node: master wins, then a custom pool, then worker.
