@@ -22,3 +22,8 @@ type Sampling struct {
 	// Excuse says why outages are to be expected.
 	Excuse string `json:"excuse,omitempty"`
 }
+
+// startProbes gets the probes ready for a hop, or takes them up again in a resumed one.
+func (r *Run) startProbes(ctx context.Context, s *step) {
+	s.sampling = r.env.Probes.Start(ctx, s.number)
+}
