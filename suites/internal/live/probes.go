@@ -90,3 +90,5 @@ func (p probes) answering(ctx context.Context, backend probe.Backend) (probe.Bac
 func (p probes) CriticalAlerts(ctx context.Context, _ int, since time.Time) ([]timeline.Interval, error) {
 	return probe.CriticalAlerts(ctx, p.Config, p.Snapshot(), since)
 }
+
+func newProbes(c *Cluster) runner.Probes { return probes{c} }
