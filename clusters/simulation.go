@@ -30,8 +30,10 @@ func planSimulation(s *scenario.Scenario, lease Lease, seed uint64) (clusterspec
 		switch {
 		case !hop.OfCluster() || hop.To == scenario.Multi:
 			continue
+		case hop.To == scenario.Latest && hop.Channel == "":
+			hops[0].To = versions[len(versions)-1].Minor().String()
 		case hop.To == scenario.Latest:
-			hops[0].To = versions[len(versions)-1].Minor().Next().String()
+			hops[0].To = versions[len(versions)-1].Minor().Successors()[0].String()
 		}
 		if hop.Midway != nil && hop.Midway.Retarget != "" && hop.Midway.Retarget != scenario.Latest {
 			hops = append(hops, scenario.Hop{To: hop.Midway.Retarget})
@@ -46,6 +48,9 @@ func planSimulation(s *scenario.Scenario, lease Lease, seed uint64) (clusterspec
 	}
 	if spec.Version = versions[0].String(); !versions[0].Exact() {
 		spec.Version += ".0"
+	}
+	if spec.Arbiters() > 0 && !versions[0].Minor().AtLeast(4, 19) {
+		return spec, nil, usage.Errorf("OpenShift %s cannot be installed with an arbiter; start from 4.19 or later", versions[0].Minor())
 	}
 	_, err := ledger.FolderOf(spec.Name)
 	return spec, versions, errors.Join(err, checkFaults(spec), s.Cluster.Validate())

@@ -15,7 +15,7 @@ const (
 	Latest = "latest"
 	// Multi, as a hop's To, means the multi-architecture image of the version that the cluster runs.
 	Multi = "multi-arch"
-	// AllPools, in Pause, means every pool but the masters'. In Unpause it means all that the run has paused.
+	// AllPools, in Pause, means every pool that the update does not wait for. In Unpause it means all that the run has paused.
 	AllPools = "all"
 )
 
@@ -31,7 +31,7 @@ type Hop struct {
 	AckAdminGates       bool     `json:"ackAdminGates,omitempty" jsonschema:"Acknowledge every admin gate that holds this hop."`
 	Acks                []string `json:"acks,omitempty" jsonschema:"The admin gates to acknowledge, by their keys."`
 	ProveGate           bool     `json:"proveGate,omitempty" jsonschema:"Ask once without the acknowledgement, and require a refusal."`
-	ControlPlaneOnly    bool     `json:"controlPlaneOnly,omitempty" jsonschema:"Pause every pool but the masters', or leave a hosted cluster's NodePools as they are."`
+	ControlPlaneOnly    bool     `json:"controlPlaneOnly,omitempty" jsonschema:"Pause every pool that the update does not wait for, or leave a hosted cluster's NodePools as they are."`
 	Pause               []string `json:"pause,omitempty" jsonschema:"Pools to pause first, or 'all'. They stay paused until a hop unpauses them."`
 	Unpause             []string `json:"unpause,omitempty" jsonschema:"Pools to unpause and wait for, or 'all'. Such a hop has no other key."`
 	Midway              *Midway  `json:"midway,omitempty" jsonschema:"Something to do while the hop is under way."`

@@ -41,6 +41,8 @@ const (
 	Compact    Topology = "compact"
 	SingleNode Topology = "single-node"
 	Hosted     Topology = "hosted"
+	// Arbiter is two masters, and a small node that only holds etcd's third member.
+	Arbiter Topology = "arbiter"
 )
 
 // Cluster is the shape of a cluster.

@@ -23,7 +23,7 @@ const (
 var namePattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$`)
 
 func topologies() []string {
-	return []string{string(Standard), string(Compact), string(SingleNode), string(Hosted)}
+	return []string{string(Standard), string(Compact), string(SingleNode), string(Hosted), string(Arbiter)}
 }
 
 func nodeUpgrades() []string { return []string{"Replace", "InPlace"} }
@@ -98,7 +98,7 @@ func (c Cluster) check(openShift bool, reject rejecter) {
 	case c.Workers == nil:
 	case *c.Workers < 0 || *c.Workers > maxWorkers:
 		reject("cluster.workers", fmt.Sprintf("%d is out of range; use 0 to %d", *c.Workers, maxWorkers))
-	case openShift && *c.Workers < 2 && c.Topology != Compact && c.Topology != SingleNode:
+	case openShift && *c.Workers < 2 && c.Topology != Compact && c.Topology != SingleNode && c.Topology != Arbiter:
 		reject("cluster.workers", "a standard or hosted cluster needs at least 2 workers for its routers; for fewer, use topology compact")
 	}
 	if c.Proxy == nil {

@@ -24,7 +24,7 @@ func Shape(capture *snapshot.Snapshot) scenario.Cluster {
 	for _, node := range snapshot.All[*corev1.Node](capture) {
 		if _, works := node.Labels[platform.WorkerLabel]; platform.IsMaster(node) && !capture.Hosted() {
 			masters, shared = masters+1, shared || works
-		} else {
+		} else if !platform.IsArbiter(node) {
 			workers++
 		}
 	}
@@ -34,6 +34,8 @@ func Shape(capture *snapshot.Snapshot) scenario.Cluster {
 		shape.Topology, workers = scenario.Hosted, max(workers, 2)
 	case infrastructure != nil && infrastructure.Status.ControlPlaneTopology == configv1.SingleReplicaTopologyMode:
 		shape.Topology = scenario.SingleNode
+	case slices.ContainsFunc(snapshot.All[*corev1.Node](capture), platform.IsArbiter):
+		shape.Topology = scenario.Arbiter
 	case shared || (masters > 0 && workers < 2):
 		shape.Topology = scenario.Compact
 	}
@@ -76,10 +78,11 @@ func Route(capture *snapshot.Snapshot, targets []string) (from configv1.Release,
 		return from, targets, nil
 	case leaving && unknown == nil && (next.Compare(version) > 0 || (!next.Exact() && next.Minor() == version.Minor())):
 		// Pools that were paused for two hops still need both.
-		for minor := version.Minor().Next(); minor.Compare(next.Minor()) < 0; minor = minor.Next() {
+		for minor := version.Minor(); minor.Skips(next.Minor()); {
+			minor = minor.Successors()[0]
 			path = append(path, minor.String())
 		}
 		return from, append(path, next.String()), nil
 	}
-	return from, []string{version.Minor().Next().String() + ".0"}, nil
+	return from, []string{version.Minor().Successors()[0].String() + ".0"}, nil
 }

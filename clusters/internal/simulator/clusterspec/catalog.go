@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/hopcheck/hopcheck/e2e/release"
 )
@@ -12,8 +11,6 @@ import (
 const (
 	// Registry is where the simulated releases pretend to live. Nothing is ever pulled from it.
 	Registry = "registry.hopcheck.test/ocp"
-	// OpenChannel holds every minor, so a person can go on upgrading without switching.
-	OpenChannel = "stable-4"
 
 	patchesAhead   = 20
 	nextMinorCount = 40
@@ -31,17 +28,21 @@ func ReleaseImage(version string) string { return Image("release", version) }
 func MultiImage(version string) string { return Image("release-multi", version) }
 
 // Updates gives the releases that the update service offers from a version, newest first: those
-// that it recommends, and those that carry a risk. A numbered channel ends at its own minor.
-func (s Spec) Updates(from release.Version, channel string) (recommended, risky []release.Version) {
-	minor, next := from.Minor(), from.Minor().Next()
-	last := next
-	if numbered, err := release.Parse(channel[strings.LastIndex(channel, "-")+1:]); err == nil {
-		last = numbered.Minor()
+// that it recommends, and those that carry a risk. Listed is false if the channel does not hold the version.
+func (s Spec) Updates(from release.Version, channel string) (recommended, risky []release.Version, listed bool) {
+	minor := from.Minor()
+	end, listed := channelEnd(channel, minor)
+	if !listed {
+		return nil, nil, false
+	}
+	next := end
+	if minor.Skips(end) {
+		next = minor.Next()
 	}
 	reachable := func(names ...string) (versions []release.Version) {
 		for _, name := range names {
 			version, err := release.Parse(name)
-			if err == nil && version.Compare(from) > 0 && version.Minor().Compare(last) <= 0 && version.Minor().Compare(next) <= 0 {
+			if err == nil && version.Compare(from) > 0 && (version.Minor() == minor || version.Minor() == next) {
 				versions = append(versions, version)
 			}
 		}
@@ -52,14 +53,15 @@ func (s Spec) Updates(from release.Version, channel string) (recommended, risky 
 	for patch := from.Patch(); patch <= from.Patch()+patchesAhead; patch++ {
 		names = append(names, fmt.Sprintf("%s.%d", minor, patch))
 	}
-	for patch := range nextMinorCount + 1 {
+	for patch := 0; next != minor && patch <= nextMinorCount; patch++ {
 		names = append(names, fmt.Sprintf("%s.%d", next, patch))
 	}
 	withRisk := slices.Clone(s.Risky)
 	if last := fmt.Sprintf("%s.%d", minor, from.Patch()+patchesAhead+1); !slices.Contains(names, last) {
 		withRisk = append(withRisk, last)
 	}
-	return reachable(slices.DeleteFunc(names, func(name string) bool { return slices.Contains(withRisk, name) })...), reachable(withRisk...)
+	names = slices.DeleteFunc(names, func(name string) bool { return slices.Contains(withRisk, name) })
+	return reachable(names...), reachable(withRisk...), true
 }
 
 // VersionOf tells which release an image holds, as pulling it would.
@@ -80,9 +82,11 @@ func (s Spec) VersionOf(image string) (string, bool) {
 		return named[i], true
 	}
 	for minor := (release.Minor{X: 4, Y: 1}); !minor.AtLeast(5, 20); minor = minor.Next() {
-		for patch := range 200 {
-			if version := fmt.Sprintf("%s.%d", minor, patch); holds(version) {
-				return version, true
+		for _, candidate := range append(minor.Successors()[1:], minor) {
+			for patch := range 200 {
+				if version := fmt.Sprintf("%s.%d", candidate, patch); holds(version) {
+					return version, true
+				}
 			}
 		}
 	}

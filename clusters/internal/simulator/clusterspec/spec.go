@@ -36,7 +36,15 @@ func (s Spec) Topology() scenario.Topology { return cmp.Or(s.Cluster.Topology, s
 
 // Masters gives the number of control-plane nodes.
 func (s Spec) Masters() int {
-	return map[scenario.Topology]int{scenario.Standard: 3, scenario.Compact: 3, scenario.SingleNode: 1}[s.Topology()]
+	return map[scenario.Topology]int{scenario.Standard: 3, scenario.Compact: 3, scenario.Arbiter: 2, scenario.SingleNode: 1}[s.Topology()]
+}
+
+// Arbiters gives the number of nodes that only hold a member of etcd.
+func (s Spec) Arbiters() int {
+	if s.Topology() == scenario.Arbiter {
+		return 1
+	}
+	return 0
 }
 
 // Workers gives the number of nodes that are only workers.

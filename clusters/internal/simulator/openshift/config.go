@@ -59,6 +59,8 @@ func (s *Simulator) fillInfrastructure(status *configv1.InfrastructureStatus, mi
 		switch s.spec.Topology() {
 		case scenario.SingleNode:
 			status.ControlPlaneTopology, status.InfrastructureTopology = configv1.SingleReplicaTopologyMode, configv1.SingleReplicaTopologyMode
+		case scenario.Arbiter:
+			status.ControlPlaneTopology = configv1.HighlyAvailableArbiterMode
 		case scenario.Hosted:
 			status.ControlPlaneTopology = configv1.ExternalTopologyMode
 		}

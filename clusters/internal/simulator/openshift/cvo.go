@@ -92,11 +92,18 @@ func (s *Simulator) offer(cv *configv1.ClusterVersion) string {
 	}
 	status, published := &cv.Status, conditions{&cv.Status.Conditions}
 	status.AvailableUpdates, status.ConditionalUpdates = nil, nil
-	status.Desired.Channels = []string{clusterspec.OpenChannel, "stable-" + from.Minor().String(), "stable-" + from.Minor().Next().String()}
+	status.Desired.Channels = nil
 	if cv.Spec.Channel == "" {
 		published.set("RetrievedUpdates", false, "NoChannel", "The update channel has not been configured.")
 		return subject
 	}
+	recommended, risky, found := s.spec.Updates(from, cv.Spec.Channel)
+	if !found {
+		published.set("RetrievedUpdates", false, "VersionNotFound", fmt.Sprintf(
+			"Unable to retrieve available updates: currently reconciling cluster version %s not found in the %q channel", from, cv.Spec.Channel))
+		return subject
+	}
+	status.Desired.Channels = clusterspec.Channels(from.Minor())
 	published.set("RetrievedUpdates", true, "", "")
 	if migrating {
 		status.AvailableUpdates = []configv1.Release{{Version: from.String(), Image: multi}}
@@ -105,7 +112,6 @@ func (s *Simulator) offer(cv *configv1.ClusterVersion) string {
 	listed := func(version release.Version) configv1.Release {
 		return configv1.Release{Version: version.String(), Image: clusterspec.ReleaseImage(version.String())}
 	}
-	recommended, risky := s.spec.Updates(from, cv.Spec.Channel)
 	for _, version := range recommended {
 		status.AvailableUpdates = append(status.AvailableUpdates, listed(version))
 	}

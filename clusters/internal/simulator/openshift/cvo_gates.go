@@ -21,6 +21,8 @@ const (
 	// gateLag is also how long Upgradeable lags an acknowledgement.
 	gateLag    = 500 * time.Millisecond
 	etcdBackup = time.Second
+	// upgradeableLag is how long a real cluster still says UpdateInProgress after an install or an update.
+	upgradeableLag = 3 * time.Minute
 
 	overridesSet     = "ClusterVersionOverridesSet"
 	updateInProgress = "UpdateInProgress"
@@ -64,7 +66,9 @@ func (s *Simulator) assessUpgradeable(cv *configv1.ClusterVersion) {
 				fmt.Sprintf("Cluster operator %s should not be upgraded between minor versions: %s", operator.Name, upgradeable.Message)})
 		}
 	}
-	if s.cvo.atLeast(19) && platform.VersionCondition(cv, "Progressing").True() && len(cv.Status.History) > 1 {
+	progressing := platform.VersionCondition(cv, "Progressing")
+	justEnded := progressing.False() && time.Since(progressing.Since) < platform.Simulate(upgradeableLag)
+	if s.cvo.atLeast(19) && (progressing.True() || justEnded) {
 		holds = append(holds, complaint{updateInProgress, "An update is already in progress and the details are in the Progressing condition"})
 	}
 	status := conditions{&cv.Status.Conditions}
@@ -100,7 +104,9 @@ func (s *Simulator) preconditions(cv *configv1.ClusterVersion, target release.Ve
 	switch {
 	case s.cvo.atLeast(14) && target.Compare(current) < 0 && !rollback:
 		return failed("Rollback", "LowDesiredVersion", fmt.Sprintf("%s is less than the current target %s", target, current)), ""
-	case s.cvo.atLeast(19) && target.Minor().Compare(current.Minor().Next()) > 0:
+	case s.cvo.atLeast(19) && current.Minor().Skips(target.Minor()) && target.Minor().X > current.Minor().X:
+		return failed("GiantHop", "MajorVersionUpdate", fmt.Sprintf("%s has a larger major version than the current target %s", target, current)), ""
+	case s.cvo.atLeast(19) && current.Minor().Skips(target.Minor()):
 		return failed("GiantHop", "MultipleMinorVersionsUpdate", fmt.Sprintf("%s is more than one minor version beyond the current target %s", target, current)), ""
 	case s.cvo.atLeast(3) && upgradeable.False() && (minorHop || (overridden(cv) && !s.cvo.atLeast(22))):
 		return failed("Upgradeable", upgradeable.Reason, upgradeable.Message), ""

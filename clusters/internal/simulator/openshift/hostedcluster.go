@@ -42,7 +42,7 @@ func (s *Simulator) installManagement(ctx context.Context, version release.Versi
 	return s.management.Populate(ctx, []string{named.Namespace, platform.ControlPlaneNamespace(named.Namespace, named.Name)}, []client.Object{
 		host,
 		&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: named.Namespace, Name: s.guestSecretName()}, Data: map[string][]byte{"kubeconfig": kubeconfig}},
-		&hyperv1.HostedCluster{ObjectMeta: named, Spec: hyperv1.HostedClusterSpec{Release: installed, Channel: clusterspec.OpenChannel, Platform: hyperv1.PlatformSpec{Type: kind}}},
+		&hyperv1.HostedCluster{ObjectMeta: named, Spec: hyperv1.HostedClusterSpec{Release: installed, Platform: hyperv1.PlatformSpec{Type: kind}}},
 		&hyperv1.NodePool{ObjectMeta: named, Spec: hyperv1.NodePoolSpec{
 			ClusterName: named.Name, Release: installed, Replicas: new(int32(s.spec.Workers())), Platform: hyperv1.NodePoolPlatform{Type: kind},
 			Management: hyperv1.NodePoolManagement{UpgradeType: cmp.Or(hyperv1.UpgradeType(s.spec.Cluster.NodeUpgrade), upgrade)},
@@ -98,14 +98,18 @@ func (s *Simulator) takeRelease(ctx context.Context, hosted *hyperv1.HostedClust
 	if err == nil {
 		err = s.plane.Prepare(ctx, version)
 	}
-	switch upgradeable := platform.VersionCondition(cv, "Upgradeable"); {
+	notUpgradeable := platform.VersionCondition(cv, "Upgradeable").False() && held != s.cvo.loaded.Version
+	forcedTo, forced := hosted.Annotations[hyperv1.ForceUpgradeToAnnotation]
+	switch {
 	case err != nil:
 		invalid = "failed to look up release image metadata: manifest unknown"
 	case version.Minor().Compare(current.Minor()) < 0:
 		invalid = fmt.Sprintf("y-stream downgrade from %q to %q is not supported", current, version)
 	case ptr.Deref(hosted.Spec.PausedUntil, "") != "":
 		return "", "ReconciliationActive condition is false: Reconciliation paused until: " + *hosted.Spec.PausedUntil
-	case upgradeable.False() && version.Minor() != current.Minor() && hosted.Annotations[hyperv1.ForceUpgradeToAnnotation] != image:
+	case notUpgradeable && forced && forcedTo != image:
+		return "", "ClusterVersionUpgradeable condition is false: the force upgrade annotation does not match the desired release image"
+	case notUpgradeable && !forced && version.Minor() != current.Minor():
 		return "", "ClusterVersionUpgradeable condition is false: cluster version is not upgradeable"
 	default:
 		if release.Digest(image) == "" {

@@ -37,7 +37,7 @@ func (s *Simulator) install(ctx context.Context) error {
 	if s.router = router; err != nil {
 		return err
 	}
-	cv := s.clusterVersion()
+	cv := s.clusterVersion(version)
 	objects = append(objects,
 		cv,
 		&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: platform.GatesNamespace, Name: platform.GatesName}},
@@ -47,7 +47,8 @@ func (s *Simulator) install(ctx context.Context) error {
 	if s.twin != nil {
 		s.cvo.loaded.Image, objects = s.twin.History[0].Image, append(objects, s.twinMachines(version)...)
 	} else if s.management == nil {
-		objects = append(append(objects, s.machines(version)...), newPool(platform.Master), newPool(platform.Worker))
+		objects = slices.Concat(objects, s.machines(version), s.arbiterObjects(version))
+		objects = append(objects, newPool(platform.Master), newPool(platform.Worker))
 	} else if err := s.installManagement(ctx, version); err != nil {
 		return err
 	}
@@ -87,13 +88,18 @@ func namespacesOf(component clusterspec.Component) []string {
 	return slices.Compact(names)
 }
 
-func (s *Simulator) clusterVersion() *configv1.ClusterVersion {
-	return &configv1.ClusterVersion{
+func (s *Simulator) clusterVersion(version release.Version) *configv1.ClusterVersion {
+	cv := &configv1.ClusterVersion{
 		ObjectMeta: metav1.ObjectMeta{Name: platform.VersionName, Annotations: map[string]string{
 			platform.SimulatedAnnotation: fmt.Sprintf("seed %d", s.spec.Seed),
 		}},
-		Spec: configv1.ClusterVersionSpec{ClusterID: configv1.ClusterID(uuid.NewUUID()), Channel: clusterspec.OpenChannel},
+		Spec: configv1.ClusterVersionSpec{ClusterID: configv1.ClusterID(uuid.NewUUID())},
 	}
+	// A HostedCluster is created with no channel.
+	if s.management == nil {
+		cv.Spec.Channel = clusterspec.DefaultChannel(version.Minor())
+	}
+	return cv
 }
 
 func newPool(role string) *mcfgv1.MachineConfigPool {
@@ -104,7 +110,7 @@ func newPool(role string) *mcfgv1.MachineConfigPool {
 			MachineConfigSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"machineconfiguration.openshift.io/role": role}},
 		},
 	}
-	if role == platform.Master {
+	if role == platform.Master || role == platform.Arbiter {
 		pool.Labels[platform.RequiredForUpgradeLabel] = ""
 	}
 	return pool

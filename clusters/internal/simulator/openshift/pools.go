@@ -94,6 +94,9 @@ func (s *Simulator) assign(ctx context.Context, pool *mcfgv1.MachineConfigPool, 
 	if pool.Name == s.mechanisms.UnlimitedPool {
 		slots = len(nodes)
 	}
+	if s.waitsForQuorum(pool.Name, version) {
+		slots = 0
+	}
 	for _, node := range nodes {
 		if platform.Unavailable(node) {
 			slots--

@@ -11,12 +11,11 @@ import (
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
-// checkPools makes machine-config wait for the masters, and from 4.7 for any degraded pool.
+// checkPools makes machine-config wait for the required pools, and from 4.7 for any degraded pool.
 func (s *Simulator) checkPools(state *health, version release.Version, updating bool) {
 	var unfinished *mcfgv1.MachineConfigPool
 	for _, pool := range snapshot.All[*mcfgv1.MachineConfigPool](s.Cluster) {
-		_, required := pool.Labels[platform.RequiredForUpgradeLabel]
-		if required && updating && pool.Status.Configuration.Name != renderedName(pool.Name, version.String()) {
+		if platform.RequiredForUpgrade(pool) && updating && pool.Status.Configuration.Name != renderedName(pool.Name, version.String()) {
 			unfinished = pool
 		}
 	}
