@@ -45,6 +45,8 @@ func Read(ctx context.Context, kubeconfig clusters.Kubeconfig) (Reading, error) 
 // It gives the path of its kubeconfig. A cluster that does not converge is removed.
 func Provision(ctx context.Context, provider clusters.Provider, s *scenario.Scenario, progress io.Writer) (string, error) {
 	shown := display.New(progress, time.Now)
+	stopReminders := shown.Remind()
+	defer stopReminders()
 	cluster, err := provider.Provide(ctx, s, "", shown.Step)
 	if err != nil {
 		return "", err

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
+	configv1 "github.com/openshift/api/config/v1"
 	hyperv1 "github.com/openshift/hypershift/api/hypershift/v1beta1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -33,6 +34,26 @@ func (f *fixture) host(user string) {
 		hosted.Status.KubeConfig = &corev1.LocalObjectReference{Name: "admin"}
 		kubeconfig := fmt.Appendf(nil, guestKubeconfig, user)
 		state.Add(&corev1.Secret{ObjectMeta: sample.Meta("clusters", "admin"), Data: map[string][]byte{"kubeconfig": kubeconfig}})
+		withoutChannel(state)
+	})
+	go f.passChannelOn()
+}
+
+// withoutChannel is how a HostedCluster is created.
+func withoutChannel(state sample.Cluster) {
+	state.ClusterVersion().Spec.Channel = ""
+	state.ClusterVersion().Status.AvailableUpdates = nil
+	state.SetVersion("RetrievedUpdates=False", "NoChannel", "The update channel has not been configured.", 0)
+}
+
+// passChannelOn gives the guest its HostedCluster's channel, and then that channel's updates.
+func (f *fixture) passChannelOn() {
+	f.cluster.Await(func(state sample.Cluster) bool { return hostedCluster(state).Spec.Channel == "stable-4.18" })
+	f.cluster.Step(func(state sample.Cluster) {
+		cv := state.ClusterVersion()
+		cv.Spec.Channel = "stable-4.18"
+		cv.Status.AvailableUpdates = []configv1.Release{scripted.ReleaseOf(sample.NextVersion)}
+		state.SetVersion("RetrievedUpdates=True", "", "", 0)
 	})
 }
 
@@ -139,5 +160,83 @@ func TestAGuestIsNotUpgradedThroughItsOwnKubeconfig(t *testing.T) {
 		outcome := f.runOnly(oneHop)
 
 		f.Expect(outcome).To(And(HaveField("BadInput", true), HaveField("Result.Reason", ContainSubstring("--hosted-cluster"))))
+	})
+}
+
+func TestAHostedClustersChannelIsRemovedAgainIfNothingIsOffered(t *testing.T) {
+	inMemory(t, func(f *fixture) {
+		f.host("{token: hunter2}")
+
+		result := f.run(report.Failed, "path: [4.18.99]")
+
+		f.Expect(result.Reason).To(ContainSubstring("4.18.99 is not offered from 4.17.5 in channel stable-4.18"))
+		f.Expect(hostedCluster(f.state()).Spec.Channel).To(BeEmpty())
+	})
+}
+
+func TestTheAnnotationOfAForcedHopIsRemovedOnceItIsDone(t *testing.T) {
+	inMemory(t, func(f *fixture) {
+		f.host("{token: hunter2}")
+		go func() {
+			f.awaitHostedRequest()
+			f.Expect(hostedCluster(f.state()).Annotations).To(HaveKey(hyperv1.ForceUpgradeToAnnotation))
+			f.playHyperShift()
+		}()
+
+		result := f.run(report.Passed, "path: [{to: 4.18.3, force: true}]")
+
+		f.Expect(hostedCluster(f.state()).Annotations).NotTo(HaveKey(hyperv1.ForceUpgradeToAnnotation))
+		f.Expect(result).NotTo(haveNote(hyperv1.ForceUpgradeToAnnotation))
+	})
+}
+
+func TestTheAnnotationOfAForcedHopThatStallsIsNoted(t *testing.T) {
+	inMemory(t, func(f *fixture) {
+		f.host("{token: hunter2}")
+
+		result := f.run(report.Failed, "path: [{to: 4.18.3, force: true}]")
+
+		f.Expect(result).To(haveNote("oc annotate -n clusters hostedcluster/guest " + hyperv1.ForceUpgradeToAnnotation + "-"))
+	})
+}
+
+func addGuest(state sample.Cluster) {
+	state.Add(&hyperv1.HostedCluster{ObjectMeta: sample.Meta("clusters", "guest")})
+}
+
+func TestAHostedScenarioIsRefusedOnAManagementCluster(t *testing.T) {
+	for name, faults := range map[string]scripted.Faults{"seen": {}, "forbidden": {Forbidden: []string{"HostedCluster"}}} {
+		t.Run(name, func(t *testing.T) {
+			inMemory(t, func(f *fixture) {
+				f.cluster.Edit(addGuest)
+				f.cluster.Break(faults)
+
+				outcome := f.runOnly("cluster: {topology: hosted}\n" + oneHop)
+
+				f.Expect(outcome).To(And(HaveField("BadInput", true), HaveField("Result.Reason", ContainSubstring("--hosted-cluster"))))
+				f.Expect(f.cluster.Writes()).To(BeEmpty())
+			})
+		})
+	}
+}
+
+func TestAnyOtherScenarioOnAManagementClusterIsWarnedOf(t *testing.T) {
+	inMemory(t, func(f *fixture) {
+		f.cluster.Edit(addGuest)
+		go f.cluster.Upgrade()
+
+		f.Expect(f.run(report.Passed, oneHop)).To(haveNote("for a guest, use --hosted-cluster clusters/guest"))
+	})
+}
+
+func TestAnOperatorIsUpgradedThroughAGuestsOwnKubeconfig(t *testing.T) {
+	inMemory(t, func(f *fixture) {
+		f.host("{token: hunter2}")
+		f.cluster.Given.HostedCluster = nil
+		go f.playOLM("1.0.0", "1.1.0")
+
+		result := f.run(report.Passed, demoOperator+"path: [{operator: demo, to: 1.1.0}]")
+
+		f.Expect(result.Hops[0].Version).To(Equal("1.1.0"))
 	})
 }

@@ -261,3 +261,15 @@ func TestObservingAnotherUpdateThanTheScenariosGivesNoAnswer(t *testing.T) {
 		f.Expect(f.run(report.Error, "path: [4.18.4]").Reason).To(ContainSubstring("was asked for 4.18.3"))
 	})
 }
+
+func TestAStandaloneClusterWithNoChannelIsNotGivenOne(t *testing.T) {
+	inMemory(t, func(f *fixture) {
+		f.cluster.Edit(withoutChannel)
+
+		result := f.run(report.Failed, oneHop)
+
+		f.Expect(result.Reason).To(ContainSubstring("Set --channel"))
+		f.Expect(result.Hops[0]).To(endAfter(report.Refused, 0))
+		f.Expect(f.writesTo("ClusterVersion")).To(BeEmpty())
+	})
+}

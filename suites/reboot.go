@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/onsi/gomega"
@@ -54,7 +53,9 @@ func rebootMaster(ctx context.Context, _ gomega.Gomega, hop Hop) {
 		// The update's own reboot of the node must not be taken for ours.
 		return rebooted || (node != nil && node.Spec.Unschedulable)
 	}
-	if !settled(hop.Snapshot()) {
+	// A resumed run may find another member of etcd down by now.
+	safe := followUntil(ctx, hop, func(cluster *snapshot.Snapshot) bool { return settled(cluster) || spareMaster(cluster) != nil })
+	if safe && !settled(hop.Snapshot()) {
 		if err := startRebootPod(ctx, hop, chosen); err != nil {
 			hop.giveUp("could not be rebooted: %v", err)
 		}
@@ -109,13 +110,17 @@ func chooseMaster(ctx context.Context, hop Hop) boot {
 	return boot{node: master.Name, id: master.Status.NodeInfo.BootID}
 }
 
-// spareMaster gives a master to reboot, or nil while any is unavailable: two down would cost etcd its quorum.
-func spareMaster(cluster *snapshot.Snapshot) *corev1.Node {
-	masters := slices.DeleteFunc(slices.Clone(snapshot.All[*corev1.Node](cluster)), func(node *corev1.Node) bool { return !platform.IsMaster(node) })
-	if len(masters) == 0 || slices.ContainsFunc(masters, platform.Unavailable) {
-		return nil
+// spareMaster gives a master to reboot, or nil while any master or arbiter is unavailable: two down would cost etcd its quorum.
+func spareMaster(cluster *snapshot.Snapshot) (spare *corev1.Node) {
+	for _, node := range snapshot.All[*corev1.Node](cluster) {
+		if platform.IsEtcdMember(node) && platform.Unavailable(node) {
+			return nil
+		}
+		if platform.IsMaster(node) {
+			spare = node
+		}
 	}
-	return masters[len(masters)-1]
+	return spare
 }
 
 // startRebootPod starts a privileged pod that ends one boot of a node, as `oc debug node` would.

@@ -2,6 +2,7 @@ package suites
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/onsi/gomega"
@@ -58,8 +59,13 @@ func (r *testRunner) call(ctx context.Context, subject testInHop, name string, b
 		ctx, cancel = context.WithTimeout(ctx, interruptedTeardown)
 		defer cancel()
 	}
+	limit := r.cluster.Timings().Timeout
+	// The built-in tests name their own waits.
+	if !subject.test.builtIn {
+		step.Progress(fmt.Sprintf("running %s of %q, for up to %s", name, subject.test.Name, limit))
+	}
 	defer r.cleanups.watch(cleanupOwner{subject, body})()
-	return r.finish(ctx, r.start(ctx, subject, name, body, step, r.cluster.Timings().Timeout))
+	return r.finish(ctx, r.start(ctx, subject, name, body, step, limit))
 }
 
 func (r *testRunner) start(ctx context.Context, subject testInHop, name string, body phaseFunc, step runner.TestHop, limit time.Duration) *turn {

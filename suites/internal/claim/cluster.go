@@ -13,6 +13,7 @@ import (
 	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	coordination "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"k8s.io/client-go/tools/leaderelection"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
@@ -28,6 +29,14 @@ const (
 	missedRenewals = 5
 	releaseLimit   = 2 * time.Second
 )
+
+// LeaseName names the Lease by which a run holds a cluster.
+func LeaseName() types.NamespacedName {
+	return types.NamespacedName{Namespace: metav1.NamespaceSystem, Name: leaseName}
+}
+
+// Lifetime is how long a Lease that is renewed each period outlasts its run.
+func Lifetime(period time.Duration) time.Duration { return missedRenewals * period }
 
 // NewIdentity names a run. It begins with the machine's name, so that a second run can say where the first is.
 func NewIdentity() string {
@@ -54,7 +63,7 @@ type Lease struct {
 // Cluster takes a Lease in kube-system, and renews it each period until Release is called. A dead
 // run's is taken over, at once if that run had the same identity.
 func Cluster(ctx context.Context, client coordination.LeasesGetter, identity string, period time.Duration) (*Lease, error) {
-	lock := &leaseLock{duration: missedRenewals * period, obstacles: make(chan error, 1)}
+	lock := &leaseLock{duration: Lifetime(period), obstacles: make(chan error, 1)}
 	lock.LeaseMeta = metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: leaseName}
 	lock.Client = client
 	lock.LockConfig.Identity = identity

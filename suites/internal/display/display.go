@@ -26,7 +26,16 @@ type Display struct {
 	mutex sync.Mutex
 	// shown is the block on the terminal, or the lines last written elsewhere.
 	shown []string
+	nodes nodeCounter
+	// reminder says again what the run is at, once the display has been silent for long. It is nil unless Remind is on.
+	reminder *time.Timer
+	// doing is what a reminder would say. Since is when that step began, or zero for a wait that has its own clock.
+	doing string
+	since time.Time
 }
+
+// longestSilence is how long a run may write nothing, and so look hung.
+const longestSilence = time.Minute
 
 // New makes a display on out, which counts time by a clock.
 func New(out io.Writer, now func() time.Time) *Display {
@@ -42,12 +51,52 @@ func New(out io.Writer, now func() time.Time) *Display {
 	return d
 }
 
+// Remind has the display say what the run is at whenever it has been silent for a minute, until stop is called.
+func (d *Display) Remind() (stop func()) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	d.reminder = time.AfterFunc(longestSilence, d.remind)
+	return func() {
+		d.mutex.Lock()
+		defer d.mutex.Unlock()
+		if d.reminder != nil {
+			d.reminder.Stop()
+			d.reminder = nil
+		}
+	}
+}
+
+func (d *Display) remind() {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	switch {
+	case d.reminder == nil:
+	case d.doing == "":
+		d.postponeReminder()
+	case d.since.IsZero():
+		d.erase()
+		d.write(d.doing)
+	default:
+		d.erase()
+		d.write(fmt.Sprintf("%s later: %s", d.now().Sub(d.since).Round(time.Second), d.doing))
+	}
+}
+
+func (d *Display) postponeReminder() {
+	if d.reminder != nil {
+		d.reminder.Reset(longestSilence)
+	}
+}
+
 // Step writes a line that stays.
 func (d *Display) Step(text string) {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
 	d.erase()
 	d.write(text)
+	d.doing, d.since = text, d.now()
+	// A wait that goes on after this line says so again.
+	d.shown = nil
 }
 
 // Clear removes the live block.
@@ -64,6 +113,7 @@ func (d *Display) elapsed() string {
 
 func (d *Display) write(text string) {
 	fmt.Fprintf(d.out, "%s %s\n", d.elapsed(), redact.Line(text, 400))
+	d.postponeReminder()
 }
 
 func (d *Display) erase() {
@@ -74,8 +124,7 @@ func (d *Display) erase() {
 }
 
 func (d *Display) show(view view) {
-	d.mutex.Lock()
-	defer d.mutex.Unlock()
+	d.doing, d.since = view.reminder(), time.Time{}
 	if d.width == nil {
 		lines := view.changes()
 		for _, line := range lines {
@@ -96,5 +145,6 @@ func (d *Display) show(view view) {
 		d.erase()
 		fmt.Fprintln(d.out, strings.Join(lines, "\n"))
 		d.shown = lines
+		d.postponeReminder()
 	}
 }

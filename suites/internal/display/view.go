@@ -3,12 +3,13 @@ package display
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/hopcheck/hopcheck/e2e/converge"
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
+	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/suites/internal/wait"
 )
@@ -29,15 +30,19 @@ type view struct {
 	operators, nodes tally
 	// awaited names a goal or an object, and detail says more about it.
 	awaited, detail string
+	limit           wait.Limit
 	warning         string
 }
 
 // Status shows how a wait stands.
 func (d *Display) Status(title string, status wait.Status) {
-	v := view{title: title, awaited: "the settle period"}
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	v := view{title: title, awaited: "the settle period", limit: status.Limit}
 	if cluster := status.Cluster; cluster != nil {
-		v.operators = count(len(snapshot.All[*configv1.ClusterOperator](cluster)), status.Goals.Of(converge.Operators))
-		v.nodes = count(len(snapshot.All[*corev1.Node](cluster)), status.Goals.Of(converge.Nodes))
+		operators := len(snapshot.All[*configv1.ClusterOperator](cluster))
+		v.operators = tally{done: max(operators-len(status.Goals.Of(converge.Operators).Blockers), 0), total: operators}
+		v.nodes = d.nodes.count(title, status)
 	}
 	if unmet := status.Goals.In(converge.Unmet); len(unmet) > 0 {
 		v.awaited, v.detail = string(unmet[0].Goal), unmet[0].Blockers[0].String()
@@ -52,16 +57,39 @@ func (d *Display) Status(title string, status wait.Status) {
 	d.show(v)
 }
 
-func count(total int, goal converge.Result) tally {
-	return tally{done: max(total-len(goal.Blockers), 0), total: total}
+// limitText says how long the wait may go on as it is.
+func (v view) limitText() string {
+	switch v.limit.Ending {
+	case report.Reached:
+		return fmt.Sprintf("%s with every goal met", v.limit.Allowed)
+	case report.Stalled:
+		return fmt.Sprintf("up to %s without progress", v.limit.Allowed)
+	case report.Refused:
+		return fmt.Sprintf("up to %s while the release is refused", v.limit.Allowed)
+	case report.Proven:
+		return fmt.Sprintf("up to %s while the cause holds", v.limit.Allowed)
+	default:
+		return fmt.Sprintf("up to %s", v.limit.Allowed)
+	}
 }
 
+func (v view) clock() string {
+	return fmt.Sprintf("%s; %s so far", v.limitText(), v.limit.Used.Truncate(time.Second))
+}
+
+func (v view) awaitedInDetail() string { return strings.TrimSuffix(v.awaited+": "+v.detail, ": ") }
+
 func (v view) changes() []string {
-	lines := []string{fmt.Sprintf("%s: operators %s, nodes %s, awaiting %s", v.title, v.operators, v.nodes, v.awaited)}
+	lines := []string{fmt.Sprintf("%s: operators %s, nodes %s, awaiting %s (%s)", v.title, v.operators, v.nodes, v.awaited, v.limitText())}
 	if v.warning != "" {
 		lines = append(lines, v.title+": "+v.warning)
 	}
 	return lines
+}
+
+// reminder puts the detail last, where a line that is too long is cut.
+func (v view) reminder() string {
+	return fmt.Sprintf("%s: still waiting (%s) for %s", v.title, v.clock(), v.awaitedInDetail())
 }
 
 func (v view) block(elapsed string) []string {
@@ -69,7 +97,8 @@ func (v view) block(elapsed string) []string {
 		elapsed + " " + v.title,
 		"  operators " + v.operators.bar(),
 		"  nodes     " + v.nodes.bar(),
-		strings.TrimSuffix("  awaiting  "+v.awaited+": "+v.detail, ": "),
+		"  awaiting  " + v.awaitedInDetail(),
+		"  limit     " + v.clock(),
 	}
 	if v.warning != "" {
 		lines = append(lines, "  "+v.warning)

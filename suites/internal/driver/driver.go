@@ -3,6 +3,7 @@ package driver
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/hopcheck/hopcheck/e2e/converge"
@@ -33,8 +34,24 @@ type Driver interface {
 type Cluster struct {
 	Client apicall.Client
 	Source wait.Source
-	// Progress is told of each change that is made.
+	// Progress is told of each change that is made, and of each wait.
 	Progress func(step string)
+}
+
+// Await is wait.Until for a wait that names what it is for, and its limit, once it has lasted more than a moment.
+func (c Cluster) Await(ctx context.Context, what string, limit time.Duration, done func(*snapshot.Snapshot) bool) error {
+	const moment = time.Second
+	began, announced := c.Source.Snapshot().Time(), false
+	return wait.Until(ctx, c.Source, limit, func(cluster *snapshot.Snapshot) bool {
+		if done(cluster) {
+			return true
+		}
+		if !announced && cluster.Time().Sub(began) > moment {
+			announced = true
+			c.Progress(fmt.Sprintf("waiting up to %s for %s", limit, what))
+		}
+		return false
+	})
 }
 
 // RequestOnly completes a Driver whose request is all that it does.

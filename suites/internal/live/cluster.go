@@ -70,7 +70,7 @@ func New(options Options) *Cluster {
 
 // Environment gives the cluster to a runner, with these tests.
 func (c *Cluster) Environment(tests runner.Tests) runner.Environment {
-	return runner.Environment{Clock: wallClock{}, Cluster: c, Source: source{c}, Drivers: c, Probes: probes{c}, Tests: tests}
+	return runner.Environment{Clock: wallClock{}, Cluster: c, Source: source{c}, Drivers: c, Probes: newProbes(c), Tests: tests}
 }
 
 type wallClock struct{}
@@ -96,9 +96,9 @@ func (c *Cluster) Connect(ctx context.Context, session runner.Session) (facts ru
 	}
 	patience := attach.FirstContact
 	if session.Resumed {
-		session.Progress("reaching the cluster again")
 		patience = attach.Return
 	}
+	session.Progress(fmt.Sprintf("reading the cluster, which has %s to answer and %s to be listed", patience, platform.ProgressDeadline))
 	c.Watcher, err = attach.Watch(ctx, c.provided.Config, c.provided.HostedCluster, patience)
 	if err != nil {
 		return facts, err
@@ -149,6 +149,7 @@ func (c *Cluster) takeLease(ctx context.Context, identity string) (*claim.Lease,
 	if c.Snapshot().Simulated() {
 		renewal = simulatedLeaseRenewal
 	}
+	c.session.Progress(fmt.Sprintf("taking the Lease %s; a dead run's is free after %s", claim.LeaseName(), claim.Lifetime(renewal)))
 	lease, err := claim.Cluster(ctx, c.core.CoordinationV1(), identity, renewal)
 	if !apierrors.IsForbidden(err) {
 		return lease, err

@@ -3,6 +3,7 @@ package live
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
@@ -21,12 +22,13 @@ func (s source) Follow(ctx context.Context, done func(*snapshot.Snapshot) bool) 
 // ReadForPreflight implements runner.Cluster. Blockers get time to clear, since conditions lag the hop before.
 func (c *Cluster) ReadForPreflight(ctx context.Context, _ int, intent diagnose.Intent) (*snapshot.Snapshot, error) {
 	began, timings := time.Now(), c.Timings()
+	var announced string
 	for {
 		cluster, err := c.Snapshot().WithGates(ctx, c.Config)
 		if err != nil {
 			return nil, err
 		}
-		grace := timings.Accept
+		grace, awaited := timings.Accept, "the API server"
 		if cluster.Stale() == nil {
 			blockers := diagnose.Preflight(cluster, intent).Causes
 			if len(blockers) == 0 {
@@ -35,9 +37,14 @@ func (c *Cluster) ReadForPreflight(ctx context.Context, _ int, intent diagnose.I
 			if blockers[0].Certainty == diagnose.Proven {
 				grace = timings.Confirm
 			}
+			awaited = "a blocker to clear: " + blockers[0].Headline()
 		}
 		if time.Since(began) >= grace {
 			return c.readAfterRenewal(ctx)
+		}
+		if awaited != announced {
+			announced = awaited
+			c.session.Progress(fmt.Sprintf("preflight: waiting up to %s for %s", grace, awaited))
 		}
 		select {
 		case <-ctx.Done():

@@ -4,21 +4,20 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"strings"
 	"time"
 
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
 	"github.com/hopcheck/hopcheck/e2e/report"
-	"github.com/hopcheck/hopcheck/e2e/snapshot"
-	"github.com/hopcheck/hopcheck/internal/platform"
 	"github.com/hopcheck/hopcheck/internal/usage"
 	"github.com/hopcheck/hopcheck/suites/internal/reports"
-	"github.com/hopcheck/hopcheck/suites/internal/workload"
 )
 
-// withdrawLimit leaves room for the rest of the clean-up in the 15 s that Prow gives after SIGTERM.
-const withdrawLimit = 5 * time.Second
+const (
+	// withdrawLimit leaves room for the rest of the clean-up in the 15 s that Prow gives after SIGTERM.
+	withdrawLimit = 5 * time.Second
+	// rosaWithdrawLimit is for several runs of rosa, each of which takes seconds.
+	rosaWithdrawLimit = 2 * time.Minute
+)
 
 // Stop ends the work on the cluster, and tears the tests down. Ending is the error that a phase gave, or nil.
 // The reports are written before the slower work, in case the process is killed.
@@ -47,11 +46,18 @@ func (r *Run) withdraw(ctx context.Context) {
 	if !r.claimed || !s.Requested || s.converged {
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, withdrawLimit)
+	limit := withdrawLimit
+	if r.facts.ROSA != nil {
+		limit = rosaWithdrawLimit
+		// The process may be killed long before that.
+		r.writeReports()
+	}
+	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	withdrawn, err := r.env.Drivers.For(s.number).Withdraw(ctx, s.Target)
 	switch {
-	case err != nil && !s.accepted:
+	// ROSA's machine pools have requests of their own, which follow the control plane's acceptance.
+	case err != nil && (!s.accepted || r.facts.ROSA != nil):
 		r.note(err.Error())
 	case withdrawn:
 		s.Requested = false
@@ -78,6 +84,9 @@ func (r *Run) tearDown(ctx context.Context) {
 func (r *Run) Close() Outcome {
 	r.CollectTests(context.Background())
 	notes, err := r.env.Cluster.Release()
+	if r.stopReminders != nil {
+		r.stopReminders()
+	}
 	r.note(notes...)
 	r.ending = cmp.Or(r.ending, err)
 	result := r.writeReports()
@@ -106,45 +115,4 @@ func (r *Run) writeReports() report.Result {
 		return r.finished()
 	}
 	return result
-}
-
-// leftChanged says what a cluster that outlives the run has that it did not have before.
-func (r *Run) leftChanged() (notes []string) {
-	if !r.claimed || r.config.Observe || !r.facts.Outlives {
-		return nil
-	}
-	left := func(format string, args ...any) { notes = append(notes, "left changed: "+fmt.Sprintf(format, args...)) }
-	var paused, acked []string
-	for _, s := range r.steps {
-		if !s.Asked {
-			continue
-		}
-		paused = s.Target.Paused
-		acked = append(acked, s.hop.Acks...)
-		if s.hop.AckAdminGates {
-			acked = append(acked, "all for "+s.record.From)
-		}
-	}
-	for _, pool := range paused {
-		left(`pool %s is paused; undo with: oc patch mcp/%[1]s --type merge -p '{"spec":{"paused":false}}'`, pool)
-	}
-	if len(acked) > 0 {
-		left("admin gates are acknowledged: %s", strings.Join(acked, ", "))
-	}
-	cluster := r.env.Source.Snapshot()
-	if cv := cluster.Version(); cv != nil && cv.Spec.Channel != r.state.Channel {
-		left("the channel is %q, and was %q", cv.Spec.Channel, r.state.Channel)
-	}
-	for _, pool := range r.scenario.Pools {
-		if cluster.Find(snapshot.Ref{Kind: "MachineConfigPool", Name: pool.Name}) != nil {
-			left("pool %s exists; remove its nodes' label %s%[1]s, wait for the worker pool, and delete it", pool.Name, platform.RolePrefix)
-		}
-	}
-	if workloads := r.state.Workloads; workloads.Present {
-		left("the workloads are in namespace %s; remove them with: oc delete namespace -l %s=%[1]s", workloads.Namespace, workload.OwnerLabel)
-	}
-	if owner := r.state.Tests.Owner; owner != "" {
-		left("the tests are not torn down; remove their namespaces with: oc delete namespace -l %s=%s", workload.OwnerLabel, owner)
-	}
-	return notes
 }

@@ -28,7 +28,16 @@ func (r *Run) runningRelease(cluster *snapshot.Snapshot) (configv1.Release, erro
 		_, err := scenario.KubernetesVersions(running.Version, r.scenario.Path)
 		return running, err
 	}
-	if err := upgradable(cluster, r.facts.Hosted != nil || r.facts.ROSA != nil || r.config.Observe); err != nil {
+	operatorsOnly := !slices.ContainsFunc(r.scenario.Path, func(hop scenario.Hop) bool { return hop.Operator == "" })
+	if operatorsOnly && cluster.Version() == nil && cluster.Coverage("ClusterVersion") != snapshot.Forbidden {
+		// OLM runs on plain Kubernetes too.
+		return configv1.Release{}, r.guardManagement(cluster)
+	}
+	// Operators are upgraded in the guest itself, so they need nothing of HyperShift.
+	if err := upgradable(cluster, r.facts.Hosted != nil || r.facts.ROSA != nil || r.config.Observe || operatorsOnly); err != nil {
+		return configv1.Release{}, err
+	}
+	if err := r.guardManagement(cluster); err != nil {
 		return configv1.Release{}, err
 	}
 	if r.facts.ROSA != nil && !cluster.Hosted() {
@@ -36,6 +45,29 @@ func (r *Run) runningRelease(cluster *snapshot.Snapshot) (configv1.Release, erro
 			"and this one has its own; check the kubeconfig")
 	}
 	return cluster.Version().Status.Desired, nil
+}
+
+// guardManagement keeps a forgotten --hosted-cluster from upgrading the management cluster, which is usually OpenShift too.
+func (r *Run) guardManagement(cluster *snapshot.Snapshot) error {
+	if r.facts.Hosted != nil || cluster.Hosted() {
+		return nil
+	}
+	guests := snapshot.All[*hyperv1.HostedCluster](cluster)
+	wantsGuest := r.scenario.Cluster.Topology == scenario.Hosted
+	switch {
+	case wantsGuest && len(guests) > 0:
+		return usage.Errorf("the scenario is for a hosted cluster, and this is a management cluster; "+
+			"name the cluster to upgrade, as in --hosted-cluster %s/%s", guests[0].Namespace, guests[0].Name)
+	case wantsGuest && cluster.Coverage("HostedCluster") == snapshot.Forbidden:
+		return usage.Errorf("the scenario is for a hosted cluster, and this may be its management cluster: it is forbidden to list %s; "+
+			"name the cluster to upgrade with --hosted-cluster NAMESPACE/NAME", snapshot.Resource("HostedCluster"))
+	case len(guests) > 0:
+		warning := fmt.Sprintf("this is a management cluster, and the run is on it and not on a guest; "+
+			"for a guest, use --hosted-cluster %s/%s", guests[0].Namespace, guests[0].Name)
+		r.display.Step("warning: " + warning)
+		r.note(warning)
+	}
+	return nil
 }
 
 func oldestKubelet(cluster *snapshot.Snapshot) (oldest release.Version) {
@@ -88,6 +120,10 @@ func checkStart(from string, running configv1.Release) error {
 func shapeNotes(wanted scenario.Cluster, cluster *snapshot.Snapshot) (notes []string) {
 	if wanted.Topology == scenario.Hosted && !cluster.Hosted() {
 		notes = append(notes, "the scenario is for a hosted cluster, and this one is not")
+	}
+	hasArbiter := slices.ContainsFunc(snapshot.All[*corev1.Node](cluster), platform.IsArbiter)
+	if wanted.Topology == scenario.Arbiter && !hasArbiter {
+		notes = append(notes, "the scenario is for a cluster with an arbiter, and this one has none")
 	}
 	configs := snapshot.All[*mcfgv1.MachineConfig](cluster)
 	fips := slices.ContainsFunc(configs, func(config *mcfgv1.MachineConfig) bool { return config.Spec.FIPS })

@@ -37,6 +37,10 @@ func (r *Run) Announce() error {
 // Provision gets the cluster, checks that it is what the scenario starts from, and begins to watch it.
 func (r *Run) Provision(ctx context.Context) error {
 	r.result.Started = r.now()
+	// A replay never waits.
+	if !r.config.Replayed {
+		r.stopReminders = r.display.Remind()
+	}
 	start := r.steps[0]
 	start.record.Started = r.now()
 	err := r.openFolder()
@@ -187,6 +191,9 @@ func (r *Run) aimAtStart(start *step, cluster *snapshot.Snapshot, running config
 	}
 	target := r.scoped(converge.Target{Version: running.Version, Image: running.Image, Hosted: r.facts.Hosted, Operators: operators})
 	if !r.config.Observe {
+		if err := openshift.CheckPauses(cluster, r.scenario.Path); err != nil {
+			return err
+		}
 		// Pools that the first hop pauses may be paused, and behind, already. The hop itself reports a name that is wrong.
 		target.Paused, _ = openshift.PoolsToPause(cluster, r.scenario.Path[0], nil)
 	}

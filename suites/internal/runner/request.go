@@ -38,7 +38,7 @@ func (r *Run) Request(ctx context.Context, hop int) error {
 
 func (r *Run) request(ctx context.Context, s *step) error {
 	if s.Asked {
-		s.sampling = r.env.Probes.Start(ctx, s.number)
+		r.startProbes(ctx, s)
 	} else if err := r.prepareHop(ctx, s); err != nil {
 		return err
 	}
@@ -84,7 +84,7 @@ func (r *Run) prepareHop(ctx context.Context, s *step) (err error) {
 	if err := r.runTests(ctx, Before, s); err != nil {
 		return err
 	}
-	s.sampling = r.env.Probes.Start(ctx, s.number)
+	r.startProbes(ctx, s)
 	s.record.Started = r.now()
 	s.Asked = true
 	r.markEarlierStepsDone(s)

@@ -56,6 +56,8 @@ type Run struct {
 	scenario *scenario.Scenario
 	env      Environment
 	display  *display.Display
+	// stopReminders is nil unless the display's reminders are on.
+	stopReminders func()
 
 	// steps are the start, and then the hops. Current is the last that has begun.
 	steps   []*step

@@ -3,8 +3,10 @@
 package wait
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/hopcheck/hopcheck/e2e/converge"
@@ -33,7 +35,19 @@ type Status struct {
 	Cluster *snapshot.Snapshot
 	Goals   converge.Results
 	Causes  []diagnose.Cause
+	// Target is what is awaited, and Limit the one that would end the wait if nothing changed.
+	Target converge.Target
+	Limit  Limit
 }
+
+// Limit is a clock that ends a wait.
+type Limit struct {
+	// Ending is how the wait ends once Used has reached Allowed.
+	Ending        report.Ending
+	Used, Allowed time.Duration
+}
+
+func (l Limit) left() time.Duration { return l.Allowed - l.Used }
 
 // Waiter judges one wait. It is a pure function of the snapshots that it is shown, and their times.
 type Waiter struct {
@@ -79,6 +93,7 @@ func (w *Waiter) Observe(cluster *snapshot.Snapshot) Status {
 	}
 	timings := Timings(w.timings, cluster)
 	w.status.Ending, w.status.Reason = "", ""
+	w.status.Target = w.target
 	w.status.Outage = cluster.Stale()
 	if w.status.Outage != nil {
 		return w.observeOutage(now, timings)
@@ -112,7 +127,9 @@ func (w *Waiter) observeOutage(now time.Time, timings scenario.Timings) Status {
 	w.met = false
 	// A single node takes its API down with it, so a short --stall must not cut an outage short.
 	limit := max(timings.Stall, Timings(scenario.Timings{}, w.lastKnown()).Stall, shortestOutageLimit)
-	if lasted := now.Sub(w.outageSince); lasted >= limit || now.Sub(w.began) >= timings.Timeout {
+	lasted := now.Sub(w.outageSince)
+	w.status.Limit = Limit{Ending: report.Blind, Used: lasted, Allowed: limit}
+	if lasted >= limit || now.Sub(w.began) >= timings.Timeout {
 		w.status.Ending = report.Blind
 		w.status.Reason = fmt.Sprintf("the cluster could not be read for %s: %v", lasted.Round(time.Second), w.status.Outage)
 	}
@@ -142,6 +159,7 @@ func (w *Waiter) decide(cluster *snapshot.Snapshot, timings scenario.Timings) (r
 	}
 	held := w.hold(&w.met, &w.metAt, goals.Converged())
 	if w.met {
+		w.status.Limit = Limit{Ending: report.Reached, Used: held, Allowed: timings.Settle}
 		if held >= timings.Settle {
 			return report.Reached, ""
 		}
@@ -150,8 +168,10 @@ func (w *Waiter) decide(cluster *snapshot.Snapshot, timings scenario.Timings) (r
 	if cause, ok := w.confirmed(timings.Confirm); ok {
 		return report.Proven, fmt.Sprintf("%s held for %s, and cannot heal by itself", cause.Rule, timings.Confirm)
 	}
+	refusedFor := w.hold(&w.refused, &w.refusedAt, w.target.Refused(cluster))
+	w.status.Limit = w.nearestLimit(timings, refusedFor)
 	switch {
-	case w.hold(&w.refused, &w.refusedAt, w.target.Refused(cluster)) >= timings.Accept:
+	case refusedFor >= timings.Accept:
 		return report.Refused, fmt.Sprintf("the cluster has refused the release for %s", timings.Accept)
 	case w.watched-w.movedAt >= timings.Stall:
 		return report.Stalled, fmt.Sprintf("there has been no real progress for %s", timings.Stall)
@@ -159,6 +179,22 @@ func (w *Waiter) decide(cluster *snapshot.Snapshot, timings scenario.Timings) (r
 		return report.TimedOut, fmt.Sprintf("the cluster did not converge within %s", timings.Timeout)
 	}
 	return "", ""
+}
+
+func (w *Waiter) nearestLimit(timings scenario.Timings, refusedFor time.Duration) Limit {
+	limits := []Limit{
+		{Ending: report.Stalled, Used: w.watched - w.movedAt, Allowed: timings.Stall},
+		{Ending: report.TimedOut, Used: w.last.Sub(w.began), Allowed: timings.Timeout},
+	}
+	if w.refused {
+		limits = append(limits, Limit{Ending: report.Refused, Used: refusedFor, Allowed: timings.Accept})
+	}
+	for _, held := range w.proven {
+		if held.last == w.watched {
+			limits = append(limits, Limit{Ending: report.Proven, Used: held.last - held.first, Allowed: timings.Confirm})
+		}
+	}
+	return slices.MinFunc(limits, func(a, b Limit) int { return cmp.Compare(a.left(), b.left()) })
 }
 
 // confirmed keeps its own clock for each proven cause, which a short gap does not reset: the platform's

@@ -27,7 +27,7 @@ type clusterVersion struct {
 
 // NewClusterVersion makes a driver that upgrades a standalone cluster, as `oc adm upgrade` does.
 func NewClusterVersion(cluster driver.Cluster) driver.Driver {
-	return &clusterVersion{offers: offers{Cluster: cluster, setChannel: func(ctx context.Context, channel string) error {
+	return &clusterVersion{offers: offers{Cluster: cluster, patchChannel: func(ctx context.Context, channel *string) error {
 		return cluster.Client.Patch(ctx, namedVersion(), channel, "spec", "channel")
 	}}}
 }
@@ -62,7 +62,9 @@ func (d *clusterVersion) send(ctx context.Context, update configv1.Update, grace
 	}
 	d.Progress("requested " + cmp.Or(update.Image, "the multi-architecture image"))
 	// A judgement must not see the ClusterVersion from before the request.
-	return d.awaitVersion(ctx, grace, func(cv *configv1.ClusterVersion) bool { return cv.Generation >= patched.Generation })
+	return d.awaitVersion(ctx, "the ClusterVersion to show the request", grace, func(cv *configv1.ClusterVersion) bool {
+		return cv.Generation >= patched.Generation
+	})
 }
 
 func (d *clusterVersion) Withdraw(ctx context.Context, target converge.Target) (withdrawn bool, err error) {

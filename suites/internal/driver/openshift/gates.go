@@ -60,5 +60,7 @@ func (o offers) acknowledge(ctx context.Context, hop scenario.Hop, from converge
 		return fmt.Errorf("acknowledge the admin gates: %w", err)
 	}
 	o.Progress("acknowledged " + strings.Join(slices.Sorted(maps.Keys(acks)), ", "))
-	return o.awaitVersion(ctx, grace, func(cv *configv1.ClusterVersion) bool { return !all || !platform.AckRequired(cv) })
+	return o.awaitVersion(ctx, "the cluster to notice the acknowledgement", grace, func(cv *configv1.ClusterVersion) bool {
+		return !all || !platform.AckRequired(cv)
+	})
 }

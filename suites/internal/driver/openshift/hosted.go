@@ -18,7 +18,6 @@ import (
 	"github.com/hopcheck/hopcheck/internal/platform"
 	"github.com/hopcheck/hopcheck/internal/usage"
 	"github.com/hopcheck/hopcheck/suites/internal/driver"
-	"github.com/hopcheck/hopcheck/suites/internal/wait"
 )
 
 type hosted struct {
@@ -41,11 +40,21 @@ type releasePatch struct {
 	} `json:"spec"`
 }
 
+// newReleasePatch removes an earlier hop's annotation, which would block this one.
+func newReleasePatch(image string, force bool) (patch releasePatch) {
+	patch.Spec.Release.Image = image
+	patch.Metadata.Annotations = map[string]*string{hyperv1.ForceUpgradeToAnnotation: nil}
+	if force {
+		patch.Metadata.Annotations[hyperv1.ForceUpgradeToAnnotation] = &image
+	}
+	return patch
+}
+
 // NewHosted makes a driver that upgrades a hosted cluster through its management cluster: the
 // control plane first, and then each NodePool in turn. The guest's source follows both clusters.
 func NewHosted(guest driver.Cluster, management apicall.Client, name types.NamespacedName) driver.Driver {
 	d := &hosted{management: management, name: name, patched: map[string]bool{}}
-	d.offers = offers{Cluster: guest, setChannel: func(ctx context.Context, channel string) error {
+	d.offers = offers{Cluster: guest, patchChannel: func(ctx context.Context, channel *string) error {
 		return management.Patch(ctx, d.hostedCluster(), channel, "spec", "channel")
 	}}
 	return d
@@ -83,19 +92,12 @@ func (d *hosted) Request(ctx context.Context, hop scenario.Hop, from converge.Ta
 		d.previous = cluster.Spec.Release.Image
 	}
 
-	var patch releasePatch
-	patch.Spec.Release.Image = update.Image
-	// An earlier hop's annotation would block this one.
-	patch.Metadata.Annotations = map[string]*string{hyperv1.ForceUpgradeToAnnotation: nil}
-	if hop.Force {
-		patch.Metadata.Annotations[hyperv1.ForceUpgradeToAnnotation] = &update.Image
-	}
 	patched := d.hostedCluster()
-	if err := d.management.Patch(ctx, patched, patch); err != nil {
+	if err := d.management.Patch(ctx, patched, newReleasePatch(update.Image, hop.Force)); err != nil {
 		return target, fmt.Errorf("request the update: %w", err)
 	}
 	d.Progress("requested " + update.Image + " for the control plane")
-	return target, wait.Until(ctx, d.Source, grace, func(now *snapshot.Snapshot) bool {
+	return target, d.Await(ctx, "the HostedCluster to show the request", grace, func(now *snapshot.Snapshot) bool {
 		cluster := target.HostedCluster(now)
 		return cluster != nil && cluster.Generation >= patched.Generation
 	})
@@ -104,11 +106,14 @@ func (d *hosted) Request(ctx context.Context, hop scenario.Hop, from converge.Ta
 // Reconcile patches the next NodePool once all before it is done. NodePools never follow by themselves.
 func (d *hosted) Reconcile(ctx context.Context, cluster *snapshot.Snapshot, target converge.Target) ([]converge.Step, error) {
 	hostedCluster, version := target.HostedCluster(cluster), target.Release(cluster).Version
-	if hostedCluster == nil || !target.Hosted.NodePools {
+	if hostedCluster == nil {
 		return nil, nil
 	}
 	if newest, completed := platform.HostedNewest(hostedCluster); !completed || newest.Version != version {
 		return nil, nil
+	}
+	if err := d.stopForcing(ctx, hostedCluster, target); err != nil || !target.Hosted.NodePools {
+		return nil, err
 	}
 	for _, pool := range target.NodePools(cluster) {
 		if pool.Spec.Release.Image != target.Hosted.Requested && !d.patched[pool.Name] {
@@ -125,6 +130,19 @@ func (d *hosted) Reconcile(ctx context.Context, cluster *snapshot.Snapshot, targ
 	return nil, nil
 }
 
+// stopForcing removes the annotation of a forced hop that is done. While the cluster is not upgradeable,
+// HyperShift refuses every release that the annotation does not name, even a patch release.
+func (d *hosted) stopForcing(ctx context.Context, cluster *hyperv1.HostedCluster, target converge.Target) error {
+	forced, annotated := cluster.Annotations[hyperv1.ForceUpgradeToAnnotation]
+	if !annotated || forced != target.Hosted.Requested {
+		return nil
+	}
+	if err := d.management.Patch(ctx, d.hostedCluster(), nil, "metadata", "annotations", hyperv1.ForceUpgradeToAnnotation); err != nil {
+		return fmt.Errorf("remove the annotation %s: %w", hyperv1.ForceUpgradeToAnnotation, err)
+	}
+	return nil
+}
+
 // Withdraw acts only on a refusal. Once HyperShift has begun, going back would be a downgrade.
 func (d *hosted) Withdraw(ctx context.Context, target converge.Target) (bool, error) {
 	if d.previous == "" { // an earlier run made the request
@@ -139,7 +157,7 @@ func (d *hosted) Withdraw(ctx context.Context, target converge.Target) (bool, er
 		if !refused || cluster.Spec.Release.Image != target.Hosted.Requested || newest.Version == target.Version {
 			return false, nil
 		}
-		err = d.management.Patch(ctx, cluster, d.previous, "spec", "release", "image")
+		err = d.management.Patch(ctx, cluster, newReleasePatch(d.previous, false))
 	}
 	if err != nil {
 		return false, fmt.Errorf("withdraw the request: %w; it may start by itself, so set the HostedCluster's release back to %s",

@@ -40,7 +40,7 @@ func (d *clusterVersion) toMultiArch(ctx context.Context, hop scenario.Hop, from
 	if err := d.send(ctx, update, grace); err != nil {
 		return from, err
 	}
-	err := d.awaitVersion(ctx, grace, func(*configv1.ClusterVersion) bool {
+	err := d.awaitVersion(ctx, "the cluster to find its multi-architecture image", grace, func(*configv1.ClusterVersion) bool {
 		target.Image = converge.Target{}.Release(d.Source.Snapshot()).Image
 		return target.Image != "" && target.Image != from.Image
 	})

@@ -16,7 +16,6 @@ import (
 	"github.com/hopcheck/hopcheck/internal/platform"
 	"github.com/hopcheck/hopcheck/internal/usage"
 	"github.com/hopcheck/hopcheck/suites/internal/driver"
-	"github.com/hopcheck/hopcheck/suites/internal/wait"
 )
 
 // cleanUpLimit fits into the 15 s that Prow gives after SIGTERM.
@@ -28,8 +27,8 @@ var errNoVersion = errors.New("the cluster's ClusterVersion has gone")
 // updates, and admin gates.
 type offers struct {
 	driver.Cluster
-	// setChannel writes wherever the cluster's channel is kept.
-	setChannel func(ctx context.Context, channel string) error
+	// patchChannel writes wherever the cluster's channel is kept.
+	patchChannel func(ctx context.Context, channel *string) error
 }
 
 // prepare does all that comes before the request itself, and gives the update and the target for it.
@@ -51,7 +50,7 @@ func (o offers) prepare(ctx context.Context, hop scenario.Hop, from converge.Tar
 	case platform.SameRelease(cv.Status.Desired, configv1.Release{Version: wanted.Version.String(), Image: wanted.Image}):
 		err = usage.Errorf("the cluster is at %s already, so there is nothing to test; choose another release", cv.Status.Desired.Version)
 	default:
-		update, err = o.choose(ctx, cv, hop, grace)
+		update, err = o.choose(ctx, cluster, hop, grace)
 	}
 	if err == nil && (hop.AckAdminGates || len(hop.Acks) > 0) {
 		err = o.acknowledge(ctx, hop, from, grace)
@@ -80,20 +79,21 @@ func alreadyRequested(cluster *snapshot.Snapshot, hop scenario.Hop, wanted relea
 
 // choose switches the channel if need be, and waits for the release to be listed: the list lags
 // minutes behind a new channel or a finished hop.
-func (o offers) choose(ctx context.Context, cv *configv1.ClusterVersion, hop scenario.Hop, grace time.Duration) (configv1.Update, error) {
+func (o offers) choose(ctx context.Context, cluster *snapshot.Snapshot, hop scenario.Hop, grace time.Duration) (configv1.Update, error) {
+	cv := cluster.Version()
 	update, err := resolve(cv, hop)
-	channel := channelFor(cv, hop)
+	channel := channelFor(cv, hop, cluster.Hosted())
 	switching := channel != "" && channel != cv.Spec.Channel && (err != nil || hop.Channel != "")
 	if switching {
 		o.Progress(fmt.Sprintf("switching the channel from %q to %q", cv.Spec.Channel, channel))
 		if err := o.setChannel(ctx, channel); err != nil {
 			return update, fmt.Errorf("switch the channel: %w", err)
 		}
+	} else if cv.Spec.Channel == "" {
+		// Without a channel nothing will ever be listed, so there is nothing to wait for.
+		return update, err
 	}
-	if err != nil {
-		o.Progress(fmt.Sprintf("waiting up to %s for %s to be offered", grace, hop.To))
-	}
-	waitErr := o.awaitVersion(ctx, grace, func(now *configv1.ClusterVersion) bool {
+	waitErr := o.awaitVersion(ctx, hop.To+" to be offered", grace, func(now *configv1.ClusterVersion) bool {
 		update, err = resolve(now, hop)
 		return err == nil
 	})
@@ -106,8 +106,16 @@ func (o offers) choose(ctx context.Context, cv *configv1.ClusterVersion, hop sce
 	return update, err
 }
 
-func (o offers) awaitVersion(ctx context.Context, grace time.Duration, done func(*configv1.ClusterVersion) bool) error {
-	return wait.Until(ctx, o.Source, grace, func(cluster *snapshot.Snapshot) bool {
+// setChannel removes the field for no channel, since a HostedCluster's may not be empty.
+func (o offers) setChannel(ctx context.Context, channel string) error {
+	if channel == "" {
+		return o.patchChannel(ctx, nil)
+	}
+	return o.patchChannel(ctx, &channel)
+}
+
+func (o offers) awaitVersion(ctx context.Context, what string, grace time.Duration, done func(*configv1.ClusterVersion) bool) error {
+	return o.Await(ctx, what, grace, func(cluster *snapshot.Snapshot) bool {
 		return cluster.Version() != nil && done(cluster.Version())
 	})
 }

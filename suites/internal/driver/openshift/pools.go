@@ -17,14 +17,28 @@ import (
 	"github.com/hopcheck/hopcheck/internal/platform"
 	"github.com/hopcheck/hopcheck/internal/usage"
 	"github.com/hopcheck/hopcheck/suites/internal/driver"
-	"github.com/hopcheck/hopcheck/suites/internal/wait"
 )
 
+// CheckPauses refuses a path that names a pool to pause which its update would then wait for.
+func CheckPauses(cluster *snapshot.Snapshot, path []scenario.Hop) error {
+	for _, hop := range path {
+		for _, name := range hop.Pause {
+			pool := snapshot.Get[*mcfgv1.MachineConfigPool](cluster, "", name)
+			if pool != nil && platform.RequiredForUpgrade(pool) {
+				return usage.Errorf("no update completes while pool %s is paused, since it is labelled %s; take it out of \"pause\"",
+					name, platform.RequiredForUpgradeLabel)
+			}
+		}
+	}
+	return nil
+}
+
 // PoolsToPause gives the pools that are to be paused during a hop: those that the run has paused, and the hop's own.
+// A pool that the update waits for, such as the masters' or the arbiter's, is never among them.
 func PoolsToPause(cluster *snapshot.Snapshot, hop scenario.Hop, paused []string) ([]string, error) {
 	var names []string
 	for _, pool := range snapshot.All[*mcfgv1.MachineConfigPool](cluster) {
-		if pool.Name != platform.Master {
+		if !platform.RequiredForUpgrade(pool) {
 			names = append(names, pool.Name)
 		}
 	}
@@ -58,7 +72,7 @@ func setPaused(ctx context.Context, c driver.Cluster, names []string, paused boo
 		}
 		c.Progress(fmt.Sprintf("set paused: %t on pool %s", paused, name))
 	}
-	return wait.Until(ctx, c.Source, grace, func(cluster *snapshot.Snapshot) bool { return len(pending(cluster)) == 0 })
+	return c.Await(ctx, "the pools to show the change", grace, func(cluster *snapshot.Snapshot) bool { return len(pending(cluster)) == 0 })
 }
 
 type unpauser struct {
@@ -111,7 +125,7 @@ func MakePool(ctx context.Context, c driver.Cluster, wanted scenario.Pool, grace
 			return err
 		}
 	}
-	return wait.Until(ctx, c.Source, grace, func(cluster *snapshot.Snapshot) bool {
+	return c.Await(ctx, "pool "+wanted.Name+" to have its nodes", grace, func(cluster *snapshot.Snapshot) bool {
 		return len(membersOf(cluster, wanted.Name)) >= wanted.Nodes
 	})
 }

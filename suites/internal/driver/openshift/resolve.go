@@ -79,26 +79,13 @@ func notListed(cv *configv1.ClusterVersion, version string) error {
 		version, cv.Status.Desired.Version, cv.Spec.Channel, strings.Join(names, ", "))}
 }
 
-// channelFor gives the channel to switch to for a hop, or "". A numbered channel holds no later
-// minor, so a minor hop needs the same kind of channel for the target.
-func channelFor(cv *configv1.ClusterVersion, hop scenario.Hop) string {
-	if hop.Channel != "" {
+// channelFor gives the channel to switch to for a hop, or "". A release that is named by its image needs none.
+func channelFor(cv *configv1.ClusterVersion, hop scenario.Hop, hosted bool) string {
+	target, err := hop.Release()
+	if hop.Channel != "" || err != nil || target.Image != "" {
 		return hop.Channel
 	}
-	target, err := hop.Release()
-	dash := strings.LastIndex(cv.Spec.Channel, "-")
-	current, notNumbered := release.Parse(cv.Spec.Channel[dash+1:])
-	if err != nil || notNumbered != nil || target.Image != "" || current.Minor().Compare(target.Version.Minor()) >= 0 {
-		return ""
-	}
-	// There is no EUS channel for an odd minor. The next one holds it.
-	for _, minor := range []release.Minor{target.Version.Minor(), target.Version.Minor().Next()} {
-		channel := cv.Spec.Channel[:dash+1] + minor.String()
-		if known := cv.Status.Desired.Channels; len(known) == 0 || slices.Contains(known, channel) {
-			return channel
-		}
-	}
-	return ""
+	return platform.ChannelFor(cv, target.Version, hosted)
 }
 
 // IsWanted reports whether a release is one that a hop asks for.

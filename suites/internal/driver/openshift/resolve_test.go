@@ -54,7 +54,17 @@ func TestTheChannelFollowsAMinorHop(t *testing.T) {
 	} {
 		cv := offering()
 		cv.Spec.Channel, cv.Status.Desired.Channels = c[0], []string{"stable-4.17", "eus-4.18"}
-		NewWithT(t).Expect(channelFor(cv, scenario.Hop{To: c[1]})).To(Equal(c[2]), c[0])
+		NewWithT(t).Expect(channelFor(cv, scenario.Hop{To: c[1]}, false)).To(Equal(c[2]), c[0])
+	}
+}
+
+func TestAHostedClusterWithNoChannelGetsOne(t *testing.T) {
+	for to, want := range map[string]string{
+		"4.17.9": "stable-4.17", "4.18": "stable-4.18", "4.18.0-rc.1": "candidate-4.18", scenario.Latest: "stable-4.17", sample.NextImage: "",
+	} {
+		cv := offering()
+		cv.Spec.Channel = ""
+		NewWithT(t).Expect(channelFor(cv, scenario.Hop{To: to}, true)).To(Equal(want), to)
 	}
 }
 
