@@ -12,11 +12,16 @@ import (
 
 // exportImages runs in a node image, whose images lie in containerd's store. Its arguments are a
 // version and a pattern. It writes those of kubeadm's images that match and that the store holds.
+// Without --local, which containerd 1 may lack, containerd 2's export can exit 0 before it has written all.
 const exportImages = `containerd >/dev/null 2>&1 &
 timeout 60 sh -c 'until ctr version; do sleep 0.2; done' >/dev/null 2>&1
 wanted=$(kubeadm config images list --kubernetes-version "$1" 2>/dev/null | grep -E "$2")
 held=$(ctr --namespace=k8s.io images list --quiet | grep -Fx "$wanted")
-ctr --namespace=k8s.io images export - $held`
+local_flag=$(ctr images export --help | grep -o -m 1 -e --local || true)
+ctr --namespace=k8s.io images export $local_flag - $held`
+
+// copyAttempts is how often a copy to a node is tried. One that is cut short does no harm, and the next replaces it.
+const copyAttempts = 3
 
 // Machines are a kind cluster's nodes, for upgrade.Machines.
 type Machines struct {
@@ -62,6 +67,16 @@ func (m Machines) Deliver(ctx context.Context, node, version string) (string, er
 }
 
 func pipe(ctx context.Context, from, to tool.Command) error {
+	for attempt := 1; ; attempt++ {
+		err := pipeOnce(ctx, from, to)
+		if err == nil || attempt == copyAttempts || ctx.Err() != nil {
+			return err
+		}
+		to.Log.Print("the copy failed, and is made again: " + err.Error())
+	}
+}
+
+func pipeOnce(ctx context.Context, from, to tool.Command) error {
 	reader, writer := io.Pipe()
 	from.Stdout, to.Stdin = writer, reader
 	sent := make(chan error, 1)
