@@ -60,7 +60,7 @@ func (m *machines) Run(_ context.Context, node string, command ...string) (err e
 			m.done = append(m.done, node+" kubelet")
 			state.Node(node).Status.NodeInfo.KubeletVersion = command[len(command)-1]
 		case upgrade < 0 || node == m.broken:
-			err = tool.Failure{Program: "ssh", Code: 1, Output: "[upgrade] FATAL: " + strings.Join(command, " ")}
+			err = tool.Failure{Program: "ssh", Code: 1, Output: "[upgrade/apply] FATAL: " + strings.Join(command, " ")}
 		case command[upgrade+1] == "apply":
 			setControlPlane(state, command[upgrade+2])
 			fallthrough

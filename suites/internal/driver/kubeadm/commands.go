@@ -3,6 +3,7 @@ package kubeadm
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -35,13 +36,14 @@ func (d *kubeadm) run(ctx context.Context, node string, command ...string) error
 
 // neverBegan is true when kubeadm stopped while reading its settings or in its own checks, and so changed nothing.
 func (r refusal) neverBegan() bool {
-	return slices.ContainsFunc([]string{"unable to fetch the kubeadm-config ConfigMap", "config] FATAL", "Some fatal errors occurred"},
-		func(sign string) bool { return strings.Contains(r.Output, sign) })
+	// Newer releases say "[upgrade] FATAL" where older ones say "[upgrade/config] FATAL". Later phases have longer prefixes.
+	signs := []string{"unable to fetch the kubeadm-config ConfigMap", "config] FATAL", "[upgrade] FATAL", "Some fatal errors occurred"}
+	return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(r.Output, sign) })
 }
 
 // runKubeadm retries a kubeadm that stopped before it changed anything, as it can on a healthy cluster. The
-// control plane's new kubelet may restart
-// the API server seconds after it has reported ready, and kubeadm gives its trial Job only 15 seconds.
+// control plane's new kubelet may restart the API server seconds after it has reported ready,
+// and kubeadm gives its trial Job only 15 seconds.
 func (d *kubeadm) runKubeadm(ctx context.Context, node string, command []string) error {
 	command = append([]string{"sh", "-ec", alone, "sh"}, command...)
 	for attempt := 1; ; attempt++ {
@@ -49,7 +51,8 @@ func (d *kubeadm) runKubeadm(ctx context.Context, node string, command []string)
 		if refused, _ := errors.AsType[refusal](err); attempt == kubeadmAttempts || !refused.neverBegan() {
 			return err
 		}
-		d.progress(node + ": kubeadm stopped before it changed anything, and runs again")
+		d.progress(fmt.Sprintf("%s: kubeadm stopped before it changed anything, and runs again; waiting up to %s for the API server",
+			node, apicall.RetryLimit))
 		// If the server stays away, the next attempt says so in kubeadm's words.
 		_ = apicall.Retry(ctx, func(ctx context.Context) error {
 			return d.core.Discovery().RESTClient().Get().AbsPath("/readyz").Do(ctx).Error()

@@ -101,11 +101,8 @@ func (d *kubeadm) finish(err error) {
 }
 
 func (d *kubeadm) upgrade(ctx context.Context, nodes []string, version string) error {
-	first, cluster := nodes[0], d.source.Snapshot()
-	nodes = slices.DeleteFunc(slices.Clone(nodes), func(name string) bool {
-		node := snapshot.Get[*corev1.Node](cluster, "", name)
-		return runsKubelet(node, version) && node.Annotations[cordonAnnotation] == ""
-	})
+	first := nodes[0]
+	nodes = unfinished(d.source.Snapshot(), nodes, version)
 	// kube-proxy rolls on every node as soon as the control plane is done.
 	dirs := make([]string, len(nodes))
 	for i, node := range nodes {
@@ -116,18 +113,32 @@ func (d *kubeadm) upgrade(ctx context.Context, nodes []string, version string) e
 		}
 	}
 	for i, name := range nodes {
-		command := []string{dirs[i] + "/kubeadm", "upgrade", "node", ignoredChecks}
-		if name == first {
-			command = []string{dirs[i] + "/kubeadm", "upgrade", "apply", "v" + version, "--yes", ignoredChecks}
-			if strings.Contains(version, "-") {
-				command = append(command, "--allow-experimental-upgrades")
-			}
-		}
+		command := append([]string{dirs[i] + "/kubeadm"}, upgradeArgs(version, name == first)...)
 		if err := d.upgradeNode(ctx, name, version, dirs[i], command); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// upgradeArgs gives kubeadm's arguments. The first node upgrades the control plane, and the others only follow it.
+func upgradeArgs(version string, first bool) []string {
+	if !first {
+		return []string{"upgrade", "node", ignoredChecks}
+	}
+	args := []string{"upgrade", "apply", "v" + version, "--yes", ignoredChecks}
+	if strings.Contains(version, "-") {
+		args = append(args, "--allow-experimental-upgrades")
+	}
+	return args
+}
+
+// unfinished leaves out the nodes that an earlier run has upgraded.
+func unfinished(cluster *snapshot.Snapshot, nodes []string, version string) []string {
+	return slices.DeleteFunc(slices.Clone(nodes), func(name string) bool {
+		node := snapshot.Get[*corev1.Node](cluster, "", name)
+		return runsKubelet(node, version) && node.Annotations[cordonAnnotation] == ""
+	})
 }
 
 func runsKubelet(node *corev1.Node, version string) bool {

@@ -22,6 +22,7 @@ import (
 const (
 	nodeUnanswered  = `unable to fetch the kubeadm-config ConfigMap: failed to get config map: dial tcp 10.89.0.2:6443: connect: connection refused`
 	applyUnanswered = `[upgrade/config] FATAL: failed to get config map: dial tcp 10.89.0.2:6443: connect: connection refused`
+	newerUnanswered = `[upgrade] FATAL: failed to get config map: dial tcp 10.89.0.2:6443: connect: connection refused`
 	slowJob         = `[upgrade/health] FATAL: [preflight] Some fatal errors occurred: [ERROR CreateJob]: Job "upgrade-health-check-hg88c" in the namespace "kube-system" did not complete in 15s`
 	rolledBack      = `[upgrade/apply] FATAL: couldn't upgrade control plane: connection refused`
 )
@@ -50,6 +51,7 @@ func TestKubeadmRunsAgainOnlyIfItNeverBegan(t *testing.T) {
 	}{
 		"the API server restarts under a worker": {output: nodeUnanswered, runs: 2},
 		"the API server restarts under a master": {output: applyUnanswered, runs: 2},
+		"the same, in newer words":               {output: newerUnanswered, runs: 2},
 		"the trial Job is slow":                  {output: slowJob, runs: 2},
 		"the trial Job never finishes":           {output: slowJob, runs: kubeadmAttempts, lasting: true},
 		"the upgrade itself goes wrong":          {output: rolledBack, runs: 1, lasting: true},
