@@ -41,10 +41,10 @@ func checkSkew(from, to release.Version) error {
 // CheckROSA refuses a hop that ROSA has no way to make.
 func (h Hop) CheckROSA() error {
 	wanted, _ := h.Release() // "latest" names no release
-	h.ControlPlaneOnly, h.AckAdminGates = false, false
+	h.ControlPlaneOnly, h.AckAdminGates, h.Channel = false, false, ""
 	if h.Operator == "" && (wanted.Image != "" || h.To == Multi || !h.Plain()) {
 		return usage.Errorf("ROSA upgrades only to the versions that `rosa list upgrades` shows; "+
-			"give the hop to %s a version, and at most controlPlaneOnly", h.To)
+			"give the hop to %s a version, and at most a channel and controlPlaneOnly", h.To)
 	}
 	return nil
 }

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/hopcheck/hopcheck/e2e/converge"
@@ -24,6 +23,8 @@ const (
 	rosaPause = 30 * time.Second
 	// rosaPatience is how long rosa may keep failing, or a pool's upgrade may stay unscheduled.
 	rosaPatience = 15 * time.Minute
+	// scheduleRetries spans five minutes. ROSA refuses an upgrade for a minute or two after its gates are acknowledged.
+	scheduleRetries = 10
 )
 
 type rosa struct {
@@ -36,6 +37,10 @@ type rosa struct {
 	asked, answered time.Time
 	// unscheduled holds since when each pool has been behind with no upgrade on its way.
 	unscheduled map[string]time.Time
+	// version is the program's own.
+	version release.Version
+	// earlierChannel is the one to put back if this hop never starts, or "" if the hop has not changed it.
+	earlierChannel string
 }
 
 // New makes a driver that schedules the control plane's upgrade, and then the machine pools'.
@@ -89,13 +94,16 @@ func (d *rosa) Request(ctx context.Context, hop scenario.Hop, from converge.Targ
 	if err := hop.CheckROSA(); err != nil {
 		return from, err
 	}
+	if err := d.checkProgram(ctx); err != nil {
+		return from, err
+	}
 	existing, err := d.scheduled(ctx, "")
 	if err != nil {
 		return from, err
 	}
 	target := from
 	target.Image, target.WithNodes = "", !hop.ControlPlaneOnly
-	d.unscheduled = map[string]time.Time{}
+	d.unscheduled, d.earlierChannel = map[string]time.Time{}, ""
 	d.steps = []converge.Step{{Object: d.ref(), Fact: "ROSA has not said that it is done"}}
 	target.Steps = d.steps
 	if cv := d.Source.Snapshot().Version(); cv != nil && cv.Status.Desired.Version != from.Version && isWanted(hop, cv.Status.Desired.Version) {
@@ -106,9 +114,9 @@ func (d *rosa) Request(ctx context.Context, hop scenario.Hop, from converge.Targ
 	if existing.state == "" || existing.failed() {
 		target.Version, err = d.offered(ctx, hop, grace)
 		if err != nil {
-			return from, err
+			return from, d.abandon(ctx, err)
 		}
-		if err := d.schedule(ctx, "", target.Version); err != nil {
+		if err := d.scheduleControlPlane(ctx, target.Version); err != nil {
 			return target, err
 		}
 	} else if !isWanted(hop, existing.version) {
@@ -124,30 +132,39 @@ func isWanted(hop scenario.Hop, text string) bool {
 	return err == nil && (hop.To == scenario.Latest || wanted.Version.Covers(version))
 }
 
-func (d *rosa) offered(ctx context.Context, hop scenario.Hop, grace time.Duration) (string, error) {
-	var listed, matching []string
-	deadline := time.Now().Add(grace)
-	err := d.poll(ctx, func(*snapshot.Snapshot) (bool, error) {
-		err := d.listJSON(ctx, "upgrades", &listed)
-		matching = slices.DeleteFunc(slices.Clone(listed), func(version string) bool { return !isWanted(hop, version) })
-		return err == nil && (len(matching) > 0 || time.Now().After(deadline)), err
-	})
-	if err != nil {
-		return "", err
+// scheduleControlPlane tries again after any refusal, since ROSA's words for an unregistered gate are not part of its API.
+func (d *rosa) scheduleControlPlane(ctx context.Context, version string) error {
+	refusal := d.schedule(ctx, "", version)
+	if refusal == nil || ctx.Err() != nil {
+		return refusal
 	}
-	if len(matching) == 0 {
-		return "", driver.NotOffered{Reason: fmt.Sprintf("ROSA does not offer %s, only %v. Choose one that `rosa list upgrades` shows", hop.To, listed)}
+	d.Progress(fmt.Sprintf("waiting up to %s for ROSA to take the request, as acknowledged gates count only after a while: %s",
+		scheduleRetries*d.clock(rosaPause), redact.Line(refusal.Error(), 400)))
+	for range scheduleRetries {
+		if err := pause(ctx, d.clock(rosaPause)); err != nil {
+			return err
+		}
+		refusal = d.schedule(ctx, "", version)
+		if refusal == nil {
+			break
+		}
 	}
-	return slices.MaxFunc(matching, driver.CompareVersions), nil
+	return refusal
+}
+
+func pause(ctx context.Context, span time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(span):
+		return nil
+	}
 }
 
 // schedule confirms the request, since rosa can exit 0 having done nothing.
 func (d *rosa) schedule(ctx context.Context, pool, version string) error {
-	args, subject := []string{"upgrade", "cluster", "--mode", "auto"}, "the control plane"
-	if pool != "" {
-		args, subject = []string{"upgrade", "machinepool", pool}, "machine pool "+pool
-	}
-	said, err := d.call(ctx, append(args, "--version", version, "--yes")...)
+	subject := subjectOf(pool)
+	said, err := d.call(ctx, upgradeArgs(pool, version)...)
 	if err != nil {
 		return err
 	}
@@ -156,7 +173,8 @@ func (d *rosa) schedule(ctx context.Context, pool, version string) error {
 		return err
 	}
 	if now.version != version {
-		return fmt.Errorf("rosa exited 0, but scheduled no upgrade of %s to %s; see its log. It said: %s", subject, version, redact.Line(said, 300))
+		return fmt.Errorf("rosa exited 0, but scheduled no upgrade of %s to %s; see its log. It said: %s",
+			subject, version, redact.Line(said, 300))
 	}
 	d.Progress(fmt.Sprintf("ROSA will upgrade %s to %s at %s", subject, version, now.nextRun.Format("15:04 MST")))
 	return nil
@@ -165,7 +183,7 @@ func (d *rosa) schedule(ctx context.Context, pool, version string) error {
 // awaitStart keeps ROSA's own delay off the stall clock.
 func (d *rosa) awaitStart(ctx context.Context, target converge.Target, grace time.Duration) error {
 	var refused error
-	due := time.Now()
+	due, announced := time.Now(), false
 	err := d.poll(ctx, func(cluster *snapshot.Snapshot) (bool, error) {
 		now, err := d.scheduled(ctx, "")
 		if now.nextRun.After(due) {
@@ -178,6 +196,9 @@ func (d *rosa) awaitStart(ctx context.Context, target converge.Target, grace tim
 			refused = driver.NotOffered{Reason: now.String()}
 		case err == nil && time.Since(due) > 2*grace:
 			refused = driver.NotOffered{Reason: fmt.Sprintf("the upgrade has not begun %s after it was due; %s", 2*grace, now)}
+		case err == nil && !announced:
+			announced = true
+			d.Progress(fmt.Sprintf("waiting up to %s for ROSA to start the upgrade", (time.Until(due) + 2*grace).Round(time.Second)))
 		}
 		return refused != nil, err
 	})
@@ -241,19 +262,4 @@ func (d *rosa) reconcilePools(ctx context.Context, version string) error {
 	}
 	d.steps = steps
 	return nil
-}
-
-// Withdraw cancels an upgrade that has not started.
-func (d *rosa) Withdraw(ctx context.Context, target converge.Target) (bool, error) {
-	now, err := d.scheduled(ctx, "")
-	if err == nil {
-		if now.version != target.Version || (now.state != "pending" && now.state != "scheduled") {
-			return false, nil
-		}
-		_, err = d.call(ctx, "delete", "upgrade", "--yes")
-	}
-	if err != nil {
-		return false, fmt.Errorf("withdraw the request: %w; it may start by itself, so run `rosa delete upgrade --cluster %s`", err, d.Cluster)
-	}
-	return true, nil
 }
