@@ -23,7 +23,9 @@ func clusterCommand() *cobra.Command {
 	}
 	command.AddCommand(upCommand(), &cobra.Command{
 		Use: "down NAME", Short: "Destroy a cluster that hopcheck made", Args: cobra.ExactArgs(1), Example: "  hopcheck cluster down demo",
-		RunE: func(command *cobra.Command, args []string) error { return clusters.Remove(command.Context(), args[0]) },
+		RunE: func(command *cobra.Command, args []string) error {
+			return clusters.RemoveWithProgress(command.Context(), args[0], func(step string) { fmt.Fprintln(command.ErrOrStderr(), step) })
+		},
 	}, clusterListCommand(), pruneCommand())
 	return command
 }

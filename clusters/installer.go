@@ -45,7 +45,7 @@ func (i Installer) plan(s *scenario.Scenario) (ledger.Record, error) {
 		}
 	}
 	spec := clusterspec.Spec{Name: i.name(), Version: from.String(), Cluster: s.Cluster}
-	switch hosted := config.Tool == installer.HCP || config.Tool == installer.ROSA; {
+	switch hosted := config.Hosted(); {
 	case hosted && cmp.Or(s.Cluster.Topology, scenario.Hosted) == scenario.Hosted:
 		spec.Cluster.Topology = scenario.Hosted
 	case hosted || (config.Tool == installer.OpenShiftInstall && s.Cluster.Topology == scenario.Hosted):
@@ -59,25 +59,67 @@ func (i Installer) plan(s *scenario.Scenario) (ledger.Record, error) {
 	folder, nameErr := ledger.FolderOf(spec.Name)
 	return ledger.Record{Spec: spec, Installer: &installer.Cluster{Config: config, Home: home, Facts: installer.Facts{
 		Name: randomName("hc-"), Version: from.Version.String(), Image: from.Image, Dir: folder.Path("install"), Kubeconfig: folder.Kubeconfig(),
-		Masters: spec.Masters(), Workers: spec.Workers(), FIPS: s.Cluster.FIPS, Proxy: s.Cluster.Proxy,
+		Masters: spec.Masters(), Arbiters: spec.Arbiters(), Workers: spec.Workers(), FIPS: s.Cluster.FIPS, Proxy: s.Cluster.Proxy,
 		NodeUpgrade: s.Cluster.NodeUpgrade, EncryptEtcd: s.Cluster.EncryptEtcd,
 	}}}, errors.Join(err, nameErr)
+}
+
+// InstallPlan is what an Installer would do for a scenario.
+type InstallPlan struct {
+	// Tool is the tool's name, and its version if it tells one.
+	Tool string
+	// Commands make the cluster and then destroy it. Their secrets are masked, and each run picks another name for the cluster.
+	Commands []string
+	// Notes say what of the scenario the tool cannot make.
+	Notes []string
+	// Problems would each make the install or the destroy fail. Provide refuses to begin while there is one.
+	Problems []error
+}
+
+// DryRun checks the tool, its version and its inputs, as Provide does first. It creates nothing.
+func (i Installer) DryRun(ctx context.Context, s *scenario.Scenario, progress func(step string)) InstallPlan {
+	record, err := i.plan(s)
+	if record.Installer == nil {
+		return InstallPlan{Problems: []error{err}}
+	}
+	plan := InstallPlan(record.Installer.Check(ctx, s.Path, progress))
+	if err != nil {
+		plan.Problems = append(plan.Problems, err)
+	}
+	return plan
 }
 
 // Provide implements Provider.
 func (i Installer) Provide(ctx context.Context, s *scenario.Scenario, logs string, progress func(string)) (*Cluster, error) {
 	record, err := i.plan(s)
-	if err == nil {
-		err = record.Installer.Check(ctx)
-	}
 	if err != nil {
+		return nil, err
+	}
+	checked := record.Installer.Check(ctx, s.Path, progress)
+	if err := errors.Join(checked.Problems...); err != nil {
 		return nil, err
 	}
 	m, err := i.open(record, logs)
 	if err != nil {
 		return nil, err
 	}
+	m.progress = progress
 	log := logIn(cmp.Or(logs, string(m.Folder)), "install")
-	progress(fmt.Sprintf("installing cluster %s as %s, with %s; its output goes to %s", m.Name(), record.Installer.Facts.Name, record.Installer.Config.Tool, log.Path))
-	return m.cluster(record.Installer.Create(ctx, log)), nil
+	progress(fmt.Sprintf("installing cluster %s as %s, with %s; its output goes to %s", m.Name(), record.Installer.Facts.Name, checked.Tool, log.Path))
+	cluster := m.cluster(record.Installer.Create(ctx, log, progress))
+	cluster.Notes = checked.Notes
+	return cluster, nil
+}
+
+// IsHosted reports whether a provider gives a cluster with a hosted control plane, whatever the scenario says.
+func IsHosted(provider Provider) bool {
+	switch provider := provider.(type) {
+	case Installer:
+		config, _, err := installer.Load(provider.File)
+		return err == nil && config.Hosted()
+	case Kubeconfig:
+		_, record, _ := provider.recorded()
+		return provider.HostedCluster+provider.ROSACluster != "" || (record.Installer != nil && record.Installer.Config.Hosted())
+	}
+	return false
 }

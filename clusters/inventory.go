@@ -72,6 +72,11 @@ func describe(folder ledger.Folder) Entry {
 
 // Remove destroys a cluster that hopcheck made. If that fails, the cluster stays listed.
 func Remove(ctx context.Context, name string) error {
+	return RemoveWithProgress(ctx, name, func(string) {})
+}
+
+// RemoveWithProgress is Remove, and tells progress of each wait. An installer can take an hour.
+func RemoveWithProgress(ctx context.Context, name string, progress func(step string)) error {
 	folder, err := ledger.FolderOf(name)
 	if err != nil {
 		return err
@@ -79,7 +84,7 @@ func Remove(ctx context.Context, name string) error {
 	if !folder.Exists() {
 		return unknownCluster(name)
 	}
-	m := &made{Folder: folder, logs: string(folder)}
+	m := &made{Folder: folder, logs: string(folder), progress: progress}
 	if m.record, err = folder.Record(); err != nil {
 		return fmt.Errorf("%w; remove the cluster with its provider's own tool, and then delete %s", err, folder)
 	}
@@ -113,7 +118,7 @@ func Prune(ctx context.Context, dryRun bool, progress func(step string)) ([]Entr
 		var failure error
 		if !dryRun {
 			progress(fmt.Sprintf("removing %s cluster %s", entry.Provider, entry.Name))
-			failure = Remove(ctx, entry.Name)
+			failure = RemoveWithProgress(ctx, entry.Name, progress)
 		}
 		if err = errors.Join(err, failure); failure == nil {
 			removed = append(removed, entry)

@@ -41,6 +41,8 @@ type made struct {
 	claim  io.Closer
 	// logs is the folder for the tools' logs, or "".
 	logs string
+	// progress is told of an installer's waits.
+	progress func(step string)
 	// supervisor is set while this process holds the cluster's supervisor.
 	supervisor *supervisor.Handle
 }
@@ -103,7 +105,7 @@ func (m *made) destroy(ctx context.Context) error {
 		}
 	}
 	if cluster := m.record.Installer; cluster != nil {
-		err = errors.Join(err, cluster.Destroy(ctx, logIn(m.logs, "destroy")))
+		err = errors.Join(err, cluster.Destroy(ctx, logIn(m.logs, "destroy"), m.progress))
 	}
 	if err == nil {
 		return os.RemoveAll(string(m.Folder))

@@ -6,9 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
-	"slices"
+	"path/filepath"
 	"strings"
+	"time"
 
 	"al.essio.dev/pkg/shellescape"
 
@@ -27,6 +27,7 @@ type Facts struct {
 	Dir        string          `json:"dir"`
 	Kubeconfig string          `json:"kubeconfig"`
 	Masters    int             `json:"masters"`
+	Arbiters   int             `json:"arbiters,omitempty"`
 	Workers    int             `json:"workers"`
 	FIPS       bool            `json:"fips"`
 	Proxy      *scenario.Proxy `json:"proxy"`
@@ -43,23 +44,35 @@ type Cluster struct {
 	Facts Facts  `json:"facts"`
 }
 
-// vendor is one tool's way. Create and destroy get the user's own arguments.
+// vendor is one tool's way.
 type vendor interface {
-	// check finds what it can before anything costs money.
-	check(ctx context.Context, create []string) error
-	create(ctx context.Context, create []string) error
-	destroy(ctx context.Context, create, destroy []string) error
+	// check finds what it can before anything costs money. It changes nothing.
+	check(ctx context.Context, path []scenario.Hop, report *Report)
+	// commands gives those that create and then destroy run when all goes well.
+	commands() []tool.Command
+	create(ctx context.Context) error
+	destroy(ctx context.Context) error
 }
 
 // job is a Cluster at work.
 type job struct {
 	*Cluster
-	log *tool.Log
+	// createArgs and destroyArgs are the user's own, filled in.
+	createArgs, destroyArgs arguments
+	log                     *tool.Log
+	progress                func(step string)
 }
 
-func (c *Cluster) vendor(log *tool.Log) vendor {
-	j := job{c, log}
-	return map[string]vendor{OpenShiftInstall: openShiftInstall{j}, HCP: hcp{j}, ROSA: rosa{j}, Commands: commands{j}}[c.Config.Tool]
+func (j job) vendor() vendor {
+	return map[string]vendor{OpenShiftInstall: openShiftInstall{j}, HCP: hcp{j}, ROSA: rosa{j}, Commands: commands{j}}[j.Config.Tool]
+}
+
+// newJob also fills in the destroy's arguments, so that those cannot fail once there is a cluster.
+func (c *Cluster) newJob(log *tool.Log, progress func(string)) (j job, createErr, destroyErr error) {
+	j = job{Cluster: c, log: log, progress: progress}
+	j.createArgs, createErr = c.renderAll("create", c.Config.Create, log)
+	j.destroyArgs, destroyErr = c.renderAll("destroy", c.Config.Destroy, log)
+	return j, createErr, destroyErr
 }
 
 // Program gives the tool's executable.
@@ -76,94 +89,43 @@ func (j job) command(args ...string) tool.Command {
 	return tool.Command{Args: append([]string{j.Program()}, args...), Dir: j.Home, Log: j.log}
 }
 
-func needPrograms(programs ...string) error {
-	for _, program := range programs {
-		if _, err := exec.LookPath(program); err != nil {
-			return fmt.Errorf("%w; install it, or correct its path in the installer file", err)
-		}
-	}
-	return nil
-}
-
-// arguments gives the create's, and makes sure that the destroy's will not fail later.
-func (c *Cluster) arguments(log *tool.Log) ([]string, error) {
-	create, createErr := c.renderAll("create", c.Config.Create, log)
-	_, err := c.renderAll("destroy", c.Config.Destroy, log)
-	return create, errors.Join(createErr, err)
-}
-
-// Check creates nothing.
-func (c *Cluster) Check(ctx context.Context) error {
-	log := &tool.Log{}
-	create, err := c.arguments(log)
-	if err != nil {
-		return err
-	}
-	return c.vendor(log).check(ctx, create)
-}
-
 // Create leaves a kubeconfig at Facts.Kubeconfig if it gets far enough. Call Destroy whatever it returns.
-func (c *Cluster) Create(ctx context.Context, log *tool.Log) error {
-	create, err := c.arguments(log)
-	if err = errors.Join(err, os.MkdirAll(c.Facts.Dir, 0o700)); err != nil {
+func (c *Cluster) Create(ctx context.Context, log *tool.Log, progress func(step string)) error {
+	j, createErr, destroyErr := c.newJob(log, progress)
+	if err := errors.Join(createErr, destroyErr, os.MkdirAll(c.Facts.Dir, 0o700)); err != nil {
 		return err
 	}
-	return c.vendor(log).create(ctx, create)
+	return j.vendor().create(ctx)
 }
 
 // Destroy also serves after a Create that failed or was killed.
-func (c *Cluster) Destroy(ctx context.Context, log *tool.Log) error {
+func (c *Cluster) Destroy(ctx context.Context, log *tool.Log, progress func(step string)) error {
 	// Another shell may lack what only the create needed.
-	create, _ := c.renderAll("create", c.Config.Create, log)
-	destroy, err := c.renderAll("destroy", c.Config.Destroy, log)
+	j, _, err := c.newJob(log, progress)
 	if err != nil {
 		return err
 	}
-	return c.vendor(log).destroy(ctx, create, destroy)
+	return j.vendor().destroy(ctx)
+}
+
+// runFor runs a slow command, having said what it is for and its limit.
+func (j job) runFor(ctx context.Context, command tool.Command, purpose string, limit time.Duration) error {
+	j.progress(fmt.Sprintf("waiting up to %s for %s to %s", limit, filepath.Base(command.Args[0]), purpose))
+	late := fmt.Errorf("it has not finished after %s; give it longer with \"timeout\" in the installer file", limit)
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, late)
+	defer cancel()
+	return command.Run(ctx)
+}
+
+func (j job) install(ctx context.Context, command tool.Command) error {
+	return j.runFor(ctx, command, "install the cluster", j.Config.limit())
 }
 
 // undo runs a command that removes something. Its error says how to run it by hand.
-func undo(ctx context.Context, command tool.Command) error {
-	if err := command.Run(ctx); err != nil {
+func (j job) undo(ctx context.Context, command tool.Command, what string) error {
+	// A short timeout is meant for the install. A destroy that is cut short leaks what is left.
+	if err := j.runFor(ctx, command, "destroy "+what, max(j.Config.limit(), defaultLimit)); err != nil {
 		return fmt.Errorf("%w\nthe command was: cd %s && %s", err, shellescape.Quote(command.Dir), command)
 	}
 	return nil
-}
-
-// withDefault adds a flag unless the user has given it.
-func withDefault(args []string, flag string, value ...string) []string {
-	if slices.ContainsFunc(args, func(arg string) bool { return arg == flag || strings.HasPrefix(arg, flag+"=") }) {
-		return args
-	}
-	return slices.Concat(args, []string{flag}, value)
-}
-
-// commands are the user's own pair.
-type commands struct{ job }
-
-func (c commands) own(args []string) tool.Command {
-	return tool.Command{
-		Args: append([]string{c.locate(args[0])}, args[1:]...), Dir: c.Home, Log: c.log,
-		// A command that writes to the default kubeconfig must not reach the user's own.
-		Env: []string{"KUBECONFIG=" + c.Facts.Kubeconfig},
-	}
-}
-
-func (c commands) check(_ context.Context, create []string) error {
-	destroy, err := c.render("destroy[0]", c.Config.Destroy[0], c.log)
-	return cmp.Or(err, needPrograms(c.locate(create[0]), c.locate(destroy)))
-}
-
-func (c commands) create(ctx context.Context, create []string) error {
-	if err := c.own(create).Run(ctx); err != nil {
-		return err
-	}
-	if _, err := os.Stat(c.Facts.Kubeconfig); err != nil {
-		return errors.New("the create command wrote no kubeconfig; have it write one to {{.Kubeconfig}}, which is also its $KUBECONFIG")
-	}
-	return nil
-}
-
-func (c commands) destroy(ctx context.Context, _, destroy []string) error {
-	return undo(ctx, c.own(destroy))
 }

@@ -2,10 +2,12 @@
 package installer
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/hopcheck/hopcheck/internal/strictyaml"
 	"github.com/hopcheck/hopcheck/internal/usage"
@@ -34,6 +36,18 @@ type Config struct {
 	// Create and Destroy add arguments to a tool's. For Commands they are the whole commands.
 	Create  []string `json:"create,omitempty"`
 	Destroy []string `json:"destroy,omitempty"`
+	// Timeout is how long the tool has to install the cluster, such as "90m".
+	Timeout string `json:"timeout,omitempty"`
+}
+
+const defaultLimit = 3 * time.Hour
+
+// Hosted reports whether the tool makes only clusters with a hosted control plane.
+func (c *Config) Hosted() bool { return c.Tool == HCP || c.Tool == ROSA }
+
+func (c *Config) limit() time.Duration {
+	limit, _ := time.ParseDuration(c.Timeout) // Load has refused a bad one
+	return cmp.Or(limit, defaultLimit)
 }
 
 // Load reads an installer file, and gives the folder that its paths are relative to.
@@ -69,19 +83,30 @@ func (c *Config) check(reject func(path, message string)) {
 	if c.Tool == Commands && (len(c.Create) == 0 || len(c.Destroy) == 0 || c.Program != "") {
 		reject("tool", "give both \"create\" and \"destroy\", each a list that begins with its program, and no \"program\"")
 	}
+	if limit, err := time.ParseDuration(c.Timeout); c.Timeout != "" && (err != nil || limit <= 0) {
+		reject("timeout", fmt.Sprintf("%q is not a length of time; write it like 90m or 4h", c.Timeout))
+	}
+	c.checkArguments("create", c.Create, reject)
+	c.checkArguments("destroy", c.Destroy, reject)
+}
+
+func (c *Config) checkArguments(key string, args []string, reject func(path, message string)) {
 	// Whoever chose the name could make the destroy hit a cluster that we did not create.
 	ours := map[string][]string{
 		OpenShiftInstall: {"--dir"}, HCP: {"--name", "--namespace", "--infra-id", "--kubeconfig", "--render", "--render-into"},
 		ROSA: {"--cluster-name", "--name", "--cluster", "-c", "--operator-roles-prefix", "--enable-delete-protection"},
 	}[c.Tool]
-	for key, args := range map[string][]string{"create": c.Create, "destroy": c.Destroy} {
-		for i, arg := range args {
-			at := fmt.Sprintf("%s[%d]", key, i)
-			if flag, _, _ := strings.Cut(arg, "="); slices.Contains(ours, flag) {
-				reject(at, "hopcheck decides "+flag+" itself; remove it")
-			} else if _, err := (&Cluster{}).parse(at, arg, nil); err != nil {
-				reject(at, fmt.Sprintf("not a valid template: %v; write it like {{.Name}}", err))
-			}
+	for i, arg := range args {
+		at := fmt.Sprintf("%s[%d]", key, i)
+		flag, _, _ := strings.Cut(arg, "=")
+		_, err := (&Cluster{}).parse(at, arg, nil)
+		switch {
+		case slices.Contains(ours, flag):
+			reject(at, "hopcheck decides "+flag+" itself; remove it")
+		case c.Tool == ROSA && flag == "--profile":
+			reject(at, "rosa's other calls would not find the cluster in that account; remove it, and set AWS_PROFILE")
+		case err != nil:
+			reject(at, fmt.Sprintf("not a valid template: %v; write it like {{.Name}}", err))
 		}
 	}
 }

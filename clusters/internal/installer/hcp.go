@@ -3,17 +3,22 @@ package installer
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os"
-	"slices"
 	"strconv"
-	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/hopcheck/hopcheck/e2e/release"
 	"github.com/hopcheck/hopcheck/internal/platform"
 	"github.com/hopcheck/hopcheck/internal/tool"
-	"github.com/hopcheck/hopcheck/internal/usage"
+)
+
+const (
+	// hcpLimit is the default for a create, which would otherwise wait for ever.
+	hcpLimit = time.Hour
+	// hcpGrace is how long a HostedCluster has to go. After its own 10 minutes hcp gives up, and leaves the cloud's resources.
+	hcpGrace = time.Hour
 )
 
 type hcp struct{ job }
@@ -26,56 +31,75 @@ func (c *Cluster) Hosted() *types.NamespacedName {
 	return &types.NamespacedName{Namespace: cmp.Or(c.Config.Namespace, platform.HostedNamespace), Name: c.Facts.Name}
 }
 
-// on gives an infrastructure ID of our own, since a destroy needs one if no HostedCluster was made.
-func (h hcp) on(verb string, args []string) tool.Command {
-	command := h.command(append([]string{
-		verb, "cluster", h.Config.Platform, "--name", h.Facts.Name, "--namespace", h.Hosted().Namespace, "--infra-id", h.Facts.Name,
-	}, args...)...)
-	command.Env = []string{"KUBECONFIG=" + h.path(h.Config.ManagementKubeconfig)} // older builds have no flag for it
+func (h hcp) managementKubeconfig() string { return h.path(h.Config.ManagementKubeconfig) }
+
+func (h hcp) onManagement(args ...string) tool.Command {
+	command := h.command(args...)
+	command.Env = []string{"KUBECONFIG=" + h.managementKubeconfig()} // older builds have no flag for it
 	return command
 }
 
-func (h hcp) check(context.Context, []string) error {
-	if version, _ := release.Parse(h.Facts.Version); h.Facts.Image == "" && !version.Exact() {
-		return usage.Errorf("hcp needs a release to install; give --from an exact version or a release image")
-	}
-	if _, err := os.Stat(h.path(h.Config.ManagementKubeconfig)); err != nil {
-		return usage.Errorf("%w; correct managementKubeconfig in the installer file", err)
-	}
-	return needPrograms(h.Program())
+// onCluster gives an infrastructure ID of our own, since a destroy needs one if no HostedCluster was made.
+func (h hcp) onCluster(verb string, args arguments) tool.Command {
+	return h.onManagement(append([]string{
+		verb, "cluster", h.Config.Platform, "--name", h.Facts.Name, "--namespace", h.Hosted().Namespace, "--infra-id", h.Facts.Name,
+	}, args...)...)
 }
 
-func (h hcp) create(ctx context.Context, args []string) error {
-	args = withDefault(args, "--release-image", cmp.Or(h.Facts.Image, "quay.io/openshift-release-dev/ocp-release:"+h.Facts.Version+"-multi"))
-	args = withDefault(args, "--node-pool-replicas", strconv.Itoa(h.Facts.Workers))
-	// Without a timeout it waits for ever.
-	args = withDefault(withDefault(args, "--wait"), "--timeout", "1h")
+func (h hcp) commands() []tool.Command {
+	return []tool.Command{h.onCluster("create", h.createFlags()), h.onCluster("destroy", h.destroyFlags())}
+}
+
+// createFlags has none for encryptEtcd, since hcp encrypts etcd in every cluster.
+func (h hcp) createFlags() arguments {
+	args := h.createArgs.
+		withDefault("--release-image", cmp.Or(h.Facts.Image, "quay.io/openshift-release-dev/ocp-release:"+h.Facts.Version+"-multi")).
+		withDefault("--node-pool-replicas", strconv.Itoa(h.Facts.Workers)).
+		withDefault("--wait").
+		withDefault("--timeout", cmp.Or(h.Config.Timeout, hcpLimit.String()))
 	if h.Facts.NodeUpgrade != "" {
-		args = withDefault(args, "--node-upgrade-type", h.Facts.NodeUpgrade)
+		args = args.withDefault("--node-upgrade-type", h.Facts.NodeUpgrade)
 	}
 	if h.Facts.FIPS {
-		args = withDefault(args, "--fips")
+		args = args.withDefault("--fips")
 	}
-	if err := os.Symlink(h.path(h.Config.ManagementKubeconfig), h.Facts.Kubeconfig); err != nil {
-		return err
-	}
-	return h.on("create", args).Run(ctx)
+	return args
 }
 
-// destroy passes on the create's flags that say where the infrastructure is, and how to reach it.
-func (h hcp) destroy(ctx context.Context, create, args []string) error {
+// destroyFlags passes on the create's flags that say where the infrastructure is, and how to reach it.
+func (h hcp) destroyFlags() arguments {
 	shared := map[string][]string{
 		"aws":   {"--region", "--base-domain", "--base-domain-prefix", "--secret-creds", "--role-arn", "--sts-creds"},
 		"azure": {"--azure-creds", "--location", "--dns-zone-rg-name"},
 	}[h.Config.Platform]
-	for i, arg := range create {
-		switch flag, value, joined := strings.Cut(arg, "="); {
-		case !slices.Contains(shared, flag):
-		case joined:
-			args = withDefault(args, flag, value)
-		case i+1 < len(create):
-			args = withDefault(args, flag, create[i+1])
+	args := h.destroyArgs.withShared(h.createArgs, shared...).withDefault("--cluster-grace-period", hcpGrace.String())
+	// Without the first flag hcp leaves our resources in the user's group. Without the second it deletes the group.
+	if h.createArgs.has("--resource-group-name") && !args.has("--resource-group-name") {
+		args = args.withShared(h.createArgs, "--resource-group-name").withDefault("--preserve-resource-group")
+	}
+	return args
+}
+
+func (h hcp) create(ctx context.Context) error {
+	if err := os.Symlink(h.managementKubeconfig(), h.Facts.Kubeconfig); err != nil {
+		return err
+	}
+	args := h.createFlags()
+	h.progress(fmt.Sprintf("waiting up to %s for hcp to install the cluster", args.value("--timeout")))
+	return h.onCluster("create", args).Run(ctx)
+}
+
+// destroy always runs hcp on a cloud, where the network and the roles are made before the HostedCluster is.
+// On KubeVirt and Agent there are only Secrets before it, and hcp would wait out its grace period and fail.
+func (h hcp) destroy(ctx context.Context) error {
+	if h.Config.Platform == "kubevirt" || h.Config.Platform == "agent" {
+		exists, err := h.exists(ctx)
+		if err != nil {
+			return err
+		}
+		if !exists {
+			return h.deleteSecrets(ctx)
 		}
 	}
-	return undo(ctx, h.on("destroy", args))
+	return h.undo(ctx, h.onCluster("destroy", h.destroyFlags()), "the cluster")
 }

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/hopcheck/hopcheck/e2e/release"
+	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/internal/strictyaml"
 	"github.com/hopcheck/hopcheck/internal/textfile"
 	"github.com/hopcheck/hopcheck/internal/tool"
@@ -36,40 +37,60 @@ func (o openShiftInstall) installConfig() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	var config metav1.PartialObjectMetadata
+	var config struct {
+		metav1.ObjectMeta `json:"metadata"`
+		PullSecret        string `json:"pullSecret"`
+	}
 	// The parser's message could quote the pull secret.
 	if yaml.Unmarshal([]byte(filled), &config) != nil {
-		return nil, usage.Errorf("%s is not valid YAML once filled in; write a value from a file like pullSecret: {{file \"pull-secret.json\" | json}}", file)
+		return nil, usage.Errorf("%s is not valid YAML once filled in; write a value from a file like "+
+			"pullSecret: {{file \"pull-secret.json\" | json}}", file)
 	}
 	if config.Name != o.Facts.Name {
 		return nil, usage.Errorf("%s: metadata.name must be {{.Name}}, so that runs cannot collide", file)
 	}
-	return []byte(filled), nil
+	return []byte(filled), checkPullSecret(file+": pullSecret", []byte(config.PullSecret))
 }
 
-func (o openShiftInstall) check(ctx context.Context, _ []string) error {
-	if _, err := o.installConfig(); err != nil {
-		return err
+func (o openShiftInstall) check(ctx context.Context, _ []scenario.Hop, report *Report) {
+	_, err := o.installConfig()
+	report.add(err)
+	if o.Facts.EncryptEtcd {
+		report.Notes = append(report.Notes, "openshift-install cannot encrypt etcd, so the cluster lacks the scenario's encryptEtcd")
 	}
-	if err := needPrograms(o.Program()); err != nil || o.Facts.Image != "" || o.Facts.Version == "" {
-		return err
+	output, err := askVersion(ctx, o.command("version"))
+	report.add(err)
+	match := pinnedVersion.FindStringSubmatch(output)
+	if match == nil {
+		return
 	}
-	output, err := o.command("version").Output(ctx)
-	if err != nil {
-		return err
-	}
+	report.Tool += " " + match[1]
 	// Each build of the installer installs one release.
 	wanted, _ := release.Parse(o.Facts.Version)
-	if match := pinnedVersion.FindStringSubmatch(output); match != nil {
-		if pinned, err := release.Parse(match[1]); err == nil && !wanted.Covers(pinned) {
-			return usage.Errorf("%s installs %s, but the scenario starts from %s; get that release's with "+
-				"`oc adm release extract --command=openshift-install`, or give --from a release image", o.Program(), pinned, wanted)
-		}
+	pinned, err := release.Parse(match[1])
+	if err == nil && o.Facts.Image == "" && !wanted.IsZero() && !wanted.Covers(pinned) {
+		report.add(usage.Errorf("%s installs %s, but the scenario starts from %s; get that release's with "+
+			"`oc adm release extract --command=openshift-install`, or give --from a release image", o.Program(), pinned, wanted))
 	}
-	return nil
 }
 
-func (o openShiftInstall) create(ctx context.Context, create []string) error {
+func (o openShiftInstall) commands() []tool.Command {
+	return []tool.Command{o.createCommand(), o.destroyCommand()}
+}
+
+func (o openShiftInstall) createCommand() tool.Command {
+	command := o.command(append([]string{"create", "cluster", "--dir", o.Facts.Dir}, o.createArgs...)...)
+	if o.Facts.Image != "" {
+		command.Env = []string{"OPENSHIFT_INSTALL_RELEASE_IMAGE_OVERRIDE=" + o.Facts.Image}
+	}
+	return command
+}
+
+func (o openShiftInstall) destroyCommand() tool.Command {
+	return o.command(append([]string{"destroy", "cluster", "--dir", o.Facts.Dir}, o.destroyArgs...)...)
+}
+
+func (o openShiftInstall) create(ctx context.Context) error {
 	config, err := o.installConfig()
 	if err != nil {
 		return err
@@ -79,11 +100,7 @@ func (o openShiftInstall) create(ctx context.Context, create []string) error {
 		os.Symlink(filepath.Join(o.Facts.Dir, "auth", "kubeconfig"), o.Facts.Kubeconfig)); err != nil {
 		return err
 	}
-	command := o.command(append([]string{"create", "cluster", "--dir", o.Facts.Dir}, create...)...)
-	if o.Facts.Image != "" {
-		command.Env = []string{"OPENSHIFT_INSTALL_RELEASE_IMAGE_OVERRIDE=" + o.Facts.Image}
-	}
-	err = command.Run(ctx)
+	err = o.install(ctx, o.createCommand())
 	if failure, refused := errors.AsType[tool.Failure](err); refused {
 		if stage, known := map[int]string{
 			3: "the install-config was refused", 4: "the infrastructure could not be made", 5: "the bootstrap failed",
@@ -95,10 +112,10 @@ func (o openShiftInstall) create(ctx context.Context, create []string) error {
 	return err
 }
 
-func (o openShiftInstall) destroy(ctx context.Context, _, destroy []string) error {
+func (o openShiftInstall) destroy(ctx context.Context) error {
 	// The installer writes this before it makes anything, and cannot destroy without it.
 	if _, err := os.Stat(filepath.Join(o.Facts.Dir, "metadata.json")); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	return undo(ctx, o.command(append([]string{"destroy", "cluster", "--dir", o.Facts.Dir}, destroy...)...))
+	return o.undo(ctx, o.destroyCommand(), "the cluster")
 }

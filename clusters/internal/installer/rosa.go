@@ -12,9 +12,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"github.com/hopcheck/hopcheck/e2e/release"
 	"github.com/hopcheck/hopcheck/internal/tool"
-	"github.com/hopcheck/hopcheck/internal/usage"
 )
 
 const (
@@ -28,34 +26,54 @@ const (
 // rosa makes clusters with hosted control planes.
 type rosa struct{ job }
 
-func (r rosa) check(context.Context, []string) error {
-	if version, _ := release.Parse(r.Facts.Version); r.Facts.Image != "" || !version.Exact() {
-		return usage.Errorf("ROSA installs by version; give --from one that `rosa list versions --hosted-cp` shows")
-	}
-	return needPrograms(r.Program(), "oc")
+func (r rosa) commands() []tool.Command {
+	return []tool.Command{r.createCommand(), r.adminCommand(), r.loginCommand("API_URL", "cluster-admin"), r.deleteCommand(), r.rolesCommand()}
 }
 
-func (r rosa) create(ctx context.Context, args []string) error {
-	args = withDefault(withDefault(args, "--version", r.Facts.Version), "--mode", "auto")
-	if !slices.Contains(args, "--enable-autoscaling") {
-		args = withDefault(args, "--replicas", strconv.Itoa(r.Facts.Workers))
+func (r rosa) createCommand() tool.Command {
+	args := r.createArgs.withDefault("--version", r.Facts.Version).withDefault("--mode", "auto")
+	if !args.has("--enable-autoscaling") {
+		args = args.withDefault("--replicas", strconv.Itoa(r.Facts.Workers))
 	}
 	if r.Facts.FIPS {
-		args = withDefault(args, "--fips")
+		args = args.withDefault("--fips")
+	}
+	if r.Facts.EncryptEtcd {
+		args = args.withDefault("--etcd-encryption")
 	}
 	if proxy := r.Facts.Proxy; proxy != nil {
 		for _, flag := range [][2]string{{"--http-proxy", proxy.HTTPProxy}, {"--https-proxy", proxy.HTTPSProxy}, {"--no-proxy", proxy.NoProxy}} {
 			if flag[1] != "" {
-				args = withDefault(args, flag[0], flag[1])
+				args = args.withDefault(flag[0], flag[1])
 			}
 		}
 	}
-	err := r.command(append([]string{
+	return r.command(append([]string{
 		"create", "cluster", "--cluster-name", r.Facts.Name, "--operator-roles-prefix", r.Facts.Name, "--hosted-cp", "--sts", "--yes", "--watch",
-	}, args...)...).Run(ctx)
-	if err != nil {
+	}, args...)...)
+}
+
+func (r rosa) adminCommand() tool.Command {
+	return r.command("create", "admin", "--cluster", r.Facts.Name, "--output", "json")
+}
+
+func (r rosa) loginCommand(url, user string) tool.Command {
+	return tool.Command{Args: []string{"oc", "login", url, "--username", user, "--kubeconfig", r.Facts.Kubeconfig}, Log: r.log}
+}
+
+func (r rosa) deleteCommand() tool.Command {
+	return r.command(append([]string{"delete", "cluster", "--cluster", r.Facts.Name, "--yes", "--watch"}, r.destroyArgs...)...)
+}
+
+func (r rosa) rolesCommand() tool.Command {
+	return r.command("delete", "operator-roles", "--prefix", r.Facts.Name, "--mode", "auto", "--yes")
+}
+
+func (r rosa) create(ctx context.Context) error {
+	if err := r.install(ctx, r.createCommand()); err != nil {
 		return err
 	}
+	r.progress(fmt.Sprintf("waiting up to %s for ROSA to call the cluster ready", rosaLimit))
 	// --watch can end before the cluster is ready.
 	if state, err := r.await(ctx, "ready", "error", "uninstalling", ""); err != nil || state != "ready" {
 		return errors.Join(fmt.Errorf("the cluster's state is %q; see `rosa logs install --cluster %s`", state, r.Facts.Name), err)
@@ -87,7 +105,7 @@ func (r rosa) logIn(ctx context.Context) error {
 		Username string `json:"username"`
 		Password string `json:"password"`
 	}
-	output, err := r.command("create", "admin", "--cluster", r.Facts.Name, "--output", "json").Output(ctx)
+	output, err := r.adminCommand().Output(ctx)
 	if err != nil {
 		return err
 	}
@@ -95,26 +113,27 @@ func (r rosa) logIn(ctx context.Context) error {
 		return errors.New("`rosa create admin` gave no password as JSON; update rosa")
 	}
 	r.log.Hide(admin.Password)
+	r.progress(fmt.Sprintf("waiting up to %s for the new administrator to be able to log in", loginLimit))
 	var failure error
 	err = wait.PollUntilContextTimeout(ctx, rosaPause, loginLimit, true, func(ctx context.Context) (bool, error) {
 		// On standard input the password stays out of the process list.
-		failure = tool.Command{
-			Args:  []string{"oc", "login", admin.URL, "--username", admin.Username, "--kubeconfig", r.Facts.Kubeconfig},
-			Stdin: strings.NewReader(admin.Password + "\n"), Log: r.log,
-		}.Run(ctx)
+		login := r.loginCommand(admin.URL, admin.Username)
+		login.Stdin = strings.NewReader(admin.Password + "\n")
+		failure = login.Run(ctx)
 		return failure == nil, nil
 	})
 	return errors.Join(err, failure)
 }
 
-func (r rosa) destroy(ctx context.Context, _, args []string) error {
-	err := undo(ctx, r.command(append([]string{"delete", "cluster", "--cluster", r.Facts.Name, "--yes", "--watch"}, args...)...))
+func (r rosa) destroy(ctx context.Context) error {
+	err := r.undo(ctx, r.deleteCommand(), "the cluster")
 	if err == nil {
+		r.progress(fmt.Sprintf("waiting up to %s for ROSA to stop listing the cluster", rosaLimit))
 		_, err = r.await(ctx, "")
 	}
 	if err != nil && !tool.Said(err, noSuchCluster) {
 		return err
 	}
 	// Deleting a cluster leaves its roles. The OIDC configuration is the user's, and stays.
-	return undo(ctx, r.command("delete", "operator-roles", "--prefix", r.Facts.Name, "--mode", "auto", "--yes"))
+	return r.undo(ctx, r.rolesCommand(), "the cluster's operator roles")
 }
