@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hopcheck/hopcheck/clusters"
 	"github.com/hopcheck/hopcheck/e2e/render"
 	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
@@ -67,11 +68,12 @@ func runCommand(tests []suites.Test) *cobra.Command {
 		if err := f.adoptProw(command); err != nil {
 			return err
 		}
-		cells, err := f.scenarios(command, args)
+		f.options.Provider, err = f.cluster.choose(command)
 		if err != nil {
 			return err
 		}
-		if f.options.Provider, err = f.cluster.choose(command); err != nil {
+		cells, err := f.scenarios(command, args)
+		if err != nil {
 			return err
 		}
 		f.options.Progress, f.options.Batch = command.ErrOrStderr(), namesOf(cells)
@@ -160,6 +162,9 @@ func (f *runFlags) apply(s *scenario.Scenario) {
 	}
 	if given := f.cluster.kubeconfig; given.HostedCluster+given.ROSACluster != "" {
 		s.Cluster.Topology, s.Cluster.Workers = scenario.Hosted, nil
+	}
+	if s.Cluster.Topology == "" && clusters.IsHosted(f.options.Provider) {
+		s.Cluster.Topology = scenario.Hosted
 	}
 	for i := range s.Path {
 		hop := &s.Path[i]
