@@ -97,7 +97,7 @@ func (k Kind) Provide(ctx context.Context, s *scenario.Scenario, logs string, pr
 		return nil, err
 	}
 	shape.Image = needed[0]
-	progress(fmt.Sprintf("starting kind cluster %s on %s, from %s", spec.Name, cluster.Engine, shape.Image))
+	progress(fmt.Sprintf("waiting up to %s for kind to start cluster %s on %s, from %s", kind.CreateLimit, spec.Name, cluster.Engine, shape.Image))
 	switch err = cluster.Create(ctx, shape, m.Kubeconfig(), log); {
 	case err != nil:
 	case shape.Simulated:

@@ -50,8 +50,13 @@ type Shape struct {
 
 func (c *Cluster) controlPlane() string { return c.Name + "-control-plane" }
 
+// CreateLimit bounds Create, which usually takes a minute or two.
+const CreateLimit = 20 * time.Minute
+
 // Create makes the cluster, and writes no kubeconfig but the given one. Call Delete whatever it returns.
 func (c *Cluster) Create(ctx context.Context, shape Shape, kubeconfig string, log *tool.Log) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, CreateLimit, fmt.Errorf("kind has not created the cluster after %s", CreateLimit))
+	defer cancel()
 	config := &v1alpha4.Cluster{Nodes: []v1alpha4.Node{{Role: v1alpha4.ControlPlaneRole}}}
 	config.Nodes = append(config.Nodes, slices.Repeat([]v1alpha4.Node{{Role: v1alpha4.WorkerRole}}, shape.Workers)...)
 	if shape.Simulated {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/distribution/reference"
 	"sigs.k8s.io/kind/pkg/apis/config/defaults"
@@ -96,7 +97,10 @@ func (c *Cluster) Fetch(ctx context.Context, image string, log *tool.Log, progre
 	if _, err := c.engine(nil, "image", "inspect", image).Output(ctx); err == nil {
 		return nil
 	}
-	progress("pulling " + image)
+	const pullLimit = 30 * time.Minute
+	progress(fmt.Sprintf("waiting up to %s for %s to pull %s", pullLimit, c.Engine, image))
+	ctx, cancel := context.WithTimeoutCause(ctx, pullLimit, fmt.Errorf("not done after %s", pullLimit))
+	defer cancel()
 	if err := c.engine(log, "pull", image).Run(ctx); err != nil {
 		return fmt.Errorf("cannot get node image %s: %w\nkind publishes only some patch versions; choose one of those, "+
 			"or build an image (see hack/kind in hopcheck's source) and name it with --node-image", image, err)

@@ -17,6 +17,8 @@ const (
 	versionFile = "version"
 	// missLasts is how long a source's "no such version" is believed, so that each run need not ask again.
 	missLasts = 24 * time.Hour
+	// lockLimit lets another process try both sources.
+	lockLimit = 2 * downloadLimit
 )
 
 // cached gives a minor from the cache, and first fetches it if need be. An entry appears by one
@@ -32,8 +34,10 @@ func (f Finder) cached(ctx context.Context, minor release.Minor, progress func(s
 	// One lock for all minors, since conda's package cache does not bear two writers well.
 	lock := flock.New(filepath.Join(filepath.Dir(entry), "lock"))
 	if locked, _ := lock.TryLock(); !locked {
-		progress("waiting for another hopcheck to finish fetching Kubernetes")
-		if _, err := lock.TryLockContext(ctx, 100*time.Millisecond); err != nil {
+		progress(fmt.Sprintf("waiting up to %s for another hopcheck to finish fetching Kubernetes", lockLimit))
+		waiting, cancel := context.WithTimeout(ctx, lockLimit)
+		defer cancel()
+		if _, err := lock.TryLockContext(waiting, 100*time.Millisecond); err != nil {
 			return Set{}, fmt.Errorf("lock the cache: %w", err)
 		}
 	}
@@ -58,7 +62,33 @@ func (f Finder) cached(ctx context.Context, minor release.Minor, progress func(s
 		}
 		failures = append(failures, fmt.Errorf("  %w", err))
 	}
+	if f.nobodyHasIt(failures[0], failures[1]) {
+		return Set{}, unpublished{errors.Join(failures...)}
+	}
 	return Set{}, errors.Join(failures...)
+}
+
+// These say why a source gave nothing. Any other error is a failure that may pass.
+var (
+	errAbsent      = errors.New("there is no such build")
+	errUnused      = errors.New("not used")
+	errUnreachable = errors.New("out of reach")
+)
+
+// unpublished is the error for a minor that no source has. Only for such a one may another be used.
+type unpublished struct{ error }
+
+func (f Finder) nobodyHasIt(conda, server error) bool {
+	switch {
+	case errors.Is(server, errAbsent):
+		return true
+	case errors.Is(server, errUnused):
+		return errors.Is(conda, errAbsent) || errors.Is(conda, errUnused)
+	case errors.Is(server, errUnreachable):
+		// This machine is set up to do without the release server.
+		return errors.Is(conda, errAbsent) || (errors.Is(conda, errUnused) && f.Folder != "")
+	}
+	return false
 }
 
 func publish(ctx context.Context, minor release.Minor, staging, entry string) error {

@@ -26,14 +26,17 @@ func (f Finder) fromConda(ctx context.Context, minor release.Minor, staging stri
 		}
 	}
 	if tool == "" {
-		return errors.New("conda-forge: none of micromamba, mamba and conda is on PATH")
+		return fmt.Errorf("conda-forge: %w: none of micromamba, mamba and conda is on PATH", errUnused)
 	}
-	missing := fmt.Errorf("conda-forge: no kubernetes-server %s", minor)
+	missing := fmt.Errorf("conda-forge: kubernetes-server %s: %w", minor, errAbsent)
 	marker := filepath.Join(filepath.Dir(staging), minor.String()+".not-on-conda-forge")
-	if info, err := os.Stat(marker); err == nil && time.Since(info.ModTime()) < missLasts {
+	earlierMiss, _ := os.Stat(marker)
+	if earlierMiss != nil && time.Since(earlierMiss.ModTime()) < missLasts {
 		return missing
 	}
-	progress(fmt.Sprintf("fetching Kubernetes %s from conda-forge with %s", minor, filepath.Base(tool)))
+	progress(fmt.Sprintf("waiting up to %s for %s to fetch Kubernetes %s from conda-forge", downloadLimit, filepath.Base(tool), minor))
+	ctx, cancel := context.WithTimeout(ctx, downloadLimit)
+	defer cancel()
 	output, err := exec.CommandContext(ctx, tool, "create", "--yes", "--prefix", staging,
 		"--override-channels", "--channel", "conda-forge", "kubernetes-server="+minor.String()+".*").CombinedOutput()
 	switch {
@@ -41,6 +44,8 @@ func (f Finder) fromConda(ctx context.Context, minor release.Minor, staging stri
 		return nil
 	case noSuchPackage.Match(output):
 		return errors.Join(missing, os.WriteFile(marker, []byte(minor.String()), 0o644))
+	case earlierMiss != nil:
+		return missing // the channel's last answer stands while it gives no other
 	}
 	return fmt.Errorf("conda-forge: %s: %w: %s", filepath.Base(tool), err, redact.Line(string(output), 300))
 }

@@ -1,13 +1,13 @@
 package programs
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -19,26 +19,40 @@ import (
 )
 
 const (
-	textTimeout    = 20 * time.Second
-	programTimeout = 15 * time.Minute
-	progressStep   = 25 << 20
+	// downloadLimit is for all the programs of a minor, which are a few hundred MiB.
+	downloadLimit = 45 * time.Minute
+	progressStep  = 25 << 20
+	textLimit     = 4 << 10
 )
 
-// errCorrupt ends the search: another minor from the same server deserves no more trust.
 var errCorrupt = errors.New("the download does not match its SHA-256")
 
 func (f Finder) download(ctx context.Context, minor release.Minor, staging string, progress func(string)) error {
 	if f.DownloadURL == "off" {
-		return errors.New("release downloads: turned off by HOPCHECK_KUBE_DOWNLOAD_URL")
+		return fmt.Errorf("release downloads: %w: HOPCHECK_KUBE_DOWNLOAD_URL turns them off", errUnused)
 	}
-	base := strings.TrimSuffix(f.DownloadURL, "/") + "/release"
-	text, err := fetchText(ctx, fmt.Sprintf("%s/stable-%s.txt", base, minor))
+	progress(fmt.Sprintf("waiting up to %s for the release server to give Kubernetes %s", downloadLimit, minor))
+	ctx, cancel := context.WithTimeoutCause(ctx, downloadLimit, fmt.Errorf("not done after %s", downloadLimit))
+	defer cancel()
+	server := &fetcher{patience: cmp.Or(f.patience, patience{idle: 30 * time.Second, pause: 500 * time.Millisecond})}
+	err := server.fetchMinor(ctx, strings.TrimSuffix(f.DownloadURL, "/")+"/release", minor, staging, progress)
+	switch {
+	case err == nil:
+		return nil
+	case !server.answered:
+		return fmt.Errorf("release downloads: %w: %w", errUnreachable, err)
+	}
+	return fmt.Errorf("release downloads: %w", err)
+}
+
+func (f *fetcher) fetchMinor(ctx context.Context, base string, minor release.Minor, staging string, progress func(string)) error {
+	text, err := f.fetchText(ctx, fmt.Sprintf("%s/stable-%s.txt", base, minor))
 	if err != nil {
-		return fmt.Errorf("release downloads: %w", err)
+		return err
 	}
 	version, err := release.Parse(text)
 	if err != nil {
-		return fmt.Errorf("release downloads: stable-%s.txt does not hold a version", minor)
+		return fmt.Errorf("stable-%s.txt does not hold a version", minor)
 	}
 	if err := os.MkdirAll(filepath.Join(staging, "bin"), 0o755); err != nil {
 		return err
@@ -46,26 +60,30 @@ func (f Finder) download(ctx context.Context, minor release.Minor, staging strin
 	for _, name := range names() {
 		address := fmt.Sprintf("%s/v%s/bin/%s/%s/%s", base, version, runtime.GOOS, runtime.GOARCH, name)
 		report := func(bytes int) { progress(fmt.Sprintf("downloading %s %s: %d MiB", name, version, bytes>>20)) }
-		if err := fetchProgram(ctx, address, filepath.Join(staging, "bin", name), report); err != nil {
-			return fmt.Errorf("release downloads: %w", err)
+		if err := f.fetchProgram(ctx, address, filepath.Join(staging, "bin", name), report); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-func fetchProgram(ctx context.Context, address, path string, report func(bytes int)) error {
-	wanted, err := fetchText(ctx, address+".sha256")
-	if err != nil {
-		return err
-	}
-	file, err := os.OpenFile(path, os.O_CREATE|os.O_WRONLY|os.O_EXCL, 0o755)
+func (f *fetcher) fetchProgram(ctx context.Context, address, path string, report func(bytes int)) error {
+	wanted, err := f.fetchText(ctx, address+".sha256")
 	if err != nil {
 		return err
 	}
 	digest := sha256.New()
-	report(0)
-	err = fetch(ctx, address, programTimeout, io.MultiWriter(file, digest, &meter{report: report}))
-	if err = errors.Join(err, file.Close()); err != nil {
+	err = f.fetch(ctx, address, func(body io.Reader) error {
+		file, err := os.OpenFile(path, os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o755)
+		if err != nil {
+			return err
+		}
+		digest.Reset()
+		report(0)
+		_, err = io.Copy(io.MultiWriter(file, digest, &meter{report: report}), body)
+		return errors.Join(err, file.Close())
+	})
+	if err != nil {
 		return err
 	}
 	if got := hex.EncodeToString(digest.Sum(nil)); !strings.HasPrefix(strings.ToLower(wanted), got) {
@@ -74,29 +92,13 @@ func fetchProgram(ctx context.Context, address, path string, report func(bytes i
 	return nil
 }
 
-func fetchText(ctx context.Context, address string) (string, error) {
-	var text strings.Builder
-	err := fetch(ctx, address, textTimeout, &text)
-	return strings.TrimSpace(text.String()), err
-}
-
-func fetch(ctx context.Context, address string, timeout time.Duration, into io.Writer) error {
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
-	if err != nil {
-		return errors.New("HOPCHECK_KUBE_DOWNLOAD_URL is not a URL")
-	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
+func (f *fetcher) fetchText(ctx context.Context, address string) (string, error) {
+	var text []byte
+	err := f.fetch(ctx, address, func(body io.Reader) (err error) {
+		text, err = io.ReadAll(io.LimitReader(body, textLimit))
 		return err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return fmt.Errorf("%s: %s", request.URL.Redacted(), response.Status)
-	}
-	_, err = io.Copy(into, response.Body)
-	return err
+	})
+	return strings.TrimSpace(string(text)), err
 }
 
 type meter struct {

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 
 	"github.com/hopcheck/hopcheck/e2e/release"
@@ -46,6 +47,10 @@ type Finder struct {
 	Cache  string `json:"cache"`
 	// DownloadURL is laid out like dl.k8s.io. "off" turns downloads off.
 	DownloadURL string `json:"downloadURL"`
+
+	// Tests set these in place of the usual limits and of this machine's operating system.
+	patience patience
+	system   string
 }
 
 // NewFinder reads its settings from the environment. A folder that is not "" overrides the one there.
@@ -71,26 +76,38 @@ func NewFinder(folder string) (Finder, error) {
 	return finder, err
 }
 
-// Nearest gives the programs of a Kubernetes minor or, where those cannot be had, of the nearest one.
+// Nearest gives the programs of a Kubernetes minor or, where no source has those, of the nearest one.
+// A source that fails is an error, since a run on another minor would test something else.
 func (f Finder) Nearest(ctx context.Context, wanted release.Minor, progress func(string)) (Set, error) {
 	own, err := f.inFolder(ctx)
 	if err != nil {
 		return Set{}, err
 	}
-	var firstFailure error
+	advice := fmt.Sprintf("put %s in a folder and name it with --kube-dir", strings.Join(names(), ", "))
+	system := cmp.Or(f.system, runtime.GOOS)
+	var firstMiss error
 	for _, minor := range byDistance(wanted) {
 		if set, ok := own[minor]; ok {
 			return set, nil
 		}
+		if system != "linux" {
+			continue
+		}
 		set, err := f.cached(ctx, minor, progress)
-		if err == nil || ctx.Err() != nil || errors.Is(err, errCorrupt) {
+		if err == nil || ctx.Err() != nil {
 			return set, cmp.Or(ctx.Err(), err)
 		}
-		firstFailure = cmp.Or(firstFailure, err)
+		if _, missed := errors.AsType[unpublished](err); !missed {
+			return Set{}, fmt.Errorf("cannot get Kubernetes %s:\n%w\nTry again, or %s. With no network, "+
+				"HOPCHECK_KUBE_DOWNLOAD_URL=off and no conda on PATH select the nearest minor at hand", minor, err, advice)
+		}
+		firstMiss = cmp.Or(firstMiss, err)
 	}
-	return Set{}, fmt.Errorf("cannot get Kubernetes %s or a minor near it:\n%w\n"+
-		"Install micromamba, mamba or conda, or put %s in a folder and name it with --kube-dir",
-		wanted, firstFailure, strings.Join(names(), ", "))
+	if system != "linux" {
+		return Set{}, fmt.Errorf("a local cluster needs Kubernetes' servers, which are published for Linux and not for macOS; "+
+			"use --provider kind, or build those of %s, %s", wanted, advice)
+	}
+	return Set{}, fmt.Errorf("cannot get Kubernetes %s or a minor near it:\n%w\nInstall micromamba, mamba or conda, or %s", wanted, firstMiss, advice)
 }
 
 // byDistance lists the minors to try. Of two that are as near, the newer comes first.

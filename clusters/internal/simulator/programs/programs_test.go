@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
 	"golang.org/x/sync/errgroup"
@@ -28,10 +29,13 @@ func quiet(string) {}
 type releaseServer struct {
 	corrupt   bool
 	downloads atomic.Int32
+	// mishap answers in the server's place if it returns true.
+	mishap func(response http.ResponseWriter, request *http.Request) bool
 }
 
 func (s *releaseServer) ServeHTTP(response http.ResponseWriter, request *http.Request) {
 	switch name := request.URL.Path; {
+	case s.mishap != nil && s.mishap(response, request):
 	case name == "/release/stable-1.29.txt":
 		fmt.Fprint(response, "v1.29.15")
 	case !strings.HasPrefix(name, "/release/v1.29.15/bin/"):
@@ -52,7 +56,7 @@ func withoutConda(t *testing.T, server *releaseServer) Finder {
 	t.Setenv("PATH", t.TempDir())
 	listening := httptest.NewServer(server)
 	t.Cleanup(listening.Close)
-	return Finder{Cache: t.TempDir(), DownloadURL: listening.URL}
+	return Finder{Cache: t.TempDir(), DownloadURL: listening.URL, patience: patience{idle: time.Minute, pause: time.Millisecond}}
 }
 
 func TestConcurrentRunsDownloadOnce(t *testing.T) {
