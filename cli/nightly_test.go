@@ -49,6 +49,8 @@ func TestAnErrorIsTriedAgainAndKept(t *testing.T) {
 	_, stderr := u.hopcheck(3, "run --provider kind --from 1.29.4 --to 1.30.3 --retries 2")
 	u.Expect(strings.Count(stderr, "gave no answer")).To(Equal(2))
 	u.Expect([]report.Result{u.result("adhoc/attempts/1"), u.result("adhoc/attempts/2"), u.result("adhoc")}).To(HaveEach(HaveField("Verdict", report.Error)))
+	attempts := filepath.Join(u.dir, "_artifacts/adhoc/attempts/*")
+	u.Expect(filepath.Glob(attempts+"/*.xml")).To(And(HaveLen(2), HaveEach(Not(ContainSubstring("junit")))), "Sippy would load them")
 }
 
 func TestAPlanBecomesAMatrix(t *testing.T) {

@@ -11,6 +11,13 @@ const (
 	Summary = "hopcheck-summary.html"
 )
 
+// BatchJUnit lies beside the folders of a batch's scenarios, and has Sippy's phases for all of them.
+const BatchJUnit = "junit_hopcheck_batch.xml"
+
+// AttemptJUnit is the JUnit of an attempt that was made again. Prow and Sippy do not load a file of this name,
+// which they would take together with the last attempt's.
+const AttemptJUnit = "cases.xml"
+
 // The folders.
 const (
 	MustGather = "must-gather"

@@ -86,8 +86,12 @@ func keep(dir string, attempt int) error {
 	entries, err := os.ReadDir(dir)
 	err = cmp.Or(err, os.MkdirAll(kept, 0o755))
 	for _, entry := range entries {
-		if entry.Name() != runfolder.Attempts {
-			err = cmp.Or(err, os.Rename(filepath.Join(dir, entry.Name()), filepath.Join(kept, entry.Name())))
+		name := entry.Name()
+		if name == runfolder.JUnit {
+			name = runfolder.AttemptJUnit
+		}
+		if name != runfolder.Attempts {
+			err = cmp.Or(err, os.Rename(filepath.Join(dir, entry.Name()), filepath.Join(kept, name)))
 		}
 	}
 	return err

@@ -16,13 +16,26 @@ import (
 )
 
 // WriteResult writes result.json and junit_hopcheck.xml into dir. Neither is ever seen half written.
+// For a scenario of a batch, it also brings the batch's own JUnit up to date.
 func WriteResult(r *report.Result, dir, junitSuite string) error {
 	var result bytes.Buffer
-	junit, err := render.JUnit(r, junitSuite)
+	inBatch, cases := len(r.Batch) > 1, *r
+	if !inBatch {
+		cases.Checks = withWholePhases(r.Checks)
+	}
+	junit, err := render.JUnit(&cases, junitSuite)
 	if err = errors.Join(err, render.JSON(&result, r)); err != nil {
 		return err
 	}
-	return atomicfile.Write(dir, map[string][]byte{runfolder.Result: result.Bytes(), runfolder.JUnit: junit})
+	parent, folder, junitFile := filepath.Dir(dir), filepath.Base(dir), runfolder.JUnit
+	if filepath.Base(parent) == runfolder.Attempts && folder != r.Scenario {
+		junitFile = runfolder.AttemptJUnit
+	}
+	err = atomicfile.Write(dir, map[string][]byte{runfolder.Result: result.Bytes(), junitFile: junit})
+	if err != nil || !inBatch || folder != r.Scenario {
+		return err
+	}
+	return writeBatchPhases(r, parent, junitSuite)
 }
 
 // Clear makes dir, and removes from it an earlier run's timeline reports and the named entries.

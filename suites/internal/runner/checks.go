@@ -14,8 +14,8 @@ import (
 // Sippy knows the phases of an upgrade by the first three names.
 const (
 	acknowledgedName = junitname.Acknowledged
-	completedName    = "[sig-cluster-lifecycle] Cluster completes upgrade"
-	poolsName        = "[sig-mco] Machine config pools complete upgrade"
+	completedName    = junitname.Completed
+	poolsName        = junitname.Pools
 	// operatorPrefix begins the name by which Sippy follows a ClusterOperator.
 	operatorPrefix = "Operator upgrade "
 
@@ -163,5 +163,5 @@ func (r *Run) LeaveOut(number int, title string) {
 // IsReserved reports whether a test of this name could be taken for one of the run's own checks.
 func IsReserved(name string) bool {
 	prefixed := strings.HasPrefix(name, Prefix) || strings.HasPrefix(name, operatorPrefix)
-	return prefixed || slices.Contains([]string{acknowledgedName, completedName, poolsName}, name)
+	return prefixed || slices.Contains(junitname.Phases(), name)
 }

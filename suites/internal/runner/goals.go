@@ -10,6 +10,7 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
 	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
 // fileGoals turns the goals into checks, as they stood when a step's wait ended with this error.
@@ -21,6 +22,9 @@ func (r *Run) fileGoals(s *step, err error) {
 	}
 	for _, goal := range converge.Goals() {
 		name, result := goalName(s, goal), s.status.Goals.Of(goal)
+		if name == poolsName {
+			result = r.poolsResult(s.status.Goals)
+		}
 		switch {
 		case s.Underway:
 			r.setCheck(s, name, report.CheckSkipped, "the upgrade had begun before the run")
@@ -40,6 +44,27 @@ func (r *Run) fileGoals(s *step, err error) {
 	if s.number > 0 && s.hop.OfCluster() {
 		r.fileOperators(s, failure)
 	}
+}
+
+// poolsResult stands for Sippy's last phase. On a hosted cluster it is the NodePools, or ROSA's machine pools, that update the nodes.
+func (r *Run) poolsResult(goals converge.Results) converge.Result {
+	var source converge.Result
+	var kind string
+	switch {
+	case r.facts.Hosted != nil:
+		source, kind = goals.Of(converge.Hosted), "NodePool"
+	case r.facts.ROSA != nil && !r.config.Observe:
+		source, kind = goals.Of(converge.Version), platform.ROSAMachinePool
+	default:
+		return goals.Of(converge.Pools)
+	}
+	source.Blockers = slices.DeleteFunc(slices.Clone(source.Blockers), func(blocker converge.Blocker) bool {
+		return blocker.Object.Kind != kind
+	})
+	if source.State == converge.Unmet && len(source.Blockers) == 0 {
+		return converge.Result{Goal: converge.Pools, State: converge.NotApplicable, Reason: "the control plane did not finish"}
+	}
+	return source
 }
 
 // failUnknownGoals gives an error that is no answer to the goals that could not be read, or else to the first.
