@@ -2,6 +2,9 @@ package cli
 
 import (
 	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -124,12 +127,44 @@ destroy: [mv, "made; $(touch injected)", "destroyed-{{.Name}}"]
 func TestHCP(t *testing.T) {
 	long(t)
 	u := withVendors(t)
-	u.hopcheck(0, "run --from 4.17.5 --to 4.17.6 --installer "+u.write("hcp.yaml", installerHeader+`tool: hcp
+	// The fake hcp replaces this management cluster with one of its own.
+	empty := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprint(w, `{"apiVersion": "hypershift.openshift.io/v1beta1", "kind": "HostedClusterList", "items": []}`)
+	}))
+	t.Cleanup(empty.Close)
+	u.write("management", "current-context: a\ncontexts: [{name: a, context: {cluster: a}}]\nclusters: [{name: a, cluster: {server: "+empty.URL+"}}]")
+	u.write("creds", "{}")
+	u.hopcheck(0, "run --from 4.17.5 --to 4.17.6 --control-plane-only --installer "+u.write("hcp.yaml", installerHeader+`tool: hcp
 platform: aws
-managementKubeconfig: `+u.write("management", "")+`
+managementKubeconfig: management
 create: [--pull-secret, pull-secret, --region=us-east-1, --base-domain, example.com, --role-arn, arn, --sts-creds, creds, --instance-type, m5.xlarge]
 `))
-	u.Expect(u.result("adhoc").Hops[0].Version).To(Equal("4.17.6"))
+	u.Expect(u.result("adhoc").Hops).To(HaveExactElements(HaveField("Version", "4.17.6")))
+}
+
+func TestAHostedInstallerGetsNoHopThatUnpausesPools(t *testing.T) {
+	u := newUser(t)
+	for tool, want := range map[string]string{
+		"rosa": `4.17.5 → 4.18.3 +hosted`,
+		"hcp\nplatform: aws\nmanagementKubeconfig: a": `4.17.5 → 4.18.3 +hosted`,
+		"openshift-install\ninstallConfig: a":         `4.18.3 → unpause all +standard`,
+	} {
+		file := u.write("installer.yaml", installerHeader+"tool: "+tool)
+		stdout, _ := u.hopcheck(0, "run --list --from 4.17.5 --to 4.18.3 --control-plane-only --installer "+file)
+		u.Expect(stdout).To(MatchRegexp(want))
+	}
+}
+
+func TestAMinorHopOnROSA(t *testing.T) {
+	long(t)
+	u := withVendors(t)
+
+	_, stderr := u.hopcheck(0, "run --from 4.17.5 --to 4.18 --installer "+u.write("rosa.yaml", installerHeader+"tool: rosa"))
+
+	u.Expect(stderr).To(MatchRegexp(`(?s)channel from "stable-4.17" to "stable-4.18".*gate agreements.*machine pool.*converged at 4.18.3`))
+	cases, _ := u.junit("adhoc")
+	u.Expect(cases).To(ContainElement(junitCase{Name: "[sig-mco] Machine config pools complete upgrade"}))
 }
 
 func TestROSA(t *testing.T) {

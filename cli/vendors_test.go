@@ -31,11 +31,15 @@ func vendorFlags() map[string]string {
 		"openshift-install version":         "",
 		"openshift-install create cluster":  "dir log-level",
 		"openshift-install destroy cluster": "dir log-level",
+		"hcp version":                       "",
 		"hcp create cluster aws": hcpCommon + "release-image pull-secret! base-domain node-pool-replicas node-upgrade-type fips? wait? timeout " +
 			"region role-arn! sts-creds! instance-type",
-		"hcp destroy cluster aws": hcpCommon + "region base-domain role-arn! sts-creds! preserve-iam?",
+		"hcp destroy cluster aws": hcpCommon + "region base-domain role-arn! sts-creds! preserve-iam? cluster-grace-period",
 		"rosa create cluster": "cluster-name operator-roles-prefix hosted-cp? sts? yes? watch? version mode replicas fips? subnet-ids oidc-config-id " +
-			"http-proxy https-proxy no-proxy",
+			"http-proxy https-proxy no-proxy etcd-encryption? etcd-encryption-kms-arn",
+		"rosa version":               "client?",
+		"rosa whoami":                "region",
+		"rosa edit cluster":          "cluster! channel yes?",
 		"rosa create admin":          "cluster! output",
 		"rosa describe cluster":      "cluster! output",
 		"rosa delete cluster":        "cluster! yes? watch? best-effort?",
@@ -129,6 +133,8 @@ func (v vendorCall) play() error {
 		if _, err := os.Stat(inCloud("clusters", string(name))); err == nil {
 			return cloud("down", string(name))
 		}
+	case "hcp version":
+		fmt.Println("Client Version: openshift/hypershift: 0000000. Latest supported OCP: 4.19.0\nServer Supports OCP Versions: 4.19, 4.18, 4.17")
 	case "hcp create cluster aws":
 		_, tag, _ := strings.Cut(v.flag("release-image"), ":")
 		return errors.Join(cloud("up", v.flag("name"), "--topology", "hosted", "--version", tag, "--workers", v.flag("node-pool-replicas")),
