@@ -32,7 +32,7 @@ func replayCommand() *cobra.Command {
 		Args: cobra.ExactArgs(1),
 	}
 	flags := command.Flags()
-	flags.StringSliceVar(&f.to, "to", nil, "the hops in a file of watch events, as `versions` (default: the one that is asked for in it)")
+	flags.StringSliceVar(&f.to, "to", nil, "the hops in a file of watch events, as `versions` of the cluster or its operator (default: the one that is asked for in it)")
 	flags.BoolVar(&f.controlPlaneOnly, "control-plane-only", false, "let the paused pools in a file of watch events stay behind")
 	flags.StringVar(&f.limits, "scenario", "", "a scenario `file` whose timings, limits, namespaces and known issues replace the recorded ones")
 	flags.StringVar(&f.knownIssues, "known-issues", "", "a `file` of failures to count as flakes, in place of the recorded ones")
@@ -73,9 +73,11 @@ func (f *replayFlags) apply(s *scenario.Scenario) error {
 		s.Namespaces, s.KnownIssues = limits.Namespaces, limits.KnownIssues
 	}
 	if len(f.to) > 0 && !goesTo(s, f.to) {
+		// A file of events that shows an operator's upgrade has no hop of the cluster's.
+		operator := s.Path[0].Operator
 		s.Path = nil
 		for _, to := range f.to {
-			s.Path = append(s.Path, scenario.Hop{To: to})
+			s.Path = append(s.Path, scenario.Hop{Operator: operator, To: to})
 		}
 	}
 	for i := range s.Path {

@@ -46,3 +46,18 @@ func TestDiagnoseShowsAnyMomentOfARecording(t *testing.T) {
 	_, stderr := u.hopcheck(2, "diagnose "+trace+" --at 2001-01-01T00:00:00Z")
 	u.Expect(stderr).To(ContainSubstring("give --at a time within that"))
 }
+
+func TestReplayFindsAnOperatorsHop(t *testing.T) {
+	u, trace := newUser(t), corpus.Path(t, "traces", "olm-automatic-vacuous.jsonl")
+	u.hopcheck(0, "replay --to 1.1.0,1.2.0 "+trace)
+	u.Expect(u.result("replays/adhoc").Hops).To(HaveExactElements(
+		And(HaveField("Operator", "auto"), HaveField("From", "1.0.0"), HaveField("Version", "1.1.0")),
+		And(HaveField("From", "1.1.0"), HaveField("Version", "1.2.0")),
+	))
+
+	stdout, _ := u.hopcheck(2, "replay --to 1.0.0 "+trace)
+	u.Expect(stdout).To(ContainSubstring("tests nothing"))
+
+	stdout, _ = u.hopcheck(1, "replay --confirm 1s "+corpus.Path(t, "traces", "olm-crd-too-strict.jsonl"))
+	u.Expect(stdout).To(ContainSubstring("cause: InstallPlan/badcrd/install-h58jg"))
+}

@@ -48,18 +48,29 @@ func (r *Recording) At(instant time.Time) (*snapshot.Snapshot, diagnose.Question
 }
 
 // Scenario gives the one that was run, to change and to pass to Replay. For a file of watch events
-// it is one hop, to whatever release is asked for in it.
+// it is one hop to whatever release is asked for in it, or else the upgrade of an operator that it shows.
 func (r *Recording) Scenario() (*scenario.Scenario, error) {
 	config, ofRun, err := r.recorded.Config()
 	if err != nil {
 		return nil, err
 	}
 	if !ofRun {
-		return &scenario.Scenario{APIVersion: scenario.APIVersion, Name: "adhoc", Path: []scenario.Hop{{To: scenario.Latest}}}, nil
+		return r.scenarioOfEvents()
 	}
 	own := *config.Scenario
 	own.Path = slices.Clone(own.Path)
 	return &own, nil
+}
+
+func (r *Recording) scenarioOfEvents() (*scenario.Scenario, error) {
+	operators, path, err := r.recorded.OperatorScenario()
+	if err != nil {
+		return nil, err
+	}
+	if len(path) == 0 {
+		path = []scenario.Hop{{To: scenario.Latest}}
+	}
+	return &scenario.Scenario{APIVersion: scenario.APIVersion, Name: "adhoc", Operators: operators, Path: path}, nil
 }
 
 // Replay judges the recording again on its own clock, by a scenario's limits and known issues, and writes

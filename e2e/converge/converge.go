@@ -124,7 +124,7 @@ func definitions() []definition {
 		{Workloads, []string{"Pod", "Deployment", "DaemonSet", "StatefulSet"}, (*judgement).workloads},
 		{Jobs, []string{"Job", "Pod"}, (*judgement).jobs},
 		{Infrastructure, []string{"Infrastructure"}, (*judgement).infrastructure},
-		{OLM, []string{"Subscription", "ClusterServiceVersion", "InstallPlan", "ClusterExtension"}, (*judgement).olm},
+		{OLM, nil, (*judgement).olm}, // what it reads depends on the cluster
 	}
 }
 
@@ -162,6 +162,9 @@ func Judge(cluster *snapshot.Snapshot, target Target) Results {
 	for _, d := range definitions() {
 		if d.goal == Version && release.IsKubernetes(target.Version) {
 			d = definition{Version, []string{"Pod", "Node", "DaemonSet"}, (*judgement).staticPods}
+		}
+		if d.goal == OLM {
+			d.reads = olmReads(cluster)
 		}
 		results = append(results, j.judge(cluster, d))
 	}

@@ -9,6 +9,16 @@ import (
 	"github.com/hopcheck/hopcheck/internal/redact"
 )
 
+// olmReads puts first the kind that the goal is about. A cluster or a capture can have either OLM without the other.
+func olmReads(cluster *snapshot.Snapshot) []string {
+	v0 := []string{"Subscription", "ClusterServiceVersion", "InstallPlan"}
+	v1 := cluster.Coverage("ClusterExtension")
+	if !cluster.Coverage("Subscription").Seen() && (v1.Seen() || v1 == snapshot.Forbidden) {
+		return append([]string{"ClusterExtension"}, v0...)
+	}
+	return append(v0, "ClusterExtension")
+}
+
 // olm trusts no Subscription's state: AtLatestKnown only means that the CSV object exists.
 func (j *judgement) olm() {
 	for _, subscription := range snapshot.All[*olmv1alpha1.Subscription](j.cluster) {
@@ -48,19 +58,15 @@ func (j *judgement) subscriptionFact(subscription *olmv1alpha1.Subscription) str
 		return "its InstallPlan " + plan.Name + " has failed"
 	case status.InstalledCSV == "":
 		return "has installed nothing yet"
-	case plan != nil && plan.Status.Phase == olmv1alpha1.InstallPlanPhaseRequiresApproval:
+	case plan != nil && platform.AwaitsApproval(plan):
 		return "" // an update that nobody has approved is an offer, and many clusters keep one open
-	case status.CurrentCSV != "" && status.CurrentCSV != status.InstalledCSV && (plan != nil || !manual(subscription)):
+	case status.CurrentCSV != "" && status.CurrentCSV != status.InstalledCSV && (plan != nil || !platform.ManualApproval(subscription)):
 		return "is moving from " + status.InstalledCSV + " to " + status.CurrentCSV
 	case j.cluster.Coverage("ClusterServiceVersion") == snapshot.Complete &&
 		snapshot.Get[*olmv1alpha1.ClusterServiceVersion](j.cluster, subscription.Namespace, status.InstalledCSV) == nil:
 		return "its installed CSV " + status.InstalledCSV + " does not exist"
 	}
 	return ""
-}
-
-func manual(subscription *olmv1alpha1.Subscription) bool {
-	return subscription.Spec != nil && subscription.Spec.InstallPlanApproval == olmv1alpha1.ApprovalManual
 }
 
 // leftover reports the ResolutionFailed that every healthy hop raises while two CSVs coexist,
@@ -73,4 +79,18 @@ func (j *judgement) leftover(subscription *olmv1alpha1.Subscription, resolution 
 		}
 	}
 	return len(named) > 0 && j.cluster.Coverage("ClusterServiceVersion").Seen()
+}
+
+// extensionFact bears in mind that an extension at rest is Progressing=True, with reason Succeeded.
+func extensionFact(extension *platform.ClusterExtension) string {
+	progressing, installed := extension.Progressing(), platform.StandardCondition(extension.Status.Conditions, "Installed")
+	switch {
+	case extension.Outdated():
+		return "its controller has not seen the latest spec"
+	case progressing.Reason != "Succeeded":
+		return progressing.String()
+	case !installed.True():
+		return installed.String()
+	}
+	return ""
 }

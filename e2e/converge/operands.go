@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	olmv1alpha1 "github.com/operator-framework/api/pkg/operators/v1alpha1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/hopcheck/hopcheck/e2e/release"
@@ -13,6 +15,7 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/expression"
 	"github.com/hopcheck/hopcheck/internal/platform"
+	"github.com/hopcheck/hopcheck/internal/redact"
 	"github.com/hopcheck/hopcheck/internal/usage"
 )
 
@@ -25,8 +28,14 @@ type OperatorTarget struct {
 	Package   string `json:"package"`
 	Extension bool   `json:"extension,omitempty"`
 	// Version is a version or a minor to reach, or "" for whatever is installed.
-	Version  string             `json:"version,omitempty"`
+	Version string `json:"version,omitempty"`
+	// After is set in place of Version where any newer version than this one will do.
+	After    string             `json:"after,omitempty"`
 	Operands []scenario.Operand `json:"operands,omitempty"`
+	// AlsoUpgrade names the other packages that an InstallPlan for this operator may move.
+	AlsoUpgrade []string `json:"alsoUpgrade,omitempty"`
+	// Stops are what the operator's hops ask for, in order. No plan for another operator may take it past the next.
+	Stops []string `json:"stops,omitempty"`
 }
 
 // Installation is how an operator stands in OLM.
@@ -68,16 +77,27 @@ func (o OperatorTarget) Installation(cluster *snapshot.Snapshot) Installation {
 // Compare gives 0 for a version that the target is satisfied with, -1 for one below it, and 1 for one beyond.
 func (o OperatorTarget) Compare(version string) int {
 	wanted, unset := release.Parse(o.Version)
+	left, anyVersion := release.Parse(o.After)
 	got, err := release.Parse(version)
 	switch {
-	case unset != nil:
+	case unset != nil && (anyVersion != nil || (err == nil && got.Compare(left) > 0)):
 		return 0
+	case unset != nil:
+		return -1
 	case err != nil:
 		return -1
 	case !wanted.Exact():
 		return got.Minor().Compare(wanted.Minor())
 	}
 	return got.Compare(wanted)
+}
+
+// Wanted says what version the target asks for, or gives "" if any will do.
+func (o OperatorTarget) Wanted() string {
+	if o.Version == "" && o.After != "" {
+		return "a version after " + o.After
+	}
+	return o.Version
 }
 
 // Unconverged gives the operands that have not caught up with the installed version.
@@ -129,21 +149,38 @@ func (j *judgement) judgeOperands() Result {
 			kinds = append(kinds, operand.Kind)
 		}
 	}
-	if len(kinds) == 0 {
+	// A capture or a file of events has no scenario, and may hold the one operand that hopcheck knows by itself.
+	var kubeVirts []*unstructured.Unstructured
+	if !slices.Contains(kinds, platform.KubeVirtKind) {
+		kubeVirts = j.cluster.Untyped(platform.KubeVirtKind)
+	}
+	if len(kinds)+len(kubeVirts) == 0 {
 		return Result{Goal: Operands, State: NotApplicable, Reason: "the scenario names no operand"}
 	}
-	var all []Blocker
+	all := j.unfinishedKubeVirts(kubeVirts)
 	for _, operator := range j.target.Operators {
 		blockers, refused := operator.evaluate(j.cluster)
 		if refused != nil {
 			return Result{Goal: Operands, State: Unknown, Reason: refused.Error()}
 		}
 		if installed := operator.Installation(j.cluster); len(blockers) == 0 && len(operator.Operands) > 0 && operator.Compare(installed.Version) != 0 {
-			blockers = []Blocker{{installed.Object, "its operands cannot be at " + operator.Version + " before it is"}}
+			blockers = []Blocker{{installed.Object, "its operands cannot be at " + operator.Wanted() + " before it is"}}
 		}
 		all = append(all, blockers...)
 	}
 	return j.judge(j.cluster, definition{goal: Operands, check: func(*judgement) { j.blockers = all }})
+}
+
+func (j *judgement) unfinishedKubeVirts(kubeVirts []*unstructured.Unstructured) (blockers []Blocker) {
+	for _, kubeVirt := range kubeVirts {
+		status := platform.KubeVirtStatusOf(kubeVirt)
+		unfinished := status.ObservedID != status.TargetID || status.ObservedVersion != status.TargetVersion
+		if unfinished && j.judged(kubeVirt.GetNamespace()) {
+			fact := fmt.Sprintf("has not finished rolling out %s, from %s", status.TargetVersion, cmp.Or(status.ObservedVersion, "nothing"))
+			blockers = append(blockers, Blocker{snapshot.RefTo(kubeVirt), redact.Line(fact, platform.MessageLimit)})
+		}
+	}
+	return blockers
 }
 
 func (j *judgement) targetOperators() {
@@ -152,26 +189,9 @@ func (j *judgement) targetOperators() {
 		case !installed.Exists:
 			j.blockRef(installed.Object, NotYetThere)
 		case operator.Compare(installed.Version) != 0:
-			j.blockRef(installed.Object, "at %s, not %s", cmp.Or(installed.Version, "no version"), operator.Version)
+			j.blockRef(installed.Object, "at %s, not %s", cmp.Or(installed.Version, "no version"), operator.Wanted())
 		case !installed.Running:
 			j.blockRef(installed.Object, "%s is not running yet", cmp.Or(installed.Version, "its first version"))
 		}
 	}
-}
-
-// extensionFact bears in mind that an extension at rest is Progressing=True, with reason Succeeded.
-func extensionFact(extension *platform.ClusterExtension) string {
-	conditions := extension.Status.Conditions
-	if progressing := platform.StandardCondition(conditions, "Progressing"); progressing.Reason != "Succeeded" {
-		return progressing.String()
-	}
-	if installed := platform.StandardCondition(conditions, "Installed"); !installed.True() {
-		return installed.String()
-	}
-	for _, condition := range conditions {
-		if condition.Type == "Progressing" && condition.ObservedGeneration < extension.Generation {
-			return "its controller has not seen the latest spec"
-		}
-	}
-	return ""
 }

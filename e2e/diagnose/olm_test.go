@@ -11,6 +11,27 @@ import (
 
 func planFails(message string) func(cluster) { return func(c cluster) { c.FailPlan(message) } }
 
+// offer has the demo operator's Subscription wait for a plan, whose first CSV is its own.
+func offer(c cluster, csvs ...string) {
+	sample.Get[*olmv1alpha1.Subscription](c, "demo").Status.CurrentCSV = csvs[0]
+	c.Add(&olmv1alpha1.InstallPlan{
+		ObjectMeta: sample.Meta("operators", "install-1"),
+		Spec:       olmv1alpha1.InstallPlanSpec{ClusterServiceVersionNames: csvs},
+		Status:     olmv1alpha1.InstallPlanStatus{Phase: olmv1alpha1.InstallPlanPhaseRequiresApproval},
+	})
+}
+
+func extensionSays(status metav1.ConditionStatus, reason, message string) func(cluster) {
+	return func(c cluster) {
+		extension := &platform.ClusterExtension{ObjectMeta: sample.Meta("", "demo"), Spec: platform.ExtensionSpec{Namespace: "operators"}}
+		extension.Generation = 1
+		extension.Status.Conditions = []metav1.Condition{
+			{Type: "Progressing", Status: status, Reason: reason, Message: message, ObservedGeneration: 1},
+		}
+		c.Add(extension)
+	}
+}
+
 func olmMechanisms() map[string]mechanism {
 	const (
 		unreferenced = "constraints not satisfiable: clusterserviceversion demo.v0 exists and is not referenced by a subscription"
@@ -52,10 +73,36 @@ func olmMechanisms() map[string]mechanism {
 			c.AddDeployment("operators", "server", "worker-0")
 			c.Waiting("server-0", "InvalidImageName", "")
 		}, ruleImage, Proven, "Deployment/operators/server"},
-		"blocked extension": {func(c cluster) {
-			c.Add(&platform.ClusterExtension{ObjectMeta: sample.Meta("", "demo"), Spec: platform.ExtensionSpec{Namespace: "operators"},
-				Status: platform.ExtensionStatus{Conditions: []metav1.Condition{{Type: "Progressing", Status: "False", Reason: "Blocked"}}}})
-		}, ruleExtension, Proven, "ClusterExtension/demo"},
+		"a plan that moves a neighbour": {func(c cluster) {
+			c.AddDemo("1.0.0", "1.0.0")
+			offer(c, "demo.v1.2.0", "spare.v2.0.0")
+		}, rulePlanWithheld, Proven, "InstallPlan/operators/install-1"},
+		"a plan past the target": {func(c cluster) {
+			c.AddDemo("1.0.0", "1.0.0")
+			offer(c, "demo.v1.3.0")
+		}, ruleNoEdge, Proven, "Subscription/operators/demo"},
+		"a bundle being unpacked": {func(c cluster) {
+			c.AddDemo("1.0.0", "1.0.0")
+			sample.Get[*olmv1alpha1.Subscription](c, "demo").Status.Conditions = []olmv1alpha1.SubscriptionCondition{
+				{Type: olmv1alpha1.SubscriptionBundleUnpacking, Status: "True"},
+			}
+		}, ruleInstallUnfinished, Suspect, "Subscription/operators/demo"},
+		"an unpack Job that will expire": {func(c cluster) {
+			c.Subscribe("BundleUnpackFailed", "Bundle unpacking failed - DeadlineExceeded")
+			job := c.AddJob("openshift-marketplace", "a1b2", batchv1.JobFailed)
+			job.Labels[platform.UnpackLabel], job.Spec.TTLSecondsAfterFinished = "a1b2", new(int32(300))
+		}, ruleUnpack, Overdue, "Job/openshift-marketplace/a1b2"},
+		"blocked extension":       {extensionSays("False", "Blocked", ""), ruleExtension, Proven, "ClusterExtension/demo"},
+		"misconfigured extension": {extensionSays("False", "InvalidConfiguration", ""), ruleExtension, Proven, "ClusterExtension/demo"},
+		"extension out of time":   {extensionSays("False", "ProgressDeadlineExceeded", ""), ruleExtension, Proven, "ClusterExtension/demo"},
+		"extension corrected since": {func(c cluster) {
+			extensionSays("False", "InvalidConfiguration", "")(c)
+			sample.Get[*platform.ClusterExtension](c, "demo").Generation++
+		}, ruleExtension, Suspect, "ClusterExtension/demo"},
+		"catalogd still unpacking": {
+			extensionSays("True", "Retrying", `error walking catalogs: error getting package "demo" from catalog "certified": not being served`),
+			ruleCatalog, Suspect, "ClusterCatalog/certified",
+		},
 		"failed step":    {planFails("error creating role"), rulePlanFailed, Proven, "InstallPlan/operators/install-1"},
 		"stored version": {planFails(`risk of data loss updating "things.example.com": new CRD removes version v1beta1 that is listed as a stored version`), ruleCRD, Proven, crd},
 		"conversion webhook": {planFails(`error validating existing CRs against new CRD's schema for "things.example.com": conversion webhook for example.com/v1 failed`),

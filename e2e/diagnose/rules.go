@@ -47,6 +47,7 @@ const (
 	ruleCatalog            = "catalog-unhealthy"
 	ruleUnpack             = "bundle-unpack-failed"
 	rulePlanFailed         = "install-plan-failed"
+	rulePlanWithheld       = "install-plan-withheld"
 	ruleCRD                = "crd-blocks-install"
 	ruleNoEdge             = "operator-has-no-path"
 	ruleExtension          = "extension-not-installed"
@@ -126,12 +127,13 @@ func specificRules() []Rule {
 		{ruleImmutableSelector, "ClusterServiceVersion", "An operator's new version changes a Deployment's selector.", false},
 		{ruleOrphan, "ClusterServiceVersion", "A CSV without a Subscription stops resolution in its namespace.", false},
 		{ruleUnresolvable, "Subscription", "No bundle satisfies a Subscription.", false},
-		{ruleCatalog, "CatalogSource", "A Subscription's catalog is missing or does not answer.", false},
-		{ruleUnpack, "Job", "A bundle's unpack Job missed its deadline, and is not retried.", false},
+		{ruleCatalog, "CatalogSource or ClusterCatalog", "A catalog is missing, or does not answer, or its pod cannot run.", false},
+		{ruleUnpack, "Job", "A bundle's unpack Job has failed.", false},
 		{rulePlanFailed, "InstallPlan", "A step of an InstallPlan failed, which is final.", false},
+		{rulePlanWithheld, "InstallPlan", "An operator's InstallPlan also moves another, which the scenario does not allow.", false},
 		{ruleCRD, "CustomResourceDefinition", "A CRD's conversion webhook or stored versions stop its update.", false},
-		{ruleNoEdge, "Subscription", "OLM offers no way to the version asked for, or leads past it.", false},
-		{ruleExtension, "ClusterExtension", "An OLM v1 extension is blocked, or keeps retrying.", false},
+		{ruleNoEdge, "Subscription or ClusterExtension", "OLM offers no way to the version asked for, or leads past it.", false},
+		{ruleExtension, "ClusterExtension", "OLM v1 has given up on an extension, or keeps retrying.", false},
 		{ruleUnproxied, "the workload", "A workload that needs the Proxy's settings does not have them.", false},
 		{ruleHostedRefused, "HostedCluster or NodePool", "HyperShift refuses the release, or is paused.", false},
 		{ruleNodePool, "NodePool", "A machine will not go or will not join, or an in-place update has failed.", false},

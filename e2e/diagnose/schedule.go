@@ -55,7 +55,7 @@ func (w *walk) unschedulable(pod *corev1.Pod) Cause {
 	proven := len(p.constraints) > 0 && !p.open && !w.nodeMayJoin(pod) && w.sawEveryNode(scheduled.Message) && w.stillWanted(pod)
 	remedy := "change the workload's placement, or give a node the label, the room or the missing taint that the pod needs"
 	if needsControlPlane(pod) && w.cluster.Hosted() {
-		remedy = "a hosted cluster has no control-plane nodes: change the workload's placement (for KubeVirt, set spec.infra.nodePlacement)"
+		remedy = w.placementRemedy(pod)
 	}
 	cause := found(ruleUnschedulable, w.provenOr(proven, scheduled.Since, platform.ProgressDeadline), w.cluster.WorkloadOf(pod),
 		"pod %s fits no node: %s", pod.Name, strings.Join(parts, "; ")).fix("%s", remedy).seeing(oc("", "get", "nodes", "--show-labels"))

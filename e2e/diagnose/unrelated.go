@@ -1,8 +1,6 @@
 package diagnose
 
 import (
-	"strings"
-
 	configv1 "github.com/openshift/api/config/v1"
 	machinev1beta1 "github.com/openshift/api/machine/v1beta1"
 	olmv1alpha1 "github.com/operator-framework/api/pkg/operators/v1alpha1"
@@ -68,16 +66,6 @@ func objectsOf[T snapshot.Object](cluster *snapshot.Snapshot) (objects []snapsho
 		objects = append(objects, object)
 	}
 	return objects
-}
-
-// silentCatalog has no clock: OLM renews the state's time with each attempt.
-func (w *walk) silentCatalog(catalog *olmv1alpha1.CatalogSource) []Cause {
-	state := catalog.Status.GRPCConnectionState
-	if state == nil || !strings.EqualFold(state.LastObservedState, "TRANSIENT_FAILURE") || w.updating() {
-		return nil
-	}
-	return found(ruleCatalog, w.byClock(catalog.CreationTimestamp.Time, platform.OLMResync), snapshot.RefTo(catalog),
-		"its connection is %s", state.LastObservedState).fix(catalogRemedy).list()
 }
 
 // pressure stops no update, though the kubelet evicts pods for it.

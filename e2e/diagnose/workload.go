@@ -136,7 +136,7 @@ func (w *walk) job(job *batchv1.Job) []Cause {
 	case platform.JobCondition(job, "Complete").True():
 		return nil
 	case failed.True() && isUnpackJob(job):
-		return failedUnpack(ref, failed.String()).list()
+		return failedUnpackJob(job).list()
 	case failed.True():
 		// A CronJob will try again, and so do the operators that make their Jobs by the series.
 		return found(ruleJobFailed, w.provenOr(platform.JobSeries(job) == "" && len(job.OwnerReferences) == 0, failed.Since, platform.SlowOperator), ref, "%s", failed).

@@ -16,8 +16,12 @@ import (
 	"github.com/hopcheck/hopcheck/internal/strictyaml"
 )
 
-// ClusterMinor, as an operator hop's To, means the minor that the cluster is at by then.
-const ClusterMinor = "cluster"
+const (
+	// ClusterMinor, as an operator hop's To, means the minor that the cluster is at by then.
+	ClusterMinor = "cluster"
+	// NextVersion, as an operator hop's To, means whichever version OLM offers after the installed one.
+	NextVersion = "next"
+)
 
 // Operator is an operator to install through OLM before the first hop.
 type Operator struct {
@@ -27,11 +31,13 @@ type Operator struct {
 	CatalogNamespace string            `json:"catalogNamespace,omitempty" jsonschema:"The CatalogSource's namespace. Default: openshift-marketplace."`
 	Channel          string            `json:"channel,omitempty" jsonschema:"Default: the package's default channel."`
 	StartingCSV      string            `json:"startingCSV,omitempty" jsonschema:"The CSV to install. Default: the channel's newest."`
-	Approval         string            `json:"approval,omitempty" jsonschema:"Manual (default), under which hopcheck approves one CSV at a time, or Automatic."`
+	Approval         string            `json:"approval,omitempty" jsonschema:"Manual (default), under which hopcheck approves one CSV at a time, or Automatic. An operator that has hops is Automatic only during them."`
+	AlsoUpgrade      []string          `json:"alsoUpgrade,omitempty" jsonschema:"Other packages in the namespace that may move when OLM puts them in this operator's InstallPlan. Default: none."`
 	AllNamespaces    bool              `json:"allNamespaces,omitempty" jsonschema:"Have the operator watch every namespace, and not only its own."`
 	Extension        bool              `json:"extension,omitempty" jsonschema:"Install it as an OLM v1 ClusterExtension."`
 	StartingVersion  string            `json:"startingVersion,omitempty" jsonschema:"The version to install, which an extension needs."`
-	ServiceAccount   string            `json:"serviceAccount,omitempty" jsonschema:"The account that installs an extension. Default: a new one bound to cluster-admin."`
+	ServiceAccount   string            `json:"serviceAccount,omitempty" jsonschema:"The account that installs an extension, on an OLM that uses one. Default: a new one bound to cluster-admin."`
+	Config           json.RawMessage   `json:"config,omitempty" jsonschema:"An extension's inline configuration, such as its watchNamespace."`
 	Manifests        []json.RawMessage `json:"manifests,omitempty" jsonschema:"Objects to create once the operator runs, such as its custom resource."`
 	Converged        []Operand         `json:"converged,omitempty" jsonschema:"How to tell that the operands have converged."`
 }
@@ -88,14 +94,34 @@ func (o Operator) check(at string, reject rejecter) {
 	switch {
 	case o.Extension && (o.StartingCSV != "" || o.Approval != "" || o.CatalogNamespace != "" || o.AllNamespaces):
 		reject(at+".extension", "an extension has no startingCSV, approval, catalogNamespace or allNamespaces; remove them")
+	case o.Extension && len(o.AlsoUpgrade) > 0:
+		reject(at+".alsoUpgrade", "an extension is upgraded by itself, with no InstallPlan; remove this")
 	case o.Extension && versionErr != nil:
 		reject(at+".startingVersion", "an extension that is not pinned upgrades by itself; give a version like 1.0.0")
 	case !o.Extension && o.StartingVersion+o.ServiceAccount != "":
 		reject(at, "startingVersion and serviceAccount are for extensions; use startingCSV, or set extension: true")
 	}
+	o.checkConfig(at+".config", reject)
+	for i, other := range o.AlsoUpgrade {
+		if other == o.Package || len(validation.IsDNS1123Subdomain(other)) > 0 {
+			reject(fmt.Sprintf("%s.alsoUpgrade[%d]", at, i),
+				fmt.Sprintf("%q is not another package's name; take one from the PACKAGE column of `oc get subscriptions`", other))
+		}
+	}
 	checkManifests(at, o.Manifests, reject)
 	for i, operand := range o.Converged {
 		operand.check(fmt.Sprintf("%s.converged[%d]", at, i), reject)
+	}
+}
+
+func (o Operator) checkConfig(at string, reject rejecter) {
+	var settings map[string]json.RawMessage
+	switch {
+	case o.Config == nil:
+	case !o.Extension:
+		reject(at, "config is for extensions; remove it, or set extension: true")
+	case json.Unmarshal(o.Config, &settings) != nil || len(settings) == 0:
+		reject(at, "expected at least one \"key: value\"; write it like {watchNamespace: shop}")
 	}
 }
 
@@ -121,14 +147,19 @@ func (s *Scenario) checkOperatorHop(at string, hop Hop, reject rejecter) {
 	var packages []string
 	for _, operator := range s.Operators {
 		packages = append(packages, operator.Package)
+		if operator.Package == hop.Operator && operator.Extension && hop.To == NextVersion {
+			reject(at+".to", "OLM v1 cannot be asked for just one step; give a version like 1.2.0 or 1.2")
+		}
 	}
 	if len(packages) == 0 {
 		reject(at+".operator", "the scenario installs no operator; list "+hop.Operator+" under \"operators\"")
 	} else {
 		reject.unlessAmong(at+".operator", hop.Operator, packages)
 	}
-	if _, err := release.Parse(hop.To); err != nil && hop.To != ClusterMinor {
-		reject(at+".to", fmt.Sprintf("%q is not an operator's version; write it like 1.2.0 or 1.2, or %q for the cluster's minor", hop.To, ClusterMinor))
+	_, err := release.Parse(hop.To)
+	if err != nil && hop.To != ClusterMinor && hop.To != NextVersion {
+		reject(at+".to", fmt.Sprintf("%q is not an operator's version; write it like 1.2.0 or 1.2, %q for the cluster's minor, or %q",
+			hop.To, ClusterMinor, NextVersion))
 	}
 	if !reflect.DeepEqual(hop, Hop{Operator: hop.Operator, To: hop.To, Channel: hop.Channel}) {
 		reject(at, "an operator's hop takes only operator, to and channel; remove the rest")

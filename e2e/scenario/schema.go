@@ -29,6 +29,7 @@ func Schema() ([]byte, error) {
 	cluster["nodeUpgrade"].Enum = enum(nodeUpgrades()...)
 	operator := root["operators"].Items
 	operator.Properties["approval"].Enum = enum(approvals()...)
+	operator.Properties["config"].Required = nil // unlike the other raw values, it is no manifest
 	root["operators"].Items = &jsonschema.Schema{AnyOf: []*jsonschema.Schema{{Type: "string"}, operator}}
 	cluster["workers"].Minimum, cluster["workers"].Maximum = new(0.0), new(float64(maxWorkers))
 

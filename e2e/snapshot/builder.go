@@ -11,6 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/watch"
+
+	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
 // Builder makes snapshots from changes, as Live does from watches.
@@ -33,6 +35,9 @@ func NewBuilder(served ...string) *Builder {
 			coverage = Complete
 		}
 		b.setCoverage(k.name, coverage)
+	}
+	if slices.Contains(served, platform.KubeVirtKind) {
+		b.setCoverage(platform.KubeVirtKind, Complete)
 	}
 	return b
 }

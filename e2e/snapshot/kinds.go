@@ -130,6 +130,7 @@ var knownKinds = sync.OnceValue(func() []*kind {
 		define[hyperv1.HostedCluster](hosted, "hostedclusters", "v1beta1"),
 		define[hyperv1.NodePool](hosted, "nodepools", "v1beta1"),
 		define[platform.VirtualMachineInstance]("kubevirt.io", "virtualmachineinstances", "v1").asOptional(),
+		kubeVirtKind(),
 		define[corev1.ConfigMap]("", "configmaps", "v1").asOnDemand(),
 		define[apiserverv1.APIRequestCount]("apiserver.openshift.io", "apirequestcounts", "v1").asOnDemand(),
 	}

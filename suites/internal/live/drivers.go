@@ -26,7 +26,7 @@ func (c *Cluster) driven() driver.Cluster {
 }
 
 func (c *Cluster) makeDrivers() (err error) {
-	c.drivers.operators = olm.New(c.driven(), c.options.Scenario.Operators)
+	c.drivers.operators = olm.New(c.driven(), c.options.Scenario)
 	c.drivers.unpause = openshift.NewUnpauser(c.driven())
 	c.drivers.cluster, err = c.clusterDriver()
 	return err

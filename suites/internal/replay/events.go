@@ -72,7 +72,9 @@ func (p *eventPlayer) moveOn() error {
 	return err
 }
 
-func (p *eventPlayer) For(int) driver.Driver { return openshift.NewObserver(p, p.progress) }
+func (p *eventPlayer) For(int) driver.Driver {
+	return operatorObserver{Driver: openshift.NewObserver(p, p.progress), player: p}
+}
 
 func (*eventPlayer) ReadForPreflight(context.Context, int, diagnose.Intent) (*snapshot.Snapshot, error) {
 	return nil, errors.New("a file of watch events does not hold what it reads")

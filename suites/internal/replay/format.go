@@ -105,7 +105,7 @@ func withoutSecrets(s *scenario.Scenario) *scenario.Scenario {
 	kept := *s
 	kept.KnownIssues, kept.Workloads, kept.Operators = "", scenario.Workloads{}, nil
 	for _, operator := range s.Operators {
-		operator.Manifests = nil
+		operator.Manifests, operator.Config = nil, nil
 		kept.Operators = append(kept.Operators, operator)
 	}
 	kept.Disruption.ControlURL, kept.Disruption.URLs = "", nil

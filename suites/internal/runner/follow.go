@@ -12,6 +12,7 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/platform"
+	"github.com/hopcheck/hopcheck/suites/internal/driver/olm"
 	"github.com/hopcheck/hopcheck/suites/internal/driver/openshift"
 	"github.com/hopcheck/hopcheck/suites/internal/invariant"
 	"github.com/hopcheck/hopcheck/suites/internal/timeline"
@@ -94,12 +95,16 @@ func (r *Run) reconcile(ctx context.Context, s *step, earlier wait.Status, clust
 // checkTarget notices that the cluster aims at another release than the step does. Within the
 // scenario's limit on that, and when there was no target to hold on to, the run follows the new one.
 func (r *Run) checkTarget(s *step, earlier wait.Status, cluster *snapshot.Snapshot) error {
+	// Whoever drives an observed upgrade does not wait for our settle period.
+	mayMoveOn := r.config.Observe && s.number < len(r.scenario.Path) && (s.number == 0 || earlier.Goals.Converged())
+	if mayMoveOn && olm.Begun(earlier.Cluster, cluster, s.Target, r.scenario.Path[s.number].Operator) {
+		return errNextHopAsked
+	}
 	own, aim := s.Target.Release(cluster), converge.Target{}.Release(cluster)
 	if cluster.Version() == nil || platform.SameRelease(aim, own) {
 		return nil
 	}
-	// Whoever drives an observed upgrade does not wait for our settle period.
-	if r.config.Observe && s.number < len(r.scenario.Path) && (s.number == 0 || earlier.Goals.Converged()) {
+	if mayMoveOn {
 		if _, leaving := converge.Underway(cluster); leaving {
 			return errNextHopAsked
 		}

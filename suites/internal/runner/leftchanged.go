@@ -8,6 +8,7 @@ import (
 
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/platform"
+	"github.com/hopcheck/hopcheck/suites/internal/driver/olm"
 	"github.com/hopcheck/hopcheck/suites/internal/workload"
 )
 
@@ -48,6 +49,9 @@ func (r *Run) leftChanged() (notes []string) {
 		if cluster.Find(snapshot.Ref{Kind: "MachineConfigPool", Name: pool.Name}) != nil {
 			left("pool %s exists; remove its nodes' label %s%[1]s, wait for the worker pool, and delete it", pool.Name, platform.RolePrefix)
 		}
+	}
+	for _, operator := range olm.Left(cluster, r.scenario) {
+		left("%s", operator)
 	}
 	if workloads := r.state.Workloads; workloads.Present {
 		left("the workloads are in namespace %s; remove them with: oc delete namespace -l %s=%[1]s", workloads.Namespace, workload.OwnerLabel)

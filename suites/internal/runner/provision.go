@@ -185,7 +185,7 @@ func (r *Run) aimAtStart(start *step, cluster *snapshot.Snapshot, running config
 	if joining {
 		running = last
 	}
-	operators, err := olm.Targets(cluster, r.scenario.Operators)
+	operators, err := olm.Targets(cluster, r.scenario)
 	if err != nil {
 		return err
 	}

@@ -165,8 +165,8 @@ func (s server) create(c call) (any, error) {
 			return nil, err
 		}
 	}
-	// A review has no name, and is only answered.
-	if ref.Name != "" {
+	// A review has no name, and like a dry run is only answered.
+	if ref.Name != "" && !c.URL.Query().Has("dryRun") {
 		s.state[ref] = object
 		s.wrote(c.Method, ref)
 	}

@@ -4,30 +4,73 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
+	"slices"
 
 	olmv1 "github.com/operator-framework/api/pkg/operators/v1"
 	olmv1alpha1 "github.com/operator-framework/api/pkg/operators/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/hopcheck/hopcheck/e2e/release"
+	"github.com/hopcheck/hopcheck/e2e/converge"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
-	"github.com/hopcheck/hopcheck/internal/platform"
+	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/apicall"
 	"github.com/hopcheck/hopcheck/internal/usage"
 )
 
-func (d *operators) install(ctx context.Context, operator scenario.Operator) error {
-	objects, err := d.objectsFor(ctx, operator)
+// installedAnnotation marks a Subscription or an extension that hopcheck made.
+const installedAnnotation = "hopcheck.io/installed"
+
+func installedMeta(name string) metav1.ObjectMeta {
+	return metav1.ObjectMeta{Name: name, Annotations: map[string]string{installedAnnotation: "true"}}
+}
+
+func installedByUs(object snapshot.Object) bool {
+	return object != nil && object.GetAnnotations()[installedAnnotation] != ""
+}
+
+// installMissing installs all the operators that the cluster lacks, once it is healthy without them.
+func (d *Driver) installMissing(ctx context.Context, cluster *snapshot.Snapshot, target converge.Target) error {
+	missing := slices.DeleteFunc(slices.Clone(target.Operators), func(operator converge.OperatorTarget) bool {
+		return operator.Installation(cluster).Exists
+	})
+	if len(missing) == 0 || !readyToInstall(cluster, target) {
+		return nil
+	}
+	for _, operator := range missing {
+		install := func() error { return d.install(ctx, cluster, d.settings(operator.Package)) }
+		if err := d.once("install "+operator.Package, 0, install); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func readyToInstall(cluster *snapshot.Snapshot, target converge.Target) bool {
+	// A run that was stopped between two installs has left the first one waiting for the second.
+	begun := slices.ContainsFunc(target.Operators, func(operator converge.OperatorTarget) bool {
+		installed := operator.Installation(cluster)
+		return installed.Version == "" && installedByUs(cluster.Find(installed.Object))
+	})
+	target.Operators = nil
+	return begun || converge.Judge(cluster, target).Converged()
+}
+
+func (d *Driver) install(ctx context.Context, cluster *snapshot.Snapshot, operator scenario.Operator) error {
+	objectsFor := d.subscriptionObjects
+	if operator.Extension {
+		objectsFor = d.extensionObjects
+	}
+	objects, err := objectsFor(ctx, operator)
 	if err != nil {
 		return err
 	}
-	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: operator.Namespace}}
-	for _, object := range append([]client.Object{namespace}, objects...) {
+	if !hasNamespace(cluster, operator) {
+		objects = slices.Insert(objects, 0, client.Object(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: operator.Namespace}}))
+	}
+	for _, object := range objects {
 		if err := d.Client.Create(ctx, object, operator.Namespace); err != nil {
 			return err
 		}
@@ -35,19 +78,23 @@ func (d *operators) install(ctx context.Context, operator scenario.Operator) err
 	return nil
 }
 
-func (d *operators) objectsFor(ctx context.Context, operator scenario.Operator) ([]client.Object, error) {
-	if operator.Extension {
-		return extensionObjects(operator)
-	}
+func hasNamespace(cluster *snapshot.Snapshot, operator scenario.Operator) bool {
+	return cluster.Find(snapshot.Ref{Kind: "Namespace", Name: operator.Namespace}) != nil
+}
+
+func (d *Driver) subscriptionObjects(ctx context.Context, operator scenario.Operator) ([]client.Object, error) {
 	var groups olmv1.OperatorGroupList
-	if err := d.Client.Once.List(ctx, &groups, client.InNamespace(operator.Namespace)); err != nil {
+	err := apicall.Retry(ctx, func(ctx context.Context) error {
+		return d.Client.Once.List(ctx, &groups, client.InNamespace(operator.Namespace))
+	})
+	if err != nil {
 		return nil, err
 	}
 	// A second OperatorGroup in a namespace stops every operator in it.
 	if len(groups.Items) > 0 {
-		return []client.Object{subscription(operator)}, nil
+		return []client.Object{d.subscription(operator)}, nil
 	}
-	return []client.Object{operatorGroup(operator), subscription(operator)}, nil
+	return []client.Object{operatorGroup(operator), d.subscription(operator)}, nil
 }
 
 func operatorGroup(operator scenario.Operator) *olmv1.OperatorGroup {
@@ -60,54 +107,41 @@ func operatorGroup(operator scenario.Operator) *olmv1.OperatorGroup {
 	return group
 }
 
-func subscription(operator scenario.Operator) *olmv1alpha1.Subscription {
+func (d *Driver) subscription(operator scenario.Operator) *olmv1alpha1.Subscription {
 	return &olmv1alpha1.Subscription{
-		ObjectMeta: metav1.ObjectMeta{Name: operator.Package},
+		ObjectMeta: installedMeta(operator.Package),
 		Spec: &olmv1alpha1.SubscriptionSpec{
 			Package: operator.Package, Channel: operator.Channel, StartingCSV: operator.StartingCSV,
 			CatalogSource: operator.Catalog, CatalogSourceNamespace: operator.CatalogNamespace,
-			InstallPlanApproval: olmv1alpha1.Approval(operator.Approval),
+			InstallPlanApproval: d.approvalAtInstall(operator),
 		},
 	}
 }
 
-func extensionObjects(operator scenario.Operator) ([]client.Object, error) {
-	account := cmp.Or(operator.ServiceAccount, operator.Package+"-installer")
-	version, _ := release.Parse(operator.StartingVersion) // the scenario has been validated
-	extension := &platform.ClusterExtension{ObjectMeta: metav1.ObjectMeta{Name: operator.Package}}
-	extension.Spec.Namespace, extension.Spec.ServiceAccount.Name, extension.Spec.Source.SourceType = operator.Namespace, account, "Catalog"
-	catalog := &extension.Spec.Source.Catalog
-	catalog.PackageName, catalog.Version, catalog.Channels = operator.Package, versionRange(version), strings.Fields(operator.Channel)
-	if operator.Catalog != "" {
-		catalog.Selector = &metav1.LabelSelector{MatchLabels: map[string]string{"olm.operatorframework.io/metadata.name": operator.Catalog}}
-	}
-	extension.APIVersion, extension.Kind = platform.ExtensionAPIVersion, "ClusterExtension"
-	// Our small type for extensions is in no scheme.
-	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(extension)
-	delete(fields, "status")
-	untyped := &unstructured.Unstructured{Object: fields}
-	if operator.ServiceAccount != "" {
-		return []client.Object{untyped}, err
-	}
-	return []client.Object{
-		&corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: account}},
-		&rbacv1.ClusterRoleBinding{
-			ObjectMeta: metav1.ObjectMeta{Name: "hopcheck-" + account},
-			RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: "cluster-admin"},
-			Subjects:   []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: operator.Namespace, Name: account}},
-		},
-		untyped,
-	}, err
-}
-
-func (d *operators) createOperands(ctx context.Context, operator scenario.Operator) error {
+func operands(operator scenario.Operator) ([]*unstructured.Unstructured, error) {
+	var objects []*unstructured.Unstructured
 	for _, manifest := range operator.Manifests {
 		object := &unstructured.Unstructured{}
 		if err := object.UnmarshalJSON(manifest); err != nil {
-			return usage.Errorf("a manifest of %s is not a Kubernetes object; give it apiVersion, kind and metadata.name", operator.Package)
+			return nil, usage.Errorf("a manifest of %s is not a Kubernetes object; give it apiVersion, kind and metadata.name", operator.Package)
 		}
-		step := fmt.Sprintf("create %s %s/%s", object.GetKind(), cmp.Or(object.GetNamespace(), operator.Namespace), object.GetName())
-		if err := d.once(step, 0, func() error { return d.Client.Create(ctx, object, operator.Namespace) }); err != nil {
+		objects = append(objects, object)
+	}
+	return objects, nil
+}
+
+func createStep(object *unstructured.Unstructured, operator scenario.Operator) string {
+	return fmt.Sprintf("create %s %s/%s", object.GetKind(), cmp.Or(object.GetNamespace(), operator.Namespace), object.GetName())
+}
+
+func (d *Driver) createOperands(ctx context.Context, operator scenario.Operator) error {
+	objects, err := operands(operator)
+	if err != nil {
+		return err
+	}
+	for _, object := range objects {
+		create := func() error { return d.Client.Create(ctx, object, operator.Namespace) }
+		if err := d.once(createStep(object, operator), 0, create); err != nil {
 			return err
 		}
 	}

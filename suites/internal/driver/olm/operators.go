@@ -6,11 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	olmv1alpha1 "github.com/operator-framework/api/pkg/operators/v1alpha1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/hopcheck/hopcheck/e2e/converge"
 	"github.com/hopcheck/hopcheck/e2e/release"
@@ -19,44 +17,28 @@ import (
 	"github.com/hopcheck/hopcheck/internal/platform"
 	"github.com/hopcheck/hopcheck/internal/usage"
 	"github.com/hopcheck/hopcheck/suites/internal/driver"
-	"github.com/hopcheck/hopcheck/suites/internal/wait"
 )
 
-const (
-	// Any change to a Subscription ends OLM's idling between two hops at once.
-	nudgeAnnotation = "hopcheck.io/nudged"
-	nudgeEvery      = 2 * time.Minute
-)
-
-// operators has nothing to withdraw, since an InstallPlan that is not approved cannot start by itself.
-type operators struct {
-	driver.RequestOnly
+// Driver is the driver.Driver of a scenario's start and of its operators' hops.
+type Driver struct {
 	driver.Cluster
-	wanted map[string]scenario.Operator
+	scenario *scenario.Scenario
 	// done holds when each step was last taken. The snapshot lags our own writes.
 	done map[string]time.Time
+	// approved holds the InstallPlans that have been approved, for the same reason.
+	approved map[snapshot.Ref]bool
 }
 
 // New makes the driver. Given the Targets of the operators, its Reconcile installs them once the cluster is healthy.
-func New(cluster driver.Cluster, wanted []scenario.Operator) driver.Driver {
-	d := &operators{Cluster: cluster, wanted: map[string]scenario.Operator{}, done: map[string]time.Time{}}
-	for _, operator := range wanted {
-		d.wanted[operator.Package] = operator.WithDefaults()
-	}
-	return d
+func New(cluster driver.Cluster, s *scenario.Scenario) *Driver {
+	return &Driver{Cluster: cluster, scenario: s, done: map[string]time.Time{}, approved: map[snapshot.Ref]bool{}}
 }
 
-// Targets gives what a cluster that has the operators installed converges to. It refuses one whose OLM cannot be read.
-func Targets(cluster *snapshot.Snapshot, wanted []scenario.Operator) ([]converge.OperatorTarget, error) {
+// Targets gives what a cluster that has a scenario's operators installed converges to. It refuses one whose OLM cannot be read.
+func Targets(cluster *snapshot.Snapshot, s *scenario.Scenario) ([]converge.OperatorTarget, error) {
 	var targets []converge.OperatorTarget
-	for _, operator := range wanted {
-		operator = operator.WithDefaults()
-		target := converge.OperatorTarget{
-			Namespace: operator.Namespace,
-			Package:   operator.Package,
-			Extension: operator.Extension,
-			Operands:  operator.Converged,
-		}
+	for _, operator := range s.Operators {
+		target := targetOf(s, operator.WithDefaults())
 		kind := target.Installation(cluster).Object.Kind
 		if coverage := cluster.Coverage(kind); !coverage.Seen() {
 			return nil, usage.Errorf("%s needs %s, which is %s on this cluster", operator.Package, snapshot.Resource(kind), coverage)
@@ -66,71 +48,137 @@ func Targets(cluster *snapshot.Snapshot, wanted []scenario.Operator) ([]converge
 	return targets, nil
 }
 
-func (d *operators) Request(ctx context.Context, hop scenario.Hop, from converge.Target, grace time.Duration) (converge.Target, error) {
-	version, err := release.Parse(hop.To)
-	if hop.To == scenario.ClusterMinor {
-		version, err = release.Parse(from.Version)
-		version, _ = release.Parse(version.Minor().String())
+func targetOf(s *scenario.Scenario, operator scenario.Operator) converge.OperatorTarget {
+	target := converge.OperatorTarget{
+		Namespace:   operator.Namespace,
+		Package:     operator.Package,
+		Extension:   operator.Extension,
+		Operands:    operator.Converged,
+		AlsoUpgrade: operator.AlsoUpgrade,
 	}
-	i := slices.IndexFunc(from.Operators, func(operator converge.OperatorTarget) bool { return operator.Package == hop.Operator })
-	if err != nil || i < 0 {
-		return from, usage.Errorf("%s is not an installed operator, or %q is not a version", hop.Operator, hop.To)
+	for _, hop := range s.Path {
+		version, err := release.Parse(hop.To)
+		if hop.Operator == operator.Package && err == nil {
+			target.Stops = append(target.Stops, version.String())
+		}
+	}
+	return target
+}
+
+// settings gives what the scenario says of a package, with the defaults.
+func (d *Driver) settings(pkg string) scenario.Operator {
+	for _, operator := range d.scenario.Operators {
+		if operator.Package == pkg {
+			return operator.WithDefaults()
+		}
+	}
+	return scenario.Operator{Package: pkg}
+}
+
+// Aim gives the target of an operator's hop that begins at an installed version. It refuses a hop that would move nothing.
+func Aim(hop scenario.Hop, from converge.Target, installed string) (converge.Target, error) {
+	i := indexOf(from, hop.Operator)
+	if i < 0 {
+		return from, usage.Errorf("%s is not an installed operator", hop.Operator)
 	}
 	target := from
 	target.Operators = slices.Clone(from.Operators)
 	operator := &target.Operators[i]
-	operator.Version = version.String()
-	installed := operator.Installation(d.Source.Snapshot())
-	// Under automatic approval it may have got there by itself, which is as good.
-	automatic := d.wanted[hop.Operator].Approval == string(olmv1alpha1.ApprovalAutomatic)
-	if !automatic && operator.Compare(installed.Version) >= 0 {
-		return from, usage.Errorf("%s is at %s already, so a hop to %s tests nothing; start it lower with startingCSV",
-			hop.Operator, installed.Version, version)
+	switch hop.To {
+	case scenario.NextVersion:
+		operator.Version, operator.After = "", installed
+	case scenario.ClusterMinor:
+		version, err := release.Parse(from.Version)
+		if err != nil {
+			return from, usage.Errorf("the cluster has no OpenShift version for %s to follow; give its hop a version", hop.Operator)
+		}
+		operator.Version = version.Minor().String()
+	default:
+		version, err := release.Parse(hop.To)
+		if err != nil {
+			return from, usage.Mark(err)
+		}
+		operator.Version = version.String()
 	}
-	generation, err := d.aim(ctx, installed.Object, version, hop.Channel)
+	if operator.Compare(installed) >= 0 {
+		return from, usage.Errorf("%s is at %s already, so a hop to %s tests nothing; start it lower, or ask for a later version",
+			hop.Operator, installed, operator.Wanted())
+	}
+	return target, nil
+}
+
+func indexOf(target converge.Target, pkg string) int {
+	return slices.IndexFunc(target.Operators, func(operator converge.OperatorTarget) bool { return operator.Package == pkg })
+}
+
+// Request implements driver.Driver.
+func (d *Driver) Request(ctx context.Context, hop scenario.Hop, from converge.Target, grace time.Duration) (converge.Target, error) {
+	cluster := d.Source.Snapshot()
+	installed := targetOf(d.scenario, d.settings(hop.Operator)).Installation(cluster)
+	target, err := Aim(hop, from, installed.Version)
 	if err != nil {
-		return target, fmt.Errorf("aim %s at %s: %w", hop.Operator, version, err)
+		return from, err
 	}
-	d.Progress(fmt.Sprintf("upgrading %s from %s to %s", hop.Operator, installed.Version, version))
-	return target, wait.Until(ctx, d.Source, grace, func(cluster *snapshot.Snapshot) bool {
+	operator := target.Operators[indexOf(target, hop.Operator)]
+	d.Progress(fmt.Sprintf("upgrading %s from %s to %s", hop.Operator, installed.Version, operator.Wanted()))
+	var generation int64
+	switch object := cluster.Find(installed.Object).(type) {
+	case *olmv1alpha1.Subscription:
+		generation, err = d.aimSubscription(ctx, cluster, operator, object, hop.Channel)
+	case *platform.ClusterExtension:
+		generation, err = d.aimExtension(ctx, object, targetRange(operator, installed.Version), hop.Channel)
+	}
+	if err != nil {
+		return target, fmt.Errorf("aim %s at %s: %w", hop.Operator, operator.Wanted(), err)
+	}
+	if generation == 0 {
+		return target, nil
+	}
+	return target, d.Await(ctx, "the change to "+installed.Object.String()+" to be seen", grace, func(cluster *snapshot.Snapshot) bool {
 		object := cluster.Find(installed.Object)
 		return object != nil && object.GetGeneration() >= generation
 	})
 }
 
-// aim sets a Subscription's channel or a ClusterExtension's version, and gives the generation that results.
-func (d *operators) aim(ctx context.Context, object snapshot.Ref, version release.Version, channel string) (int64, error) {
-	if object.Kind == "Subscription" {
-		if channel == "" {
-			return 0, nil
+// Reconcile implements driver.Driver.
+func (d *Driver) Reconcile(ctx context.Context, cluster *snapshot.Snapshot, target converge.Target) ([]converge.Step, error) {
+	failures := []error{d.installMissing(ctx, cluster, target)}
+	for _, operator := range target.Operators {
+		installed := operator.Installation(cluster)
+		switch object := cluster.Find(installed.Object).(type) {
+		case *olmv1alpha1.Subscription:
+			failures = append(failures, d.setApproval(ctx, cluster, operator, object), d.advance(ctx, cluster, target, operator, object))
+		case *platform.ClusterExtension:
+			failures = append(failures, d.advanceExtension(ctx, cluster, target, operator, object))
 		}
-		subscription := &olmv1alpha1.Subscription{}
-		subscription.Namespace, subscription.Name = object.Namespace, object.Name
-		err := d.Client.Patch(ctx, subscription, channel, "spec", "channel")
-		return subscription.Generation, err
+		if installed.Running {
+			failures = append(failures, d.createOperands(ctx, d.settings(operator.Package)))
+		}
 	}
-	catalog := struct {
-		Version  string   `json:"version"`
-		Channels []string `json:"channels,omitempty"`
-	}{versionRange(version), strings.Fields(channel)}
-	extension := &unstructured.Unstructured{}
-	extension.SetAPIVersion(platform.ExtensionAPIVersion)
-	extension.SetKind(object.Kind)
-	extension.SetName(object.Name)
-	err := d.Client.Patch(ctx, extension, catalog, "spec", "source", "catalog")
-	return extension.GetGeneration(), err
+	return nil, errors.Join(failures...)
 }
 
-func versionRange(version release.Version) string {
-	if version.Exact() {
-		return version.String()
+// Withdraw implements driver.Driver. An InstallPlan that is not approved cannot start by itself, so it stays.
+func (d *Driver) Withdraw(ctx context.Context, target converge.Target) (withdrawn bool, err error) {
+	cluster := d.Source.Snapshot()
+	for _, operator := range target.Operators {
+		if operator.Wanted() == "" || err != nil {
+			continue
+		}
+		switch object := cluster.Find(operator.Installation(cluster).Object).(type) {
+		case *olmv1alpha1.Subscription:
+			err = d.restoreApproval(ctx, object)
+		case *platform.ClusterExtension:
+			withdrawn, err = d.withdrawExtension(ctx, object)
+		}
 	}
-	return version.String() + ".x"
+	return withdrawn, err
 }
 
 // once takes a step unless it was taken within a time. With 0 it never takes it again.
-func (d *operators) once(step string, within time.Duration, take func() error) error {
-	if last, taken := d.done[step]; taken && (within == 0 || time.Since(last) < within) {
+func (d *Driver) once(step string, within time.Duration, take func() error) error {
+	last, taken := d.done[step]
+	if taken && (within == 0 || time.Since(last) < within) {
 		return nil
 	}
 	if err := take(); err != nil {
@@ -141,55 +189,7 @@ func (d *operators) once(step string, within time.Duration, take func() error) e
 	return nil
 }
 
-func (d *operators) Reconcile(ctx context.Context, cluster *snapshot.Snapshot, target converge.Target) ([]converge.Step, error) {
-	var failures []error
-	for _, operator := range target.Operators {
-		installed := operator.Installation(cluster)
-		subscription, _ := cluster.Find(installed.Object).(*olmv1alpha1.Subscription)
-		switch {
-		case !installed.Exists && healthyWithoutOperators(cluster, target):
-			install := func() error { return d.install(ctx, d.wanted[operator.Package]) }
-			failures = append(failures, d.once("install "+operator.Package, 0, install))
-		case subscription != nil:
-			failures = append(failures, d.advance(ctx, cluster, operator, subscription))
-		}
-		if installed.Running {
-			failures = append(failures, d.createOperands(ctx, d.wanted[operator.Package]))
-		}
-	}
-	return nil, errors.Join(failures...)
-}
-
-func healthyWithoutOperators(cluster *snapshot.Snapshot, target converge.Target) bool {
-	target.Operators = nil
-	return converge.Judge(cluster, target).Converged()
-}
-
-// advance moves a Subscription one CSV on, once the present one and its operands have converged.
-func (d *operators) advance(ctx context.Context, cluster *snapshot.Snapshot, operator converge.OperatorTarget, subscription *olmv1alpha1.Subscription) error {
-	installed, status := operator.Installation(cluster), subscription.Status
-	ready := installed.Running && operator.Compare(installed.Version) < 0 && len(operator.Unconverged(cluster)) == 0
-	if status.InstalledCSV != "" && !ready {
-		return nil
-	}
-	// installPlanRef can still name the last hop's plan, so the plan is found by its CSV.
-	for _, plan := range snapshot.In[*olmv1alpha1.InstallPlan](cluster, subscription.Namespace) {
-		pending := plan.Status.Phase == olmv1alpha1.InstallPlanPhaseRequiresApproval && !plan.Spec.Approved
-		isNext := slices.Contains(plan.Spec.ClusterServiceVersionNames, status.CurrentCSV)
-		if pending && isNext && operator.Compare(platform.CSVVersion(status.CurrentCSV)) <= 0 {
-			return d.once(fmt.Sprintf("approve %s for %s", plan.Name, status.CurrentCSV), 0, func() error {
-				return d.Client.Patch(ctx, plan.DeepCopy(), true, "spec", "approved")
-			})
-		}
-	}
-	if !ready || status.CurrentCSV != status.InstalledCSV {
-		return nil
-	}
-	every := nudgeEvery
-	if cluster.Simulated() {
-		every = platform.Simulate(every)
-	}
-	return d.once("ask OLM what follows "+status.InstalledCSV, every, func() error {
-		return d.Client.Patch(ctx, subscription.DeepCopy(), time.Now(), "metadata", "annotations", nudgeAnnotation)
-	})
+// sayOnce tells of something that the driver does not do, however many snapshots show it.
+func (d *Driver) sayOnce(format string, args ...any) {
+	_ = d.once(fmt.Sprintf(format, args...), 0, func() error { return nil }) // nothing can fail
 }
