@@ -40,7 +40,10 @@ func ResultText(r *report.Result) string {
 		}
 	}
 	for _, issue := range r.KnownIssues {
-		if issue.State != report.IssueUsed {
+		switch {
+		case issue.BuiltIn:
+			fmt.Fprintf(&text, "  used built-in known issue: %s (%s)\n", issue.Link, strings.TrimSuffix(issue.Reason, "."))
+		case issue.State != report.IssueUsed:
 			fmt.Fprintf(&text, "  %s known issue: %s (until %s)\n", issue.State, issue.Link, issue.Expires)
 		}
 	}

@@ -90,12 +90,14 @@ const (
 	IssueExpired IssueState = "expired"
 )
 
-// KnownIssue is one entry of the run's file of known issues.
+// KnownIssue is one entry of the run's file of known issues, or a built-in one that the run has used.
 type KnownIssue struct {
 	Link    string     `json:"link"`
 	Reason  string     `json:"reason"`
 	Expires string     `json:"expires"`
 	State   IssueState `json:"state"`
+	// BuiltIn is true for one of upstream's known blips. Its Expires is empty.
+	BuiltIn bool `json:"builtIn,omitempty"`
 }
 
 // Hop is one step of the path. A hop that was not reached has only Requested.

@@ -2,7 +2,7 @@
 const rowHeight = 20;
 // Each kind has a colour, and a rank that draws it above the kinds that contain it.
 const kinds = {
-  sampled: ["good", 0], hop: ["dim", 0], paused: ["calm", 0], updating: ["work", 1], cordoned: ["odd", 2], action: ["odd", 6],
+  sampled: ["good", 0], hop: ["dim", 0], paused: ["calm", 0], updating: ["work", 1], progressing: ["work", 1], cordoned: ["odd", 2], action: ["odd", 6],
   unobserved: ["calm", 3], unreadable: ["calm", 3], missed: ["warn", 4], unsampled: ["calm", 3], unready: ["warn", 3], troubled: ["sore", 4], warnings: ["sore", 4],
 };
 const colour = kind => `var(--${(kinds[kind] ?? ["bad"])[0]})`;

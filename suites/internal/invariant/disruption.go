@@ -7,13 +7,15 @@ import (
 
 	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
+	"github.com/hopcheck/hopcheck/suites/internal/baseline"
 	"github.com/hopcheck/hopcheck/suites/internal/timeline"
 )
 
 // DisruptionLimit is what a backend's outages are judged by.
 type DisruptionLimit struct {
 	scenario.Limit[time.Duration]
-	// Excuse says why outages are to be expected. They are then judged only by a limit that is set.
+	// Excuse says why outages are to be expected. They are then judged only by a limit that is set,
+	// or by a line that was measured on clusters with the same excuse.
 	Excuse string
 }
 
@@ -30,16 +32,17 @@ func (h Hop) Disruption(backend, connection string, limit DisruptionLimit) (repo
 		Seconds:        rounded(out).Seconds(),
 		SampledSeconds: rounded(sampled).Seconds(),
 	}
-	flake, fail := h.byEvidence(5*time.Second, 10), h.byEvidence(time.Minute, 20)
-	if backend == timeline.API {
-		// A simulated cluster has one API server, which it restarts.
-		flake, fail = h.byEvidence(flake, 45), h.byEvidence(fail, 90)
+	line, fail := h.outageLimits(backend)
+	remark, measures := flakeLine(limit.Limit, line), sum(outages, h.Seen)
+	for i := range measures {
+		measures[i].remark = remark
 	}
-	verdict := judge(limit.Limit, flake, fail, "was out for %v on "+connection+" connections", sum(outages, h.Seen))
-	verdict.Note = fmt.Sprintf("out for %v of the %v sampled", rounded(out), rounded(sampled))
+	verdict := judge(limit.Limit, line.Limit, fail, "was out for %v on "+connection+" connections", measures)
+	summary := fmt.Sprintf("out for %v of the %v sampled", rounded(out), rounded(sampled))
+	verdict.Note = summary + "; " + remark
 	switch {
-	case limit.Excuse != "" && limit.Flake == nil && limit.Fail == nil:
-		verdict = Skip("%s, so there is no default limit; it was %s", limit.Excuse, verdict.Note)
+	case limit.Excuse != "" && !isSet(limit.Limit) && !line.ByDesign:
+		verdict = Skip("%s, so there is no default limit; it was %s", limit.Excuse, summary)
 	case len(verdict.Findings) == 0 && verdict.Skipped == "" && sampled < h.Length()/2:
 		verdict = Skip("only %v of %v could be sampled", rounded(sampled), rounded(h.Length()))
 		if len(losses) > 0 {
@@ -47,6 +50,26 @@ func (h Hop) Disruption(backend, connection string, limit DisruptionLimit) (repo
 		}
 	}
 	return measured, verdict
+}
+
+// outageLimits gives the defaults. One hop is a poor sample, and origin's figures move between releases, so failing takes much more.
+func (h Hop) outageLimits(backend string) (flake baseline.Line, fail time.Duration) {
+	switch {
+	case h.Cluster.Simulated() && baseline.ServedByAPI(backend):
+		// A simulated cluster has one API server, which it restarts.
+		return simulatedLine(45 * time.Second), 90 * time.Second
+	case h.Cluster.Simulated():
+		return simulatedLine(10 * time.Second), 20 * time.Second
+	}
+	flake = baseline.Outage(backend, baseline.ShapeOf(h.Cluster))
+	if flake.ByDesign {
+		return flake, never
+	}
+	return flake, max(time.Minute, 2*flake.Limit)
+}
+
+func simulatedLine(limit time.Duration) baseline.Line {
+	return baseline.Line{Limit: limit, Source: "the line for a simulated cluster"}
 }
 
 // ofBackend gives a backend's intervals of one kind, and their total length.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/suites/internal/baseline"
 	"github.com/hopcheck/hopcheck/suites/internal/timeline"
 )
 
@@ -27,6 +28,11 @@ type Finding struct {
 	Message string
 	// Fails is false for a flake.
 	Fails bool
+	// ByOwnLimit is true if it fails by a limit that the scenario sets.
+	ByOwnLimit bool `json:",omitempty"`
+	// Reason is set for a finding about a condition, and Impaired says for how long that was a bad one.
+	Reason   string        `json:",omitempty"`
+	Impaired time.Duration `json:",omitempty"`
 }
 
 // Skip gives the verdict of what could not be judged.
@@ -52,6 +58,13 @@ type measure[T amount] struct {
 	object  snapshot.Ref
 	value   T
 	message string
+	// reason and impaired are as in a Finding.
+	reason   string
+	impaired time.Duration
+	// excused is the part of the value that can flake, and cannot fail.
+	excused T
+	// remark follows the limit in a finding. It says where the limit is from, or what is excused.
+	remark string
 	// The limits for this object are multiplied by factor, if that is set, and then raised by extra.
 	factor, extra T
 }
@@ -75,20 +88,41 @@ func judge[T amount](limit scenario.Limit[T], defaultFlake, defaultFail T, forma
 	slices.SortStableFunc(measures, func(a, b measure[T]) int { return cmp.Compare(b.value, a.value) })
 	var verdict Verdict
 	for _, m := range measures {
-		fails, bound := m.value > m.allowed(fail), m.allowed(flake)
+		fails, bound := m.value-m.excused > m.allowed(fail), m.allowed(flake)
 		if fails {
 			bound = m.allowed(fail)
 		}
 		if m.value <= bound {
 			continue
 		}
-		text := fmt.Sprintf(format+" (limit %v)", rounded(m.value), bound)
-		if m.message != "" {
-			text += ": " + m.message
-		}
-		verdict.Findings = append(verdict.Findings, Finding{Object: m.object, Message: text, Fails: fails})
+		finding := Finding{Object: m.object, Message: m.describe(format, bound), Fails: fails, Reason: m.reason, Impaired: m.impaired}
+		finding.ByOwnLimit = fails && limit.Fail != nil
+		verdict.Findings = append(verdict.Findings, finding)
 	}
 	return verdict
+}
+
+func (m measure[T]) describe(format string, bound T) string {
+	limit := fmt.Sprintf("limit %v", bound)
+	if m.remark != "" {
+		limit += "; " + m.remark
+	}
+	text := fmt.Sprintf(format+" (%s)", rounded(m.value), limit)
+	if m.message != "" {
+		text += ": " + m.message
+	}
+	return text
+}
+
+// isSet reports whether the scenario gives a limit of its own.
+func isSet[T amount](limit scenario.Limit[T]) bool { return limit.Flake != nil || limit.Fail != nil }
+
+// flakeLine says which line a check flakes above: the scenario's, or else the default with its source.
+func flakeLine(limit scenario.Limit[time.Duration], line baseline.Line) string {
+	if limit.Flake != nil {
+		return fmt.Sprintf("it flakes above %v, the scenario's line", *limit.Flake)
+	}
+	return fmt.Sprintf("it flakes above %v, %s", line.Limit, line.Source)
 }
 
 func rounded[T amount](value T) T {

@@ -1,4 +1,4 @@
-// Package knownissue reads the files that turn failures into flakes.
+// Package knownissue holds what turns failures into flakes: a user's files, and upstream's known blips.
 package knownissue
 
 import (
@@ -99,21 +99,22 @@ func order(version, bound release.Version) int {
 func (k Issue) Excuses(check, object, message, target string, now time.Time) bool {
 	said, _ := regexp.MatchString(k.Match.Message, message) // it has been checked
 	return check == k.Match.Check && exception.Matches(k.Match.Object, object) && said &&
-		!exception.Expired(k.Expires, now) && k.covers(target)
+		!exception.Expired(k.Expires, now) && within(target, k.Versions.Min, k.Versions.Max)
 }
 
-// covers reports whether a version is within the issue's bounds. One that is not known is within none.
-func (k Issue) covers(target string) bool {
-	if k.Versions.Min == "" && k.Versions.Max == "" {
+// within reports whether a version is between two bounds, of which "" is none. One that is not known is within no bound.
+func within(target, from, through string) bool {
+	if from == "" && through == "" {
 		return true
 	}
 	version, err := release.Parse(target)
 	if err != nil {
 		return false
 	}
-	if lowest, err := release.Parse(k.Versions.Min); err == nil && order(version, lowest) < 0 {
+	lowest, err := release.Parse(from)
+	if err == nil && order(version, lowest) < 0 {
 		return false
 	}
-	highest, err := release.Parse(k.Versions.Max)
+	highest, err := release.Parse(through)
 	return err != nil || order(version, highest) <= 0
 }

@@ -40,7 +40,8 @@ type sippyFile struct {
 // level gives "Error" for what is bad even for a moment.
 func level(kind timeline.Kind) string {
 	switch kind {
-	case timeline.Unavailable, timeline.Degraded, timeline.Overdrawn, timeline.Outage, timeline.Alert, timeline.Crashes, timeline.TargetChanged:
+	case timeline.Unavailable, timeline.Degraded, timeline.Overdrawn, timeline.Outage, timeline.Alert,
+		timeline.Crashes, timeline.InstallerFailed, timeline.TargetChanged:
 		return "Error"
 	case timeline.Unready, timeline.Troubled, timeline.Warnings, timeline.Gap, timeline.Blind, timeline.Missed, timeline.Unsampled:
 		return "Warning"
@@ -61,7 +62,12 @@ func toSippy(interval timeline.Interval) sippyInterval {
 		item.Display, item.Message.Annotations["count"] = interval.Kind != timeline.Warnings, strconv.Itoa(interval.Count)
 	case object.Kind == "ClusterOperator":
 		locate("OperatorState", object.Kind, map[string]string{"clusteroperator": object.Name})
-		condition := map[timeline.Kind][2]string{timeline.Unavailable: {"Available", "False"}, timeline.Degraded: {"Degraded", "True"}, timeline.Updating: {"Progressing", "True"}}[interval.Kind]
+		condition := map[timeline.Kind][2]string{
+			timeline.Unavailable: {"Available", "False"},
+			timeline.Degraded:    {"Degraded", "True"},
+			timeline.Updating:    {"Progressing", "True"},
+			timeline.Progressing: {"Progressing", "True"},
+		}[interval.Kind]
 		item.Message.Annotations["condition"], item.Message.Annotations["status"] = condition[0], condition[1]
 	case object.Kind == "Node":
 		locate("NodeState", object.Kind, map[string]string{"node": object.Name})

@@ -108,6 +108,11 @@ func (r *Run) restore(saved checkpoint) {
 			r.result.KnownIssues[i] = issue
 		}
 	}
+	for _, issue := range saved.Settled.KnownIssues {
+		if issue.BuiltIn {
+			r.result.KnownIssues = append(r.result.KnownIssues, issue)
+		}
+	}
 	records := append([]report.Hop{saved.Result.Start}, saved.Result.Hops...)
 	for i, s := range r.steps {
 		s.stepState = *saved.Steps[i]

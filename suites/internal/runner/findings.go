@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
 	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
@@ -38,6 +40,9 @@ func (r *Run) fileVerdict(ctx context.Context, s *step, c check, verdict invaria
 	for _, finding := range verdict.Findings {
 		line := lineOf(finding)
 		issue := r.knownIssue(s, c, finding)
+		if issue == nil {
+			issue = r.builtInIssue(s, c, finding)
+		}
 		switch {
 		case issue != nil:
 			issue.State = report.IssueUsed
@@ -100,6 +105,24 @@ func (r *Run) knownIssue(s *step, c check, finding invariant.Finding) *report.Kn
 		}
 	}
 	return nil
+}
+
+// builtInIssue gives the result's entry for the known blip that a finding is, or nil. Only those that are used are listed.
+func (r *Run) builtInIssue(s *step, c check, finding invariant.Finding) *report.KnownIssue {
+	// Whoever sets a limit wants to hear of what exceeds it, known or not.
+	wanted := ptr.Deref(r.scenario.Invariants.BuiltInKnownIssues, !finding.ByOwnLimit)
+	if !wanted || !s.converged {
+		return nil
+	}
+	blip, known := knownissue.BuiltIn(c.rule, finding, s.status.Cluster)
+	if !known {
+		return nil
+	}
+	used := report.KnownIssue{Link: blip.Link, Reason: blip.Reason, State: report.IssueUsed, BuiltIn: true}
+	if !slices.Contains(r.result.KnownIssues, used) {
+		r.result.KnownIssues = append(r.result.KnownIssues, used)
+	}
+	return &r.result.KnownIssues[slices.Index(r.result.KnownIssues, used)]
 }
 
 func (r *Run) causeOf(s *step, c check, finding invariant.Finding) diagnose.Cause {

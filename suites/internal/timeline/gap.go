@@ -108,6 +108,7 @@ func (a aftermath) traces() (found []Interval) {
 			available, degraded := platform.OperatorCondition(operator, "Available"), platform.OperatorCondition(operator, "Degraded")
 			found = append(found, a.spell(Unavailable, operator, available, available.False())...)
 			found = append(found, a.spell(Degraded, operator, degraded, degraded.True())...)
+			found = append(found, a.progressedAgain(operator)...)
 		}
 	}
 	for _, node := range snapshot.All[*corev1.Node](a.cluster) {
@@ -122,6 +123,21 @@ func (a aftermath) traces() (found []Interval) {
 	return found
 }
 
+// progressedAgain finds an operator that was Progressing in a gap at whose start the update had left it behind.
+// In any earlier gap, that is only its own update.
+func (a aftermath) progressedAgain(operator *configv1.ClusterOperator) []Interval {
+	progressing := platform.OperatorCondition(operator, "Progressing")
+	last := snapshot.Get[*configv1.ClusterOperator](a.cluster, "", platform.MachineConfigName)
+	if last == nil || a.cluster.Version() == nil || progressing.True() {
+		return nil
+	}
+	finished := platform.OperatorCondition(last, "Progressing")
+	if finished.True() || a.within(finished.Since) || platform.ReportedVersion(last) != a.cluster.Version().Status.Desired.Version {
+		return nil
+	}
+	return a.spell(Progressing, operator, progressing, false)
+}
+
 func (a aftermath) inferred(kind Kind, object snapshot.Object, from, to time.Time, message string) Interval {
 	span := a.Clip(Interval{From: from, To: to})
 	return Interval{Kind: kind, Object: snapshot.RefTo(object), From: span.From, To: span.From.Add(span.Length()), Message: message, Inferred: true}
@@ -133,7 +149,9 @@ func (a aftermath) spell(kind Kind, object snapshot.Object, condition platform.C
 	_, held := a.was(kind, object)
 	switch {
 	case holds && !condition.Since.IsZero():
-		return []Interval{a.inferred(kind, object, since, a.To, condition.String())}
+		lasting := a.inferred(kind, object, since, a.To, condition.String())
+		lasting.Reason = condition.Reason
+		return []Interval{lasting}
 	case !holds && !held && a.within(condition.Since):
 		return []Interval{a.inferred(kind, object, since.Add(-time.Second), since, "it recovered while unobserved, after an unknown time")}
 	}

@@ -40,11 +40,15 @@ const (
 	Cordoned    Kind = "cordoned"
 	Unready     Kind = "unready"
 	Troubled    Kind = "troubled"
+	// Progressing is for an operator that has reached its version. One that has not is Updating.
+	Progressing Kind = "progressing"
 	// Boot spans one boot of a node, whose ID is the Detail.
 	Boot Kind = "boot"
 	// Crashes and Warnings run from the first of a hop to the last, and have a Count.
 	Crashes  Kind = "crashes"
 	Warnings Kind = "warnings"
+	// InstallerFailed is for a pod that should have installed a static pod on the node that is the Detail.
+	InstallerFailed Kind = "installer failed"
 )
 
 // Details of an Action.
@@ -71,11 +75,15 @@ type Interval struct {
 	Kind   Kind         `json:"kind"`
 	Object snapshot.Ref `json:"object"`
 	// Detail tells apart the intervals of one object and kind, such as by container.
-	Detail  string `json:"detail,omitempty"`
+	Detail string `json:"detail,omitempty"`
+	// Reason is that of the condition, when the interval began.
+	Reason  string `json:"reason,omitempty"`
 	Message string `json:"message,omitempty"`
 	Count   int    `json:"count,omitempty"`
 	// Inferred is true for a state that nobody saw, and that is known from what it left behind.
-	Inferred bool      `json:"inferred,omitempty"`
+	Inferred bool `json:"inferred,omitempty"`
+	// Earliest is set for a state that was first found after a gap, and is when that gap began.
+	Earliest time.Time `json:"earliest,omitzero"`
 	From     time.Time `json:"from"`
 	// To is zero while the state lasts.
 	To time.Time `json:"to,omitzero"`
@@ -95,6 +103,23 @@ func (i Interval) Repeats(other Interval) bool {
 	return i.key() == other.key() && i.From.Equal(other.From)
 }
 
+// Widened gives the interval from the earliest that it may have begun.
+func (i Interval) Widened() Interval {
+	if !i.Earliest.IsZero() {
+		i.From = i.Earliest
+	}
+	return i
+}
+
+// MayHaveBegunIn reports whether another interval held when this one began, or may have for all that was seen.
+func (i Interval) MayHaveBegunIn(other Interval) bool {
+	if other.Widened().From.After(i.From) {
+		return false
+	}
+	// What a gap has ended is recorded as ending where the gap began.
+	return other.To.IsZero() || other.To.After(i.Widened().From) || other.To.Equal(i.Earliest)
+}
+
 // Window is a part of a timeline.
 type Window struct {
 	From, To  time.Time
@@ -110,6 +135,15 @@ func (w Window) Of(kind Kind) []Interval {
 		}
 	}
 	return found
+}
+
+// About gives the intervals of these kinds that touch the window, and are about one object.
+func (w Window) About(object snapshot.Ref, kinds ...Kind) []Interval {
+	var found []Interval
+	for _, kind := range kinds {
+		found = append(found, w.Of(kind)...)
+	}
+	return slices.DeleteFunc(found, func(interval Interval) bool { return interval.Object != object })
 }
 
 // Begun gives the intervals of a kind that began within the window.
@@ -146,14 +180,27 @@ func (w Window) covered(kinds ...Kind) (total time.Duration) {
 	for _, kind := range kinds {
 		intervals = append(intervals, w.Of(kind)...)
 	}
-	slices.SortFunc(intervals, func(a, b Interval) int { return a.From.Compare(b.From) })
-	for _, interval := range intervals {
-		if part := w.Clip(interval); part.Length() > 0 {
-			total += part.Length()
+	for _, part := range w.Parts(intervals) {
+		total += part.Length()
+	}
+	return total
+}
+
+// Parts gives the parts of the window that any of the intervals cover. They do not overlap.
+func (w Window) Parts(intervals []Interval) (parts []Window) {
+	for _, interval := range InOrder(intervals) {
+		part := w.Clip(interval)
+		if part.Length() > 0 {
+			parts = append(parts, part)
 			w.From = part.To
 		}
 	}
-	return total
+	return parts
+}
+
+// InOrder gives intervals by when they began.
+func InOrder(intervals []Interval) []Interval {
+	return slices.SortedStableFunc(slices.Values(intervals), func(a, b Interval) int { return a.From.Compare(b.From) })
 }
 
 // Seen gives an interval's length within the window, without the gaps. What is not known does not count against the cluster.

@@ -67,7 +67,7 @@ func Record(path string, earlier Journal, now func() time.Time, scope Scope) (*R
 		switch interval.Kind {
 		case Hop:
 			clear(r.tallies)
-		case Crashes, Warnings:
+		case Crashes, Warnings, InstallerFailed:
 			r.tallies[interval.key()] = interval.ID
 		}
 		if interval.To.IsZero() {
@@ -96,7 +96,7 @@ func (r *Recorder) write(next entry) {
 }
 
 func (r *Recorder) put(interval Interval) {
-	interval.From, interval.To = interval.From.UTC(), interval.To.UTC()
+	interval.Earliest, interval.From, interval.To = interval.Earliest.UTC(), interval.From.UTC(), interval.To.UTC()
 	if interval.ID == len(r.intervals) {
 		r.intervals = append(r.intervals, Interval{})
 	}
@@ -109,6 +109,7 @@ func (r *Recorder) begin(interval Interval) int {
 		return id
 	}
 	interval.ID = len(r.intervals)
+	interval.Reason = redact.Line(interval.Reason, platform.MessageLimit)
 	interval.Message = redact.Line(interval.Message, platform.MessageLimit)
 	r.put(interval)
 	if interval.To.IsZero() {
@@ -218,16 +219,20 @@ func (r *Recorder) closeGap(cluster *snapshot.Snapshot, now time.Time) (after af
 		r.begin(Interval{Kind: Missed, Object: theRun(), Message: "the cluster went on, and could not be seen", From: ended.from, To: now})
 	}
 	for _, trace := range traces {
+		trace.Earliest = ended.from
 		r.begin(trace)
 	}
 	return after, true
 }
 
-// observeStates ends the states that no longer hold at lastHeld.
+// observeStates ends the states that no longer hold at lastHeld, which is before now only after a gap.
 func (r *Recorder) observeStates(cluster *snapshot.Snapshot, now, lastHeld time.Time) {
 	holding := map[key]bool{}
 	for _, state := range r.observer.states(cluster, r.scope(cluster)) {
 		state.From = now
+		if lastHeld.Before(now) {
+			state.Earliest = lastHeld
+		}
 		holding[state.key()] = true
 		r.begin(state)
 	}
