@@ -34,7 +34,7 @@ func diagnoseCommand() *cobra.Command {
 		}
 		diagnosis := diagnose.Diagnose(reading.Cluster, reading.Question)
 		if at != "" {
-			diagnosis.Notes = nil // they are all about how the time was guessed
+			diagnosis.Notes = diagnosis.Goals.Notes() // the others are about how the time was guessed
 		}
 		switch out := command.OutOrStdout(); output.value {
 		case jsonFormat:

@@ -23,7 +23,7 @@ rules:
   verbs: [list, watch]
 # MachineConfigs hold the pull secret. hopcheck drops their contents as it reads them, but the role allows the read.
 - apiGroups: [machineconfiguration.openshift.io]
-  resources: [machineconfigpools, machineconfigs, kubeletconfigs, containerruntimeconfigs]
+  resources: [machineconfigpools, machineconfigs, machineconfignodes, kubeletconfigs, containerruntimeconfigs]
   verbs: [list, watch]
 - {apiGroups: [machine.openshift.io], resources: [machines, machinesets], verbs: [list, watch]}
 - {apiGroups: [operator.openshift.io], resources: [imagecontentsourcepolicies], verbs: [list, watch]}

@@ -59,6 +59,8 @@ type Result struct {
 	// Reason says why a goal is NotApplicable or Unknown.
 	Reason   string    `json:"reason,omitempty"`
 	Blockers []Blocker `json:"blockers,omitempty"`
+	// Notes tell of what is amiss, and does not hold the goal up.
+	Notes []string `json:"notes,omitempty"`
 }
 
 func (r Result) String() string {
@@ -93,6 +95,15 @@ func (results Results) In(states ...State) Results {
 		}
 	}
 	return found
+}
+
+// Notes gives the notes of every goal.
+func (results Results) Notes() []string {
+	var notes []string
+	for _, result := range results {
+		notes = append(notes, result.Notes...)
+	}
+	return notes
 }
 
 // Converged reports whether some goal is met, and none is unmet or unknown.
@@ -143,6 +154,7 @@ type judgement struct {
 	target   Target
 	judged   func(namespace string) bool
 	blockers []Blocker
+	notes    []string
 	// unseen says what the goal needs that a capture is known to lack.
 	unseen string
 }
@@ -153,6 +165,10 @@ func (j *judgement) block(object snapshot.Object, format string, args ...any) {
 
 func (j *judgement) blockRef(ref snapshot.Ref, format string, args ...any) {
 	j.blockers = append(j.blockers, Blocker{Object: ref, Fact: fmt.Sprintf(format, args...)})
+}
+
+func (j *judgement) note(format string, args ...any) {
+	j.notes = append(j.notes, redact.Line(fmt.Sprintf(format, args...), platform.MessageLimit))
 }
 
 // Judge checks every goal.
@@ -179,14 +195,14 @@ func (j *judgement) judge(source *snapshot.Snapshot, d definition) Result {
 	if len(d.reads) > 0 && source.Coverage(d.reads[0]) == snapshot.NotServed {
 		return Result{Goal: d.goal, State: NotApplicable, Reason: "the cluster does not serve " + snapshot.Resource(d.reads[0])}
 	}
-	j.blockers, j.unseen = nil, ""
+	j.blockers, j.notes, j.unseen = nil, nil, ""
 	if d.check(j); d.goal == Version {
 		for _, step := range j.target.Steps {
 			j.blockRef(step.Object, "%s", redact.Line(step.Fact, platform.MessageLimit))
 		}
 	}
 	if len(j.blockers) > 0 {
-		return Result{Goal: d.goal, State: Unmet, Blockers: j.blockers}
+		return Result{Goal: d.goal, State: Unmet, Blockers: j.blockers, Notes: j.notes}
 	}
 	for i, kind := range d.reads {
 		switch coverage := source.Coverage(kind); {
@@ -199,5 +215,5 @@ func (j *judgement) judge(source *snapshot.Snapshot, d definition) Result {
 	if j.unseen != "" {
 		return Result{Goal: d.goal, State: Unknown, Reason: j.unseen}
 	}
-	return Result{Goal: d.goal, State: Met}
+	return Result{Goal: d.goal, State: Met, Notes: j.notes}
 }

@@ -2,7 +2,6 @@ package converge
 
 import (
 	"fmt"
-	"slices"
 
 	hyperv1 "github.com/openshift/hypershift/api/hypershift/v1beta1"
 
@@ -104,10 +103,13 @@ func hostedFact(hosted *hyperv1.HostedCluster, version string) string {
 }
 
 func nodePoolFact(pool *hyperv1.NodePool, version string) string {
-	if valid := platform.NodePoolCondition(pool, hyperv1.NodePoolValidReleaseImageConditionType); valid.False() {
-		return valid.String()
+	if refusal, refused := platform.NodePoolRefusal(pool); refused {
+		return refusal.String()
 	}
-	for _, name := range []string{hyperv1.NodePoolUpdatingVersionConditionType, hyperv1.NodePoolUpdatingConfigConditionType} {
+	for _, name := range []string{
+		hyperv1.NodePoolUpdatingVersionConditionType, hyperv1.NodePoolUpdatingConfigConditionType,
+		hyperv1.NodePoolUpdatingPlatformMachineTemplateConditionType,
+	} {
 		// A failed in-place update is False too.
 		if updating := platform.NodePoolCondition(pool, name); updating.True() || updating.Reason == hyperv1.NodePoolInplaceUpgradeFailedReason {
 			return updating.String()
@@ -116,7 +118,7 @@ func nodePoolFact(pool *hyperv1.NodePool, version string) string {
 	switch {
 	case version != "" && pool.Status.Version != version:
 		return fmt.Sprintf("at %s, not %s", pool.Status.Version, version)
-	case !slices.ContainsFunc(pool.Status.Conditions, func(c hyperv1.NodePoolCondition) bool { return c.ObservedGeneration >= pool.Generation }):
+	case !platform.NodePoolObserved(pool):
 		return "its controller has not seen the latest spec"
 	case pool.Spec.Replicas != nil && pool.Status.Replicas != *pool.Spec.Replicas:
 		return fmt.Sprintf("has %d of %d nodes", pool.Status.Replicas, *pool.Spec.Replicas)

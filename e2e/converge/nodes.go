@@ -20,7 +20,7 @@ func (j *judgement) nodes() {
 	pools := snapshot.All[*mcfgv1.MachineConfigPool](j.cluster)
 	masters, workers := 0, 0
 	for _, node := range snapshot.All[*corev1.Node](j.cluster) {
-		if isMaster(j.cluster, node) {
+		if lookup.InControlPlane(j.cluster, node) {
 			masters++
 		} else {
 			workers++

@@ -6,6 +6,7 @@ import (
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 
+	"github.com/hopcheck/hopcheck/e2e/internal/lookup"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
@@ -15,12 +16,18 @@ func (j *judgement) pools() {
 	if len(pools) == 0 && !j.cluster.Hosted() {
 		j.missing(snapshot.Ref{Kind: "MachineConfigPool", Name: platform.Master})
 	}
+	arbiter := snapshot.Ref{Kind: "MachineConfigPool", Name: platform.Arbiter}
+	if len(pools) > 0 && lookup.HasArbiter(j.cluster) && j.cluster.Find(arbiter) == nil {
+		j.missing(arbiter)
+	}
 	for _, pool := range pools {
 		if fact := j.poolFact(pool); fact != "" {
 			if pool.Spec.Paused {
 				fact = "paused; " + fact
 			}
 			j.block(pool, "%s", fact)
+		} else if behind := pool.Status.MachineCount - pool.Status.UpdatedMachineCount; behind > 0 {
+			j.note("%s is paused on purpose, and %d of its nodes stay behind", snapshot.RefTo(pool), behind)
 		}
 	}
 }
@@ -31,7 +38,7 @@ func (j *judgement) poolFact(pool *mcfgv1.MachineConfigPool) string {
 	if status.DegradedMachineCount > 0 {
 		return fmt.Sprintf("%s, %d degraded", counts, status.DegradedMachineCount)
 	}
-	for _, name := range []string{"RenderDegraded", "Degraded", "NodeDegraded"} {
+	for _, name := range []string{"RenderDegraded", "ImageBuildDegraded", "Degraded", "NodeDegraded"} {
 		if degraded := platform.PoolCondition(pool, name); degraded.True() {
 			return degraded.String()
 		}
@@ -41,6 +48,8 @@ func (j *judgement) poolFact(pool *mcfgv1.MachineConfigPool) string {
 	switch updated := platform.PoolCondition(pool, "Updated"); {
 	case status.ObservedGeneration < pool.Generation:
 		return "its controller has not seen the latest spec"
+	case status.MachineCount < lookup.FewestNodes(j.cluster, pool.Name):
+		return fmt.Sprintf("has %d nodes, and the cluster's topology needs %d", status.MachineCount, lookup.FewestNodes(j.cluster, pool.Name))
 	case status.MachineCount == 0 && pool.Spec.Paused, j.heldBack(pool):
 		return ""
 	case moving || status.UpdatedMachineCount != status.MachineCount:
@@ -84,5 +93,5 @@ func (j *judgement) outdatedConfig(name string) string {
 
 // heldBack reports a pool, which may be nil, that the run has paused. Its nodes need only be healthy.
 func (j *judgement) heldBack(pool *mcfgv1.MachineConfigPool) bool {
-	return pool != nil && pool.Spec.Paused && slices.Contains(j.target.Paused, pool.Name)
+	return pool != nil && pool.Spec.Paused && !platform.RequiredForUpgrade(pool) && slices.Contains(j.target.Paused, pool.Name)
 }

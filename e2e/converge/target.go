@@ -9,6 +9,7 @@ import (
 	olmv1alpha1 "github.com/operator-framework/api/pkg/operators/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/hopcheck/hopcheck/e2e/internal/lookup"
 	"github.com/hopcheck/hopcheck/e2e/release"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/platform"
@@ -19,7 +20,7 @@ type Target struct {
 	// Version and Image name the release. Either may be empty.
 	Version string `json:"version,omitempty"`
 	Image   string `json:"image,omitempty"`
-	// Masters and Workers name the nodes from before the hop, none of which may be lost.
+	// Masters and Workers name the nodes from before the hop, none of which may be lost. An arbiter is among the Masters.
 	Masters []string `json:"masters,omitempty"`
 	Workers []string `json:"workers,omitempty"`
 	// Include and Exclude are patterns that change which namespaces' workloads are judged.
@@ -49,17 +50,13 @@ type Step struct {
 func (t Target) KeepingNodes(before *snapshot.Snapshot) Target {
 	t.Masters, t.Workers = nil, nil
 	for _, node := range snapshot.All[*corev1.Node](before) {
-		if isMaster(before, node) {
+		if lookup.InControlPlane(before, node) {
 			t.Masters = append(t.Masters, node.Name)
 		} else {
 			t.Workers = append(t.Workers, node.Name)
 		}
 	}
 	return t
-}
-
-func isMaster(cluster *snapshot.Snapshot, node *corev1.Node) bool {
-	return platform.IsMaster(node) && !cluster.Hosted()
 }
 
 // Release gives the release to converge to, filled in from the cluster where the target leaves it open.

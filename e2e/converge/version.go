@@ -26,6 +26,8 @@ func (j *judgement) version() {
 		j.block(version, "refuses %s: %s", platform.ReleaseName(target), refusal)
 	case invalid.True():
 		j.block(version, "%s", invalid)
+	case len(version.Status.History) == 0:
+		j.block(version, "its operator has not reported any release yet")
 	case !platform.SameRelease(newest, target) || !platform.SameRelease(version.Status.Desired, target):
 		j.block(version, "has not taken up %s, and is at %s", platform.ReleaseName(target), platform.ReleaseName(newest))
 	case target.Version != "" && newest.Version != "" && newest.Version != target.Version:

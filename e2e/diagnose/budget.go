@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/hopcheck/hopcheck/e2e/internal/lookup"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
@@ -88,14 +89,15 @@ func (w *walk) neverAllows(budget *policyv1.PodDisruptionBudget, pods []*corev1.
 	return true
 }
 
-// guardMayReturn reports a master that is out of service and has none of the pods. Operators
-// keep an ownerless guard pod on each master, and make it again when the master is back.
+// guardMayReturn reports a master or an arbiter that is out of service and has none of the pods. Operators
+// keep an ownerless guard pod on each, and make it again when the node is back.
 func (w *walk) guardMayReturn(pods []*corev1.Pod) bool {
 	return slices.ContainsFunc(snapshot.All[*corev1.Node](w.cluster), func(node *corev1.Node) bool {
-		return platform.IsMaster(node) && (platform.Unavailable(node) || !w.past(platform.NodeCondition(node, "Ready").Since, platform.ProgressDeadline)) &&
+		away := platform.Unavailable(node) || !w.past(platform.NodeCondition(node, "Ready").Since, platform.ProgressDeadline)
+		return lookup.InControlPlane(w.cluster, node) && away &&
 			!slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return pod.Spec.NodeName == node.Name })
 	}) && slices.ContainsFunc(pods, func(pod *corev1.Pod) bool {
 		node := snapshot.Get[*corev1.Node](w.cluster, "", pod.Spec.NodeName)
-		return node != nil && platform.IsMaster(node)
+		return node != nil && lookup.InControlPlane(w.cluster, node)
 	})
 }

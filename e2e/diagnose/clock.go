@@ -63,6 +63,21 @@ func (w *walk) faultSince(recorded time.Time) time.Time {
 	return last
 }
 
+// allowingForInstall stops the clocks while an install is within the installer's own. Operators are
+// unavailable, and their pods crash or wait for nodes, for most of a healthy one.
+func (w *walk) allowingForInstall(causes []Cause) []Cause {
+	cv := w.cluster.Version()
+	if !platform.Installing(cv) || w.past(cmp.Or(w.updateStarted(), cv.CreationTimestamp.Time), platform.InstallDeadline) {
+		return causes
+	}
+	for i := range causes {
+		if causes[i].Certainty == Overdue {
+			causes[i].Certainty = Suspect
+		}
+	}
+	return causes
+}
+
 // standsStill reports a capture that is judged so long after it was made that any wait in it is overdue.
 func (w *walk) standsStill() bool { return w.past(w.cluster.CapturedAt(), longestStandstill) }
 

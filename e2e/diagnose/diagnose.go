@@ -75,7 +75,7 @@ func (w *walk) blocking(goals converge.Results) []Cause {
 			}
 		}
 	}
-	return causes
+	return w.allowingForInstall(causes)
 }
 
 // Diagnose judges a cluster and explains it.
@@ -85,7 +85,8 @@ func Diagnose(cluster *snapshot.Snapshot, question Question) Diagnosis {
 	blocking := w.blocking(goals)
 	d := Diagnosis{
 		SchemaVersion: 1, Causes: merge(blocking), Time: cluster.Time().UTC().Truncate(time.Second),
-		Version: platform.ReleaseName(w.target), Goals: goals, Unreadable: cluster.Damage(), Notes: cluster.Notes(),
+		Version: platform.ReleaseName(w.target), Goals: goals, Unreadable: cluster.Damage(),
+		Notes: slices.Concat(cluster.Notes(), goals.Notes()),
 	}
 	if question.Intent != nil {
 		if blockers := Preflight(cluster, *question.Intent).Causes; len(blockers) > 0 {

@@ -1,13 +1,9 @@
 package diagnose
 
 import (
-	"regexp"
-	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
@@ -17,17 +13,21 @@ import (
 // finalizerGrace is how long a finalizer's controller may take once the grace period is over.
 const finalizerGrace = 2 * time.Minute
 
-var drainError = regexp.MustCompile(`error when (evicting pods?/?|waiting for pod) ?"([^"]+)"(?: (?:-n|in namespace) "([^"]+)")`)
-
 func (w *walk) drain(node *corev1.Node) []Cause {
 	config := platform.ConfigOf(node)
+	if !node.Spec.Unschedulable && !config.Failed() && w.complete("Node") {
+		return w.unansweredDrain(node)
+	}
 	certainty, state := w.byClock(cordonedSince(node), platform.DrainDeadline), "it is being drained"
 	if config.Failed() {
 		certainty, state = Overdue, config.Reason
 	}
+	if message, _ := w.lastDrainError(node.Name); message != "" {
+		state += ": " + message
+	}
 	causes := firstOf(
 		func() []Cause { return w.podsHoldingDrain(node) },
-		func() []Cause { return w.loggedBlockers(node, certainty) },
+		func() []Cause { return w.reportedBlockers(snapshot.RefTo(node), certainty) },
 		func() []Cause { return w.machineConfigPods(node) },
 		func() []Cause { return w.unfinishedDrain(snapshot.RefTo(node), certainty, state).list() },
 	)
@@ -38,6 +38,15 @@ func (w *walk) drain(node *corev1.Node) []Cause {
 		}
 	}
 	return causes
+}
+
+// unansweredDrain explains a node that has asked to be drained, and that the controller has not cordoned. No pod holds it yet.
+func (w *walk) unansweredDrain(node *corev1.Node) []Cause {
+	if causes := w.machineConfigPods(node); len(causes) > 0 {
+		return causes
+	}
+	return found(ruleDrainUnfinished, Suspect, snapshot.RefTo(node), "it has asked to be drained, and is not cordoned yet").
+		fix("read the machine-config controller's log").list()
 }
 
 func (w *walk) unfinishedDrain(node snapshot.Ref, certainty Certainty, state string) Cause {
@@ -103,36 +112,4 @@ func unmovable(vm *platform.VirtualMachineInstance) []Cause {
 	}
 	return found(ruleMigration, Proven, snapshot.RefTo(vm), "it may leave only by live migration, but %s", migratable).
 		fix("set evictionStrategy to LiveMigrateIfPossible or None, or stop the VM").list()
-}
-
-// loggedBlockers reads a must-gather, which has the drain's log and the budgets but not the customer's pods.
-func (w *walk) loggedBlockers(node *corev1.Node, certainty Certainty) []Cause {
-	var last [][]string
-	for _, log := range w.cluster.Logs(platform.MachineConfigNamespace) {
-		daemon := snapshot.Get[*corev1.Pod](w.cluster, log.Pod.Namespace, log.Pod.Name)
-		local := daemon != nil && daemon.Spec.NodeName == node.Name && strings.HasPrefix(daemon.Name, platform.MachineConfigDaemonName)
-		for _, line := range log.Lines {
-			if matches := drainError.FindAllStringSubmatch(line, -1); matches != nil && (local || strings.Contains(line, "node "+node.Name+":")) {
-				last = matches
-			}
-		}
-	}
-	var causes []Cause
-	for _, match := range last {
-		pod := snapshot.Ref{Kind: "Pod", Namespace: match[3], Name: match[2]}
-		if w.cluster.Find(pod) != nil || w.complete("Pod") {
-			continue
-		}
-		closed := slices.DeleteFunc(slices.Clone(snapshot.In[*policyv1.PodDisruptionBudget](w.cluster, pod.Namespace)), func(budget *policyv1.PodDisruptionBudget) bool {
-			return budget.Status.DisruptionsAllowed > 0 || budget.Status.ExpectedPods == 0
-		})
-		cause := found(ruleDrainUnfinished, certainty, pod, "the drain's log says that it cannot be evicted").fix("relax the PDB that covers the pod")
-		if match[1] == "waiting for pod" {
-			cause = found(ruleTerminating, certainty, pod, "the drain's log says that it does not terminate").fix("clear its finalizer, repair its storage, or force-delete it")
-		} else if len(closed) == 1 {
-			cause = found(ruleBudget, certainty, snapshot.RefTo(closed[0]), "it is the only PDB in the pod's namespace that allows no disruption").fix(budgetRemedy)
-		}
-		causes = append(causes, w.through(pod, "named in the drain's log", cause.wanting(inspectCommand(pod.Namespace)).list())...)
-	}
-	return causes
 }

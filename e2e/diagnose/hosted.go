@@ -104,7 +104,7 @@ func (w *walk) paused(until string) bool {
 
 func (w *walk) nodePool(pool *hyperv1.NodePool) []Cause {
 	ref := snapshot.RefTo(pool)
-	valid := platform.NodePoolCondition(pool, hyperv1.NodePoolValidReleaseImageConditionType)
+	refusal, refused := platform.NodePoolRefusal(pool)
 	updating := platform.NodePoolCondition(pool, hyperv1.NodePoolUpdatingVersionConditionType)
 	var causes []Cause
 	for _, node := range snapshot.All[*corev1.Node](w.cluster) {
@@ -115,9 +115,8 @@ func (w *walk) nodePool(pool *hyperv1.NodePool) []Cause {
 	switch until := ptr.Deref(pool.Spec.PausedUntil, ""); {
 	case w.paused(until) && !w.updating():
 		return found(rulePaused, w.provenOr(until == "true", time.Time{}, 0), ref, "it is paused until %s", until).fix("remove spec.pausedUntil").list()
-	case valid.False():
-		return found(ruleHostedRefused, w.provenOr(finalReleaseError.MatchString(valid.Message) && !w.updating(), valid.Since, platform.ProgressDeadline), ref, "%s", valid).
-			fix("give the pool a release that is no newer than its control plane's, and no older than its own").list()
+	case refused:
+		return w.refusedNodePool(pool, refusal).list()
 	case len(causes) > 0:
 		return causes
 	case updating.Reason == hyperv1.NodePoolInplaceUpgradeFailedReason:
@@ -134,6 +133,20 @@ func (w *walk) nodePool(pool *hyperv1.NodePool) []Cause {
 		return nil // its turn has not come
 	}
 	return found(ruleHostedUnfinished, Suspect, ref, "%s", w.unconverged[ref]).fix("read its conditions, and its Machines in the control plane's namespace").list()
+}
+
+// refusedNodePool mostly goes by the clock: each rollout begins with a payload and configs that are not made yet.
+func (w *walk) refusedNodePool(pool *hyperv1.NodePool, refusal platform.Condition) Cause {
+	final, remedy := false, "correct what the message names in the NodePool's spec, or in the ConfigMaps that it refers to"
+	switch refusal.Type {
+	case hyperv1.NodePoolValidReleaseImageConditionType:
+		final = finalReleaseError.MatchString(refusal.Message) && !w.updating()
+		remedy = "give the pool a release that is no newer than its control plane's, and no older than its own"
+	case hyperv1.NodePoolValidGeneratedPayloadConditionType, string(hyperv1.IgnitionEndpointAvailable):
+		remedy = "read the ignition server's log in the control plane's namespace, and check the MachineConfigs in spec.config"
+	}
+	certainty := w.provenOr(final, refusal.Since, platform.ProgressDeadline)
+	return found(ruleHostedRefused, certainty, snapshot.RefTo(pool), "%s", refusal).fix("%s", remedy)
 }
 
 // drainIsBounded reports a node whose NodePool gives up on a drain after a time, so that nothing can hold it for good.

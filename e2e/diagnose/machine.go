@@ -4,7 +4,9 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"slices"
+	"strings"
 
+	configv1 "github.com/openshift/api/config/v1"
 	machinev1beta1 "github.com/openshift/api/machine/v1beta1"
 	certificatesv1 "k8s.io/api/certificates/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -48,10 +50,43 @@ func (w *walk) machineLeaving(node *corev1.Node) bool {
 	})
 }
 
+// nodeArriving reports a sign that a node is on its way.
+func (w *walk) nodeArriving() bool {
+	return platform.Installing(w.cluster.Version()) || w.machineArriving() || w.hostAsksToJoin()
+}
+
 func (w *walk) machineArriving() bool {
-	return slices.ContainsFunc(snapshot.All[*machinev1beta1.Machine](w.cluster), func(machine *machinev1beta1.Machine) bool {
+	starting := slices.ContainsFunc(snapshot.All[*machinev1beta1.Machine](w.cluster), func(machine *machinev1beta1.Machine) bool {
 		return machine.Status.NodeRef == nil && ptr.Deref(machine.Status.Phase, "") != "Failed"
 	})
+	return starting || slices.ContainsFunc(snapshot.All[*machinev1beta1.MachineSet](w.cluster), func(set *machinev1beta1.MachineSet) bool {
+		return ptr.Deref(set.Spec.Replicas, 0) > set.Status.Replicas
+	})
+}
+
+// hostAsksToJoin is the only sign of a new node on a cluster without the Machine API.
+func (w *walk) hostAsksToJoin() bool {
+	for _, request := range snapshot.All[*certificatesv1.CertificateSigningRequest](w.cluster) {
+		if request.Spec.SignerName != certificatesv1.KubeAPIServerClientKubeletSignerName || w.past(request.CreationTimestamp.Time, rebootGrace) {
+			continue
+		}
+		name := strings.TrimPrefix(requestedName(request), "system:node:")
+		if snapshot.Get[*corev1.Node](w.cluster, "", name) == nil {
+			return true
+		}
+	}
+	return false
+}
+
+// machinesUnseen reports a cluster that may have Machines, which the snapshot does not show.
+func (w *walk) machinesUnseen() bool {
+	if coverage := w.cluster.Coverage("Machine"); coverage.Seen() || coverage == snapshot.NotServed {
+		return false
+	}
+	if cv := w.cluster.Version(); cv != nil {
+		return !platform.Lacks(cv, configv1.ClusterVersionCapabilityMachineAPI)
+	}
+	return isOpenShift(w.cluster)
 }
 
 func (w *walk) pendingCertificate(node *corev1.Node) []Cause {

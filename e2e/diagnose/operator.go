@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/hopcheck/hopcheck/e2e/internal/lookup"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
@@ -33,6 +34,10 @@ func (w *walk) operator(operator *configv1.ClusterOperator) []Cause {
 	ref, bad := snapshot.RefTo(operator), complaints(operator)
 	if w.unconverged[ref] == "" {
 		return nil
+	}
+	// The operator of a new release, or of a capability that it enables, is created at once and says nothing until it runs.
+	if len(operator.Status.Conditions) == 0 {
+		bad = nil
 	}
 	if len(bad) == 0 && w.updating() && !slices.Contains(platform.AwaitedOperators(w.cluster.Version()), operator.Name) {
 		return nil // its runlevel has not come
@@ -123,7 +128,7 @@ func (w *walk) echoes(operator *configv1.ClusterOperator, bad []platform.Conditi
 	}
 	var causes []Cause
 	for _, node := range snapshot.All[*corev1.Node](w.cluster) {
-		if (justProgressing || platform.IsMaster(node)) && (down(node) || node.Spec.Unschedulable) {
+		if (justProgressing || lookup.InControlPlane(w.cluster, node)) && (down(node) || node.Spec.Unschedulable) {
 			causes = append(causes, w.explain(snapshot.RefTo(node))...)
 		}
 	}
@@ -145,8 +150,12 @@ func (w *walk) unfinishedOperator(operator *configv1.ClusterOperator, bad []plat
 	certainty, summary := w.byClock(latest(w.lastOperatorChange(), w.updateStarted()), slow), w.unconverged[ref]
 	for i, condition := range bad {
 		grace := map[string]time.Duration{"Available": platform.UnavailableOperator, "Degraded": platform.DegradedOperator, "Progressing": slow}[condition.Type]
-		if i == 0 || (certainty == Suspect && w.past(condition.Since, grace)) {
-			certainty, summary = w.byClock(condition.Since, grace), condition.String()
+		since := condition.Since
+		if condition.Type == "Progressing" && !since.IsZero() {
+			since = latest(since, w.lastRevision(operator))
+		}
+		if i == 0 || (certainty == Suspect && w.past(since, grace)) {
+			certainty, summary = w.byClock(since, grace), condition.String()
 		}
 	}
 	cause := found(ruleOperatorUnfinished, certainty, ref, "%s", summary).fix("act on the operator's message, and read its log")
@@ -162,6 +171,18 @@ func (w *walk) unfinishedOperator(operator *configv1.ClusterOperator, bad []plat
 		}
 	}
 	return cause
+}
+
+// lastRevision gives when one of an operator's static pods was last replaced. Each revision takes
+// minutes on each master, and the operator is Progressing through all of them.
+func (w *walk) lastRevision(operator *configv1.ClusterOperator) time.Time {
+	var last time.Time
+	for _, pod := range snapshot.In[*corev1.Pod](w.cluster, "openshift-"+operator.Name) {
+		if platform.RevisionOf(pod) != "" {
+			last = latest(last, pod.CreationTimestamp.Time)
+		}
+	}
+	return last
 }
 
 func (w *walk) updateStarted() time.Time {

@@ -19,7 +19,8 @@ func (f *forecast) staysBehind(pool *mcfgv1.MachineConfigPool) bool {
 		return f.Hop.ControlPlaneOnly
 	}
 	named := slices.Concat(f.Paused, f.Hop.Pause)
-	return pool.Name != platform.Master && (f.Hop.ControlPlaneOnly || slices.Contains(named, pool.Name) || slices.Contains(named, scenario.AllPools))
+	meant := f.Hop.ControlPlaneOnly || slices.Contains(named, pool.Name) || slices.Contains(named, scenario.AllPools)
+	return meant && !platform.RequiredForUpgrade(pool)
 }
 
 // drains reports whether the hop must empty a node, which may be one that was not captured.
@@ -37,16 +38,45 @@ func (f *forecast) drains(name string) bool {
 
 func (f *forecast) poolChecks() {
 	for _, pool := range snapshot.All[*mcfgv1.MachineConfigPool](f.cluster) {
-		if pool.Spec.Paused && pool.Status.MachineCount > 0 && !f.staysBehind(pool) {
-			cause := f.pausedPool(pool, true)
-			cause.Certainty = Proven
-			f.add(true, cause.fix("set spec.paused to false, or mean it, with --control-plane-only"))
-		}
-		if degraded := platform.PoolCondition(pool, "Degraded"); degraded.True() || pool.Status.DegradedMachineCount > 0 {
+		f.pauseCheck(pool)
+		f.quorumCheck(pool)
+		if degraded := platform.PoolCondition(pool, "Degraded"); broken(pool) {
 			f.add(true, firstOf(func() []Cause { return f.explain(snapshot.RefTo(pool)) }, func() []Cause {
 				return found(rulePoolUnfinished, Overdue, snapshot.RefTo(pool), "%s", degraded).fix("fix the pool first").list()
 			})...)
 		}
+	}
+}
+
+func (f *forecast) pauseCheck(pool *mcfgv1.MachineConfigPool) {
+	required := platform.RequiredForUpgrade(pool)
+	switch {
+	case pool.Status.MachineCount == 0 || f.staysBehind(pool):
+	case pool.Spec.Paused:
+		cause := f.pausedPool(pool, true)
+		cause.Certainty = Proven
+		if !required {
+			cause = cause.fix("set spec.paused to false, or mean it, with --control-plane-only")
+		}
+		f.add(true, cause)
+	case required && slices.Contains(f.Hop.Pause, pool.Name):
+		f.add(true, found(rulePaused, Proven, snapshot.RefTo(pool), "the hop would pause the pool, and no update can finish without its nodes").
+			fix("leave the pool out of the hop's pause list"))
+	}
+}
+
+// quorumCheck only warns, since etcd's PDB should hold the second drain back.
+func (f *forecast) quorumCheck(pool *mcfgv1.MachineConfigPool) {
+	masters := int(pool.Status.MachineCount)
+	members := masters
+	if lookup.HasArbiter(f.cluster) {
+		members++
+	}
+	// One at a time is the least that an update can do. With two members, fencing covers for the one that is away.
+	spare := max((members-1)/2, 1)
+	if together := min(platform.MaxUnavailable(pool, masters), masters); pool.Name == platform.Master && together > spare {
+		f.add(false, found(ruleQuorum, Suspect, snapshot.RefTo(pool), "it lets %d of etcd's %d members update at once", together, members).
+			fix("remove spec.maxUnavailable"))
 	}
 }
 
@@ -65,8 +95,8 @@ func (f *forecast) nodeChecks() {
 	for _, node := range nodes {
 		if pool := platform.PoolOf(node, pools); out(node) {
 			// A pool with no slot left never begins. With some, the other nodes still update.
-			halts := platform.IsMaster(node) || (pool != nil && !f.staysBehind(pool) && unavailable[pool] >= platform.MaxUnavailable(pool, size[pool]))
-			f.add(halts, f.explain(snapshot.RefTo(node))...)
+			full := pool != nil && !f.staysBehind(pool) && unavailable[pool] >= platform.MaxUnavailable(pool, size[pool])
+			f.add(full || lookup.InControlPlane(f.cluster, node), f.explain(snapshot.RefTo(node))...)
 		}
 		f.skew(node)
 	}

@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -36,8 +37,9 @@ func (f *forecast) releaseChecks() {
 func (f *forecast) distance(version snapshot.Ref) {
 	switch {
 	case f.to.IsZero() || f.from.IsZero():
-	case f.to.Minor().Compare(f.from.Minor().Next()) > 0 && f.to.Minor().X == f.from.Minor().X:
-		f.add(!f.Hop.Force, found(ruleReleaseRefused, Proven, version, "%s to %s skips a minor", f.from, f.to).fix("go through each minor; `hopcheck plan` finds the path"))
+	case f.from.Minor().Skips(f.to.Minor()):
+		f.add(!f.Hop.Force, found(ruleReleaseRefused, Proven, version, "%s to %s skips a minor", f.from, f.to).
+			fix("go through each minor, beginning with %s; `hopcheck plan` finds the path", f.from.Minor().Successors()[0]))
 	case f.to.Minor().Compare(f.from.Minor()) < 0:
 		f.add(!f.Hop.Force, found(ruleReleaseRefused, Proven, version, "%s is a minor behind %s, and no cluster goes back one", f.to, f.from).fix("choose a later release"))
 	}
@@ -64,6 +66,12 @@ func (f *forecast) offered(cv *configv1.ClusterVersion) {
 		risky = append(risky, found(ruleRisk, Proven, snapshot.RefTo(cv), "%s is offered but not recommended: %s",
 			update.Release.Version, platform.StandardCondition(update.Conditions, "Recommended")).fix("choose another release, or use --accept-risks %s", strings.Join(risks, ",")))
 	}
+	channel := cmp.Or(f.Hop.Channel, platform.ChannelFor(cv, wanted.Version, f.cluster.Hosted()))
+	if len(risky) == 0 && wanted.Image == "" && channel != "" && channel != cv.Spec.Channel {
+		f.add(false, found(ruleNotRequested, Suspect, snapshot.RefTo(cv), "%s is not listed until the cluster is on channel %s", f.Hop.To, channel).
+			fix("`hopcheck run` switches the channel; `hopcheck plan` shows whether that channel offers the hop"))
+		return
+	}
 	if len(risky) == 0 {
 		risky = found(ruleNotRequested, Proven, snapshot.RefTo(cv), "%s is not among the updates that channel %q lists", f.Hop.To, cv.Spec.Channel).
 			fix("choose a version that `oc adm upgrade` lists, switch the channel, or name the release by its image").list()
@@ -88,7 +96,7 @@ func (f *forecast) gateChecks(cv *configv1.ClusterVersion) {
 	upgradeable := platform.VersionCondition(cv, "Upgradeable")
 	causes := f.gates(cv, upgradeable)
 	if len(causes) == 0 && upgradeable.False() && !platform.AckRequired(cv) {
-		causes = found(ruleGate, Suspect, snapshot.RefTo(cv), "%s", upgradeable).fix("do what the message asks").list()
+		causes = f.wantingGates(cv, found(ruleGate, Suspect, snapshot.RefTo(cv), "%s", upgradeable).fix("%s", gateRemedy(upgradeable))).list()
 	}
 	keys, known := f.unacknowledged(f.from.Minor())
 	acked := f.Hop.AckAdminGates || (len(f.Hop.Acks) > 0 && !known) ||
@@ -100,6 +108,13 @@ func (f *forecast) gateChecks(cv *configv1.ClusterVersion) {
 			f.add(!f.Hop.Force, cause)
 		}
 	}
+}
+
+func gateRemedy(upgradeable platform.Condition) string {
+	if upgradeable.Reason == "UpdateInProgress" {
+		return "wait; the cluster lifts this about three minutes after the last update has completed"
+	}
+	return "do what the message asks"
 }
 
 // mirrors warns of a policy that covers the repository from which the cluster's own operator was pulled.
@@ -124,6 +139,8 @@ func (f *forecast) mirrors(cv *configv1.ClusterVersion) {
 
 // caps reads the CSVs themselves. OLM's condition speaks only of the next minor, and may not be captured.
 func (f *forecast) caps() {
+	// OLM holds every minor hop, even that from 4.23 to 5.0, for an operator that stops short of the next Kubernetes.
+	needed := slices.MaxFunc([]release.Minor{f.to.Minor().Canonical(), f.from.Minor().Next()}, release.Minor.Compare)
 	for _, csv := range snapshot.All[*olmv1alpha1.ClusterServiceVersion](f.cluster) {
 		var listed struct {
 			Properties []struct {
@@ -137,7 +154,7 @@ func (f *forecast) caps() {
 		}
 		for _, property := range listed.Properties {
 			limit, err := release.Parse(strings.Trim(string(property.Value), `"`))
-			if property.Type == "olm.maxOpenShiftVersion" && err == nil && f.minor && limit.Minor().Compare(f.to.Minor()) < 0 {
+			if property.Type == "olm.maxOpenShiftVersion" && err == nil && f.minor && limit.Minor().Canonical().Compare(needed) < 0 {
 				f.add(!f.Hop.Force, found(ruleVersionCap, Proven, snapshot.RefTo(csv), "its olm.maxOpenShiftVersion is %s", limit).fix("upgrade or remove the operator first"))
 			}
 		}
@@ -148,10 +165,12 @@ func (f *forecast) removedAPIs() {
 	if !f.cluster.Coverage("APIRequestCount").Seen() {
 		return
 	}
+	running, _ := f.from.Minor().Kubernetes()
 	next, _ := f.to.Minor().Kubernetes()
 	for _, api := range snapshot.All[*apiserverv1.APIRequestCount](f.cluster) {
 		removed, err := release.Parse(api.Status.RemovedInRelease)
-		if !f.minor || err != nil || removed.Minor().Compare(next) > 0 {
+		// A count outlives its API, with the last day in which that was used.
+		if !f.minor || err != nil || removed.Minor().Compare(running) <= 0 || removed.Minor().Compare(next) > 0 {
 			continue
 		}
 		var users []string

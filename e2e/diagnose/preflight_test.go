@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"testing"
 	"time"
@@ -77,7 +78,7 @@ func predictions() map[string]prediction {
 		c.ClusterVersion().Status.ConditionalUpdates = []configv1.ConditionalUpdate{{Release: configv1.Release{Version: "4.17.9"}, Risks: []configv1.ConditionalUpdateRisk{{Name: "Disk"}}}}
 	}
 	paused := func(c cluster) { c.Pool("worker").Spec.Paused = true }
-	return map[string]prediction{
+	all := map[string]prediction{
 		"a healthy cluster":         {change: none},
 		"a budget with no slack":    {tightBudget, patch, ruleBudget, true},
 		"that budget, pools paused": {change: tightBudget, hop: scenario.Hop{ControlPlaneOnly: true}},
@@ -136,6 +137,9 @@ func predictions() map[string]prediction {
 		"a skipped minor":               {none, scenario.Hop{To: "4.19.1"}, ruleReleaseRefused, true},
 		"an old cluster's status":       {func(c cluster) { sample.Get[*configv1.Infrastructure](c, "cluster").Status.PlatformStatus = nil }, patch, ruleNotBackfilled, false},
 	}
+	maps.Copy(all, twoNodePredictions())
+	maps.Copy(all, releasePredictions())
+	return all
 }
 
 func TestPredictions(t *testing.T) {

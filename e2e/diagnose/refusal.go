@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	configv1 "github.com/openshift/api/config/v1"
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/hopcheck/hopcheck/e2e/release"
@@ -17,7 +18,11 @@ var (
 	// A failure of the network may pass. A "no" from the other end will not.
 	networkFailure = regexp.MustCompile(`(?i)deadline exceeded|time[d ]*out|connection (refused|reset)|no such host|unreachable|EOF|dial tcp|too many requests|\b50[234]\b`)
 	blockingCSV    = regexp.MustCompile(`([a-z0-9-]+)/([a-z0-9][a-z0-9.+-]*) is incompatible with OpenShift`)
+	cappedCSV      = regexp.MustCompile(`maximum supported OCP version for ([a-z0-9-]+)/([a-z0-9][a-z0-9.+-]*) is`)
 	finalRefusal   = regexp.MustCompile(`LowDesiredVersion|MultipleMinorVersionsUpdate|MajorVersionUpdate|does not match the expected`)
+	// The reasons for which machine-config holds the next minor until a pool is repaired, and those for which an operator waits for nodes.
+	brokenPoolGate  = regexp.MustCompile(`(?i)degraded|InterruptedBuild`)
+	laggingPoolGate = regexp.MustCompile(`PoolUpdating|KubeletSkew|KubeletMinorVersion`)
 )
 
 func (w *walk) refusal(cv *configv1.ClusterVersion, refusal platform.Condition) []Cause {
@@ -38,15 +43,26 @@ func (w *walk) refusal(cv *configv1.ClusterVersion, refusal platform.Condition) 
 		return causes
 	}
 	// The etcd backup that the request itself starts, and a gate that has just opened, pass by themselves.
-	return found(ruleReleaseRefused, w.provenOr(finalRefusal.MatchString(refusal.Message), refusal.Since, platform.ProgressDeadline), ref, "%s", refusal).
-		fix("meet the condition that the message names, or choose another release").list()
+	certainty := w.provenOr(finalRefusal.MatchString(refusal.Message), refusal.Since, platform.ProgressDeadline)
+	cause := found(ruleReleaseRefused, certainty, ref, "%s", refusal).fix("meet the condition that the message names, or choose another release")
+	return w.wantingGates(cv, cause).list()
+}
+
+// wantingGates asks for the admin gates' ConfigMaps, where only they could tell what holds the next minor.
+func (w *walk) wantingGates(cv *configv1.ClusterVersion, cause Cause) Cause {
+	if !platform.MayHideAdminGate(cv) || w.cluster.Coverage("ConfigMap").Seen() {
+		return cause
+	}
+	return cause.wanting(
+		getCommand(snapshot.Ref{Kind: "ConfigMap", Namespace: platform.GatesNamespace, Name: platform.GatesName}),
+		getCommand(snapshot.Ref{Kind: "ConfigMap", Namespace: platform.AcksNamespace, Name: platform.AcksName}))
 }
 
 // download explains the pods with which the cluster-version operator fetches a release.
 func (w *walk) download() []Cause {
 	var newest *corev1.Pod
 	for _, pod := range snapshot.In[*corev1.Pod](w.cluster, platform.VersionNamespace) {
-		if strings.HasPrefix(pod.Name, "version-") && (newest == nil || newest.CreationTimestamp.Before(&pod.CreationTimestamp)) {
+		if platform.DownloadsRelease(pod) && (newest == nil || newest.CreationTimestamp.Before(&pod.CreationTimestamp)) {
 			newest = pod
 		}
 	}
@@ -88,13 +104,17 @@ func (w *walk) gates(cv *configv1.ClusterVersion, refusal platform.Condition) []
 
 func (w *walk) operatorGate(operator *configv1.ClusterOperator, gate, refusal platform.Condition) []Cause {
 	switch {
-	case blockingCSV.MatchString(gate.Message):
+	case len(versionCaps(gate.Message)) > 0:
 		return versionCaps(gate.Message)
 	case strings.Contains(gate.Message, "cloudcredential.openshift.io/upgradeable-to"):
 		return found(ruleGate, Proven, snapshot.Ref{Kind: "CloudCredential", Name: platform.ConfigName}, "%s", gate.Message).
 			fix("update the manual credentials, then set the annotation cloudcredential.openshift.io/upgradeable-to").list()
-	case operator.Name == platform.MachineConfigName || strings.Contains(gate.Reason, "KubeletMinorVersion"):
-		if causes := w.pools(); len(causes) > 0 {
+	case operator.Name == platform.MachineConfigName && brokenPoolGate.MatchString(gate.Reason):
+		if causes := w.pools(broken); len(causes) > 0 {
+			return causes
+		}
+	case laggingPoolGate.MatchString(gate.Reason):
+		if causes := w.pools(func(*mcfgv1.MachineConfigPool) bool { return true }); len(causes) > 0 {
 			return causes
 		}
 	}
@@ -104,7 +124,7 @@ func (w *walk) operatorGate(operator *configv1.ClusterOperator, gate, refusal pl
 
 func versionCaps(message string) []Cause {
 	var causes []Cause
-	for _, match := range blockingCSV.FindAllStringSubmatch(message, -1) {
+	for _, match := range slices.Concat(blockingCSV.FindAllStringSubmatch(message, -1), cappedCSV.FindAllStringSubmatch(message, -1)) {
 		csv := snapshot.Ref{Kind: "ClusterServiceVersion", Namespace: match[1], Name: match[2]}
 		causes = append(causes, found(ruleVersionCap, Proven, csv, "its olm.maxOpenShiftVersion is below the next minor").
 			fix("upgrade or remove the operator first"))

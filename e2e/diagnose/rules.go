@@ -22,6 +22,7 @@ const (
 	ruleBootFull           = "boot-partition-full"
 	ruleMissingConfig      = "rendered-config-missing"
 	ruleBadConfig          = "machine-config-invalid"
+	ruleImageBuild         = "os-image-build-failed"
 	rulePaused             = "pool-paused"
 	ruleUnverified         = "release-not-verified"
 	ruleAdminAck           = "admin-ack-missing"
@@ -57,6 +58,7 @@ const (
 	ruleStaticPod          = "static-pod-not-replaced"
 	ruleStranded           = "pod-has-nowhere-to-go"
 	ruleSkew               = "kubelet-too-old"
+	ruleQuorum             = "quorum-at-risk"
 	ruleRemovedAPI         = "removed-api-in-use"
 	ruleRisk               = "update-not-recommended"
 	ruleStepUnfinished     = "upgrade-step-unfinished"
@@ -93,7 +95,7 @@ func specificRules() []Rule {
 		{ruleTerminating, "Pod", "A deleted pod outlasts its grace period.", false},
 		{ruleMigration, "VirtualMachineInstance", "A VM may leave its node only by a live migration that it cannot make.", false},
 		{ruleNodeDown, "Node", "A node is not ready, or has not come back from its reboot.", false},
-		{ruleNodeLost, "Node", "A node is gone and nothing has replaced it.", false},
+		{ruleNodeLost, "Node or MachineConfigPool", "A node is gone and nothing has replaced it.", false},
 		{ruleCordoned, "Node", "A node is cordoned outside an update, and uses up its pool's maxUnavailable.", false},
 		{ruleNodeImpaired, "Node", "A node lacks its network, disk space or memory, or a taint says that it is not in service.", false},
 		{ruleCSR, "CertificateSigningRequest", "A node that is down waits for a certificate that nobody approves.", false},
@@ -103,6 +105,7 @@ func specificRules() []Rule {
 		{ruleBootFull, "Node", "The staged OS could not be finalised, so the node booted the old one.", false},
 		{ruleMissingConfig, "MachineConfig", "A node refers to a rendered config that does not exist.", false},
 		{ruleBadConfig, "the config", "An invalid or leftover config stops the machine-config operator.", false},
+		{ruleImageBuild, "MachineConfigPool", "The on-cluster build of a pool's OS image failed or was interrupted.", false},
 		{rulePaused, "MachineConfigPool or NodePool", "A pool with work to do is paused.", false},
 		{ruleUnverified, "ClusterVersion", "The requested release's signature cannot be verified.", false},
 		{ruleAdminAck, "ConfigMap", "An admin gate has not been acknowledged.", false},
@@ -135,10 +138,11 @@ func specificRules() []Rule {
 		{ruleNoEdge, "Subscription or ClusterExtension", "OLM offers no way to the version asked for, or leads past it.", false},
 		{ruleExtension, "ClusterExtension", "OLM v1 has given up on an extension, or keeps retrying.", false},
 		{ruleUnproxied, "the workload", "A workload that needs the Proxy's settings does not have them.", false},
-		{ruleHostedRefused, "HostedCluster or NodePool", "HyperShift refuses the release, or is paused.", false},
+		{ruleHostedRefused, "HostedCluster or NodePool", "HyperShift refuses the release or a NodePool's spec, or is paused.", false},
 		{ruleNodePool, "NodePool", "A machine will not go or will not join, or an in-place update has failed.", false},
 		{ruleStranded, "the pod's workload", "Preflight only: a pod fits no other node when its own is drained.", false},
 		{ruleSkew, "Node", "Preflight only: a kubelet would fall too far behind the API server.", false},
+		{ruleQuorum, "MachineConfigPool", "Preflight only: so many masters may update at once that etcd would lose its quorum.", false},
 		{ruleRemovedAPI, "APIRequestCount", "Preflight only: clients still use an API that the next minor removes.", false},
 		{ruleRisk, "ClusterVersion", "Preflight only: the target is offered with risks that are not accepted.", false},
 		{ruleStaticPod, "Pod", "kubeadm gave up waiting for a control-plane pod to restart.", false},

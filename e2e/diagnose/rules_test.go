@@ -28,6 +28,7 @@ func mechanisms() map[string]mechanism {
 	all := map[string]mechanism{}
 	for _, group := range []map[string]mechanism{
 		drainMechanisms(), nodeMechanisms(), versionMechanisms(), podMechanisms(), schedulingMechanisms(), olmMechanisms(), hostedMechanisms(), healthMechanisms(),
+		twoNodeMechanisms(), poolMechanisms(), arrivalMechanisms(), gateMechanisms(), nodePoolMechanisms(), jobMechanisms(),
 	} {
 		maps.Copy(all, group)
 	}

@@ -52,12 +52,17 @@ func (w *walk) unschedulable(pod *corev1.Pod) Cause {
 		parts = append(parts, fmt.Sprintf("%s rules out %s", constraint, some(p.ruledOut[constraint], 4)))
 	}
 	parts = append(parts, "the scheduler says: "+scheduled.Message)
-	proven := len(p.constraints) > 0 && !p.open && !w.nodeMayJoin(pod) && w.sawEveryNode(scheduled.Message) && w.stillWanted(pod)
+	mayGrow := w.nodeMayJoin(pod) || (w.machinesUnseen() && !needsControlPlane(pod))
+	proven := len(p.constraints) > 0 && !p.open && !mayGrow && w.sawEveryNode(scheduled.Message) && w.stillWanted(pod)
+	grace := platform.ProgressDeadline
+	if w.nodeArriving() {
+		grace = rebootGrace
+	}
 	remedy := "change the workload's placement, or give a node the label, the room or the missing taint that the pod needs"
 	if needsControlPlane(pod) && w.cluster.Hosted() {
 		remedy = w.placementRemedy(pod)
 	}
-	cause := found(ruleUnschedulable, w.provenOr(proven, scheduled.Since, platform.ProgressDeadline), w.cluster.WorkloadOf(pod),
+	cause := found(ruleUnschedulable, w.provenOr(proven, scheduled.Since, grace), w.cluster.WorkloadOf(pod),
 		"pod %s fits no node: %s", pod.Name, strings.Join(parts, "; ")).fix("%s", remedy).seeing(oc("", "get", "nodes", "--show-labels"))
 	if !w.cluster.Coverage("Node").Seen() {
 		return cause.wanting(oc("", "get", "nodes", "-o", "yaml"))
@@ -81,13 +86,16 @@ func (w *walk) stillWanted(pod *corev1.Pod) bool {
 	return deployment.Status.ObservedGeneration >= deployment.Generation && (set == nil || set.Annotations[revision] == deployment.Annotations[revision])
 }
 
-// nodeMayJoin reports whether a node that fits may yet appear. Nothing scales the control plane.
+// nodeMayJoin reports whether a node that fits is coming, or may be added for the pod. Nothing scales the control plane.
 func (w *walk) nodeMayJoin(pod *corev1.Pod) bool {
 	if w.cluster.Hosted() {
-		// A hosted cluster's autoscaler runs outside it, where we cannot see it.
-		return !needsControlPlane(pod)
+		// A hosted cluster's autoscaler runs outside it, where we cannot see it. Whatever labels one worker as a master labels the next.
+		return !needsControlPlane(pod) || slices.ContainsFunc(snapshot.All[*corev1.Node](w.cluster), func(node *corev1.Node) bool {
+			_, works := node.Labels[platform.WorkerLabel]
+			return works && platform.IsMaster(node)
+		})
 	}
-	return w.machineArriving() || (lookup.Autoscaled(w.cluster) && !needsControlPlane(pod))
+	return w.nodeArriving() || (lookup.Autoscaled(w.cluster) && !needsControlPlane(pod))
 }
 
 func needsControlPlane(pod *corev1.Pod) bool {

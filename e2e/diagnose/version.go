@@ -6,8 +6,10 @@ import (
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/hopcheck/hopcheck/e2e/converge"
+	"github.com/hopcheck/hopcheck/e2e/internal/lookup"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
@@ -22,6 +24,9 @@ func (w *walk) version(cv *configv1.ClusterVersion) []Cause {
 	}
 	if w.asked.Refused(w.cluster) {
 		return nil // the HostedCluster says why
+	}
+	if len(cv.Status.History) == 0 && !platform.VersionCondition(cv, "Invalid").True() {
+		return w.unreported(cv)
 	}
 	if causes := w.notRequested(cv); len(causes) > 0 {
 		return causes
@@ -38,6 +43,10 @@ func (w *walk) version(cv *configv1.ClusterVersion) []Cause {
 	if !platform.Accepted(cv, w.target) {
 		causes = append(causes, w.download()...)
 	}
+	// A drain that evicts the cluster-version operator starts its count again, and for a while it names nothing.
+	if len(causes) == 0 && progressing.True() {
+		causes = w.updatingControlPlane()
+	}
 	// An operator's own pod is replaced before the operator has anything to say.
 	if len(causes) > 0 || w.anyUnconverged("Deployment", "DaemonSet") {
 		return causes
@@ -52,6 +61,27 @@ func (w *walk) version(cv *configv1.ClusterVersion) []Cause {
 	return found(ruleVersionUnfinished, w.byClock(since, grace), ref, "%s", condition).
 		fix("read the cluster-version operator's log for the manifest that it is on").
 		seeing(oc(platform.VersionNamespace, "logs", "deployment/cluster-version-operator")).list()
+}
+
+// unreported explains a ClusterVersion that has no status, as in an install's first minutes.
+func (w *walk) unreported(cv *configv1.ClusterVersion) []Cause {
+	if causes := w.namespace(platform.VersionNamespace); len(causes) > 0 {
+		return causes
+	}
+	ref := snapshot.RefTo(cv)
+	return found(ruleVersionUnfinished, w.byClock(cv.CreationTimestamp.Time, platform.SlowOperator), ref, "%s", w.unconverged[ref]).
+		fix("check that the cluster-version operator is running, and read its log").list()
+}
+
+// updatingControlPlane explains the masters and the arbiter that are in the middle of their update.
+func (w *walk) updatingControlPlane() []Cause {
+	var causes []Cause
+	for _, node := range snapshot.All[*corev1.Node](w.cluster) {
+		if lookup.InControlPlane(w.cluster, node) && platform.ConfigOf(node).Updating() {
+			causes = append(causes, w.explain(snapshot.RefTo(node))...)
+		}
+	}
+	return causes
 }
 
 func (w *walk) anyUnconverged(kinds ...string) bool {

@@ -130,7 +130,7 @@ func (w *walk) describe(ref snapshot.Ref) string {
 	case *corev1.Pod:
 		return platform.PodState(o)
 	case *corev1.Node:
-		if platform.Draining(o) && platform.NodeReady(o) && !platform.ConfigOf(o).Failed() {
+		if platform.Draining(o) && o.Spec.Unschedulable && platform.NodeReady(o) && !platform.ConfigOf(o).Failed() {
 			return "cordoned and draining" + w.lasting(cordonedSince(o))
 		}
 	case *olmv1alpha1.InstallPlan:

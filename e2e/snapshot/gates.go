@@ -1,13 +1,19 @@
 package snapshot
 
 import (
+	"cmp"
 	"context"
 	"maps"
+	"slices"
+	"time"
 
 	"k8s.io/client-go/rest"
 
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
+
+// gatesPeriod is how often a live cluster's admin gates are read, while they may be what holds it.
+const gatesPeriod = 2 * time.Second
 
 // WithGates gives the snapshot with what only a preflight reads: the admin gates and their acks,
 // and the use of APIs that are to be removed. What cannot be read stays unknown.
@@ -16,22 +22,66 @@ func (s *Snapshot) WithGates(ctx context.Context, config *rest.Config) (*Snapsho
 	if err != nil {
 		return nil, err
 	}
+	more := *s
+	more.tables = maps.Clone(s.tables)
+	more.tables["ConfigMap"] = client.readGates(ctx)
+	more.tables["APIRequestCount"] = client.readOnDemand(ctx, kindNamed("APIRequestCount"))
+	return &more, ctx.Err()
+}
+
+func (a *api) readGates(ctx context.Context) *table {
 	gates, acks := *kindNamed("ConfigMap"), *kindNamed("ConfigMap")
 	gates.namespace, gates.fieldSelector = platform.GatesNamespace, "metadata.name="+platform.GatesName
 	acks.namespace, acks.fieldSelector = platform.AcksNamespace, "metadata.name="+platform.AcksName
-	more := *s
-	more.tables = maps.Clone(s.tables)
-	for _, parts := range [][]*kind{{&gates, &acks}, {kindNamed("APIRequestCount")}} {
-		coverage, objects := Partial, map[Ref]Object{}
-		for _, k := range parts {
-			all, err := client.list(ctx, k)
-			if maps.Copy(objects, all.objects); err != nil {
-				if coverage, _ = unreadable(err); coverage == "" {
-					coverage = NotCaptured
-				}
-			}
+	return a.readOnDemand(ctx, &gates, &acks)
+}
+
+// readOnDemand makes one table of several lists of a kind.
+func (a *api) readOnDemand(ctx context.Context, parts ...*kind) *table {
+	coverage, objects := Partial, map[Ref]Object{}
+	for _, k := range parts {
+		all, err := a.list(ctx, k)
+		maps.Copy(objects, all.objects)
+		if err != nil {
+			coverage, _ = unreadable(err)
+			coverage = cmp.Or(coverage, NotCaptured)
 		}
-		more.tables[parts[0].name] = newTable(coverage, objects)
 	}
-	return &more, ctx.Err()
+	return newTable(coverage, objects)
+}
+
+// hiddenGates gives the admin gates of a cluster whose conditions would not name one. It gives nil for
+// any other cluster, and if they cannot be read.
+func (a *api) hiddenGates(ctx context.Context, cluster *Snapshot) *table {
+	if !platform.MayHideAdminGate(cluster.Version()) {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, logsTimeout)
+	defer cancel()
+	if gates := a.readGates(ctx); gates.coverage.Seen() {
+		return gates
+	}
+	return nil
+}
+
+// followGates keeps the hidden gates in the snapshots. It lists them, since the roles that users have allow no watch of them.
+func (l *Live) followGates(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(gatesPeriod):
+		}
+		l.setGates(l.api.hiddenGates(ctx, l.Snapshot()))
+	}
+}
+
+func (l *Live) setGates(gates *table) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if gates == l.gates || (gates != nil && l.gates != nil && slices.EqualFunc(l.gates.objects, gates.objects, sameRevision)) {
+		return
+	}
+	l.gates = gates
+	l.announceChange()
 }

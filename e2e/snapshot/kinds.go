@@ -38,7 +38,7 @@ type kind struct {
 	// optional kinds only add detail to a diagnosis, and are served through pods (an aggregated API
 	// or a conversion webhook) that a broken upgrade takes down. Losing one makes nothing stale.
 	optional bool
-	// onDemand kinds are read from captures and by WithGates, and never watched.
+	// onDemand kinds are read from captures and by WithGates, and never watched. See also followGates.
 	onDemand bool
 	// keep narrows an untyped kind, or is nil.
 	keep   func(*unstructured.Unstructured) bool
@@ -100,6 +100,7 @@ var knownKinds = sync.OnceValue(func() []*kind {
 		define[securityv1.SecurityContextConstraints]("security.openshift.io", "securitycontextconstraints", "v1").asOptional(),
 		define[mcfgv1.MachineConfigPool](mco, "machineconfigpools", "v1"),
 		define[mcfgv1.MachineConfig](mco, "machineconfigs", "v1"),
+		define[mcfgv1.MachineConfigNode](mco, "machineconfignodes", "v1").asOptional(),
 		define[mcfgv1.KubeletConfig](mco, "kubeletconfigs", "v1"),
 		define[mcfgv1.ContainerRuntimeConfig](mco, "containerruntimeconfigs", "v1"),
 		define[machinev1beta1.Machine](machine, "machines", "v1beta1"),

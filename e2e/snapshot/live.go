@@ -28,6 +28,8 @@ type Live struct {
 	changed chan struct{}
 	logs    []Log
 	silence time.Time
+	// gates is nil unless followGates has need of them.
+	gates *table
 	// management is set for a hosted cluster.
 	management *Live
 }
@@ -73,6 +75,7 @@ func watchKinds(ctx context.Context, config *rest.Config, kinds []*kind) (*Live,
 		live.follow(ctx, k)
 	}
 	go live.checkPulse(ctx)
+	go live.followGates(ctx)
 	return live, nil
 }
 
@@ -95,6 +98,9 @@ func (l *Live) Snapshot() *Snapshot {
 	defer l.mutex.Unlock()
 	if l.latest == nil {
 		l.latest = &Snapshot{tables: map[string]*table{}, links: &links{}, logs: l.logs, silence: l.silence, origin: fromCluster}
+		if l.gates != nil {
+			l.latest.tables["ConfigMap"] = l.gates
+		}
 		for _, k := range l.kinds {
 			state := l.state[k]
 			l.latest.tables[k.name] = state.currentTable()
@@ -161,10 +167,10 @@ func Read(ctx context.Context, config *rest.Config) (*Snapshot, error) {
 	}
 	kinds := watchedKinds()
 	tables := make([]*table, len(kinds))
-	group, ctx := errgroup.WithContext(ctx)
+	group, listing := errgroup.WithContext(ctx)
 	for i, k := range kinds {
 		group.Go(func() error {
-			all, err := client.list(ctx, k)
+			all, err := client.list(listing, k)
 			coverage, isUnreadable := unreadable(err)
 			switch {
 			case err == nil:
@@ -185,6 +191,9 @@ func Read(ctx context.Context, config *rest.Config) (*Snapshot, error) {
 	s := &Snapshot{at: client.now(), tables: map[string]*table{}, links: &links{}, origin: fromCluster}
 	for i, k := range kinds {
 		s.tables[k.name] = tables[i]
+	}
+	if gates := client.hiddenGates(ctx, s); gates != nil {
+		s.tables["ConfigMap"] = gates
 	}
 	return s, nil
 }

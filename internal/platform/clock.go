@@ -16,6 +16,8 @@ const (
 	DrainDeadline = time.Hour
 	// ProgressDeadline is a Deployment's default, and also the time a pool gets for each node.
 	ProgressDeadline = 10 * time.Minute
+	// InstallDeadline is about how long the installer waits for the bootstrap and then for the operators.
+	InstallDeadline = 90 * time.Minute
 	// OLMResync is how long OLM can sit idle between two hops of an operator.
 	OLMResync = 15 * time.Minute
 	// APIServerStart is how long a starting API server may answer 403 and 404 for what it will soon serve.

@@ -135,7 +135,7 @@ func PoolOf(node *corev1.Node, pools []*mcfgv1.MachineConfigPool) *mcfgv1.Machin
 // MaxUnavailable gives how many of a pool's nodes may be down at once. Percentages round down, to at least 1.
 func MaxUnavailable(pool *mcfgv1.MachineConfigPool, nodes int) int {
 	count, err := intstr.GetScaledValueFromIntOrPercent(pool.Spec.MaxUnavailable, nodes, false)
-	if err != nil {
+	if err != nil || pool.Name == Arbiter {
 		return 1
 	}
 	return max(count, 1)

@@ -93,6 +93,15 @@ func Newest(cv *configv1.ClusterVersion) (newest configv1.Release, completed boo
 	return configv1.Release{Version: entry.Version, Image: entry.Image}, entry.State == configv1.CompletedUpdate
 }
 
+// Installing reports a cluster, which may be nil, that has never yet completed a release.
+func Installing(cv *configv1.ClusterVersion) bool {
+	if cv == nil || len(cv.Status.History) > 1 || VersionCondition(cv, "Available").True() {
+		return false
+	}
+	_, completed := Newest(cv)
+	return !completed
+}
+
 // Refusal gives the condition with which the cluster-version operator refuses target, if it does.
 func Refusal(cv *configv1.ClusterVersion, target configv1.Release) (Condition, bool) {
 	if accepted := VersionCondition(cv, "ReleaseAccepted"); accepted.Present() {
@@ -147,6 +156,22 @@ func AckRequired(cv *configv1.ClusterVersion) bool {
 	upgradeable := VersionCondition(cv, "Upgradeable")
 	return upgradeable.False() && (VersionCondition(cv, "UpgradeableAdminAckRequired").False() ||
 		strings.Contains(upgradeable.Reason+upgradeable.Message, "AdminAckRequired"))
+}
+
+// MayHideAdminGate reports a cluster, which may be nil, whose next minor is held for a reason that may be an admin gate.
+// From 4.23 no condition says that it is one, and only the gates' ConfigMaps tell.
+func MayHideAdminGate(cv *configv1.ClusterVersion) bool {
+	if cv == nil || !VersionCondition(cv, "Upgradeable").False() {
+		return false
+	}
+	running, err := release.Parse(cv.Status.Desired.Version)
+	return err == nil && running.Minor().AtLeast(4, 23)
+}
+
+// Lacks reports whether a cluster was installed without a capability. One that the cluster does not know is always there.
+func Lacks(cv *configv1.ClusterVersion, capability configv1.ClusterVersionCapability) bool {
+	status := cv.Status.Capabilities
+	return slices.Contains(status.KnownCapabilities, capability) && !slices.Contains(status.EnabledCapabilities, capability)
 }
 
 // AwaitedOperators gives the operators that the conditions of a ClusterVersion, which may be nil, name.

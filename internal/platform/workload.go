@@ -128,6 +128,14 @@ func IsMirror(pod *corev1.Pod) bool {
 	return mirror
 }
 
+// RevisionOf gives the revision at which OpenShift installed a static pod, or "" for any other pod.
+func RevisionOf(pod *corev1.Pod) string {
+	if !IsMirror(pod) {
+		return ""
+	}
+	return pod.Labels["revision"]
+}
+
 // Evictable reports whether a drain must remove the pod. It leaves DaemonSet and mirror pods.
 func Evictable(pod *corev1.Pod) bool {
 	owner := metav1.GetControllerOfNoCopy(pod)

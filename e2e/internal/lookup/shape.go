@@ -9,6 +9,7 @@ import (
 	machinev1beta1 "github.com/openshift/api/machine/v1beta1"
 	hyperv1 "github.com/openshift/hypershift/api/hypershift/v1beta1"
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/platform"
@@ -30,6 +31,34 @@ func Autoscaled(s *snapshot.Snapshot) bool {
 
 // SingleNode reports a cluster with one master, whose nodes OpenShift updates without a drain.
 func SingleNode(s *snapshot.Snapshot) bool {
+	return topology(s) == configv1.SingleReplicaTopologyMode
+}
+
+func topology(s *snapshot.Snapshot) configv1.TopologyMode {
 	infrastructure := snapshot.Get[*configv1.Infrastructure](s, "", platform.ConfigName)
-	return infrastructure != nil && infrastructure.Status.ControlPlaneTopology == configv1.SingleReplicaTopologyMode
+	if infrastructure == nil {
+		return ""
+	}
+	return infrastructure.Status.ControlPlaneTopology
+}
+
+// HasArbiter reports a cluster of two masters and an arbiter.
+func HasArbiter(s *snapshot.Snapshot) bool {
+	return topology(s) == configv1.HighlyAvailableArbiterMode
+}
+
+// FewestNodes gives how many nodes the topology of a two-node cluster needs in a pool, and otherwise 0.
+func FewestNodes(s *snapshot.Snapshot, pool string) int32 {
+	switch {
+	case pool == platform.Arbiter && HasArbiter(s):
+		return 1
+	case pool == platform.Master && (HasArbiter(s) || topology(s) == configv1.DualReplicaTopologyMode):
+		return 2
+	}
+	return 0
+}
+
+// InControlPlane reports a master or an arbiter. A hosted cluster has neither, though Virtualization labels its workers as masters.
+func InControlPlane(s *snapshot.Snapshot, node *corev1.Node) bool {
+	return platform.IsEtcdMember(node) && !s.Hosted()
 }

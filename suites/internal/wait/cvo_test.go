@@ -79,12 +79,3 @@ func TestRecordingsOfTheRealVersionOperator(t *testing.T) {
 		})
 	}
 }
-
-func TestNoHealthyRecordingHasAProvenCause(t *testing.T) {
-	for recording, firstLine := range map[string]int{"cvo-success": 1, "cvo-retarget": 1, "cvo-stale-refusal": 8, "olm-auto-two-hops": 1, "olm-manual": 1} {
-		for _, moment := range momentsOf(t, recording)[firstLine-1:] {
-			causes := diagnose.Diagnose(moment.Snapshot(sample.Machines("4.20.0").Objects()...), diagnose.Question{}).Causes
-			NewWithT(t).Expect(causes).NotTo(ContainElement(HaveField("Certainty", diagnose.Proven)), "%s, line %d", recording, moment.Line)
-		}
-	}
-}

@@ -22,6 +22,9 @@ import (
 // rewrites its operand without end is not making progress.
 const templatesPerWorkload = 5
 
+// revisionsPerPod is the same for a static pod, which rolls again for each certificate or setting that changes in a hop.
+const revisionsPerPod = 10
+
 var manifestsDone = regexp.MustCompile(`(\d+) of \d+ done|(\d+)% complete`)
 
 // progress notices when a cluster reaches a milestone for the first time. A condition that flaps,
@@ -31,11 +34,15 @@ type progress struct {
 	// best holds high-water marks, by subject.
 	best      map[string]int
 	templates map[snapshot.Ref]map[uint64]bool
+	revisions map[snapshot.Ref]map[string]bool
 	moved     bool
 }
 
 func newProgress() *progress {
-	return &progress{reached: map[string]bool{}, best: map[string]int{}, templates: map[snapshot.Ref]map[uint64]bool{}}
+	return &progress{
+		reached: map[string]bool{}, best: map[string]int{},
+		templates: map[snapshot.Ref]map[uint64]bool{}, revisions: map[snapshot.Ref]map[string]bool{},
+	}
 }
 
 func (p *progress) reach(holds bool, milestone ...any) {
@@ -68,7 +75,9 @@ func (p *progress) observe(cluster *snapshot.Snapshot, target converge.Target) b
 		}
 	}
 	for _, pod := range snapshot.All[*corev1.Pod](cluster) {
-		p.reach(platform.IsMirror(pod) && platform.PodReady(pod) && len(pod.Spec.Containers) > 0, pod.Namespace, pod.Name, images(pod))
+		if platform.IsMirror(pod) && platform.PodReady(pod) {
+			p.observeStaticPod(pod)
+		}
 	}
 	for _, job := range snapshot.All[*batchv1.Job](cluster) {
 		if judged(job.Namespace) && platform.JobSeries(job) == "" {
@@ -108,6 +117,18 @@ func (p *progress) observeHosted(cluster *snapshot.Snapshot) {
 	}
 	for group, count := range ready {
 		p.climb(count, "ready nodes", group)
+	}
+}
+
+// observeStaticPod takes a pod that is ready. OpenShift rolls many out by revision, with the same images.
+func (p *progress) observeStaticPod(pod *corev1.Pod) {
+	ref, revision := snapshot.RefTo(pod), platform.RevisionOf(pod)
+	p.reach(true, ref, images(pod))
+	if p.revisions[ref] == nil {
+		p.revisions[ref] = map[string]bool{}
+	}
+	if !p.revisions[ref][revision] && len(p.revisions[ref]) < revisionsPerPod {
+		p.revisions[ref][revision], p.moved = true, true
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/hopcheck/hopcheck/e2e/converge"
 	"github.com/hopcheck/hopcheck/e2e/report"
@@ -34,6 +35,12 @@ func blockDrain(c sample.Cluster) {
 	c.Drain("worker-0", 0)
 	c.AddDeployment("shop", "db", "worker-0")
 	c.AddBudget("shop", "db", "db", 1, 1, 1)
+}
+
+func rollStaticPod(c sample.Cluster, revision int) {
+	c.SetOperator("etcd", "Progressing=True", "NodeInstaller", "", 0)
+	pod := c.AddPod("openshift-etcd", "etcd-master-0", "master-0")
+	pod.Labels["revision"], pod.Annotations[corev1.MirrorPodAnnotationKey] = strconv.Itoa(revision), "hash"
 }
 
 func every(period, elapsed time.Duration) bool { return elapsed%period == 0 }
@@ -78,6 +85,14 @@ func TestEndings(t *testing.T) {
 			c.CannotCreate("openshift-dns", "dns", "")
 			sample.Get[*appsv1.Deployment](c, "dns").Spec.Template.Labels["hash"] = elapsed.String()
 		}, report.Stalled, 30*time.Minute + 4*tick},
+		"static pods that roll by revision are progress": {func(c sample.Cluster, elapsed time.Duration) {
+			if elapsed < 80*time.Minute {
+				rollStaticPod(c, int(elapsed/(20*time.Minute)))
+			}
+		}, report.Reached, 81 * time.Minute},
+		"revisions without end are no progress": {func(c sample.Cluster, elapsed time.Duration) {
+			rollStaticPod(c, int(elapsed/time.Minute))
+		}, report.Stalled, 39 * time.Minute},
 		"nodes from an autoscaler are no progress": {func(c sample.Cluster, elapsed time.Duration) {
 			c.SetOperator("dns", "Degraded=True", "", "", 0)
 			c.AddNode(fmt.Sprint("worker-", elapsed), sample.Version)

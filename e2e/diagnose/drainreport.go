@@ -1,0 +1,88 @@
+package diagnose
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+
+	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/platform"
+)
+
+var drainError = regexp.MustCompile(`error when (evicting pods?/?|waiting for pod) ?"([^"]+)"(?: (?:-n|in namespace) "([^"]+)")`)
+
+// drainedCondition gives what the machine-config controller says of a node's drain. It is Unknown until the drain is over.
+func (w *walk) drainedCondition(node string) platform.Condition {
+	status := snapshot.Get[*mcfgv1.MachineConfigNode](w.cluster, "", node)
+	if status == nil {
+		return platform.Condition{}
+	}
+	return platform.StandardCondition(status.Status.Conditions, string(mcfgv1.MachineConfigNodeUpdateDrained))
+}
+
+// unseenDrains lets a pool's MachineConfigNodes speak for the draining nodes that a capture lacks.
+func (w *walk) unseenDrains(pool *mcfgv1.MachineConfigPool) []Cause {
+	var causes []Cause
+	for _, status := range snapshot.All[*mcfgv1.MachineConfigNode](w.cluster) {
+		node, drained := snapshot.Ref{Kind: "Node", Name: status.Name}, w.drainedCondition(status.Name)
+		if status.Spec.Pool.Name != pool.Name || drained.Status != string(corev1.ConditionUnknown) || w.cluster.Find(node) != nil {
+			continue
+		}
+		// Drained is written anew at each attempt, so the cordon dates the drain.
+		cordoned := platform.StandardCondition(status.Status.Conditions, string(mcfgv1.MachineConfigNodeUpdateCordoned))
+		certainty := w.byClock(cordoned.Since, platform.DrainDeadline)
+		blockers := w.reportedBlockers(node, certainty)
+		if len(blockers) == 0 {
+			blockers = w.unfinishedDrain(node, certainty, drained.Message).list()
+		}
+		causes = append(causes, w.through(node, "is being drained", blockers)...)
+	}
+	return causes
+}
+
+// lastDrainError gives the last error of a node's drain, and where that is written.
+func (w *walk) lastDrainError(node string) (message, source string) {
+	if drained := w.drainedCondition(node); drained.Status == string(corev1.ConditionUnknown) && drainError.MatchString(drained.Message) {
+		return drained.Message, "the node's MachineConfigNode"
+	}
+	for _, log := range w.cluster.Logs(platform.MachineConfigNamespace) {
+		daemon := snapshot.Get[*corev1.Pod](w.cluster, log.Pod.Namespace, log.Pod.Name)
+		local := daemon != nil && daemon.Spec.NodeName == node && strings.HasPrefix(daemon.Name, platform.MachineConfigDaemonName)
+		for _, line := range log.Lines {
+			if drainError.MatchString(line) && (local || strings.Contains(line, "node "+node+":")) {
+				message = line
+			}
+		}
+	}
+	return message, "the drain's log"
+}
+
+// reportedBlockers follows the drain's own error. A must-gather has that and the PDBs, but not the customer's pods.
+func (w *walk) reportedBlockers(node snapshot.Ref, certainty Certainty) []Cause {
+	message, source := w.lastDrainError(node.Name)
+	var causes []Cause
+	for _, match := range drainError.FindAllStringSubmatch(message, -1) {
+		pod := snapshot.Ref{Kind: "Pod", Namespace: match[3], Name: match[2]}
+		if w.cluster.Find(pod) != nil || w.complete("Pod") {
+			continue
+		}
+		closed := slices.DeleteFunc(slices.Clone(snapshot.In[*policyv1.PodDisruptionBudget](w.cluster, pod.Namespace)),
+			func(budget *policyv1.PodDisruptionBudget) bool {
+				return budget.Status.DisruptionsAllowed > 0 || budget.Status.ExpectedPods == 0
+			})
+		cause := found(ruleDrainUnfinished, certainty, pod, "%s says that it cannot be evicted", source).fix("relax the PDB that covers the pod")
+		if match[1] == "waiting for pod" {
+			cause = found(ruleTerminating, certainty, pod, "%s says that it does not terminate", source).
+				fix("clear its finalizer, repair its storage, or force-delete it")
+		} else if len(closed) == 1 {
+			cause = found(ruleBudget, certainty, snapshot.RefTo(closed[0]), "it is the only PDB in the pod's namespace that allows no disruption").
+				fix(budgetRemedy)
+		}
+		causes = append(causes, w.through(pod, "named in "+source, cause.wanting(inspectCommand(pod.Namespace)).list())...)
+	}
+	return causes
+}
