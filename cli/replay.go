@@ -73,11 +73,11 @@ func (f *replayFlags) apply(s *scenario.Scenario) error {
 		s.Namespaces, s.KnownIssues = limits.Namespaces, limits.KnownIssues
 	}
 	if len(f.to) > 0 && !goesTo(s, f.to) {
-		// A file of events that shows an operator's upgrade has no hop of the cluster's.
-		operator := s.Path[0].Operator
+		// A file of events shows what kind of hop it holds: an operator's, the control plane's or the whole cluster's.
+		shown := s.Path[0]
 		s.Path = nil
 		for _, to := range f.to {
-			s.Path = append(s.Path, scenario.Hop{Operator: operator, To: to})
+			s.Path = append(s.Path, scenario.Hop{Operator: shown.Operator, To: to, ControlPlaneOnly: shown.ControlPlaneOnly})
 		}
 	}
 	for i := range s.Path {

@@ -44,6 +44,11 @@ func (r *Recording) Span() (start, end time.Time) { return r.recorded.Start, r.r
 // At gives the cluster as it was last seen at an instant, and the question that its run was then asking.
 func (r *Recording) At(instant time.Time) (*snapshot.Snapshot, diagnose.Question, error) {
 	cluster, target, err := r.recorded.At(instant)
+	if err != nil {
+		return nil, diagnose.Question{}, err
+	}
+	behind, err := r.recorded.PoolsLeftBehind()
+	target.Paused = slices.Concat(target.Paused, behind)
 	return cluster, diagnose.Question{Target: target}, err
 }
 
@@ -68,7 +73,11 @@ func (r *Recording) scenarioOfEvents() (*scenario.Scenario, error) {
 		return nil, err
 	}
 	if len(path) == 0 {
-		path = []scenario.Hop{{To: scenario.Latest}}
+		behind, err := r.recorded.PoolsLeftBehind()
+		if err != nil {
+			return nil, err
+		}
+		path = []scenario.Hop{{To: scenario.Latest, ControlPlaneOnly: len(behind) > 0}}
 	}
 	return &scenario.Scenario{APIVersion: scenario.APIVersion, Name: "adhoc", Operators: operators, Path: path}, nil
 }

@@ -7,6 +7,7 @@ import (
 	. "github.com/onsi/gomega"
 	configv1 "github.com/openshift/api/config/v1"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
@@ -108,6 +109,9 @@ func twoNodeMechanisms() map[string]mechanism {
 		},
 		"arbiter's guard is not back yet":  {arbitrated(lacksGuard("arbiter-0"), drainOf("master-0")), ruleBudget, Suspect, guardPDB},
 		"other master's guard is not back": {fenced(lacksGuard("master-1"), drainOf("master-0")), ruleBudget, Suspect, guardPDB},
+		"fencing's Job fails in a reboot": {fenced(func(c cluster) {
+			c.AddJob("openshift-etcd", "tnf-fencing-job", batchv1.JobFailed).Annotations["operator.openshift.io/spec-hash"] = "1"
+		}), ruleJobFailed, Suspect, "Job/openshift-etcd/tnf-fencing-job"},
 		"arbiter is gone": {arbitrated(func(c cluster) {
 			delete(c, snapshot.RefTo(c.Node("arbiter-0")))
 			resize(c.Pool("arbiter"), 0)

@@ -139,7 +139,8 @@ func (w *walk) job(job *batchv1.Job) []Cause {
 		return failedUnpackJob(job).list()
 	case failed.True():
 		// A CronJob will try again, and so do the operators that make their Jobs by the series.
-		return found(ruleJobFailed, w.provenOr(platform.JobSeries(job) == "" && len(job.OwnerReferences) == 0, failed.Since, platform.SlowOperator), ref, "%s", failed).
+		final := platform.JobSeries(job) == "" && len(job.OwnerReferences) == 0 && !platform.AppliedByOperator(job)
+		return found(ruleJobFailed, w.provenOr(final, failed.Since, platform.SlowOperator), ref, "%s", failed).
 			fix("read its pods' logs, fix the fault, and delete the Job").seeing(oc(ref.Namespace, "logs", "job/"+ref.Name)).list()
 	}
 	return firstOf(

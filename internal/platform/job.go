@@ -33,6 +33,12 @@ func Periodic(job *batchv1.Job) bool {
 	return gathers || CronJobOf(job) != ""
 }
 
+// AppliedByOperator reports a Job that one of the release's operators keeps applying, such as those that set up fencing.
+// It has no owner, and is made anew when its spec or its node changes.
+func AppliedByOperator(job *batchv1.Job) bool {
+	return job.Annotations["operator.openshift.io/spec-hash"] != ""
+}
+
 // CronJobOf gives the name of the CronJob that started a Job, or "".
 func CronJobOf(job *batchv1.Job) string {
 	if owner := metav1.GetControllerOfNoCopy(job); owner != nil && owner.Kind == "CronJob" {

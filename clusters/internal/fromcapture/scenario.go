@@ -113,7 +113,8 @@ func (w *writer) shape() {
 func (w *writer) pools() {
 	heading := "pools:\n"
 	for _, pool := range snapshot.All[*mcfgv1.MachineConfigPool](w.capture) {
-		if pool.Name != platform.Master && pool.Name != platform.Worker && pool.Status.MachineCount > 0 {
+		builtIn := slices.Contains([]string{platform.Master, platform.Worker, platform.Arbiter}, pool.Name)
+		if !builtIn && pool.Status.MachineCount > 0 {
 			w.line("%s- {name: %s, nodes: %d}", heading, word(w.private("pool", pool.Name)), pool.Status.MachineCount)
 			heading = ""
 		}

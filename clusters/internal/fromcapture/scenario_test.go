@@ -44,6 +44,16 @@ func TestTheScenarioOfAnOldCluster(t *testing.T) {
 	g.Expect(s.Operators[1]).To(And(HaveField("Package", "loki"), HaveField("Channel", "5.10"), HaveField("Namespace", s.Operators[0].CatalogNamespace)))
 }
 
+func TestAnArbiterIsATopologyAndNotACustomPool(t *testing.T) {
+	c := sample.Healthy()
+	c.AddNode("arbiter-0", sample.Version)
+	pool := c.Pool("master").DeepCopy()
+	pool.Name = "arbiter"
+	c.Add(pool)
+	_, s := load(t, c.Snapshot(), false)
+	NewWithT(t).Expect(s).To(And(HaveField("Cluster.Topology", scenario.Arbiter), HaveField("Pools", BeEmpty())))
+}
+
 func TestRealCapturesGiveValidScenarios(t *testing.T) {
 	for name, last := range map[string]string{
 		"mg-4.8-aws": "4.9.0", "mg-4.9-metal": "4.10.0", "oc-status-4.14.1-degraded": "4.14.1", "oc-status-4.15.0-ec2-early": "4.15.0-ec.2",
