@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gbytes"
 
 	"github.com/hopcheck/hopcheck/e2e/report"
 )
@@ -22,10 +24,24 @@ func withKind(t *testing.T) (*user, string) {
 	return u, " --provider kind --node-image " + image
 }
 
-func (u *user) expectNoContainers(scenario string) {
+func (u *user) kindName(scenario string) string {
 	u.t.Helper()
 	_, name, _ := strings.Cut(string(u.read("_artifacts/"+scenario+"/logs/kind.log")), `"`)
 	name, _, _ = strings.Cut(name, `"`)
+	return name
+}
+
+// dropOnWorker has the worker drop its pods' packets to a port for some seconds.
+func (u *user) dropOnWorker(scenario, protocol string, port, seconds int) {
+	u.t.Helper()
+	rule := fmt.Sprintf("FORWARD -t mangle -p %s --dport %d -j DROP", protocol, port)
+	script := fmt.Sprintf("iptables -w -I %s; sleep %d; iptables -w -D %[1]s", rule, seconds)
+	u.finish(u.launch(u.command(os.Getenv("KIND_EXPERIMENTAL_PROVIDER"), "exec", u.kindName(scenario)+"-worker", "sh", "-ec", script)), 0)
+}
+
+func (u *user) expectNoContainers(scenario string) {
+	u.t.Helper()
+	name := u.kindName(scenario)
 	stdout, _ := u.finish(u.launch(u.command(os.Getenv("KIND_EXPERIMENTAL_PROVIDER"), "ps", "--all", "--quiet", "--filter", "name="+name)), 0)
 	u.Expect([]string{name, stdout}).To(HaveExactElements(HavePrefix("hopcheck-"), BeEmpty()))
 }
@@ -41,17 +57,27 @@ func TestKindUpgradesKubernetes(t *testing.T) {
     metadata: {name: by-hand}
     spec: {storageClassName: by-hand, accessModes: [ReadWriteOnce], capacity: {storage: 1Gi}, hostPath: {path: /tmp}}
 `
-	u.hopcheck(0, "run --settle 5s"+kind+" "+u.write("real.yaml", `apiVersion: hopcheck/v1
+	session := u.start("run --settle 5s" + kind + " " + u.write("real.yaml", `apiVersion: hopcheck/v1
 from: 1.29.4
 path: [1.30.3]
+disruption: {pod-network: {flake: 30s}, dns: {flake: 30s}}
 `+volume))
+	// Both breaks end while kubeadm is still at the control plane, so they cost no time.
+	u.Eventually(session.Err, patience).Should(gbytes.Say("hop 1/1"))
+	u.dropOnWorker("real", "tcp", 8080, 10)
+	u.dropOnWorker("real", "udp", 53, 10)
+	u.finish(session, 0)
 	result := u.result("real")
 	u.Expect(result).To(And(HaveField("Evidence", report.Kubernetes), HaveField("Start.Kubernetes", "v1.29.4"), HaveField("Hops", ConsistOf(HaveField("Kubernetes", "v1.30.3")))))
 	u.Expect(string(u.read("_artifacts/real/logs/kubeadm.log"))).To(MatchRegexp(`(?s)upgrade apply v1.30.3.*SUCCESS.*restart kubelet.*-worker .*upgrade node`))
 	u.Expect(result.Checks).To(ContainElements(check("Deployment survives", report.CheckPassed, ""), check("New Job", report.CheckPassed, ""),
 		check("Volume keeps its data", report.CheckPassed, ""), check("workload on new", report.CheckSkipped, "only one node takes the workload")))
-	// The only API server was restarted, and the only worker drained. The probes must have seen both.
-	u.Expect(result.Hops[0].Disruption).To(And(HaveLen(4), HaveEach(HaveField("Outages", BeNumerically(">", 0)))))
+	// The only API server was restarted, and the only worker drained. The probes must have seen both, and the breaks.
+	u.Expect(result.Hops[0].Disruption).To(And(HaveLen(6), HaveEach(HaveField("Outages", BeNumerically(">", 0)))))
+	u.Expect(result.Checks).To(ContainElements(check("of pod-network", report.CheckPassed, ""), check("of dns", report.CheckPassed, "")))
+	strict := u.write("strict.yaml", "apiVersion: hopcheck/v1\npath: [1.30.3]\ndisruption: {pod-network: {fail: 5s}, dns: {fail: 5s}}")
+	stdout, _ := u.hopcheck(1, "replay _artifacts/real --scenario "+strict)
+	u.Expect(stdout).To(And(ContainSubstring("got no answer from the agent on"), ContainSubstring("got no answer from DNS")))
 	u.expectNoContainers("real")
 }
 

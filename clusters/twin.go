@@ -41,6 +41,7 @@ func (t Twin) Scenario(targets []string) (*scenario.Scenario, error) {
 	}
 	// Our own workloads would take the customer's room, and a twin's times say nothing about the original's.
 	s.Workloads.Skip, s.Disruption.API.Skip = true, true
+	s.Disruption.Console.Skip, s.Disruption.OAuthRoute.Skip, s.Disruption.ImageRegistry.Skip = true, true, true
 	limits := &s.Invariants
 	limits.OperatorUnavailable.Skip, limits.OperatorDegraded.Skip, limits.OperatorSlow.Skip, limits.Duration.Skip, limits.CriticalAlerts.Skip = true, true, true, true, true
 	limits.RepeatedEvents.Skip = true

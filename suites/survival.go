@@ -56,7 +56,8 @@ func needWorkloads(hop Hop) *workload.Set {
 }
 
 // await gives the last snapshot that it saw, whether or not done became true of one within the limit.
-func await(ctx context.Context, hop Hop, limit time.Duration, done func(*snapshot.Snapshot) bool) (last *snapshot.Snapshot) {
+func await(ctx context.Context, hop Hop, limit time.Duration, what string, done func(*snapshot.Snapshot) bool) (last *snapshot.Snapshot) {
+	defer wait.Announce(hop.step.Progress, limit, what)()
 	hop.must(wait.Until(ctx, hop.cluster().Live, limit, func(cluster *snapshot.Snapshot) bool {
 		last = cluster
 		return done(cluster)
@@ -85,7 +86,8 @@ func expectAvailable(ctx context.Context, hop Hop, object snapshot.Ref) {
 		rollout, rolls := platform.RolloutOf(cluster.Find(object))
 		return !rolls || rollout.Available > 0
 	}
-	if last := await(ctx, hop, hop.cluster().Timings().Confirm, available); !available(last) {
+	last := await(ctx, hop, hop.cluster().Timings().Confirm, object.String()+" to have an available pod", available)
+	if !available(last) {
 		rollout, _ := platform.RolloutOf(last.Find(object))
 		hop.Errorf(object, "%s", rollout)
 	}
@@ -94,7 +96,7 @@ func expectAvailable(ctx context.Context, hop Hop, object snapshot.Ref) {
 func newJobFinishes(ctx context.Context, _ gomega.Gomega, hop Hop) {
 	workloads := needWorkloads(hop)
 	ref := workloads.Job(hop.Number())
-	if err := workloads.StartJob(ctx, hop.Snapshot(), hop.Number()); err != nil && ctx.Err() == nil {
+	if err := workloads.StartJob(ctx, hop.Snapshot(), hop.Number(), hop.step.Progress); err != nil && ctx.Err() == nil {
 		hop.Errorf(ref, "could not be started: %v", err)
 		return
 	}
@@ -103,7 +105,9 @@ func newJobFinishes(ctx context.Context, _ gomega.Gomega, hop Hop) {
 		return job != nil && platform.JobCondition(job, condition).True()
 	}
 	limit := min(platform.ProgressDeadline, hop.cluster().Timings().Stall)
-	last := await(ctx, hop, limit, func(cluster *snapshot.Snapshot) bool { return has(cluster, "Complete") || has(cluster, "Failed") })
+	last := await(ctx, hop, limit, ref.String()+" to finish", func(cluster *snapshot.Snapshot) bool {
+		return has(cluster, "Complete") || has(cluster, "Failed")
+	})
 	if has(last, "Complete") {
 		return
 	}
@@ -135,7 +139,9 @@ func holds(assertion scenario.Operand) phaseFunc {
 	return func(ctx context.Context, _ gomega.Gomega, hop Hop) {
 		ref := snapshot.Ref{Kind: assertion.Kind, Namespace: assertion.Namespace, Name: assertion.Name}
 		version := hop.Target().Release(hop.Snapshot()).Version
-		deadline := time.Now().Add(hop.cluster().Timings().Confirm)
+		limit := hop.cluster().Timings().Confirm
+		deadline := time.Now().Add(limit)
+		defer wait.Announce(hop.step.Progress, limit, "the assertion on "+ref.String()+" to hold")()
 		var problem string
 		hop.must(kubewait.PollUntilContextCancel(ctx, time.Second, true, func(ctx context.Context) (bool, error) {
 			object, err := hop.cluster().Workloads.Get(ctx, assertion.APIVersion, ref)

@@ -8,6 +8,7 @@ import (
 	"github.com/onsi/gomega"
 
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/suites/internal/wait"
 )
 
 // workloadsRun owns the workloads that the other survival tests read.
@@ -30,13 +31,13 @@ func installWorkloads(ctx context.Context, _ gomega.Gomega, hop Hop) {
 	workloads.Present = true
 	hop.step.Progress("installing the workloads in namespace " + workloads.Namespace)
 	hop.must(hop.step.Checkpoint())
-	made, err := workloads.Install(ctx, hop.Snapshot(), hop.Number()-1)
+	made, err := workloads.Install(ctx, hop.Snapshot(), hop.Number()-1, hop.step.Progress)
 	if err != nil {
 		hop.must(fmt.Errorf("install the workloads: %w; to do without, use --skip-workloads", err))
 	}
 	hop.tests.report.Namespaces = workloads.Namespaces()
 	// A snapshot from before they were made would pass for converged.
-	await(ctx, hop, hop.cluster().Timings().Accept, func(cluster *snapshot.Snapshot) bool {
+	await(ctx, hop, hop.cluster().Timings().Accept, "the watches to show the new workloads", func(cluster *snapshot.Snapshot) bool {
 		return !slices.ContainsFunc(made, func(ref snapshot.Ref) bool {
 			return ref.Kind != "Event" && cluster.Coverage(ref.Kind) == snapshot.Complete && cluster.Find(ref) == nil
 		})
@@ -54,8 +55,10 @@ func removeWorkloads(ctx context.Context, _ gomega.Gomega, hop Hop) {
 	if !hop.cluster().Outlives() {
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, hop.tests.removalLimit(*hop.step))
+	limit := hop.tests.removalLimit(*hop.step)
+	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
+	defer wait.Announce(hop.step.Progress, limit, "the API server to accept the workloads' removal")()
 	if err := hop.cluster().Workloads.Remove(ctx); err != nil {
 		hop.tests.report.Notes = append(hop.tests.report.Notes, fmt.Sprintf("the workloads could not be removed: %v", err))
 	}

@@ -9,10 +9,19 @@ import (
 
 // Disruption says what to sample, and how long each may be out in one hop.
 type Disruption struct {
-	API        Limit[time.Duration] `json:"api,omitzero" jsonschema:"The API server's disruption limit."`
-	Workload   Limit[time.Duration] `json:"workload,omitzero" jsonschema:"The test workload's disruption limit."`
-	URLs       []URL                `json:"urls,omitempty" jsonschema:"More to sample."`
-	ControlURL string               `json:"controlURL,omitempty" jsonschema:"A URL outside the cluster. While it does not answer, no outage counts."`
+	API           Limit[time.Duration] `json:"api,omitzero" jsonschema:"The API server's disruption limit."`
+	Workload      Limit[time.Duration] `json:"workload,omitzero" jsonschema:"The test workload's disruption limit."`
+	OpenShiftAPI  Limit[time.Duration] `json:"openshift-api,omitzero" jsonschema:"The OpenShift API's disruption limit."`
+	OAuthAPI      Limit[time.Duration] `json:"oauth-api,omitzero" jsonschema:"The OAuth API's disruption limit."`
+	Console       Limit[time.Duration] `json:"console,omitzero" jsonschema:"The console Route's disruption limit."`
+	OAuthRoute    Limit[time.Duration] `json:"oauth-route,omitzero" jsonschema:"The OAuth Route's disruption limit."`
+	ImageRegistry Limit[time.Duration] `json:"image-registry,omitzero" jsonschema:"The image registry's disruption limit."`
+	MetricsAPI    Limit[time.Duration] `json:"metrics-api,omitzero" jsonschema:"The metrics API's disruption limit."`
+	LoadBalancer  Limit[time.Duration] `json:"load-balancer,omitzero" jsonschema:"The disruption limit of workloads.loadBalancer."`
+	PodNetwork    Limit[time.Duration] `json:"pod-network,omitzero" jsonschema:"The pod network's disruption limit."`
+	DNS           Limit[time.Duration] `json:"dns,omitzero" jsonschema:"Cluster DNS's disruption limit."`
+	URLs          []URL                `json:"urls,omitempty" jsonschema:"More to sample. Each replaces a built-in backend of its name."`
+	ControlURL    string               `json:"controlURL,omitempty" jsonschema:"A URL outside the cluster. While it does not answer, no outage counts."`
 }
 
 // URL is something of the user's to sample.
@@ -26,6 +35,15 @@ type URL struct {
 func (d Disruption) check(reject rejecter) {
 	d.API.check("disruption.api", reject)
 	d.Workload.check("disruption.workload", reject)
+	d.OpenShiftAPI.check("disruption.openshift-api", reject)
+	d.OAuthAPI.check("disruption.oauth-api", reject)
+	d.Console.check("disruption.console", reject)
+	d.OAuthRoute.check("disruption.oauth-route", reject)
+	d.ImageRegistry.check("disruption.image-registry", reject)
+	d.MetricsAPI.check("disruption.metrics-api", reject)
+	d.LoadBalancer.check("disruption.load-balancer", reject)
+	d.PodNetwork.check("disruption.pod-network", reject)
+	d.DNS.check("disruption.dns", reject)
 	if d.ControlURL != "" {
 		checkURL("disruption.controlURL", d.ControlURL, reject)
 	}

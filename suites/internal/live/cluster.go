@@ -58,14 +58,13 @@ type Cluster struct {
 	core     kubernetes.Interface
 	lease    *claim.Lease
 	drivers  drivers
-	sampling map[string]runner.Sampling
 	// background counts the goroutines that end with the watches.
 	background sync.WaitGroup
 }
 
 // New starts nothing.
 func New(options Options) *Cluster {
-	return &Cluster{options: options, sampling: map[string]runner.Sampling{}}
+	return &Cluster{options: options}
 }
 
 // Environment gives the cluster to a runner, with these tests.

@@ -2,129 +2,151 @@ package probe
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"maps"
-	"net/http"
-	"net/url"
+	"net"
+	"regexp"
 	"slices"
-	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/prometheus/common/model"
-	authenticationv1 "k8s.io/api/authentication/v1"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/rest"
 
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
-	"github.com/hopcheck/hopcheck/internal/apicall"
-	"github.com/hopcheck/hopcheck/internal/platform"
 	"github.com/hopcheck/hopcheck/suites/internal/timeline"
 )
 
 const (
-	criticalAlerts = `ALERTS{alertstate="firing",severity="critical"}`
+	// One query gets both, so that Watchdog vouches for the very answer that has no other alert.
+	alertsQuery = `ALERTS{alertstate="firing",severity="critical"} or ALERTS{alertstate="firing",alertname="Watchdog"}`
 	// Prometheus refuses a range of more than 11,000 points.
 	mostPoints = 10_000
-	// A token cannot be asked for less.
-	tokenSeconds = 600
+
+	alertStep          = 15 * time.Second
+	simulatedAlertStep = time.Second
 )
 
-// prometheus finds OpenShift's Thanos querier, or else the Service that the Prometheus operator makes.
-func prometheus(ctx context.Context, config *rest.Config, cluster *snapshot.Snapshot) (backend Backend, token string, err error) {
-	if cluster.Version() == nil {
-		for _, service := range snapshot.All[*corev1.Service](cluster) {
-			if service.Name == "prometheus-operated" {
-				return ServiceBackend("", config, service.Namespace, service.Name+":9090"), "", nil
-			}
-		}
-		return backend, "", errors.New("the cluster has no Prometheus")
-	}
-	if backend, err = RouteBackend(ctx, "", config, platform.MonitoringNamespace, platform.QuerierName); err != nil {
-		return backend, "", err
-	}
-	core, err := kubernetes.NewForConfig(config)
-	if err != nil {
-		return backend, "", err
-	}
-	// The querier takes no client certificate, which is all that an installer's kubeconfig has.
-	answer, err := core.CoreV1().ServiceAccounts(platform.MonitoringNamespace).CreateToken(ctx, platform.PrometheusAccount,
-		&authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(tokenSeconds))}}, metav1.CreateOptions{})
-	return backend, answer.Status.Token, err
+// generatedSuffix matches what a Deployment or a DaemonSet adds to its pods' names. Those letters spell no word.
+var generatedSuffix = regexp.MustCompile(`(-[bcdfghjklmnpqrstvwxz2456789]{6,10})?-[bcdfghjklmnpqrstvwxz2456789]{5}$`)
+
+// alertReader reads the alerts all through a run, because a Prometheus without a volume forgets them when its pod is replaced.
+type alertReader struct {
+	snapshot func() *snapshot.Snapshot
+	step     time.Duration
+	// skew is how far the cluster's clock is ahead of ours.
+	skew time.Duration
+
+	mutex   sync.Mutex
+	querier querier
+	tracks  *tracks
+	// next is the first instant, by the cluster's clock, that comes after all those at which Watchdog was seen.
+	next time.Time
 }
 
-// CriticalAlerts asks the cluster's Prometheus which have fired since an instant of our own clock.
-func CriticalAlerts(ctx context.Context, config *rest.Config, cluster *snapshot.Snapshot, since time.Time) ([]timeline.Interval, error) {
-	ctx, cancel := context.WithTimeout(ctx, apicall.AttemptLimit)
+func newAlertReader(cluster Cluster, soFar timeline.Window) *alertReader {
+	now := cluster.Snapshot()
+	r := &alertReader{
+		snapshot: cluster.Snapshot,
+		step:     alertStep,
+		skew:     time.Until(now.Time()).Round(time.Second),
+		querier:  querier{config: cluster.Config},
+		tracks:   newTracks(cluster.Timeline, soFar.Intervals),
+	}
+	if now.Simulated() {
+		r.step = simulatedAlertStep
+	}
+	// The range begins early, so that an alert which was firing already is seen to have been.
+	r.next = soFar.From.Add(r.skew - r.step).Truncate(r.step)
+	return r
+}
+
+// follow reads until ctx ends. A read that fails leaves its time to the next.
+func (r *alertReader) follow(ctx context.Context) {
+	for pause(ctx, r.step) {
+		_ = r.read(ctx)
+	}
+	r.flush()
+}
+
+func (r *alertReader) flush() {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.tracks.endAll()
+}
+
+func (r *alertReader) read(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, sampleLimit)
 	defer cancel()
-	backend, token, err := prometheus(ctx, config, cluster)
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	cluster := r.snapshot()
+	end := cluster.Time().Truncate(r.step)
+	start := slices.MaxFunc([]time.Time{r.next, end.Add(-mostPoints * r.step)}, time.Time.Compare)
+	if start.After(end) {
+		return nil
+	}
+	var matrix model.Matrix
+	err := r.querier.connect(ctx, cluster)
+	if err == nil {
+		matrix, err = r.querier.queryRange(ctx, alertsQuery, start, end, r.step)
+	}
 	if err != nil {
-		return nil, err
+		r.tracks.endAll()
+		return err
 	}
-	step := 15 * time.Second
-	if cluster.Simulated() {
-		step = time.Second
-	}
-	step = max(step, time.Since(since)/mostPoints).Round(time.Second)
-	skew := time.Until(cluster.Time()).Round(time.Second)
-	// The range begins one step early, so that an alert which was firing already is seen to have been.
-	start := since.Add(skew - step)
-	series, err := queryRange(ctx, backend, token, url.Values{
-		"query": {criticalAlerts},
-		"step":  {fmt.Sprint(step.Seconds())},
-		"start": {strconv.FormatInt(start.Unix(), 10)},
-		"end":   {strconv.FormatInt(cluster.Time().Unix(), 10)},
-	})
-	return firings(series, step, skew), err
+	r.write(matrix)
+	r.tracks.endBefore(end.Add(r.step - r.skew))
+	return nil
 }
 
-func queryRange(ctx context.Context, backend Backend, token string, query url.Values) (model.Matrix, error) {
-	client, clientErr := backend.Client(false)
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, backend.URL+"api/v1/query_range?"+query.Encode(), nil)
-	if err = errors.Join(clientErr, err); err != nil {
-		return nil, err
-	}
-	if token != "" {
-		request.Header.Set("Authorization", "Bearer "+token)
-	}
-	response, err := client.Do(request)
-	if err != nil {
-		return nil, errors.Unwrap(err)
-	}
-	defer response.Body.Close()
-	var answer struct {
-		Status string
-		Data   struct{ Result model.Matrix }
-	}
-	if json.NewDecoder(io.LimitReader(response.Body, 1<<28)).Decode(&answer) != nil || answer.Status != "success" {
-		return nil, fmt.Errorf("the query got %s, and no result", response.Status)
-	}
-	return answer.Data.Result, nil
-}
-
-func firings(matrix model.Matrix, step, skew time.Duration) (found []timeline.Interval) {
+func (r *alertReader) write(matrix model.Matrix) {
+	var parts []timeline.Interval
 	for _, series := range matrix {
-		var labels []string
-		for _, name := range slices.Sorted(maps.Keys(series.Metric)) {
-			if !slices.Contains([]model.LabelName{model.MetricNameLabel, model.AlertNameLabel, "alertstate", "severity", "prometheus"}, name) {
-				labels = append(labels, fmt.Sprintf("%s=%s", name, series.Metric[name]))
+		part := intervalOf(series.Metric)
+		for _, point := range series.Values {
+			until := point.Timestamp.Time().Add(r.step)
+			part.From, part.To = until.Add(-r.step-r.skew), until.Add(-r.skew)
+			parts = append(parts, part)
+			if part.Object == timeline.Watchdog() && until.After(r.next) {
+				r.next = until
 			}
-		}
-		alert := timeline.Interval{Kind: timeline.Alert, Object: snapshot.Ref{Kind: "Alert", Name: string(series.Metric[model.AlertNameLabel])},
-			Detail: series.Metric.Fingerprint().String(), Message: strings.Join(labels, " ")}
-		for i, point := range series.Values {
-			at := point.Timestamp.Time().Add(-skew)
-			if i == 0 || at.After(found[len(found)-1].To) {
-				alert.From = at
-				found = append(found, alert)
-			}
-			found[len(found)-1].To = at.Add(step)
 		}
 	}
-	return found
+	// Several series may be one alert.
+	slices.SortStableFunc(parts, func(a, b timeline.Interval) int { return a.From.Compare(b.From) })
+	for _, part := range parts {
+		r.tracks.extend(part)
+	}
+}
+
+func intervalOf(metric model.Metric) timeline.Interval {
+	alert := snapshot.Ref{Kind: "Alert", Name: string(metric[model.AlertNameLabel])}
+	if alert == timeline.Watchdog() {
+		return timeline.Interval{Kind: timeline.Sampled, Object: alert}
+	}
+	labels := model.LabelSet(metric.Clone())
+	for _, name := range []model.LabelName{model.MetricNameLabel, model.AlertNameLabel, "alertstate", "severity", "prometheus"} {
+		delete(labels, name)
+	}
+	var described []string
+	for _, name := range slices.Sorted(maps.Keys(labels)) {
+		described = append(described, fmt.Sprintf("%s=%s", name, labels[name]))
+	}
+	return timeline.Interval{Kind: timeline.Alert, Object: alert, Detail: identity(labels), Message: strings.Join(described, " ")}
+}
+
+// identity tells one alert from others of its name. It leaves out what any hop changes: the version, and
+// the generated name and the address of the pod that the metric came from.
+func identity(labels model.LabelSet) string {
+	lasting := labels.Clone()
+	delete(lasting, "version")
+	delete(lasting, "prometheus_replica")
+	if pod, fromPod := labels["pod"]; fromPod {
+		lasting["pod"] = model.LabelValue(generatedSuffix.ReplaceAllString(string(pod), ""))
+		if _, _, err := net.SplitHostPort(string(labels[model.InstanceLabel])); err == nil {
+			delete(lasting, model.InstanceLabel)
+		}
+	}
+	return lasting.Fingerprint().String()
 }

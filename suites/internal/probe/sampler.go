@@ -2,6 +2,7 @@
 package probe
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -26,7 +27,9 @@ const (
 
 // Backend is something to sample with a GET.
 type Backend struct {
-	Name, URL string
+	URL string
+	// Expect is a text that the body must hold, or "".
+	Expect string
 	// Client makes a client with connections of its own, which it keeps only if reuse is true.
 	Client func(reuse bool) (*http.Client, error)
 	// Behind is a URL on the way to the backend. While it is out too, nothing is known of the backend.
@@ -36,8 +39,23 @@ type Backend struct {
 // ours marks a sample that says nothing about the cluster.
 type ours struct{ error }
 
+func (o ours) Unwrap() error { return o.error }
+
+// badStatus is an answer that is neither 2xx nor 3xx.
+type badStatus struct {
+	code int
+	text string
+}
+
+func (b badStatus) Error() string { return b.text }
+
+// refusal reports whether the server would not say if the backend is up.
+func (b badStatus) refusal() bool {
+	return slices.Contains([]int{http.StatusUnauthorized, http.StatusForbidden, http.StatusProxyAuthRequired, http.StatusTooManyRequests}, b.code)
+}
+
 // get gives nil for a backend that is up.
-func get(ctx context.Context, client *http.Client, address string) error {
+func get(ctx context.Context, client *http.Client, address, expect string) error {
 	ctx, cancel := context.WithTimeout(ctx, sampleLimit)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
@@ -52,13 +70,14 @@ func get(ctx context.Context, client *http.Client, address string) error {
 		return failure.Err // the URL may hold a token
 	}
 	defer response.Body.Close()
-	_, err = io.Copy(io.Discard, io.LimitReader(response.Body, 1<<20))
-	refusals := []int{http.StatusUnauthorized, http.StatusForbidden, http.StatusProxyAuthRequired, http.StatusTooManyRequests}
-	switch code := response.StatusCode; {
-	case slices.Contains(refusals, code):
-		return ours{fmt.Errorf("our request was turned away: %s", response.Status)}
-	case code >= http.StatusBadRequest:
-		return errors.New(response.Status)
+	body, err := io.ReadAll(io.LimitReader(response.Body, 1<<20))
+	switch status := (badStatus{response.StatusCode, response.Status}); {
+	case status.refusal():
+		return ours{fmt.Errorf("our request was turned away: %w", status)}
+	case status.code >= http.StatusBadRequest:
+		return status
+	case err == nil && !bytes.Contains(body, []byte(expect)):
+		return fmt.Errorf("%s, without %q in the body", response.Status, expect)
 	}
 	return err
 }
@@ -70,20 +89,6 @@ func local(err error) bool {
 	onThisMachine := []error{syscall.ENETUNREACH, syscall.ENETDOWN, syscall.EADDRNOTAVAIL, syscall.EMFILE, syscall.ENOBUFS}
 	return resolving || (operation != nil && operation.Op == "proxyconnect") ||
 		slices.ContainsFunc(onThisMachine, func(e error) bool { return errors.Is(err, e) })
-}
-
-// Answers tries a backend until it is up, or for as long as limit.
-func (b Backend) Answers(ctx context.Context, limit time.Duration) error {
-	client, err := b.Client(false)
-	if err != nil {
-		return err
-	}
-	for deadline := time.Now().Add(limit); ; {
-		err = get(ctx, client, b.URL)
-		if err == nil || time.Now().After(deadline) || !eachSecond(ctx) {
-			return err
-		}
-	}
 }
 
 type sampler struct {
@@ -100,9 +105,9 @@ type reading struct {
 	result chan error
 }
 
-// Sample samples a backend each second, on new and on reused connections, until ctx ends. While
+// startSampling samples a backend each second, on new and on reused connections, until ctx ends. While
 // control, which may have no URL, is out as well, the fault is ours.
-func Sample(ctx context.Context, into timeline.Writer, running *sync.WaitGroup, backend, control Backend) error {
+func startSampling(ctx context.Context, into timeline.Writer, running *sync.WaitGroup, name string, backend, control Backend) error {
 	for _, connection := range []string{timeline.NewConnections, timeline.ReusedConnections} {
 		s := &sampler{Backend: backend}
 		var err error
@@ -116,7 +121,7 @@ func Sample(ctx context.Context, into timeline.Writer, running *sync.WaitGroup, 
 		}
 		// A slow answer must not delay the next sample, and answers count in the order of asking.
 		samples := make(chan reading, 3*sampleLimit/time.Second)
-		state := timeline.Interval{Kind: timeline.Sampled, Object: timeline.Backend(backend.Name), Detail: connection, From: time.Now()}
+		state := timeline.Interval{Kind: timeline.Sampled, Object: timeline.Backend(name), Detail: connection, From: time.Now()}
 		into.Add(state)
 		running.Go(func() { s.ask(ctx, samples) })
 		running.Go(func() {
@@ -133,7 +138,7 @@ func (s *sampler) ask(ctx context.Context, samples chan<- reading) {
 		next := reading{time.Now(), make(chan error, 1)}
 		go func() { next.result <- s.take(ctx, next.at) }()
 		samples <- next
-		if !eachSecond(ctx) {
+		if !pause(ctx, time.Second) {
 			return
 		}
 		// Round(0) compares wall clocks, which run on while the machine is suspended.
@@ -151,9 +156,9 @@ func (s *sampler) take(ctx context.Context, began time.Time) error {
 	var controlErr error
 	var asking sync.WaitGroup
 	if s.control != nil {
-		asking.Go(func() { controlErr = get(ctx, s.control.client, s.control.URL) })
+		asking.Go(func() { controlErr = get(ctx, s.control.client, s.control.URL, "") })
 	}
-	err := get(ctx, s.client, s.URL)
+	err := get(ctx, s.client, s.URL, s.Expect)
 	asking.Wait()
 	switch {
 	case err == nil:
@@ -162,7 +167,7 @@ func (s *sampler) take(ctx context.Context, began time.Time) error {
 		return ours{err}
 	case controlErr != nil:
 		return ours{fmt.Errorf("the control URL did not answer either: %w", controlErr)}
-	case s.Behind != "" && get(ctx, s.client, s.Behind) != nil:
+	case s.Behind != "" && get(ctx, s.client, s.Behind, "") != nil:
 		return ours{errors.New("the API server, through which it is reached, was out")}
 	}
 	return err
@@ -191,14 +196,4 @@ func record(ctx context.Context, into timeline.Writer, sampled timeline.Interval
 	}
 	into.End(state, time.Now())
 	into.End(sampled, time.Now())
-}
-
-// eachSecond waits a second, and gives false if ctx ends first.
-func eachSecond(ctx context.Context) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(time.Second):
-		return true
-	}
 }

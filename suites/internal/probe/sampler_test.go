@@ -2,7 +2,6 @@ package probe
 
 import (
 	"context"
-	"fmt"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -15,12 +14,9 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/client-go/rest"
 
 	"github.com/hopcheck/hopcheck/e2e/sample"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
-	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/suites/internal/invariant"
 	"github.com/hopcheck/hopcheck/suites/internal/timeline"
 )
@@ -64,7 +60,7 @@ func TestOutagesAreToldFromOurOwn(t *testing.T) {
 	}
 	shop.status.Store(http.StatusServiceUnavailable)
 	control.status.Store(http.StatusBadGateway)
-	g.Expect(Sample(ctx, recorder, &running, URLBackend("shop", shop.URL, false), URLBackend("", control.URL, false))).To(Succeed())
+	g.Expect(startSampling(ctx, recorder, &running, "shop", urlBackend(shop.URL, false), urlBackend(control.URL, false))).To(Succeed())
 	g.Eventually(open, time.Minute).Should(Equal([]timeline.Kind{timeline.Unsampled, timeline.Unsampled}))
 	strict := invariant.DisruptionLimit{Limit: scenario.Limit[time.Duration]{Fail: new(time.Duration(0))}}
 	judged := func() invariant.Verdict {
@@ -87,37 +83,6 @@ func TestWhoseErrorItIs(t *testing.T) {
 		local(dial(syscall.ENETUNREACH)), local(&net.OpError{Op: "dial", Err: &net.DNSError{}}), local(&net.OpError{Op: "proxyconnect", Err: dial(syscall.ECONNREFUSED)}),
 		local(dial(syscall.ECONNREFUSED)), local(context.DeadlineExceeded),
 	}).To(Equal([]bool{true, true, true, false, false}))
-}
-
-func TestAlertsOnKubernetes(t *testing.T) {
-	g, began := NewWithT(t), time.Now().Add(-time.Hour).Truncate(time.Second)
-	series := func(name string, from, to time.Duration) (text string) {
-		for at := from; at < to; at += 15 * time.Second {
-			text += fmt.Sprintf(`,[%d,"1"]`, began.Add(at).Unix())
-		}
-		return fmt.Sprintf(`{"metric":{"alertname":%q},"values":[%s]}`, name, text[1:])
-	}
-	routes := http.NewServeMux()
-	routes.HandleFunc("/api/v1/namespaces/watch/services/prometheus-operated:9090/proxy/api/v1/query_range", func(response http.ResponseWriter, _ *http.Request) {
-		fmt.Fprintf(response, `{"status":"success","data":{"result":[%s,%s,%s]}}`,
-			series("Old", -15*time.Second, time.Hour), series("Brief", time.Minute, 2*time.Minute), series("Long", time.Minute, 12*time.Minute))
-	})
-	server := httptest.NewServer(routes)
-	defer server.Close()
-	config := &rest.Config{Host: server.URL}
-	g.Expect(CriticalAlerts(t.Context(), config, snapshot.New(time.Now()), began)).Error().To(MatchError("the cluster has no Prometheus"))
-	cluster := snapshot.New(time.Now(), &corev1.Service{ObjectMeta: sample.Meta("watch", "prometheus-operated")})
-	alerts, err := CriticalAlerts(t.Context(), config, cluster, began)
-	g.Expect(err).NotTo(HaveOccurred())
-
-	hop := invariant.Hop{Window: timeline.Window{From: began, To: time.Now(), Intervals: alerts}, Cluster: cluster}
-	var findings []invariant.Finding
-	for _, known := range invariant.Invariants() {
-		findings = append(findings, known.Judge(hop).Findings...)
-	}
-	g.Expect(findings).To(HaveExactElements(
-		And(HaveField("Object.Name", "Long"), HaveField("Fails", true)),
-		And(HaveField("Message", HavePrefix("fired for 1m0s")), HaveField("Fails", false))))
 }
 
 func newTimeline(t *testing.T) *timeline.Recorder {

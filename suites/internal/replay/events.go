@@ -10,6 +10,7 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/suites/internal/driver"
 	"github.com/hopcheck/hopcheck/suites/internal/driver/openshift"
+	"github.com/hopcheck/hopcheck/suites/internal/probe"
 	"github.com/hopcheck/hopcheck/suites/internal/runner"
 	"github.com/hopcheck/hopcheck/suites/internal/timeline"
 	"github.com/hopcheck/hopcheck/suites/internal/wait"
@@ -82,10 +83,12 @@ func (*eventPlayer) ReadForPreflight(context.Context, int, diagnose.Intent) (*sn
 
 func (*eventPlayer) EndWait(context.Context, int) string { return "" }
 
-func (*eventPlayer) Start(context.Context, int) map[string]runner.Sampling { return nil }
+func (*eventPlayer) Start(context.Context, int, timeline.Window) map[string]probe.Sampling {
+	return nil
+}
 
-func (*eventPlayer) CriticalAlerts(context.Context, int, time.Time) ([]timeline.Interval, error) {
-	return nil, errors.New("a file of watch events does not hold them")
+func (*eventPlayer) Collect(context.Context, int) error {
+	return errors.New("a file of watch events does not hold them")
 }
 
 func (*eventPlayer) Run(context.Context, runner.TestPhase, runner.TestHop) runner.TestReport {

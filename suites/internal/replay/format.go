@@ -96,8 +96,10 @@ type stepsAnswer struct {
 }
 
 type alertsAnswer struct {
-	Alerts []timeline.Interval `json:"alerts,omitempty"`
-	Error  string              `json:"error,omitempty"`
+	// Followed is true if the alerts are in the recording's intervals. An earlier release read them once, into Alerts.
+	Followed bool                `json:"followed,omitempty"`
+	Alerts   []timeline.Interval `json:"alerts,omitempty"`
+	Error    string              `json:"error,omitempty"`
 }
 
 // withoutSecrets gives a scenario without what a replay does not judge by, and what may hold a secret.

@@ -14,6 +14,7 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/suites/internal/driver"
+	"github.com/hopcheck/hopcheck/suites/internal/probe"
 	"github.com/hopcheck/hopcheck/suites/internal/runner"
 	"github.com/hopcheck/hopcheck/suites/internal/timeline"
 	"github.com/hopcheck/hopcheck/suites/internal/wait"
@@ -75,15 +76,22 @@ func (p *runPlayer) seek(name string, into any) (*snapshot.Snapshot, error) {
 		return nil, wait.ErrEnded
 	}
 	found := answers[0]
-	for p.position < found.position {
-		if err := p.advance(); err != nil {
-			return nil, err
-		}
+	if err := p.passTo(found); err != nil {
+		return nil, err
 	}
 	if into == nil {
 		return p.shown[found.position], nil
 	}
 	return p.shown[found.position], json.Unmarshal(found.Value, into)
+}
+
+func (p *runPlayer) passTo(found answer) error {
+	for p.position < found.position {
+		if err := p.advance(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // lookUp decodes a question's last answer without moving, and reports whether there is one.
@@ -141,21 +149,39 @@ func (p *runPlayer) EndWait(_ context.Context, step int) (kubernetes string) {
 	return kubernetes
 }
 
-func (p *runPlayer) Start(_ context.Context, step int) (sampling map[string]runner.Sampling) {
+func (p *runPlayer) Start(_ context.Context, step int, _ timeline.Window) (sampling map[string]probe.Sampling) {
 	// Without the answer no backend counts as sampled, and the request that follows reports the end.
 	_, _ = p.seek(question(askProbes, step), &sampling)
 	return sampling
 }
 
-func (p *runPlayer) CriticalAlerts(_ context.Context, step int, _ time.Time) ([]timeline.Interval, error) {
+func (p *runPlayer) Collect(_ context.Context, step int) error {
+	name := question(askAlerts, step)
 	var read alertsAnswer
-	if !p.lookUp(question(askAlerts, step), &read) {
-		return nil, errors.New("the recording does not hold them")
+	if !p.lookUp(name, &read) {
+		return errors.New("the recording does not hold them")
+	}
+	if read.Followed {
+		// The last intervals were written after the wait had ended.
+		answers := p.recording.answers[name]
+		if err := p.passTo(answers[len(answers)-1]); err != nil {
+			return err
+		}
+	} else if read.Error == "" {
+		p.addSingleRead(read.Alerts)
 	}
 	if read.Error != "" {
-		return nil, errors.New(read.Error)
+		return errors.New(read.Error)
 	}
-	return read.Alerts, nil
+	return nil
+}
+
+// addSingleRead takes an earlier release's one read for the whole hop, as that release did.
+func (p *runPlayer) addSingleRead(alerts []timeline.Interval) {
+	p.timeline.Add(timeline.Interval{Kind: timeline.Sampled, Object: timeline.Watchdog(), From: p.recording.Start, To: p.now})
+	for _, alert := range alerts {
+		p.timeline.Add(alert)
+	}
 }
 
 // Run gives what the tests reported then. Their code is not run again.

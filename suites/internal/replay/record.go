@@ -16,6 +16,7 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/runfolder"
 	"github.com/hopcheck/hopcheck/suites/internal/driver"
+	"github.com/hopcheck/hopcheck/suites/internal/probe"
 	"github.com/hopcheck/hopcheck/suites/internal/runner"
 	"github.com/hopcheck/hopcheck/suites/internal/timeline"
 	"github.com/hopcheck/hopcheck/suites/internal/wait"
@@ -196,24 +197,24 @@ type recordedProbes struct {
 	recorder *recorder
 }
 
-func (p recordedProbes) Start(ctx context.Context, step int) map[string]runner.Sampling {
-	sampling := p.Probes.Start(ctx, step)
+func (p recordedProbes) Start(ctx context.Context, step int, soFar timeline.Window) map[string]probe.Sampling {
+	sampling := p.Probes.Start(ctx, step, soFar)
 	if ctx.Err() == nil {
 		p.recorder.answer(question(askProbes, step), sampling)
 	}
 	return sampling
 }
 
-func (p recordedProbes) CriticalAlerts(ctx context.Context, step int, since time.Time) ([]timeline.Interval, error) {
-	alerts, err := p.Probes.CriticalAlerts(ctx, step, since)
-	answer := alertsAnswer{Alerts: alerts}
+func (p recordedProbes) Collect(ctx context.Context, step int) error {
+	err := p.Probes.Collect(ctx, step)
+	answer := alertsAnswer{Followed: true}
 	if err != nil {
 		answer.Error = err.Error()
 	}
 	if ctx.Err() == nil {
 		p.recorder.answer(question(askAlerts, step), answer)
 	}
-	return alerts, err
+	return err
 }
 
 type recordedTests struct {

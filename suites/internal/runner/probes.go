@@ -2,28 +2,33 @@ package runner
 
 import (
 	"context"
-	"time"
 
+	"github.com/hopcheck/hopcheck/suites/internal/probe"
 	"github.com/hopcheck/hopcheck/suites/internal/timeline"
 )
 
-// Probes measure what snapshots do not show.
+// Probes measure what snapshots do not show, and write it into the timeline.
 type Probes interface {
-	// Start begins to sample each backend that can be, and is not yet. It says how each stands, by name.
-	Start(ctx context.Context, step int) map[string]Sampling
-	// CriticalAlerts gives those that have fired since an instant.
-	CriticalAlerts(ctx context.Context, step int, since time.Time) ([]timeline.Interval, error)
-}
-
-// Sampling says how one backend is sampled.
-type Sampling struct {
-	// Skipped says why it is not.
-	Skipped string `json:"skipped,omitempty"`
-	// Excuse says why outages are to be expected.
-	Excuse string `json:"excuse,omitempty"`
+	// Start starts each probe that can work, and does not run yet. It says how each backend stands, by name.
+	// soFar is the timeline since the hop began.
+	Start(ctx context.Context, step int, soFar timeline.Window) map[string]probe.Sampling
+	// Collect brings the timeline up to date when a hop has ended. Its error says why the alerts could not be read.
+	Collect(ctx context.Context, step int) error
 }
 
 // startProbes gets the probes ready for a hop, or takes them up again in a resumed one.
 func (r *Run) startProbes(ctx context.Context, s *step) {
-	s.sampling = r.env.Probes.Start(ctx, s.number)
+	began := r.env.Clock.Now()
+	if s.Asked {
+		began = s.record.Started
+	}
+	s.sampling = r.env.Probes.Start(ctx, s.number, r.timeline.Since(began))
+}
+
+// readAlerts completes the hop's part of the timeline. It says why the last of its alerts could not be read, or gives "".
+func (r *Run) readAlerts(ctx context.Context, s *step) (whyNot string) {
+	if err := r.env.Probes.Collect(ctx, s.number); err != nil {
+		return "the alerts could not be read: " + err.Error()
+	}
+	return ""
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/suites/internal/invariant"
 	"github.com/hopcheck/hopcheck/suites/internal/inventory"
+	"github.com/hopcheck/hopcheck/suites/internal/probe"
 	"github.com/hopcheck/hopcheck/suites/internal/timeline"
 	"github.com/hopcheck/hopcheck/suites/internal/wait"
 	"github.com/hopcheck/hopcheck/suites/internal/workload"
@@ -29,7 +30,7 @@ type step struct {
 	waiter    *wait.Waiter
 	status    wait.Status
 	forecast  *forecast
-	sampling  map[string]Sampling
+	sampling  map[string]probe.Sampling
 	// accepted is true once the cluster has begun the hop.
 	accepted, converged bool
 }

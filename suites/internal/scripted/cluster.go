@@ -36,6 +36,8 @@ type Cluster struct {
 	Given clusters.Cluster
 	// Admit sees each object that a client creates, after the built-in controllers have. Its error refuses the object.
 	Admit func(state sample.Cluster, created snapshot.Object) error
+	// Handlers serve what the API server only hands on, such as logs and aggregated APIs.
+	Handlers http.ServeMux
 
 	// plain is true for Kubernetes without OpenShift's APIs.
 	plain bool
@@ -92,7 +94,7 @@ func (c *Cluster) Config() (*rest.Config, error) {
 		Host:          host,
 		QPS:           -1,
 		ContentConfig: rest.ContentConfig{ContentType: "application/json"},
-		WrapTransport: func(http.RoundTripper) http.RoundTripper { return server{c} },
+		WrapTransport: func(http.RoundTripper) http.RoundTripper { return handled{server{c}} },
 	}, nil
 }
 

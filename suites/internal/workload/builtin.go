@@ -27,17 +27,40 @@ const builtInName = "built-in"
 type templateValues struct {
 	*State
 	Image, PDBVersion, Job string
-	OpenShift, Seccomp     bool
+	Seccomp                bool
+	// RunAsUser and FSGroup are 0 to leave them to an SCC.
+	RunAsUser, FSGroup int64
+	// AgentTolerations are the keys of the taints that the DaemonSet bears.
+	AgentTolerations    []string
+	BalancerAnnotations map[string]string
 }
 
-func schedulable(cluster *snapshot.Snapshot) (count int) {
+// nodesFor counts the nodes that take a pod which bears the taints with these keys.
+func nodesFor(cluster *snapshot.Snapshot, tolerated []string) (count int) {
+	repels := func(taint corev1.Taint) bool {
+		return taint.Effect != corev1.TaintEffectPreferNoSchedule && !slices.Contains(tolerated, taint.Key)
+	}
 	for _, node := range snapshot.All[*corev1.Node](cluster) {
-		repels := func(taint corev1.Taint) bool { return taint.Effect != corev1.TaintEffectPreferNoSchedule }
 		if platform.NodeReady(node) && node.Labels[corev1.LabelOSStable] == "linux" && !slices.ContainsFunc(node.Spec.Taints, repels) {
 			count++
 		}
 	}
 	return count
+}
+
+func (s *Set) replicas(cluster *snapshot.Snapshot) int {
+	if s.settings.Skip {
+		return 0
+	}
+	return min(nodesFor(cluster, nil), 2)
+}
+
+// agentTolerations gives a lone worker's agent a peer on the control plane. Managed OpenShift refuses a pod that asks for that.
+func agentTolerations(cluster *snapshot.Snapshot, replicas int) []string {
+	if replicas != 1 || cluster.Version() != nil {
+		return nil
+	}
+	return []string{platform.ControlPlaneLabel, platform.MasterLabel}
 }
 
 // restrictable is false before OpenShift 4.11, whose restricted SCC refuses a seccomp profile.
@@ -50,14 +73,21 @@ func restrictable(cluster *snapshot.Snapshot) bool {
 }
 
 func (s *Set) values(cluster *snapshot.Snapshot, step int) templateValues {
-	return templateValues{
-		State:      s.State,
-		Image:      s.settings.Image,
-		PDBVersion: "policy/v1",
-		Job:        s.Job(step).Name,
-		OpenShift:  cluster.Version() != nil,
-		Seccomp:    restrictable(cluster),
+	values := templateValues{
+		State:               s.State,
+		Image:               s.settings.Image,
+		PDBVersion:          "policy/v1",
+		Job:                 s.Job(step).Name,
+		Seccomp:             restrictable(cluster),
+		RunAsUser:           s.User,
+		FSGroup:             s.Group,
+		AgentTolerations:    agentTolerations(cluster, s.Replicas),
+		BalancerAnnotations: s.settings.LoadBalancerAnnotations,
 	}
+	if s.User == 0 && cluster.Version() == nil {
+		values.RunAsUser, values.FSGroup = nobody, nobody
+	}
+	return values
 }
 
 func (v templateValues) render(ctx context.Context, parts ...string) ([]client.Object, error) {
@@ -84,9 +114,6 @@ func (v templateValues) render(ctx context.Context, parts ...string) ([]client.O
 }
 
 func (s *Set) builtIn(ctx context.Context, cluster *snapshot.Snapshot, step int) ([]client.Object, error) {
-	if err := s.chooseClass(ctx); err != nil {
-		return nil, err
-	}
 	values := s.values(cluster, step)
 	modern, err := s.client.Serves(ctx, policyv1.SchemeGroupVersion.WithKind("PodDisruptionBudget"))
 	if err != nil {
@@ -99,10 +126,14 @@ func (s *Set) builtIn(ctx context.Context, cluster *snapshot.Snapshot, step int)
 	if err != nil {
 		return nil, err
 	}
+	parts := []string{builtInName}
 	if routed {
-		return values.render(ctx, builtInName, "route", "job")
+		parts = append(parts, "route")
 	}
-	return values.render(ctx, builtInName, "job")
+	if s.settings.LoadBalancer {
+		parts = append(parts, "balancer")
+	}
+	return values.render(ctx, append(parts, "job")...)
 }
 
 func (s *Set) chooseClass(ctx context.Context) error {
@@ -129,10 +160,10 @@ func (s *Set) Job(step int) snapshot.Ref {
 }
 
 // StartJob starts a step's Job, which reads the ConfigMap, the Secret, and both Services by name.
-func (s *Set) StartJob(ctx context.Context, cluster *snapshot.Snapshot, step int) error {
+func (s *Set) StartJob(ctx context.Context, cluster *snapshot.Snapshot, step int, progress func(string)) error {
 	objects, err := s.values(cluster, step).render(ctx, "job")
 	if err == nil {
-		_, err = s.create(ctx, objects)
+		_, err = s.create(ctx, objects, progress)
 	}
 	return err
 }

@@ -11,6 +11,12 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 )
 
+// The reasons why a run has no built-in workloads.
+const (
+	skipped = "the built-in workloads are skipped"
+	noNode  = "no Linux node takes ordinary pods"
+)
+
 // original is one built-in object as it first ran.
 type original struct {
 	APIVersion string       `json:"apiVersion"`
@@ -30,27 +36,34 @@ func digest(object *unstructured.Unstructured) string {
 	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, object.GetUID(), object.Object["data"], address, replicas)))
 }
 
+// remembered lists the objects that must survive, without their digests.
+func (s *Set) remembered(step int) []original {
+	named := func(apiVersion, kind, name string) original {
+		return original{APIVersion: apiVersion, Object: snapshot.Ref{Kind: kind, Namespace: s.Namespace, Name: name}}
+	}
+	return []original{
+		named("apps/v1", "Deployment", Web),
+		named("apps/v1", "StatefulSet", "state"),
+		named("apps/v1", "DaemonSet", Agent),
+		named("batch/v1", "Job", s.Job(step).Name),
+		named("v1", "Service", Web),
+		named("v1", "ConfigMap", "page"),
+		named("v1", "Secret", "page"),
+	}
+}
+
 // Remember notes the workloads as they are, once the Job of the step that installed them has finished.
 func (s *Set) Remember(ctx context.Context, cluster *snapshot.Snapshot, step int) error {
-	var originals []original
-	for _, object := range []struct{ apiVersion, kind, name string }{
-		{"apps/v1", "Deployment", Web},
-		{"apps/v1", "StatefulSet", "state"},
-		{"apps/v1", "DaemonSet", "agent"},
-		{"batch/v1", "Job", s.Job(step).Name},
-		{"v1", "Service", Web},
-		{"v1", "ConfigMap", "page"},
-		{"v1", "Secret", "page"},
-	} {
-		ref := snapshot.Ref{Kind: object.kind, Namespace: s.Namespace, Name: object.name}
-		found, err := s.Get(ctx, object.apiVersion, ref)
+	originals := s.remembered(step)
+	for i, kept := range originals {
+		found, err := s.Get(ctx, kept.APIVersion, kept.Object)
 		if err != nil {
 			return err
 		}
 		if found == nil {
-			return fmt.Errorf("%s was removed as soon as it was made", ref)
+			return fmt.Errorf("%s was removed as soon as it was made", kept.Object)
 		}
-		originals = append(originals, original{object.apiVersion, ref, digest(found)})
+		originals[i].Digest = digest(found)
 	}
 	s.Originals, s.Marker = originals, s.MarkerRead(cluster, step)
 	return nil
@@ -73,9 +86,9 @@ func (s *Set) MarkerRead(cluster *snapshot.Snapshot, step int) string {
 func (s *Set) Absent() (reason string, missed bool) {
 	switch {
 	case s.settings.Skip:
-		return "the built-in workloads are skipped", false
+		return skipped, false
 	case s.Present && s.Replicas == 0:
-		return "no Linux node takes ordinary pods", false
+		return noNode, false
 	case s.Originals == nil:
 		return "the workloads were not running when the hop began", true
 	}

@@ -21,11 +21,17 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/apicall"
+	"github.com/hopcheck/hopcheck/suites/internal/wait"
 )
 
 const (
 	// Web names the Deployment that is sampled, and its Service and Route.
 	Web = "web"
+	// Balancer names the Deployment's LoadBalancer Service, and Port is that of every Service.
+	Balancer = "balancer"
+	Port     = "8080"
+	// Agent names the DaemonSet that samples the pod network and DNS, and its Service.
+	Agent = "agent"
 	// OwnerLabel marks what a run made. Nothing without it is removed.
 	OwnerLabel = "hopcheck.io/workloads"
 	// NamespacePattern matches the namespaces that runs make.
@@ -43,6 +49,9 @@ type State struct {
 	// Replicas is 0 if the built-in workloads are not installed.
 	Replicas     int    `json:"replicas,omitempty"`
 	StorageClass string `json:"storageClass,omitempty"`
+	// User and Group are the first of the namespace's ranges, or 0 if it has none.
+	User  int64 `json:"user,omitempty"`
+	Group int64 `json:"group,omitempty"`
 	// Originals is nil until the workloads have first run.
 	Originals []original `json:"originals,omitempty"`
 	// Marker is what the first Job read from the volume.
@@ -100,12 +109,21 @@ func (s *Set) own() []client.Object {
 }
 
 // Install creates what is not there yet, with a first Job for this step. It names what it has created.
-func (s *Set) Install(ctx context.Context, cluster *snapshot.Snapshot, step int) ([]snapshot.Ref, error) {
-	objects := s.own()
-	s.Replicas = 0
-	if !s.settings.Skip {
-		s.Replicas = min(schedulable(cluster), 2)
+func (s *Set) Install(ctx context.Context, cluster *snapshot.Snapshot, step int, progress func(string)) ([]snapshot.Ref, error) {
+	s.Replicas = s.replicas(cluster)
+	if s.Replicas > 0 {
+		if err := s.chooseClass(ctx); err != nil {
+			return nil, err
+		}
 	}
+	namespace, err := s.create(ctx, []client.Object{s.namespace(cluster)}, progress)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.awaitNamespace(ctx, progress); err != nil {
+		return nil, err
+	}
+	objects := s.own()
 	if s.Replicas > 0 {
 		builtIn, err := s.builtIn(ctx, cluster, step)
 		if err != nil {
@@ -113,21 +131,25 @@ func (s *Set) Install(ctx context.Context, cluster *snapshot.Snapshot, step int)
 		}
 		objects = append(objects, builtIn...)
 	}
+	made, err := s.create(ctx, objects, progress)
+	return append(namespace, made...), err
+}
+
+func (s *Set) namespace(cluster *snapshot.Snapshot) *corev1.Namespace {
 	// The user's objects need not be restricted, so with them a breach is only a warning.
 	mode := "warn"
 	if restrictable(cluster) && len(s.settings.Manifests) == 0 {
 		mode = "enforce"
 	}
-	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
+	return &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
 		Name:   s.Namespace,
 		Labels: map[string]string{"pod-security.kubernetes.io/" + mode: "restricted"},
 		// A cluster's default node selector would keep the DaemonSet's pods off their nodes.
 		Annotations: map[string]string{"openshift.io/node-selector": ""},
 	}}
-	return s.create(ctx, append([]client.Object{namespace}, objects...))
 }
 
-func (s *Set) create(ctx context.Context, objects []client.Object) ([]snapshot.Ref, error) {
+func (s *Set) create(ctx context.Context, objects []client.Object, progress func(string)) ([]snapshot.Ref, error) {
 	var refs []snapshot.Ref
 	for _, object := range objects {
 		labels := map[string]string{}
@@ -135,7 +157,9 @@ func (s *Set) create(ctx context.Context, objects []client.Object) ([]snapshot.R
 		labels[OwnerLabel] = s.Namespace
 		object.SetLabels(labels)
 		limited, cancel := context.WithTimeout(ctx, createLimit)
+		ended := wait.Announce(progress, createLimit, "the API server to accept "+snapshot.RefTo(object).String())
 		err := s.client.Create(limited, object, s.Namespace)
+		ended()
 		cancel()
 		if err != nil {
 			return nil, fmt.Errorf("create %s: %w", snapshot.RefTo(object), err)

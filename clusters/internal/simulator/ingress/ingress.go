@@ -1,4 +1,4 @@
-// Package ingress plays OpenShift's router, and the Prometheus behind one of its Routes.
+// Package ingress plays OpenShift's router, the Prometheus behind one of its Routes, and a cloud's load balancers.
 package ingress
 
 import (
@@ -16,6 +16,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 	certutil "k8s.io/client-go/util/cert"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -33,8 +34,10 @@ const (
 type Router struct {
 	manager     *manager.Manager
 	certificate tls.Certificate
-	prometheus  prometheus
-	hosts       map[client.ObjectKey]string
+	prometheus  *prometheus
+	// balancers holds the address of each LoadBalancer Service.
+	balancers map[types.UID]string
+	hosts     map[client.ObjectKey]string
 	// services is the state of the Services when the Routes were last read.
 	services int
 	read     time.Time
@@ -52,7 +55,7 @@ func New(s *manager.Manager) (*Router, []client.Object, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	r := &Router{manager: s, hosts: map[client.ObjectKey]string{}, prometheus: prometheus{manager: s}}
+	r := &Router{manager: s, hosts: map[client.ObjectKey]string{}, balancers: map[types.UID]string{}, prometheus: newPrometheus(s.Clientset)}
 	r.certificate, err = tls.X509KeyPair(chain, key)
 	return r, []client.Object{
 		&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: platform.GatesNamespace, Name: platform.IngressCertName}, Data: map[string]string{platform.IngressCertKey: string(chain)}},
@@ -63,7 +66,7 @@ func New(s *manager.Manager) (*Router, []client.Object, error) {
 
 // Reconcile admits new Routes, which it serves until ctx ends, and evaluates the alerts.
 func (r *Router) Reconcile(ctx context.Context) []error {
-	r.prometheus.evaluate()
+	r.prometheus.evaluate(r.manager.Cluster, time.Now())
 	// Routes follow their Services, so there is little need to look at other times.
 	if count := len(snapshot.All[*corev1.Service](r.manager.Cluster)); count != r.services {
 		r.services = count
@@ -74,7 +77,8 @@ func (r *Router) Reconcile(ctx context.Context) []error {
 	}
 	r.read = time.Now()
 	var routes routev1.RouteList
-	failures := []error{r.manager.Client.List(ctx, &routes)}
+	failures := slices.Concat(r.runBalancers(ctx), []error{r.manager.Client.List(ctx, &routes)})
+	failures = append(failures, r.publishPlatform(ctx, routes.Items)...)
 	for i := range routes.Items {
 		if route := &routes.Items[i]; len(route.Status.Ingress) == 0 {
 			failures = append(failures, r.admit(ctx, route))
@@ -90,9 +94,7 @@ func (r *Router) admit(ctx context.Context, route *routev1.Route) error {
 		if err != nil {
 			return err
 		}
-		server := &http.Server{Handler: r.handler(key, route.Spec.To.Name), ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0)}
-		context.AfterFunc(ctx, func() { server.Close() })
-		go func() { _ = server.Serve(listener) }() // returns when the server is closed
+		serve(ctx, listener, r.handler(key, route.Spec.To.Name))
 		r.hosts[key] = listener.Addr().String()
 	}
 	route.Status.Ingress = []routev1.RouteIngress{{
@@ -101,21 +103,34 @@ func (r *Router) admit(ctx context.Context, route *routev1.Route) error {
 	return r.manager.Client.Status().Update(ctx, route)
 }
 
+// serve returns at once, and answers until ctx ends.
+func serve(ctx context.Context, listener net.Listener, handler http.Handler) {
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0)}
+	context.AfterFunc(ctx, func() { server.Close() })
+	go func() { _ = server.Serve(listener) }() // returns when the server is closed
+}
+
 func (r *Router) handler(route client.ObjectKey, serviceName string) http.HandlerFunc {
 	return func(response http.ResponseWriter, request *http.Request) {
 		cluster := r.manager.Live.Snapshot()
-		service := snapshot.Get[*corev1.Service](cluster, route.Namespace, serviceName)
 		switch {
 		case !slices.ContainsFunc(snapshot.In[*corev1.Pod](cluster, routerNamespace), platform.PodServing):
 			panic(http.ErrAbortHandler) // drops the connection, as a load balancer without members does
 		case route.Namespace == platform.MonitoringNamespace && route.Name == platform.QuerierName:
 			r.prometheus.ServeHTTP(response, request)
-		case service == nil || !slices.ContainsFunc(snapshot.In[*corev1.Pod](cluster, route.Namespace), func(pod *corev1.Pod) bool {
-			return platform.PodServing(pod) && labels.SelectorFromSet(service.Spec.Selector).Matches(labels.Set(pod.Labels))
-		}):
+		case !hasEndpoint(cluster, route.Namespace, serviceName):
 			http.Error(response, "Application is not available", http.StatusServiceUnavailable)
+		case request.URL.Path == "/healthz":
+			fmt.Fprint(response, "ok")
 		default:
 			fmt.Fprintln(response, "a simulated pod is ready")
 		}
 	}
+}
+
+func hasEndpoint(cluster *snapshot.Snapshot, namespace, name string) bool {
+	service := snapshot.Get[*corev1.Service](cluster, namespace, name)
+	return service != nil && slices.ContainsFunc(snapshot.In[*corev1.Pod](cluster, namespace), func(pod *corev1.Pod) bool {
+		return platform.PodServing(pod) && labels.SelectorFromSet(service.Spec.Selector).Matches(labels.Set(pod.Labels))
+	})
 }
