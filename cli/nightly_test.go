@@ -33,6 +33,8 @@ matrix:
 `)
 	stdout, _ := u.hopcheck(0, "run nightly.yaml --shard 1/2 --parallel 2 --artifacts nights/1")
 	u.Expect(stdout).To(MatchRegexp(`SCENARIO +VERDICT.*\nnightly-newest-aws +passed.*\nnightly-newest-none +passed.*\n$`))
+	phases := string(u.read("nights/1/junit_hopcheck_batch.xml"))
+	u.Expect(phases).To(ContainSubstring(`tests="3" failures="0" skipped="0"`))
 	gate := "gate nights --policy " + repositoryFile("ci/policy.yaml")
 	stdout, _ = u.hopcheck(1, gate)
 	u.Expect(stdout).To(And(MatchRegexp(`nightly-newest-gcp +required +missing`), MatchRegexp(`aws +4.16.20 → 4.17.40 +required +passed`)))
