@@ -13,6 +13,7 @@ import (
 
 	"github.com/hopcheck/hopcheck/e2e/converge"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/platform"
 	"github.com/hopcheck/hopcheck/suites"
 )
 
@@ -31,7 +32,7 @@ func hostedVirtOperator() suites.Test {
 			g.Consistently(ctx, func(g Gomega) {
 				cluster := hop.Snapshot()
 				for _, job := range snapshot.In[*batchv1.Job](cluster, namespace) {
-					if _, writesStrategy := job.Labels["kubevirt.io/install-strategy"]; writesStrategy {
+					if platform.WritesInstallStrategy(job) {
 						hop.About(snapshot.RefTo(job))
 						g.Expect(fitsSomeNode(job, cluster)).To(BeTrueBecause("Job %s must fit some node's labels", job.Name))
 					}
@@ -51,7 +52,9 @@ func hostedVirtOperator() suites.Test {
 				kubeVirt.SetAPIVersion("kubevirt.io/v1")
 				kubeVirt.SetKind(ref.Kind)
 				g.Expect(resources.Get(ctx, ref.Name, ref.Namespace, kubeVirt)).To(Succeed())
-				g.Expect(kubeVirt.Object["status"]).To(HaveKeyWithValue("phase", "Deployed"))
+				// The phase alone shows nothing, since it stays Deployed through an update.
+				status := platform.KubeVirtStatusOf(kubeVirt)
+				g.Expect(status).To(And(HaveField("Phase", "Deployed"), HaveField("ObservedID", status.TargetID)))
 			}).Should(Succeed())
 		},
 	}

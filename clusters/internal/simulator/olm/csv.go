@@ -21,16 +21,16 @@ func (b bundle) operand(namespace string) clusterspec.Operand {
 	return clusterspec.Operand{Kind: "Deployment", Namespace: namespace, Name: b.deployment(), Role: platform.Worker, Replicas: 1}
 }
 
-func (o *OLM) newCSV(subscription *olmv1alpha1.Subscription, entry bundle) *olmv1alpha1.ClusterServiceVersion {
-	deployment, _ := o.Workload(entry.operand(subscription.Namespace), entry.version).(*appsv1.Deployment)
+func (o *OLM) newCSV(namespace string, entry bundle, replaces string) *olmv1alpha1.ClusterServiceVersion {
+	deployment, _ := o.Workload(entry.operand(namespace), entry.version).(*appsv1.Deployment)
 	deployment.Spec.Strategy = appsv1.DeploymentStrategy{} // the old pod serves until the new one is ready
 	if entry.newSelector {
 		deployment.Spec.Selector.MatchLabels["component"] = "manager" // the template shares this map
 	}
 	csv := &olmv1alpha1.ClusterServiceVersion{
-		ObjectMeta: metav1.ObjectMeta{Namespace: subscription.Namespace, Name: entry.csvName()},
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: entry.csvName()},
 		Spec: olmv1alpha1.ClusterServiceVersionSpec{
-			DisplayName: entry.pkg, Replaces: subscription.Status.InstalledCSV,
+			DisplayName: entry.pkg, Replaces: replaces,
 			InstallStrategy: olmv1alpha1.NamedInstallStrategy{StrategyName: olmv1alpha1.InstallStrategyNameDeployment, StrategySpec: olmv1alpha1.StrategyDetailsDeployment{
 				DeploymentSpecs: []olmv1alpha1.StrategyDeploymentSpec{{Name: deployment.Name, Spec: deployment.Spec}},
 			}},

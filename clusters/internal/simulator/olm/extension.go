@@ -1,48 +1,63 @@
 package olm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
+	"github.com/blang/semver/v4"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/hopcheck/hopcheck/clusters/internal/simulator/manager"
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
-// extension plays OLM v1: it installs the newest bundle that matches and that succeeds the installed one.
+// extension plays OLM v1. Like its later releases, it ignores spec.serviceAccount.
 func (o *OLM) extension(ctx context.Context, extension *platform.ClusterExtension) error {
-	catalog, status := extension.Spec.Source.Catalog, extension.Status
+	status := extension.Status
 	status.Conditions = slices.Clone(status.Conditions)
-	set := func(name string, holds bool, reason, message string) {
+	set := func(name, reason, message string) {
 		meta.SetStatusCondition(&status.Conditions, metav1.Condition{
-			Type: name, Status: manager.Status[metav1.ConditionStatus](holds), Reason: reason, Message: message, ObservedGeneration: extension.Generation,
+			Type: name, Status: metav1.ConditionTrue, Reason: reason, Message: message, ObservedGeneration: extension.Generation,
 		})
 	}
-	entries := channel(catalog.PackageName, append(slices.Clone(catalog.Channels), defaultChannel)[0], o.minor)
-	if installed := indexOf(entries, status.Install.Bundle.Name); installed >= 0 {
-		entries = entries[installed:min(installed+2, len(entries))]
+	entry, err := o.resolveExtension(extension)
+	if err != nil {
+		set("Progressing", "Retrying", err.Error())
+		return o.setStatus(ctx, extension, status)
 	}
-	entries = slices.DeleteFunc(entries, func(b bundle) bool {
-		prefix, ranged := strings.CutSuffix(catalog.Version, "x")
-		return catalog.Version != "" && b.version != catalog.Version && (!ranged || !strings.HasPrefix(b.version, prefix))
-	})
-	var err error
-	if len(entries) == 0 {
-		set("Progressing", true, "Retrying", fmt.Sprintf("no bundles found for package %q matching version %q", catalog.PackageName, catalog.Version))
-	} else {
-		// The real one calls a bundle installed once it is applied, before its pods run.
-		entry := entries[len(entries)-1]
-		if err = o.serve(ctx, extension.Spec.Namespace, entry.pkg); err == nil {
-			_, err = o.Deploy(ctx, entry.operand(extension.Spec.Namespace), entry.version)
-		}
-		status.Install.Bundle.Name, status.Install.Bundle.Version = entry.csvName(), entry.version
-		set("Progressing", true, "Succeeded", "Desired state reached")
-		set("Installed", true, "Succeeded", "Installed bundle "+entry.csvName()+" successfully")
+	err = o.serve(ctx, extension.Spec.Namespace, entry.pkg)
+	if err == nil {
+		_, err = o.Deploy(ctx, entry.operand(extension.Spec.Namespace), entry.version)
 	}
+	// The real one calls a bundle installed once it is applied, before its pods run.
+	status.Install.Bundle.Name, status.Install.Bundle.Version = entry.csvName(), entry.version
+	set("Progressing", "Succeeded", "Desired state reached")
+	set("Installed", "Succeeded", "Installed bundle "+entry.csvName()+" successfully")
 	return errors.Join(err, o.setStatus(ctx, extension, status))
+}
+
+// resolveExtension gives the newest bundle in the version range that is the installed one, or one edge from it.
+func (o *OLM) resolveExtension(extension *platform.ClusterExtension) (bundle, error) {
+	catalog, installed := extension.Spec.Source.Catalog, extension.Status.Install.Bundle.Name
+	inRange, err := semver.ParseRange(cmp.Or(catalog.Version, ">=0.0.0"))
+	if err != nil {
+		return bundle{}, fmt.Errorf("desired version range %q is invalid: %w", catalog.Version, err)
+	}
+	var candidates []bundle
+	for name, entries := range channels(catalog.PackageName, o.minor) {
+		for i, entry := range entries {
+			inChannel := len(catalog.Channels) == 0 || slices.Contains(catalog.Channels, name)
+			reachable := installed == "" || entry.csvName() == installed || (i > 0 && entries[i-1].csvName() == installed)
+			if inChannel && reachable && inRange(semver.MustParse(entry.version)) {
+				candidates = append(candidates, entry)
+			}
+		}
+	}
+	if len(candidates) == 0 {
+		return bundle{}, fmt.Errorf("no bundles found for package %q matching version %q", catalog.PackageName, catalog.Version)
+	}
+	return slices.MaxFunc(candidates, func(a, b bundle) int { return semver.MustParse(a.version).Compare(semver.MustParse(b.version)) }), nil
 }

@@ -21,16 +21,21 @@ type OLM struct {
 	mechanisms clusterspec.Mechanisms
 	// minor decides what the catalog holds.
 	minor release.Minor
-	// resolvedAt holds, for each Subscription, its inputs when its last hop began.
-	resolvedAt map[snapshot.Ref]string
-	// packages are those whose custom resources are served, and namespaces maps where each operator runs to its package.
-	packages   map[string]bool
-	namespaces map[string]string
+	// upgraded holds each namespace's last upgrade, after which OLM idles.
+	upgraded map[string]upgrade
+	// served holds the packages whose custom resources are served, and installed the operators that are played.
+	served    map[string]bool
+	installed map[installation]bool
 }
+
+type installation struct{ namespace, pkg string }
 
 // New prepares the simulated OLM.
 func New(cluster *manager.Manager, mechanisms clusterspec.Mechanisms) *OLM {
-	return &OLM{Manager: cluster, mechanisms: mechanisms, resolvedAt: map[snapshot.Ref]string{}, packages: map[string]bool{}, namespaces: map[string]string{}}
+	return &OLM{
+		Manager: cluster, mechanisms: mechanisms,
+		upgraded: map[string]upgrade{}, served: map[string]bool{}, installed: map[installation]bool{},
+	}
 }
 
 // Kinds lists what the manager must follow for OLM.
@@ -71,10 +76,22 @@ func DefaultCatalog() *olmv1alpha1.CatalogSource {
 func (o *OLM) Reconcile(ctx context.Context, cluster release.Version) error {
 	o.minor = cluster.Minor()
 	var failures []error
+	namespaces, catalogs := map[string]bool{}, map[*olmv1alpha1.CatalogSource]bool{}
 	for _, subscription := range snapshot.All[*olmv1alpha1.Subscription](o.Cluster) {
 		if subscription.Spec != nil {
-			failures = append(failures, o.subscription(ctx, subscription))
+			namespaces[subscription.Namespace], catalogs[o.catalogOf(subscription)] = true, true
 		}
+	}
+	// A catalog that nothing subscribes to gets no pod, which keeps most clusters small.
+	delete(catalogs, nil)
+	for catalog := range catalogs {
+		failures = append(failures, o.registry(ctx, catalog))
+	}
+	for namespace := range namespaces {
+		failures = append(failures, o.namespace(ctx, namespace))
+	}
+	for _, plan := range snapshot.All[*olmv1alpha1.InstallPlan](o.Cluster) {
+		failures = append(failures, o.installPlan(ctx, plan))
 	}
 	for _, csv := range snapshot.All[*olmv1alpha1.ClusterServiceVersion](o.Cluster) {
 		failures = append(failures, o.csv(ctx, csv))
@@ -82,8 +99,8 @@ func (o *OLM) Reconcile(ctx context.Context, cluster release.Version) error {
 	for _, extension := range snapshot.All[*platform.ClusterExtension](o.Cluster) {
 		failures = append(failures, o.extension(ctx, extension))
 	}
-	for namespace, pkg := range o.namespaces {
-		failures = append(failures, o.operate(ctx, namespace, pkg))
+	for operator := range o.installed {
+		failures = append(failures, o.operate(ctx, operator.namespace, operator.pkg))
 	}
 	return errors.Join(failures...)
 }

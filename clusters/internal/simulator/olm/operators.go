@@ -30,14 +30,18 @@ func customResources(pkg string) []manager.Definition {
 
 // serve installs a package's CRDs, and has its operator played in a namespace.
 func (o *OLM) serve(ctx context.Context, namespace, pkg string) error {
-	if o.namespaces[namespace] = pkg; o.packages[pkg] {
+	if pkg == spare {
+		return nil
+	}
+	o.installed[installation{namespace, pkg}] = true
+	if o.served[pkg] {
 		return nil
 	}
 	err := o.Define(ctx, customResources(pkg)...)
 	for _, resource := range customResources(pkg) {
 		err = errors.Join(err, o.Live.WatchKind(ctx, resource.APIVersion(), resource.Kind))
 	}
-	o.packages[pkg] = err == nil
+	o.served[pkg] = err == nil
 	return err
 }
 

@@ -5,124 +5,206 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"time"
 
 	olmv1alpha1 "github.com/operator-framework/api/pkg/operators/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/hopcheck/hopcheck/clusters/internal/simulator/manager"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
-func (o *OLM) subscription(ctx context.Context, before *olmv1alpha1.Subscription) error {
-	subscription := before.DeepCopy()
-	status, spec := &subscription.Status, subscription.Spec
-	entries := channel(spec.Package, cmp.Or(spec.Channel, defaultChannel), o.minor)
-	var err error
-	switch current := o.csvNamed(subscription.Namespace, status.CurrentCSV); {
-	case snapshot.Get[*olmv1alpha1.CatalogSource](o.Cluster, spec.CatalogSourceNamespace, spec.CatalogSource) == nil:
-		raise(status, olmv1alpha1.SubscriptionCatalogSourcesUnhealthy, "UnhealthyCatalogSourceFound",
-			fmt.Sprintf("targeted catalogsource %s/%s missing", spec.CatalogSourceNamespace, spec.CatalogSource))
-		unsatisfiable(status, fmt.Sprintf("no operators found from catalog %s referenced by subscription %s", spec.CatalogSource, subscription.Name))
-	case len(entries) == 0:
-		unsatisfiable(status, fmt.Sprintf("no operators found in channel %s of package %s in the catalog referenced by subscription %s", spec.Channel, spec.Package, subscription.Name))
-	case status.CurrentCSV != "" && current == nil:
-		err = o.execute(ctx, subscription, entries)
-	case current != nil && status.InstalledCSV != current.Name:
-		// The real OLM says this as soon as the CSV exists, in whatever phase.
-		status.InstalledCSV, status.State, status.LastUpdated = current.Name, olmv1alpha1.SubscriptionStateAtLatest, metav1.Now()
-	case current != nil && o.csvNamed(subscription.Namespace, current.Spec.Replaces) != nil:
-		// It says this in every healthy hop, and leaves it standing until its next resolution.
-		unsatisfiable(status, fmt.Sprintf("clusterserviceversion %s exists and is not referenced by a subscription", current.Spec.Replaces))
-	case current == nil || current.Status.Phase == olmv1alpha1.CSVPhaseSucceeded:
-		err = o.resolve(ctx, subscription, entries)
+// unpackTime is how long a new bundle keeps its Subscriptions at BundleUnpacking before there is a plan.
+const unpackTime = 300 * time.Millisecond
+
+// subscriptions are all those of one namespace, which OLM resolves at once, and gives the same conditions.
+type subscriptions []*olmv1alpha1.Subscription
+
+func (o *OLM) subscriptionsIn(namespace string) subscriptions {
+	return slices.DeleteFunc(slices.Clone(snapshot.In[*olmv1alpha1.Subscription](o.Cluster, namespace)),
+		func(subscription *olmv1alpha1.Subscription) bool { return subscription.Spec == nil })
+}
+
+func (all subscriptions) to(pkg string) *olmv1alpha1.Subscription {
+	for _, subscription := range all {
+		if subscription.Spec.Package == pkg {
+			return subscription
+		}
 	}
-	if err != nil {
-		return err
+	return nil
+}
+
+func (all subscriptions) raise(name olmv1alpha1.SubscriptionConditionType, reason, message string) {
+	for _, subscription := range all {
+		status := &subscription.Status
+		if present := status.GetCondition(name); present.Reason != reason || present.Message != message {
+			status.SetCondition(olmv1alpha1.SubscriptionCondition{Type: name, Status: corev1.ConditionTrue, Reason: reason, Message: message})
+			status.LastUpdated = metav1.Now()
+		}
 	}
-	return o.Publish(ctx, before, subscription)
+}
+
+func (all subscriptions) unsatisfiable(format string, args ...any) {
+	all.raise(olmv1alpha1.SubscriptionResolutionFailed, "ConstraintsNotSatisfiable", "constraints not satisfiable: "+fmt.Sprintf(format, args...))
+}
+
+func (all subscriptions) clear(names ...olmv1alpha1.SubscriptionConditionType) {
+	for _, subscription := range all {
+		for _, name := range names {
+			if subscription.Status.GetCondition(name).Status != corev1.ConditionUnknown {
+				subscription.Status.RemoveConditions(name)
+			}
+		}
+	}
+}
+
+// namespace makes one pass over a namespace's Subscriptions.
+func (o *OLM) namespace(ctx context.Context, name string) error {
+	before := o.subscriptionsIn(name)
+	var all subscriptions
+	for _, subscription := range before {
+		all = append(all, subscription.DeepCopy())
+	}
+	if !o.noteInstalled(all) && o.mayResolve(all) {
+		if err := o.resolve(ctx, all); err != nil {
+			return err
+		}
+	}
+	var failures []error
+	for i := range all {
+		failures = append(failures, o.Publish(ctx, before[i], all[i]))
+	}
+	return errors.Join(failures...)
 }
 
 func (o *OLM) csvNamed(namespace, name string) *olmv1alpha1.ClusterServiceVersion {
 	return snapshot.Get[*olmv1alpha1.ClusterServiceVersion](o.Cluster, namespace, name)
 }
 
-func raise(status *olmv1alpha1.SubscriptionStatus, name olmv1alpha1.SubscriptionConditionType, reason, message string) {
-	if status.GetCondition(name).Message != message {
-		status.SetCondition(olmv1alpha1.SubscriptionCondition{Type: name, Status: corev1.ConditionTrue, Reason: reason, Message: message})
-		status.LastUpdated = metav1.Now()
+// noteInstalled reports whether it changed a status. The real OLM calls a CSV installed as soon as it exists, in whatever phase.
+func (o *OLM) noteInstalled(all subscriptions) (changed bool) {
+	for _, subscription := range all {
+		status := &subscription.Status
+		if status.CurrentCSV == "" && subscription.Annotations[generatedBy] != "" {
+			status.CurrentCSV, status.State, changed = subscription.Spec.StartingCSV, olmv1alpha1.SubscriptionStateUpgradePending, true
+		}
+		if status.InstalledCSV != status.CurrentCSV && o.csvNamed(subscription.Namespace, status.CurrentCSV) != nil {
+			status.InstalledCSV, status.State, status.LastUpdated = status.CurrentCSV, olmv1alpha1.SubscriptionStateAtLatest, metav1.Now()
+			changed = true
+		}
 	}
+	return changed
 }
 
-func unsatisfiable(status *olmv1alpha1.SubscriptionStatus, constraint string) {
-	raise(status, olmv1alpha1.SubscriptionResolutionFailed, "ConstraintsNotSatisfiable", "constraints not satisfiable: "+constraint)
+// mayResolve raises the conditions for whatever keeps a namespace from being resolved.
+func (o *OLM) mayResolve(all subscriptions) bool {
+	// While every Subscription waits for a plan, not even a new channel is looked at.
+	unplanned := func(s *olmv1alpha1.Subscription) bool {
+		return s.Status.State != olmv1alpha1.SubscriptionStateUpgradePending
+	}
+	if !slices.ContainsFunc(all, unplanned) {
+		return false
+	}
+	for _, subscription := range all {
+		spec, current := subscription.Spec, o.csvNamed(subscription.Namespace, subscription.Status.CurrentCSV)
+		catalog := o.catalogOf(subscription)
+		switch {
+		case catalog == nil:
+			subscriptions{subscription}.raise(olmv1alpha1.SubscriptionCatalogSourcesUnhealthy, "UnhealthyCatalogSourceFound",
+				fmt.Sprintf("targeted catalogsource %s/%s missing", spec.CatalogSourceNamespace, spec.CatalogSource))
+			all.unsatisfiable("no operators found from catalog %s referenced by subscription %s", spec.CatalogSource, subscription.Name)
+		case !answers(catalog):
+			all.raise(olmv1alpha1.SubscriptionResolutionFailed, "ErrorPreventedResolution",
+				fmt.Sprintf("error using catalogsource %s/%s: failed to list bundles: rpc error: code = Unavailable", catalog.Namespace, catalog.Name))
+		case len(o.entries(subscription)) == 0:
+			all.unsatisfiable("no operators found in channel %s of package %s in the catalog referenced by subscription %s",
+				spec.Channel, spec.Package, subscription.Name)
+		case current == nil && spec.StartingCSV != "" && subscription.Status.InstalledCSV == "" && indexOf(o.entries(subscription), spec.StartingCSV) < 0:
+			all.unsatisfiable("no operators found with name %s in the catalog referenced by subscription %s", spec.StartingCSV, subscription.Name)
+		case current != nil && o.csvNamed(subscription.Namespace, current.Spec.Replaces) != nil:
+			// It says this in every healthy hop, and leaves it standing until its next resolution.
+			all.unsatisfiable("clusterserviceversion %s exists and is not referenced by a subscription", current.Spec.Replaces)
+		case current == nil || current.Status.Phase == olmv1alpha1.CSVPhaseSucceeded:
+			continue
+		}
+		return false
+	}
+	return !o.idle(all)
+}
+
+func (o *OLM) entries(subscription *olmv1alpha1.Subscription) []bundle {
+	return channels(subscription.Spec.Package, o.minor)[cmp.Or(subscription.Spec.Channel, defaultChannel)]
+}
+
+// idle is true after an upgrade, until a Subscription or a catalog changes, or until the resync.
+func (o *OLM) idle(all subscriptions) bool {
+	last, upgraded := o.upgraded[all[0].Namespace]
+	return upgraded && last.inputs == o.inputs(all) && time.Since(last.at) < platform.Simulate(platform.OLMResync)
 }
 
 // inputs stands for all that can wake an idle OLM.
-func (o *OLM) inputs(subscription *olmv1alpha1.Subscription) string {
-	return fmt.Sprint(subscription.UID, subscription.Generation, subscription.Annotations, o.minor)
-}
-
-// resolve makes a plan for the next CSV. After a hop it idles until the Subscription or the
-// catalog changes, or until its resync. With no edge it changes nothing at all.
-func (o *OLM) resolve(ctx context.Context, subscription *olmv1alpha1.Subscription, entries []bundle) error {
-	ref, status := snapshot.RefTo(subscription), &subscription.Status
-	idle := o.Timers.Held("idle "+ref.String()+status.InstalledCSV, true) < platform.Simulate(platform.OLMResync)
-	if o.resolvedAt[ref] == o.inputs(subscription) && idle && status.InstalledCSV != "" {
-		return nil
-	}
-	next := len(entries) - 1
-	if status.InstalledCSV != "" {
-		next = indexOf(entries, status.InstalledCSV) + 1
-	} else if starting := subscription.Spec.StartingCSV; starting != "" {
-		if next = indexOf(entries, starting); next < 0 {
-			unsatisfiable(status, fmt.Sprintf("no operators found with name %s in the catalog referenced by subscription %s", starting, subscription.Name))
-			return nil
+func (o *OLM) inputs(all subscriptions) string {
+	inputs := o.minor.String()
+	for _, subscription := range all {
+		inputs += fmt.Sprint(subscription.UID, subscription.Generation, subscription.Annotations)
+		if catalog := o.catalogOf(subscription); catalog != nil {
+			inputs += catalog.ResourceVersion
 		}
 	}
-	status.RemoveConditions(olmv1alpha1.SubscriptionResolutionFailed, olmv1alpha1.SubscriptionCatalogSourcesUnhealthy)
-	if status.InstalledCSV != "" && (next == 0 || next == len(entries)) {
-		return nil
-	}
-	name := entries[next].csvName()
-	plan := &olmv1alpha1.InstallPlan{
-		ObjectMeta: metav1.ObjectMeta{Namespace: subscription.Namespace, Name: "install-" + manager.Digest(string(subscription.UID)+name)},
-		Spec: olmv1alpha1.InstallPlanSpec{
-			ClusterServiceVersionNames: []string{name}, Approval: subscription.GetInstallPlanApproval(),
-			Approved: subscription.GetInstallPlanApproval() == olmv1alpha1.ApprovalAutomatic,
-		},
-	}
-	status.CurrentCSV, status.State, status.LastUpdated = name, olmv1alpha1.SubscriptionStateUpgradePending, metav1.Now()
-	status.InstallPlanRef = &corev1.ObjectReference{Kind: "InstallPlan", Namespace: plan.Namespace, Name: plan.Name}
-	return client.IgnoreAlreadyExists(o.Client.Create(ctx, plan))
+	return inputs
 }
 
-// execute carries out the Subscription's plan once it is approved.
-func (o *OLM) execute(ctx context.Context, subscription *olmv1alpha1.Subscription, entries []bundle) error {
-	var before *olmv1alpha1.InstallPlan
-	if ref := subscription.Status.InstallPlanRef; ref != nil {
-		before = snapshot.Get[*olmv1alpha1.InstallPlan](o.Cluster, subscription.Namespace, ref.Name)
+// next gives the bundle that a Subscription would move to. With no edge there is none, and OLM says nothing of that.
+func (o *OLM) next(subscription *olmv1alpha1.Subscription) (bundle, bool) {
+	entries, installed := o.entries(subscription), subscription.Status.InstalledCSV
+	switch i := indexOf(entries, installed); {
+	case installed == "" && subscription.Spec.StartingCSV != "":
+		return entries[indexOf(entries, subscription.Spec.StartingCSV)], true
+	case installed == "":
+		return entries[len(entries)-1], true
+	case i >= 0 && i+1 < len(entries):
+		return entries[i+1], true
 	}
-	entry := indexOf(entries, subscription.Status.CurrentCSV)
-	if entry < 0 {
-		subscription.Status.CurrentCSV = subscription.Status.InstalledCSV // the channel has changed under the plan
+	return bundle{}, false
+}
+
+// resolve makes one plan for the next version of every operator in the namespace, if any of those is new.
+// So an update that its owner is holding back is in each later plan too.
+func (o *OLM) resolve(ctx context.Context, all subscriptions) error {
+	all.clear(olmv1alpha1.SubscriptionResolutionFailed, olmv1alpha1.SubscriptionCatalogSourcesUnhealthy)
+	var csvs []string
+	moved := map[*olmv1alpha1.Subscription]string{}
+	for _, subscription := range all {
+		next, exists := o.next(subscription)
+		if !exists {
+			continue
+		}
+		csvs = append(csvs, next.csvName())
+		if next.requires != "" && all.to(next.requires) == nil {
+			offered := channels(next.requires, o.minor)[defaultChannel]
+			csvs = append(csvs, offered[len(offered)-1].csvName())
+		}
+		if next.csvName() != subscription.Status.CurrentCSV {
+			moved[subscription] = next.csvName()
+		}
 	}
-	if before == nil || entry < 0 {
+	if len(moved) == 0 {
+		all.clear(olmv1alpha1.SubscriptionBundleUnpacking)
 		return nil
 	}
-	plan := before.DeepCopy()
-	plan.Status.CatalogSources = []string{subscription.Spec.CatalogSource}
-	if plan.Status.Phase = olmv1alpha1.InstallPlanPhaseRequiresApproval; !plan.Spec.Approved {
-		return o.Publish(ctx, before, plan)
+	// The condition stays until the next resolution, long after the plan is made.
+	plan := o.newPlan(all, csvs)
+	all.raise(olmv1alpha1.SubscriptionBundleUnpacking, "UnpackingInProgress", "")
+	if o.Timers.Held("unpack "+plan.Name, true) < unpackTime {
+		return nil
 	}
-	plan.Status.Phase = olmv1alpha1.InstallPlanPhaseComplete
-	if subscription.Status.InstalledCSV != "" {
-		o.resolvedAt[snapshot.RefTo(subscription)] = o.inputs(subscription)
+	for subscription, csv := range moved {
+		status := &subscription.Status
+		status.CurrentCSV, status.State, status.LastUpdated = csv, olmv1alpha1.SubscriptionStateUpgradePending, metav1.Now()
+		status.InstallPlanRef = &corev1.ObjectReference{Kind: "InstallPlan", Namespace: plan.Namespace, Name: plan.Name}
 	}
-	if err := o.serve(ctx, subscription.Namespace, entries[entry].pkg); err != nil {
-		return err
-	}
-	return errors.Join(client.IgnoreAlreadyExists(o.Client.Create(ctx, o.newCSV(subscription, entries[entry]))), o.Publish(ctx, before, plan))
+	return client.IgnoreAlreadyExists(o.Client.Create(ctx, plan))
 }

@@ -1,6 +1,7 @@
 package olm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	apiequality "k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/hopcheck/hopcheck/clusters/internal/simulator/clusterspec"
@@ -30,14 +32,6 @@ type hyperConvergedStatus struct {
 	Versions   []configv1.OperandVersion `json:"versions,omitempty"`
 }
 
-type kubeVirtStatus struct {
-	Phase           string `json:"phase"`
-	TargetVersion   string `json:"targetKubeVirtVersion"`
-	TargetID        string `json:"targetDeploymentID"`
-	ObservedVersion string `json:"observedKubeVirtVersion,omitempty"`
-	ObservedID      string `json:"observedDeploymentID,omitempty"`
-}
-
 // hyperConverged plays the operator that owns KubeVirt. It writes its version last.
 func (o *OLM) hyperConverged(ctx context.Context, namespace string, version release.Version) error {
 	hco, _ := o.Cluster.Find(snapshot.Ref{Kind: "HyperConverged", Namespace: namespace, Name: virtualization}).(*unstructured.Unstructured)
@@ -45,8 +39,14 @@ func (o *OLM) hyperConverged(ctx context.Context, namespace string, version rele
 		return nil
 	}
 	kubeVirt, _ := o.Cluster.Find(snapshot.Ref{Kind: "KubeVirt", Namespace: namespace, Name: kubeVirtName}).(*unstructured.Unstructured)
+	wanted := o.newKubeVirt(hco)
 	if kubeVirt == nil {
-		return o.Client.Create(ctx, o.newKubeVirt(namespace))
+		return o.Client.Create(ctx, wanted)
+	}
+	// It owns the KubeVirt, and undoes what anyone else sets there.
+	if !apiequality.Semantic.DeepEqual(kubeVirt.Object["spec"], wanted.Object["spec"]) {
+		wanted.SetResourceVersion(kubeVirt.GetResourceVersion())
+		return o.Client.Update(ctx, wanted)
 	}
 	deployed, err := o.kubeVirt(ctx, kubeVirt, version)
 	reason := map[bool]string{true: "ReconcileCompleted", false: "HCOUpgrading"}[deployed]
@@ -56,21 +56,20 @@ func (o *OLM) hyperConverged(ctx context.Context, namespace string, version rele
 	if reported, _, _ := unstructured.NestedSlice(hco.Object, "status", "versions"); deployed {
 		status.Versions = []configv1.OperandVersion{{Name: platform.OperatorVersion, Version: version.String()}}
 	} else if len(reported) > 0 {
-		status.Versions = []configv1.OperandVersion{{Name: platform.OperatorVersion, Version: field(kubeVirt, "observedKubeVirtVersion")}}
+		status.Versions = []configv1.OperandVersion{{Name: platform.OperatorVersion, Version: platform.KubeVirtStatusOf(kubeVirt).ObservedVersion}}
 	}
 	return errors.Join(err, o.setStatus(ctx, hco, status))
 }
 
-func field(object *unstructured.Unstructured, name string) string {
-	value, _, _ := unstructured.NestedString(object.Object, "status", name)
-	return value
-}
-
-func (o *OLM) newKubeVirt(namespace string) *unstructured.Unstructured {
-	spec := map[string]any{}
+func (o *OLM) newKubeVirt(hco *unstructured.Unstructured) *unstructured.Unstructured {
+	spec, namespace := map[string]any{}, hco.GetNamespace()
+	placement, placed, _ := unstructured.NestedMap(hco.Object, "spec", "infra", "nodePlacement")
 	// The fix for hosted clusters: any placement, even an empty one, turns KubeVirt's default off.
-	if !o.mechanisms.NoInfraPlacement && !slices.ContainsFunc(snapshot.All[*corev1.Node](o.Cluster), platform.IsMaster) {
-		spec["infra"] = map[string]any{"nodePlacement": map[string]any{}}
+	if !placed && !o.mechanisms.NoInfraPlacement && !slices.ContainsFunc(snapshot.All[*corev1.Node](o.Cluster), platform.IsMaster) {
+		placement, placed = map[string]any{}, true
+	}
+	if placed {
+		spec["infra"] = map[string]any{"nodePlacement": placement}
 	}
 	return &unstructured.Unstructured{Object: map[string]any{
 		"apiVersion": "kubevirt.io/v1", "kind": "KubeVirt", "metadata": map[string]any{"namespace": namespace, "name": kubeVirtName}, "spec": spec,
@@ -80,10 +79,10 @@ func (o *OLM) newKubeVirt(namespace string) *unstructured.Unstructured {
 // kubeVirt plays virt-operator, which rolls nothing out until a Job has written the new version's install strategy.
 func (o *OLM) kubeVirt(ctx context.Context, kubeVirt *unstructured.Unstructured, version release.Version) (deployed bool, err error) {
 	namespace := kubeVirt.GetNamespace()
-	status := kubeVirtStatus{
-		Phase: "Deploying", TargetVersion: version.String(), TargetID: manager.Digest(version.String()),
-		ObservedVersion: field(kubeVirt, "observedKubeVirtVersion"), ObservedID: field(kubeVirt, "observedDeploymentID"),
-	}
+	// The phase is Deploying only at first, and stays Deployed through every update.
+	status := platform.KubeVirtStatusOf(kubeVirt)
+	status.Phase, status.TargetVersion, status.TargetID = cmp.Or(status.Phase, "Deploying"), version.String(), manager.Digest(version.String())
+	// The Job is known by the version alone, so one that fits no node stays when the placement changes.
 	job := o.strategyJob(kubeVirt, version)
 	if existing, _ := o.Cluster.Find(snapshot.RefTo(job)).(*batchv1.Job); existing == nil {
 		err = o.Client.Create(ctx, job)
@@ -100,7 +99,7 @@ func (o *OLM) kubeVirt(ctx context.Context, kubeVirt *unstructured.Unstructured,
 
 func (o *OLM) strategyJob(kubeVirt *unstructured.Unstructured, version release.Version) *batchv1.Job {
 	job, _ := o.Workload(clusterspec.Operand{Kind: "Job", Namespace: kubeVirt.GetNamespace(), Name: "virt-install-strategy"}, version.String()).(*batchv1.Job)
-	job.Labels = map[string]string{"kubevirt.io/install-strategy": ""}
+	job.Labels = map[string]string{platform.InstallStrategyLabel: ""}
 	pod := &job.Spec.Template.Spec
 	pod.NodeSelector = nil
 	// KubeVirt 1.3, which came with 4.17, began to keep this Job to the control plane by default.
