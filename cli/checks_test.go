@@ -89,6 +89,25 @@ workloads:
 	u.Expect(strings.Contains(u.artifacts(), "hunter2")).To(BeFalse())
 }
 
+func TestWhatOriginWatchesBesidesIsCaught(t *testing.T) {
+	long(t)
+	u := withClusters(t)
+
+	stdout, _ := u.hopcheck(1, "run minor-upgrade --skip-workloads --fault kubelet-hangs --fault operator-restarts-late --fault installer-fails")
+
+	result := u.result("minor-upgrade")
+	u.Expect(result.Checks).To(ContainElements(
+		check("Cluster completes upgrade", report.CheckPassed, ""),
+		check("Nodes stay ready outside their update", report.CheckFailed, "went unready 1 times outside its update"),
+		check("Nodes go unready only once", report.CheckFlaked, "1 of them with a reboot"),
+		check("Operators do not progress again", report.CheckFailed, "ClusterOperator/dns"),
+		check("Static-pod installers succeed", report.CheckFailed, "retry-4-master-2: failed to install its static pod 5 times"),
+	), "%s", stdout)
+	u.Expect(result.Causes).To(ConsistOf(
+		HaveField("Rule", "node-unready-outside-update"), HaveField("Rule", "operator-progressing"), HaveField("Rule", "installer-failures")))
+	u.expectSameReplay(1, "minor-upgrade")
+}
+
 func TestAChangedTargetFailsAtOnce(t *testing.T) {
 	long(t)
 	u := withClusters(t)

@@ -24,6 +24,10 @@ type Mechanisms struct {
 	BrokenBuild string `json:"brokenBuild"`
 	// RacyBuild names the operator whose program, in every later release, exits the first few times.
 	RacyBuild string `json:"racyBuild"`
+	// RacyInstaller names the static-pod operator whose installer, in every later release, fails the first few times on one master.
+	RacyInstaller string `json:"racyInstaller"`
+	// LateRestart names the operator whose later releases restart their operands once every pool is updated.
+	LateRestart string `json:"lateRestart"`
 	// SlowStart names the operand whose later releases replace all pods at once, and start slowly.
 	SlowStart string `json:"slowStart"`
 	// HotLoop names the operator that retries without back-off during an update.
@@ -34,6 +38,8 @@ type Mechanisms struct {
 	UnlimitedPool string `json:"unlimitedPool"`
 	// PanicsOnce names the node whose kernel panics just after an update.
 	PanicsOnce string `json:"panicsOnce"`
+	// HangsOnce names the node whose kubelet hangs for a while when the network operator first updates.
+	HangsOnce string `json:"hangsOnce"`
 	// Unbootable names the node on which a new OS comes up without a kubelet.
 	Unbootable string `json:"unbootable"`
 	// EditedFiles maps nodes to a managed file that someone has changed by hand.

@@ -97,6 +97,9 @@ func (k *Kubelets) runContainer(pod *corev1.Pod, container corev1.Container, now
 		wait("ErrImagePull", pullError)
 	case code != 0 && pod.Spec.RestartPolicy == corev1.RestartPolicyNever:
 		next.State = exited(code, now)
+		next.State.Terminated.Message = output(container)
+	case pod.Spec.RestartPolicy == corev1.RestartPolicyNever && commandLine(container) == "true":
+		next.State = exited(0, now)
 	case code != 0:
 		next.RestartCount++
 		next.LastTerminationState = exited(code, now)

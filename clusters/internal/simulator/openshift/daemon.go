@@ -38,6 +38,8 @@ func (s *Simulator) runDaemon(ctx context.Context, node *corev1.Node) error {
 	switch {
 	case poweredOff(node) && platform.NodeReady(node):
 		return s.reportSilence(ctx, node)
+	case s.kubeletHangs(node):
+		return s.hangKubelet(ctx, node)
 	case poweredOff(node) && rendered != nil && node.Annotations[stagedConfigAnnotation] == config.Desired:
 		return s.boot(ctx, node, releaseOf(rendered), config.Desired)
 	case poweredOff(node) && node.Annotations[stagedConfigAnnotation] == "":
@@ -61,9 +63,7 @@ func (s *Simulator) runDaemon(ctx context.Context, node *corev1.Node) error {
 		degrade(after, fmt.Sprintf("unexpected on-disk state validating against %s: content mismatch for file %q",
 			config.Current, s.mechanisms.EditedFiles[node.Name]))
 	case node.Annotations[bootedConfigAnnotation] == config.Desired:
-		if finishUpdate(after, releaseOf(rendered)); node.Name == s.mechanisms.PanicsOnce {
-			after.Labels[kubelet.PowerLabel] = kubelet.PoweredOff
-		}
+		s.finishUpdate(after, releaseOf(rendered))
 	default:
 		err = s.beginUpdate(ctx, after, releaseOf(rendered))
 	}
@@ -118,15 +118,29 @@ func (s *Simulator) beginUpdate(ctx context.Context, node *corev1.Node, version 
 	return nil
 }
 
-func finishUpdate(node *corev1.Node, version release.Version) {
-	desired := platform.ConfigOf(node).Desired
-	node.Spec.Unschedulable = false
-	node.Annotations[platform.CurrentConfigAnnotation], node.Annotations[platform.StateAnnotation] = desired, platform.StateDone
-	if controllerDrains(version) {
-		node.Annotations[platform.DesiredDrainAnnotation], node.Annotations[platform.AppliedDrainAnnotation] = "uncordon-"+desired, "uncordon-"+desired
+// finishUpdate takes a node that has booted its new config one step towards Done. It is uncordoned before it says so.
+func (s *Simulator) finishUpdate(node *corev1.Node, version release.Version) {
+	config := platform.ConfigOf(node)
+	request := "uncordon-" + config.Desired
+	_, controllerRuns := s.controllerRuns()
+	switch {
+	case controllerDrains(version) && config.DesiredDrain != request:
+		node.Annotations[platform.DesiredDrainAnnotation] = request
+	case controllerDrains(version) && config.AppliedDrain != request && !controllerRuns:
+		// The request waits for the controller.
+	case node.Spec.Unschedulable:
+		node.Spec.Unschedulable = false
+	case controllerDrains(version) && config.AppliedDrain != request:
+		node.Annotations[platform.AppliedDrainAnnotation] = request
+	default:
+		node.Annotations[platform.CurrentConfigAnnotation] = config.Desired
+		node.Annotations[platform.StateAnnotation] = platform.StateDone
+		delete(node.Annotations, stagedConfigAnnotation)
+		delete(node.Annotations, bootedConfigAnnotation)
+		if node.Name == s.mechanisms.PanicsOnce {
+			node.Labels[kubelet.PowerLabel] = kubelet.PoweredOff
+		}
 	}
-	delete(node.Annotations, stagedConfigAnnotation)
-	delete(node.Annotations, bootedConfigAnnotation)
 }
 
 func degrade(node *corev1.Node, reason string) {

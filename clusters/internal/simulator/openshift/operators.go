@@ -8,7 +8,6 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/hopcheck/hopcheck/clusters/internal/simulator/clusterspec"
 	"github.com/hopcheck/hopcheck/clusters/internal/simulator/manager"
@@ -30,7 +29,9 @@ type complaint struct{ reason, message string }
 
 // health is what an operator has to report.
 type health struct {
-	rolledOut             bool
+	rolledOut bool
+	// reconciling is true while it rolls its operands for another reason than a new version.
+	reconciling           bool
 	unavailable, degraded complaint
 }
 
@@ -83,7 +84,16 @@ func (s *Simulator) runOperator(ctx context.Context, component clusterspec.Compo
 		state.rolledOut = state.rolledOut && platform.OperatorCondition(operator, "Progressing").True()
 	}
 	if component.StaticPods {
-		s.checkMasters(&state)
+		s.checkMasters(&state, component)
+	}
+	if component.StaticPods && updating && reported != "" && !component.Captured {
+		installed, installErr := s.installStaticPods(ctx, component, version)
+		state.rolledOut, err = state.rolledOut && installed, errors.Join(err, installErr)
+	}
+	if !updating {
+		var restartErr error
+		state.reconciling, restartErr = s.restartLate(ctx, component, version)
+		err = errors.Join(err, restartErr)
 	}
 	switch component.Name {
 	case "config-operator":
@@ -102,13 +112,24 @@ func (s *Simulator) runOperator(ctx context.Context, component clusterspec.Compo
 		s.checkPools(&state, version, updating)
 	}
 
-	after := operator.DeepCopy()
+	return errors.Join(err, s.reportHealth(ctx, component, operator, state, version))
+}
+
+// reportHealth writes an operator's status.
+func (s *Simulator) reportHealth(
+	ctx context.Context, component clusterspec.Component, operator *configv1.ClusterOperator, state health, version release.Version,
+) error {
+	reported, after := platform.ReportedVersion(operator), operator.DeepCopy()
 	status := conditions{&after.Status.Conditions}
-	status.set("Available", state.unavailable.reason == "" && (reported != "" || state.rolledOut), orAsExpected(state.unavailable), state.unavailable.message)
+	available := state.unavailable.reason == "" && (reported != "" || state.rolledOut)
+	status.set("Available", available, orAsExpected(state.unavailable), state.unavailable.message)
 	status.set("Degraded", state.degraded.reason != "", orAsExpected(state.degraded), state.degraded.message)
-	if updating && !state.rolledOut {
+	switch {
+	case reported != versionOf(version) && !state.rolledOut:
 		status.set("Progressing", true, "Updating", "Working towards "+version.String())
-	} else {
+	case state.reconciling:
+		status.set("Progressing", true, "NewGeneration", "Rolling out a change of configuration")
+	default:
 		status.set("Progressing", false, "AsExpected", "")
 		after.Status.Versions = []configv1.OperandVersion{{Name: platform.OperatorVersion, Version: versionOf(version)}}
 	}
@@ -121,7 +142,7 @@ func (s *Simulator) runOperator(ctx context.Context, component clusterspec.Compo
 		status.set("Upgradeable", false, component.GateReason, component.GateMessage)
 	}
 	after.Status.RelatedObjects = relatedObjects(component)
-	return errors.Join(err, s.Publish(ctx, operator, after))
+	return s.Publish(ctx, operator, after)
 }
 
 func orAsExpected(c complaint) string {
@@ -192,17 +213,6 @@ func (s *Simulator) addNoise(state *health, subject string) {
 		state.unavailable = blip
 	} else {
 		state.degraded = blip
-	}
-}
-
-func (s *Simulator) checkMasters(state *health) {
-	for _, node := range snapshot.All[*corev1.Node](s.Cluster) {
-		ready := platform.NodeCondition(node, "Ready")
-		if s.Timers.Held("down "+node.Name, platform.IsMaster(node) && !ready.True()) > platform.Simulate(inertia) {
-			state.degraded = complaint{"NodeController_MasterNodesReady", fmt.Sprintf(
-				"NodeControllerDegraded: The master nodes not ready: node %q not ready since %s because %s (%s)",
-				node.Name, ready.Since.UTC(), ready.Reason, ready.Message)}
-		}
 	}
 }
 
