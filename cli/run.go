@@ -27,6 +27,7 @@ type runFlags struct {
 	options     suites.Options
 	filter      suites.Filter
 	batch       batchFlags
+	dryRun      bool
 	// anyStart drops a scenario's own starting version.
 	anyStart bool
 }
@@ -42,6 +43,7 @@ func runCommand(tests []suites.Test) *cobra.Command {
   hopcheck run minor-upgrade --fault budget-blocks-drain
   hopcheck run nightly --shard 1/2 --parallel 2 --retries 1
   hopcheck run --provider kind --from 1.29.4 --to 1.30.3
+  hopcheck run --kubeconfig ./auth/kubeconfig --to 4.17.5 --dry-run
   hopcheck run --kubeconfig ./auth/kubeconfig --to 4.17.5,4.18.3 --ack-admin-gates`,
 	}
 	flags := command.Flags()
@@ -51,6 +53,7 @@ func runCommand(tests []suites.Test) *cobra.Command {
 	flags.BoolVar(&f.workloads.Skip, "skip-workloads", false, "install none of the built-in workloads")
 	flags.StringVar(&f.workloads.Image, "workload-image", "", "a BusyBox `image` that the cluster can pull (default "+scenario.DefaultWorkloadImage+")")
 	flags.StringVar(&f.knownIssues, "known-issues", "", "a `file` of failures to count as flakes")
+	flags.BoolVar(&f.dryRun, "dry-run", false, "list what the run would change, and the permissions and probes that it lacks; change nothing")
 	flags.BoolVar(&f.options.Resume, "resume", false, "go on with the stopped run whose reports are in the artifacts folder")
 	flags.BoolVar(&f.options.Observe, "observe", false, "change nothing, and judge an upgrade that something else drives")
 	flags.StringVar(&f.filter.Focus, "focus", "", "assert only the specs that match this `regexp`")
@@ -85,6 +88,8 @@ func runCommand(tests []suites.Test) *cobra.Command {
 		case len(cells) == 0:
 			fmt.Fprintln(command.ErrOrStderr(), "this shard has no cell")
 			return nil
+		case f.dryRun:
+			return dryRun(command, output, cells, f.options)
 		}
 		outcomes, err := f.batch.execute(command, cells, f.options, f.filter)
 		if err != nil {

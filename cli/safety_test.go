@@ -39,6 +39,10 @@ func TestTheShippedRolesSufficeAndSecretsStayOut(t *testing.T) {
 	u.hopcheck(3, "run --to 4.17.5 --ack-admin-gates"+reader)
 
 	line := "run --to 4.17.5 --ack-admin-gates --control-plane-only" + runner
+	stdout, _ = u.hopcheck(1, "run --dry-run --to 4.17.5 --ack-admin-gates"+reader)
+	u.Expect(stdout).To(ContainSubstring("patch clusterversions.config.openshift.io named version, to switch the channel"))
+	stdout, _ = u.hopcheck(0, line+" --dry-run")
+	u.Expect(stdout).To(And(ContainSubstring("hop 1: pause MachineConfigPool worker"), Not(ContainSubstring("Missing permissions"))))
 	first := u.start(line)
 	u.Eventually(first.Err, patience).Should(gbytes.Say("installing the workloads"))
 	_, stderr := u.hopcheck(2, line)

@@ -273,3 +273,25 @@ func TestAStandaloneClusterWithNoChannelIsNotGivenOne(t *testing.T) {
 		f.Expect(f.writesTo("ClusterVersion")).To(BeEmpty())
 	})
 }
+
+func TestAHopIsNotRequestedWhileAnAcknowledgedGateStillShows(t *testing.T) {
+	inMemory(t, func(f *fixture) {
+		f.options.SkipPreflight = true
+		f.cluster.Edit(func(state sample.Cluster) {
+			addGate(state)
+			state.SetVersion("Upgradeable=False", "RiskNameNotCompatibleWithReasonProperty", "APIs go", 0)
+		})
+		go func() {
+			f.cluster.Await(func(state sample.Cluster) bool {
+				return sample.Get[*corev1.ConfigMap](state, platform.AcksName).Data[gate] == "true"
+			})
+			f.cluster.Step(func(state sample.Cluster) {
+				f.Expect(state.ClusterVersion().Spec.DesiredUpdate).To(BeNil())
+				state.SetVersion("Upgradeable=True", "", "", 0)
+			})
+			f.cluster.Upgrade()
+		}()
+
+		f.run(report.Passed, "path: [{to: 4.18.3, ackAdminGates: true}]")
+	})
+}

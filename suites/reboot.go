@@ -9,10 +9,12 @@ import (
 	"github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/platform"
+	"github.com/hopcheck/hopcheck/suites/internal/change"
 	"github.com/hopcheck/hopcheck/suites/internal/runner"
 	"github.com/hopcheck/hopcheck/suites/internal/timeline"
 	"github.com/hopcheck/hopcheck/suites/internal/wait"
@@ -121,6 +123,22 @@ func spareMaster(cluster *snapshot.Snapshot) (spare *corev1.Node) {
 		}
 	}
 	return spare
+}
+
+// plannedReboot is what a dry run says of startRebootPod.
+func plannedReboot(at int) change.Change {
+	namespaces := corev1.Resource("namespaces")
+	constraints := schema.GroupResource{Group: "security.openshift.io", Resource: "securitycontextconstraints"}
+	return change.Change{
+		Description: fmt.Sprintf("at %d%% of the operators, reboot a master with a privileged pod in a new namespace", at),
+		Needs: []change.Permission{
+			{Verb: "create", Resource: namespaces},
+			{Verb: "patch", Resource: namespaces},
+			{Verb: "get", Resource: corev1.Resource("serviceaccounts")},
+			{Verb: "create", Resource: corev1.Resource("pods")},
+			{Verb: "use", Resource: constraints, Name: "privileged"},
+		},
+	}
 }
 
 // startRebootPod starts a privileged pod that ends one boot of a node, as `oc debug node` would.

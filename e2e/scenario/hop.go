@@ -21,7 +21,7 @@ const (
 
 // Hop is one update of the cluster or of an operator, or the unpausing of pools.
 type Hop struct {
-	To                  string   `json:"to,omitempty" shorthand:"true" jsonschema:"A version, a minor (its newest offered release), a release image, 'latest' or 'multi-arch'. For an operator: a version, a minor, or 'cluster'."`
+	To                  string   `json:"to,omitempty" shorthand:"true" jsonschema:"A version, a minor (its newest offered release), a release image, 'latest' or 'multi-arch'. For an operator: a version, a minor, 'next' or 'cluster'."`
 	Operator            string   `json:"operator,omitempty" jsonschema:"The package of the operator that this hop upgrades. Default: the cluster."`
 	Version             string   `json:"version,omitempty" jsonschema:"The version that the image in 'to' must turn out to be."`
 	Channel             string   `json:"channel,omitempty" jsonschema:"The update channel to set first."`

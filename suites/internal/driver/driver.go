@@ -12,6 +12,7 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/apicall"
 	"github.com/hopcheck/hopcheck/internal/platform"
+	"github.com/hopcheck/hopcheck/suites/internal/change"
 	"github.com/hopcheck/hopcheck/suites/internal/wait"
 )
 
@@ -28,6 +29,12 @@ type Driver interface {
 	// Withdraw takes back a request that has not been accepted, and reports whether it did. A
 	// refused request would otherwise start by itself when its blocker clears.
 	Withdraw(ctx context.Context, target converge.Target) (bool, error)
+}
+
+// Planner says what a driver would change, and changes nothing.
+type Planner interface {
+	// Plan gives the changes of a hop, in order. The zero Hop is the start.
+	Plan(hop scenario.Hop, cluster *snapshot.Snapshot) []change.Change
 }
 
 // Cluster is what a driver has of the cluster that it upgrades.

@@ -55,7 +55,12 @@ func (s *Simulator) readGates(ctx context.Context) error {
 func (s *Simulator) assessUpgradeable(cv *configv1.ClusterVersion) {
 	var holds []complaint
 	if len(s.cvo.unacknowledged) > 0 {
-		holds = append(holds, complaint{"AdminAckRequired", strings.Join(s.cvo.unacknowledged, "\n")})
+		reason := "AdminAckRequired"
+		if s.cvo.atLeast(23) {
+			// A gate is one of the update's risks now, and its key cannot be a reason.
+			reason = "RiskNameNotCompatibleWithReasonProperty"
+		}
+		holds = append(holds, complaint{reason, strings.Join(s.cvo.unacknowledged, "\n")})
 	}
 	if overridden(cv) {
 		holds = append(holds, complaint{overridesSet, "Disabling ownership via cluster version overrides prevents upgrades. Please remove overrides before continuing."})

@@ -61,6 +61,17 @@ func (o offers) acknowledge(ctx context.Context, hop scenario.Hop, from converge
 	}
 	o.Progress("acknowledged " + strings.Join(slices.Sorted(maps.Keys(acks)), ", "))
 	return o.awaitVersion(ctx, "the cluster to notice the acknowledgement", grace, func(cv *configv1.ClusterVersion) bool {
-		return !all || !platform.AckRequired(cv)
+		return !all || (!platform.AckRequired(cv) && !quotesGate(cv, gates.Data, acks))
 	})
+}
+
+// quotesGate reports an Upgradeable=False with the text of one of these gates. From 4.23 nothing else in it shows a gate.
+func quotesGate(cv *configv1.ClusterVersion, texts, keys map[string]string) bool {
+	upgradeable := platform.VersionCondition(cv, "Upgradeable")
+	for key := range keys {
+		if upgradeable.False() && texts[key] != "" && strings.Contains(upgradeable.Message, texts[key]) {
+			return true
+		}
+	}
+	return false
 }

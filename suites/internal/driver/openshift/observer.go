@@ -2,6 +2,7 @@ package openshift
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -32,7 +33,11 @@ func (o observer) Request(ctx context.Context, hop scenario.Hop, from converge.T
 	asked := func(cluster *snapshot.Snapshot) bool {
 		return cluster.Version() != nil && !platform.SameRelease(converge.Target{}.Release(cluster), from.Release(cluster))
 	}
-	if err := wait.Until(ctx, o.Source, grace, asked); err != nil {
+	err := wait.Until(ctx, o.Source, grace, asked)
+	if errors.Is(err, wait.ErrEnded) {
+		return from, fmt.Errorf("%w: nothing in it asks for an update", err)
+	}
+	if err != nil {
 		return from, err
 	}
 	cluster := o.Source.Snapshot()

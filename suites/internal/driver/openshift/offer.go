@@ -82,8 +82,8 @@ func alreadyRequested(cluster *snapshot.Snapshot, hop scenario.Hop, wanted relea
 func (o offers) choose(ctx context.Context, cluster *snapshot.Snapshot, hop scenario.Hop, grace time.Duration) (configv1.Update, error) {
 	cv := cluster.Version()
 	update, err := resolve(cv, hop)
-	channel := channelFor(cv, hop, cluster.Hosted())
-	switching := channel != "" && channel != cv.Spec.Channel && (err != nil || hop.Channel != "")
+	channel := channelToSet(cv, hop, cluster.Hosted())
+	switching := channel != ""
 	if switching {
 		o.Progress(fmt.Sprintf("switching the channel from %q to %q", cv.Spec.Channel, channel))
 		if err := o.setChannel(ctx, channel); err != nil {

@@ -36,12 +36,7 @@ func CheckPauses(cluster *snapshot.Snapshot, path []scenario.Hop) error {
 // PoolsToPause gives the pools that are to be paused during a hop: those that the run has paused, and the hop's own.
 // A pool that the update waits for, such as the masters' or the arbiter's, is never among them.
 func PoolsToPause(cluster *snapshot.Snapshot, hop scenario.Hop, paused []string) ([]string, error) {
-	var names []string
-	for _, pool := range snapshot.All[*mcfgv1.MachineConfigPool](cluster) {
-		if !platform.RequiredForUpgrade(pool) {
-			names = append(names, pool.Name)
-		}
-	}
+	names := pausable(cluster)
 	for _, name := range hop.Pause {
 		if name != scenario.AllPools && !slices.Contains(names, name) {
 			return nil, usage.Errorf("the cluster has no pool %q to pause; %s", name, usage.Suggest(name, append(names, scenario.AllPools)))
@@ -55,6 +50,15 @@ func PoolsToPause(cluster *snapshot.Snapshot, hop scenario.Hop, paused []string)
 	}
 	slices.Sort(paused)
 	return slices.Compact(paused), nil
+}
+
+func pausable(cluster *snapshot.Snapshot) (names []string) {
+	for _, pool := range snapshot.All[*mcfgv1.MachineConfigPool](cluster) {
+		if !platform.RequiredForUpgrade(pool) {
+			names = append(names, pool.Name)
+		}
+	}
+	return names
 }
 
 // setPaused changes those of the pools that need it, and returns once snapshots show that.
@@ -84,20 +88,25 @@ type unpauser struct {
 func NewUnpauser(cluster driver.Cluster) driver.Driver { return unpauser{Cluster: cluster} }
 
 func (d unpauser) Request(ctx context.Context, hop scenario.Hop, from converge.Target, grace time.Duration) (converge.Target, error) {
-	var freed []string
 	target := from
-	target.Paused = nil
-	for _, name := range from.Paused {
-		if slices.Contains(hop.Unpause, name) || slices.Contains(hop.Unpause, scenario.AllPools) {
-			freed = append(freed, name)
-		} else {
-			target.Paused = append(target.Paused, name)
-		}
-	}
+	var freed []string
+	freed, target.Paused = splitUnpaused(from.Paused, hop)
 	if len(freed) == 0 {
 		return from, usage.Errorf("the run has paused no pool named %s; correct the hop", strings.Join(hop.Unpause, " or "))
 	}
 	return target, setPaused(ctx, d.Cluster, freed, false, grace)
+}
+
+// splitUnpaused divides the paused pools into those that a hop unpauses, and those that it leaves.
+func splitUnpaused(paused []string, hop scenario.Hop) (freed, left []string) {
+	for _, name := range paused {
+		if slices.Contains(hop.Unpause, name) || slices.Contains(hop.Unpause, scenario.AllPools) {
+			freed = append(freed, name)
+		} else {
+			left = append(left, name)
+		}
+	}
+	return freed, left
 }
 
 // MakePool creates a pool that shares the workers' configs, and moves workers into it while it lacks nodes.

@@ -79,7 +79,17 @@ func notListed(cv *configv1.ClusterVersion, version string) error {
 		version, cv.Status.Desired.Version, cv.Spec.Channel, strings.Join(names, ", "))}
 }
 
-// channelFor gives the channel to switch to for a hop, or "". A release that is named by its image needs none.
+// channelToSet gives the channel to switch to before a hop, or "" if the present one will do.
+func channelToSet(cv *configv1.ClusterVersion, hop scenario.Hop, hosted bool) string {
+	channel := channelFor(cv, hop, hosted)
+	_, notOffered := resolve(cv, hop)
+	if channel == cv.Spec.Channel || (notOffered == nil && hop.Channel == "") {
+		return ""
+	}
+	return channel
+}
+
+// channelFor gives the channel that holds a hop's release, or "". A release that is named by its image needs none.
 func channelFor(cv *configv1.ClusterVersion, hop scenario.Hop, hosted bool) string {
 	target, err := hop.Release()
 	if hop.Channel != "" || err != nil || target.Image != "" {
