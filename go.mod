@@ -1,6 +1,6 @@
 module github.com/hopcheck/hopcheck
 
-go 1.26.8
+go 1.26.0
 
 require (
 	al.essio.dev/pkg/shellescape v1.6.0
@@ -20,7 +20,7 @@ require (
 	github.com/openshift/api v0.0.0-20260810132456-8f52beb625b5
 	github.com/openshift/client-go v0.0.0-20260810202730-ddca5e0b7146
 	github.com/openshift/hypershift/api v0.0.0-20251113182218-95835694eb99
-	github.com/operator-framework/api v0.45.0
+	github.com/operator-framework/api v0.30.0
 	github.com/prometheus/common v0.67.5
 	github.com/spf13/cobra v1.10.2
 	github.com/spf13/pflag v1.0.10

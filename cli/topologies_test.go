@@ -16,10 +16,12 @@ func TestAnArbiterIsUpdatedWithTheControlPlane(t *testing.T) {
 	u.Expect(u.oc("get node arbiter-0 -o jsonpath={.status.nodeInfo.osImage}")).To(HaveSuffix("4.21.4"))
 }
 
-func TestTheHopToTheNextMajor(t *testing.T) {
+// With this seed each of Insights' gatherings fails.
+func TestTheHopToTheNextMajorBearsAFailedGathering(t *testing.T) {
 	long(t)
 	u := withClusters(t)
-	_, stderr := u.hopcheck(0, "run --topology single-node --from 4.22.3 --to 5.0.1")
+	_, stderr := u.hopcheck(0, "run --topology single-node --from 4.22.3 --to 5.0.1 --seed 121")
 	u.Expect(stderr).To(ContainSubstring(`switching the channel from "stable-4.22" to "stable-5.0"`))
 	u.Expect(u.result("adhoc").Hops[0].Version).To(Equal("5.0.1"))
+	u.Expect(u.result("adhoc").Notes).To(ContainElement(MatchRegexp(`Job/openshift-insights/periodic-gathering-\w+ has failed`)))
 }

@@ -15,13 +15,16 @@ rules:
 - {apiGroups: [""], resources: [namespaces], verbs: [get, create, delete]}
 - {apiGroups: [""], resources: [configmaps, secrets], verbs: [create]}
 - {apiGroups: [""], resources: [configmaps, secrets], resourceNames: [page], verbs: [get]}
+- {apiGroups: [""], resources: [serviceaccounts], resourceNames: [default], verbs: [get]}
 - {apiGroups: [""], resources: [services], verbs: [get, create]}
 - {apiGroups: [apps], resources: [deployments, statefulsets, daemonsets], verbs: [get, create]}
 - {apiGroups: [batch], resources: [jobs], verbs: [get, create]}
 - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [create]}
 - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [list]}
 # The probes and the alerts.
+- {apiGroups: [image.openshift.io], resources: [imagestreams], verbs: [list]}
+- {apiGroups: [oauth.openshift.io], resources: [oauthclients], verbs: [list]}
 - {apiGroups: [route.openshift.io], resources: [routes], verbs: [get, create]}
-- {apiGroups: [""], resources: [services/proxy], resourceNames: ["web:http"], verbs: [get]}
+- {apiGroups: [""], resources: [services/proxy], resourceNames: ["web:http", "https:image-registry:5000"], verbs: [get]}
 - {apiGroups: [""], resources: [configmaps], resourceNames: [default-ingress-cert], verbs: [get]}
 - {apiGroups: [""], resources: [serviceaccounts/token], resourceNames: [prometheus-k8s], verbs: [create]}

@@ -13,8 +13,8 @@ import (
 // UnpackLabel marks the Jobs with which OLM unpacks a bundle. Retries share its value.
 const UnpackLabel = "operatorframework.io/bundle-unpack-ref"
 
-// gatheringLabel marks the Jobs that the Insights operator starts every two hours. They have no owner.
-const gatheringLabel = "insights-gathering"
+// GatheringLabel marks the Jobs that the Insights operator starts every two hours. They have no owner.
+const GatheringLabel = "insights-gathering"
 
 // downloadPrefix begins the names of the Jobs and pods with which the cluster-version operator fetches a release.
 const downloadPrefix = "version-"
@@ -29,7 +29,7 @@ func DownloadsRelease(object metav1.Object) bool {
 
 // Periodic reports a Job that is started by the clock, and not for an upgrade.
 func Periodic(job *batchv1.Job) bool {
-	_, gathers := job.Labels[gatheringLabel]
+	_, gathers := job.Labels[GatheringLabel]
 	return gathers || CronJobOf(job) != ""
 }
 
@@ -53,7 +53,7 @@ func JobSeries(job *batchv1.Job) string {
 		return series
 	}
 	if Periodic(job) {
-		return gatheringLabel
+		return GatheringLabel
 	}
 	if DownloadsRelease(job) {
 		return downloadPrefix

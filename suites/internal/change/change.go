@@ -18,7 +18,7 @@ type Permission struct {
 	Subresource string
 	// Namespace is empty for all namespaces, or for a cluster-scoped resource.
 	Namespace string
-	// Name is empty for any object. It is always empty for "create", which RBAC cannot limit by name.
+	// Name is empty for any object. RBAC can limit "create" by name only for a subresource.
 	Name string
 	// OnManagement is true for a request to a hosted cluster's management cluster.
 	OnManagement bool

@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// moment is how long a wait may take before it is announced.
-const moment = time.Second
+// unannounced is how long a wait may take before it is announced.
+const unannounced = time.Second
 
 // Announce tells progress of a wait that is still going on after a moment. Call the result when the wait ends.
 func Announce(progress func(step string), limit time.Duration, what string) (ended func()) {
@@ -27,7 +27,7 @@ type Announcer struct {
 // Announce is as the function of that name.
 func (a *Announcer) Announce(limit time.Duration, what string) (ended func()) {
 	line, over := fmt.Sprintf("waiting up to %v for %s", limit, what), false
-	timer := time.AfterFunc(moment, func() {
+	timer := time.AfterFunc(unannounced, func() {
 		a.mutex.Lock()
 		defer a.mutex.Unlock()
 		if !over {

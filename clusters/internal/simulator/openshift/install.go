@@ -55,6 +55,11 @@ func (s *Simulator) install(ctx context.Context) error {
 	if err := s.Populate(ctx, s.namespaces(), slices.Concat(objects, s.storageObjects())); err != nil {
 		return err
 	}
+	if s.twin == nil && s.management == nil {
+		if err := s.router.InstallFrontEnds(ctx, s.spec.Version); err != nil {
+			return err
+		}
+	}
 	if err = s.installConfig(ctx, version); err == nil && s.twin != nil {
 		err = s.installTwin(ctx, cv)
 	}

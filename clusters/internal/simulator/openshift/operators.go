@@ -106,6 +106,8 @@ func (s *Simulator) runOperator(ctx context.Context, component clusterspec.Compo
 		if !component.Captured {
 			err = errors.Join(err, s.runAttacher(ctx, component.Operands[0]))
 		}
+	case "insights":
+		err = errors.Join(err, s.gather(ctx, component, version))
 	case "operator-lifecycle-manager":
 		err = errors.Join(err, s.olm.Reconcile(ctx, version))
 	case platform.MachineConfigName:
