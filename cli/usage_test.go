@@ -39,7 +39,7 @@ func TestBadUsageExitsBeforeAnythingStarts(t *testing.T) {
 		"run compact --focus nothing":                                         "no spec matches",
 		"run compact --provider kubeconfig":                                   "never upgrades the current context",
 		"run compact --kubeconfig gone":                                       "no such file",
-		"run single-node --fault budget-blocks-drain":                         "it needs topology standard or compact or hosted",
+		"run single-node --fault budget-blocks-drain":                         "it needs topology standard or compact or arbiter or hosted",
 		"run compact --fault no-platform-status-backfill":                     "it needs a starting version before 4.8",
 		"cluster up ../x --version 4.16.20":                                   "cannot name a cluster",
 		"cluster up x --version 4.16.20 --workers 1":                          "at least 2 workers",

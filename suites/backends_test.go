@@ -46,10 +46,10 @@ func TestEachAPIAndTheRegistryHaveOutagesAndLimitsOfTheirOwn(t *testing.T) {
 disruption: {openshift-api: {fail: 1s}, oauth-api: {fail: 2s}, metrics-api: {fail: 3s}, image-registry: {fail: 4s}}`)
 
 		f.Expect(result).To(And(
-			haveCheck("of openshift-api", report.CheckFailed, "out for 10s on new connections (limit 1s)"),
-			haveCheck("of oauth-api", report.CheckFailed, "out for 20s on reused connections (limit 2s)"),
-			haveCheck("of metrics-api", report.CheckFailed, "out for 30s on new connections (limit 3s)"),
-			haveCheck("of image-registry", report.CheckFailed, "out for 40s on reused connections (limit 4s)"),
+			haveCheck("of openshift-api", report.CheckFailed, "out for 10s on new connections (limit 1s;"),
+			haveCheck("of oauth-api", report.CheckFailed, "out for 20s on reused connections (limit 2s;"),
+			haveCheck("of metrics-api", report.CheckFailed, "out for 30s on new connections (limit 3s;"),
+			haveCheck("of image-registry", report.CheckFailed, "out for 40s on reused connections (limit 4s;"),
 		))
 	})
 }

@@ -122,7 +122,7 @@ func TestADryRunOfAHostedClusterAsksItsManagementCluster(t *testing.T) {
 
 func TestOnlyARequiredPermissionFailsADryRun(t *testing.T) {
 	for resource, verdict := range map[string]report.Verdict{
-		"clusterversions": report.Failed, "deployments": report.Failed, "leases": report.Passed, "serviceaccounts": report.Passed,
+		"clusterversions": report.Failed, "deployments": report.Failed, "leases": report.Passed, "pods": report.Passed,
 	} {
 		t.Run(resource, func(t *testing.T) {
 			inMemory(t, func(f *fixture) {

@@ -88,7 +88,6 @@ func (r *Run) announceConvergence(s *step) {
 		line += ", on Kubernetes " + s.record.Kubernetes
 	}
 	r.display.Step(line)
-	r.note(s.status.Goals.Notes()...)
 	if !s.hop.OfCluster() || !s.status.Cluster.Simulated() {
 		return
 	}

@@ -38,7 +38,7 @@ func (r *Run) ChecksMissing() bool {
 func (r *Run) finished() report.Result {
 	result := r.result
 	result.Checks = slices.Clone(result.Checks)
-	result.Notes = slices.Concat(result.Notes, r.leftChanged())
+	result.Notes = slices.Concat(result.Notes, r.goalNotes(), r.leftChanged())
 	result.Seconds = r.secondsSince(result.Started)
 	if r.ending == nil {
 		r.judgeCompleted(&result)
@@ -102,8 +102,16 @@ func (r *Run) unfinished(reason string) report.Result {
 	result := r.result
 	result.Verdict, result.Reason = report.Error, reason
 	result.Seconds = r.secondsSince(result.Started)
-	result.Notes = slices.Concat(result.Notes, r.leftChanged())
+	result.Notes = slices.Concat(result.Notes, r.goalNotes(), r.leftChanged())
 	last := report.Check{Name: r.checkName(r.steps[0], FinishedName), Status: report.CheckFailed, Message: reason}
 	result.Checks = append(slices.Clone(result.Checks), last)
 	return result
+}
+
+// goalNotes gives what the goals noted in the last wait. What an earlier one noted may have been put right since.
+func (r *Run) goalNotes() (notes []string) {
+	for _, note := range r.current.record.Goals.Notes() {
+		notes = append(notes, redact.Text(note))
+	}
+	return notes
 }
