@@ -81,7 +81,8 @@ workloads:
 		check("Assertion 1", report.CheckPassed, ""),
 		check("Assertion 2", report.CheckFailed, "does not hold"),
 	), "%s", stdout)
-	u.Expect(result.KnownIssues).To(HaveExactElements(HaveField("State", report.IssueUsed), HaveField("State", report.IssueExpired), HaveField("State", report.IssueUnused)))
+	ownIssues := slices.DeleteFunc(result.KnownIssues, func(issue report.KnownIssue) bool { return issue.BuiltIn })
+	u.Expect(ownIssues).To(HaveExactElements(HaveField("State", report.IssueUsed), HaveField("State", report.IssueExpired), HaveField("State", report.IssueUnused)))
 	u.Expect(stdout).To(And(ContainSubstring("expired known issue: https://bugs.test/2"), ContainSubstring("unused known issue: https://bugs.test/3")))
 	cases, _ := u.junit("rough")
 	u.Expect(slices.DeleteFunc(cases, func(c junitCase) bool { return !strings.Contains(c.Name, "do not crash") })).

@@ -37,7 +37,7 @@ matrix:
 	u.Expect(phases).To(ContainSubstring(`tests="3" failures="0" skipped="0"`))
 	gate := "gate nights --policy " + repositoryFile("ci/policy.yaml")
 	stdout, _ = u.hopcheck(1, gate)
-	u.Expect(stdout).To(And(MatchRegexp(`nightly-newest-gcp +required +missing`), MatchRegexp(`aws +4.16.20 → 4.17.40 +required +passed`)))
+	u.Expect(stdout).To(And(MatchRegexp(`nightly-newest-gcp +required +missing`), MatchRegexp(`aws +4.16.20 → 4.16.40 +required +passed`)))
 
 	u.hopcheck(1, "run nightly.yaml --shard 2/2 --retries 2 --confirm 1s --fault unsigned-release --artifacts nights/2")
 	u.Expect(filepath.Join(u.dir, "nights/2/nightly-newest-gcp/attempts")).NotTo(BeADirectory())

@@ -104,7 +104,8 @@ func TestPreflightPredictsFaults(t *testing.T) {
 	}
 	always := []string{"PodDisruptionBudget blocks", "ValidatingWebhookConfiguration blocks", "Pod", "ImageContentSourcePolicy"}
 	u.Expect(found(" --to 4.16.21")).To(ConsistOf(always))
-	u.Expect(found(" --to 4.17.5")).To(ConsistOf(append(always, "ConfigMap blocks")))
+	// The ClusterVersion's channel is 4.16's, which a run would switch.
+	u.Expect(found(" --to 4.17.5")).To(ConsistOf(append(always, "ConfigMap blocks", "ClusterVersion")))
 
 	state := func() string {
 		return u.oc("get clusterversion,namespaces -o", "jsonpath={.items[*].metadata.generation}{.items[*].metadata.name}")

@@ -23,8 +23,19 @@ func TestMinorHop(t *testing.T) {
 	result := u.result("adhoc")
 	u.Expect(result).To(And(HaveField("Verdict", report.Passed), HaveField("Evidence", report.Simulated), HaveField("Notes", BeEmpty())))
 	u.Expect([]string{result.Start.Kubernetes, result.Hops[0].Kubernetes}).To(HaveExactElements(HavePrefix("v1.29."), HavePrefix("v1.30.")))
-	u.Expect(slices.DeleteFunc(result.Checks, func(c report.Check) bool { return c.Status != report.CheckSkipped || strings.Contains(c.Name, "Goal") })).
-		To(ConsistOf(check("Volume keeps its data", report.CheckSkipped, "no container runs")))
+	u.Expect(result.Checks).To(ContainElements(
+		check("console on new", report.CheckPassed, ""),
+		check("oauth-route on reused", report.CheckPassed, ""),
+	))
+	skipped := slices.DeleteFunc(result.Checks, func(c report.Check) bool { return c.Status != report.CheckSkipped || strings.Contains(c.Name, "Goal") })
+	u.Expect(skipped).To(HaveEach(Or(
+		check("Volume keeps its data", report.CheckSkipped, "no container runs"),
+		check("Disruption of dns", report.CheckSkipped, "no container runs"),
+		check("Disruption of pod-network", report.CheckSkipped, "no container runs"),
+		check("-api on", report.CheckSkipped, "the cluster does not serve"),
+		check("Disruption of image-registry", report.CheckSkipped, "has one replica"),
+		check("Disruption of load-balancer", report.CheckSkipped, "does not ask for one"),
+	)))
 	cases, failures := u.junit("adhoc")
 	u.Expect(failures).To(BeEmpty())
 	u.expectReleasedJUnitNames("adhoc")

@@ -16,6 +16,8 @@ const (
 	readinessLag = time.Minute
 	// returnLag lets the network and the Services take up a node that is back.
 	returnLag = 10 * time.Second
+	// watchLag is how much later than its first eviction a cordon may be seen, since nodes and pods have a watch each.
+	watchLag = 5 * time.Second
 )
 
 // FromInside gives the hop with the agents' samples of a backend in the form that Disruption judges. A sample counts
@@ -113,7 +115,7 @@ func (h Hop) untilBack(interval timeline.Interval) timeline.Spans {
 // OpenShift's DNS is a DaemonSet, which is not drained.
 func (h Hop) dnsDrained() (drained timeline.Spans) {
 	for _, unready := range slices.Concat(h.Of(timeline.Unready), h.Of(timeline.Troubled)) {
-		pod, began := unready.Object, timeline.Window{From: unready.From, To: unready.From, Intervals: h.Intervals}
+		pod, began := unready.Object, timeline.Window{From: unready.From, To: unready.From.Add(watchLag), Intervals: h.Intervals}
 		if pod.Namespace == metav1.NamespaceSystem && strings.HasPrefix(pod.Name, "coredns-") && len(began.Of(timeline.Cordoned)) > 0 {
 			drained = drained.Union(h.untilBack(unready))
 		}
