@@ -172,7 +172,9 @@ func TestWhatADrainTakesDownIsNoOutage(t *testing.T) {
 		go f.upgradeWith(func() {
 			f.cluster.Sleep(10 * time.Minute)
 			f.cluster.Edit(func(state sample.Cluster) { state.Node("worker-1").Spec.Unschedulable = true })
-			f.cluster.Edit(func(state sample.Cluster) { state.AddPod("kube-system", "coredns-a", "worker-0").Status.Conditions = nil })
+			f.cluster.Edit(func(state sample.Cluster) {
+				state.AddPod("kube-system", "coredns-a", "worker-0").Status.Conditions = nil
+			})
 			// An evicted CoreDNS answers for five seconds more.
 			f.cluster.Sleep(5 * time.Second)
 			a.change(func() { a.noDNS = true })

@@ -36,7 +36,7 @@ func (f *fixture) extensionField(path ...string) any {
 }
 
 // playExtension plays OLM v1 on a catalog in which each version replaces the one before it. Installed is told of each new one.
-func (f *fixture) playExtension(versions []string, installed func(state sample.Cluster, version string)) {
+func (f *fixture) playExtension(versions []string, installed func(sample.Cluster)) {
 	for {
 		f.cluster.Sleep(10 * time.Second)
 		f.cluster.Edit(func(state sample.Cluster) {
@@ -48,8 +48,8 @@ func (f *fixture) playExtension(versions []string, installed func(state sample.C
 			utilruntime.Must(runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &extension))
 			before := extension.Status.Install.Bundle.Version
 			resolveExtension(&extension, versions)
-			if now := extension.Status.Install.Bundle.Version; now != before && installed != nil {
-				installed(state, now)
+			if extension.Status.Install.Bundle.Version != before && installed != nil {
+				installed(state)
 			}
 			status, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&extension.Status)
 			utilruntime.Must(err)
@@ -79,7 +79,7 @@ func TestAnExtensionGoesEdgeByEdgeAndEachVersionGetsToRun(t *testing.T) {
 		t.Run(to, func(t *testing.T) {
 			inMemory(t, func(f *fixture) {
 				var ran []string
-				go f.playExtension([]string{"1.0.0", "1.1.0", "1.2.0", "1.3.0", "1.4.0"}, func(state sample.Cluster, version string) {
+				go f.playExtension([]string{"1.0.0", "1.1.0", "1.2.0", "1.3.0", "1.4.0"}, func(state sample.Cluster) {
 					state.AddDeployment("operators", "demo", "worker-0")
 					state.Starting("demo-0")
 					time.AfterFunc(3*time.Minute, func() {

@@ -16,9 +16,10 @@ func changedNodePool(written ...hyperv1.NodePoolCondition) func(cluster) {
 	return func(c cluster) {
 		_, pool := c.Host()
 		pool.Generation = 2
-		all := append(pool.Status.Conditions, hyperv1.NodePoolCondition{Type: "UpdatingVersion", Status: "False"})
+		earlier := pool.Status.Conditions
+		earlier = append(earlier, hyperv1.NodePoolCondition{Type: "UpdatingVersion", Status: "False"})
 		pool.Status.Conditions = written
-		for _, condition := range all {
+		for _, condition := range earlier {
 			condition.ObservedGeneration = 1
 			pool.Status.Conditions = append(pool.Status.Conditions, condition)
 		}

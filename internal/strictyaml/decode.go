@@ -40,6 +40,8 @@ func (d *Document) decode(node *yaml.Node, into reflect.Value, path string) {
 		d.decode(node, into.Elem(), path)
 	case reflect.Struct:
 		d.decodeStruct(node, into, path)
+	case reflect.Map:
+		d.decodeMap(node, into, path)
 	case reflect.Slice:
 		if node.Kind != yaml.SequenceNode {
 			d.fail(node, path, "expected a list; write [a, b], or one \"- item\" to a line")
@@ -105,6 +107,20 @@ func (d *Document) decodeStruct(node *yaml.Node, into reflect.Value, path string
 		} else {
 			d.fail(key, path, "unknown key %q; %s", key.Value, usage.Suggest(key.Value, keys))
 		}
+	}
+}
+
+// decodeMap reads a mapping whose keys are the user's own, such as annotations.
+func (d *Document) decodeMap(node *yaml.Node, into reflect.Value, path string) {
+	if node.Kind != yaml.MappingNode {
+		d.fail(node, path, "expected \"key: value\" lines")
+		return
+	}
+	into.Set(reflect.MakeMap(into.Type()))
+	for _, pair := range d.pairs(node, path) {
+		key, value := pair[0].Value, reflect.New(into.Type().Elem()).Elem()
+		d.decode(pair[1], value, join(path, key))
+		into.SetMapIndex(reflect.ValueOf(key), value)
 	}
 }
 

@@ -81,11 +81,11 @@ func (h *hop) setReady(name string, status corev1.ConditionStatus) {
 	h.Node(name).Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: status, LastTransitionTime: metav1.NewTime(h.now)}}
 }
 
-// flap has a node go unready, and come back in the same boot.
-func (h *hop) flap(name string) {
-	h.setReady(name, corev1.ConditionUnknown)
+// flap has worker-0 go unready, and come back in the same boot.
+func (h *hop) flap() {
+	h.setReady("worker-0", corev1.ConditionUnknown)
 	h.lasts(10 * time.Second)
-	h.setReady(name, corev1.ConditionTrue)
+	h.setReady("worker-0", corev1.ConditionTrue)
 	h.lasts(time.Minute)
 }
 

@@ -25,7 +25,7 @@ func TestANodeMayFlapOnlyInsideItsUpdate(t *testing.T) {
 	expectTrips(t, map[string]trips{
 		"each node reboots, slowly": {func(h *hop) { h.updates(25*time.Minute, "worker-0", "worker-1")() }, nil},
 		"a second flap inside it": {func(h *hop) {
-			h.updating("worker-0", func() { h.reboot("worker-0", time.Minute); h.flap("worker-0"); h.flap("worker-0") })
+			h.updating("worker-0", func() { h.reboot("worker-0", time.Minute); h.flap(); h.flap() })
 		}, found{once: "flakes worker-0"}},
 		"a second boot inside it": {func(h *hop) {
 			h.updating("worker-0", func() { h.reboot("worker-0", time.Minute); h.reboot("worker-0", time.Minute) })
@@ -48,21 +48,21 @@ func TestANodeMayFlapOnlyInsideItsUpdate(t *testing.T) {
 		}, nil},
 		"a flap between the uncordon and currentConfig": {func(h *hop) {
 			h.Node("worker-0").Annotations[platform.DesiredConfigAnnotation] = "next"
-			h.flap("worker-0")
+			h.flap()
 		}, nil},
 		"a flap of a node that someone has cordoned": {func(h *hop) {
 			h.Node("worker-0").Spec.Unschedulable = true
-			h.flap("worker-0")
+			h.flap()
 		}, nil},
-		"a flap with no update": {func(h *hop) { h.flap("worker-0") }, found{outsideUpdate: "fails worker-0"}},
+		"a flap with no update": {func(h *hop) { h.flap() }, found{outsideUpdate: "fails worker-0"}},
 		"a flap after it": {
-			func(h *hop) { h.update("worker-0", time.Minute); h.flap("worker-0") }, found{once: "flakes worker-0", outsideUpdate: "fails worker-0"},
+			func(h *hop) { h.update("worker-0", time.Minute); h.flap() }, found{once: "flakes worker-0", outsideUpdate: "fails worker-0"},
 		},
 		"a flap in another node's update": {
-			func(h *hop) { h.updating("master-0", func() { h.flap("worker-0") }) }, found{outsideUpdate: "fails worker-0"},
+			func(h *hop) { h.updating("master-0", func() { h.flap() }) }, found{outsideUpdate: "fails worker-0"},
 		},
 		"a flap of a node that is then removed": {func(h *hop) {
-			h.flap("worker-0")
+			h.flap()
 			delete(h.Cluster, worker)
 		}, found{outsideUpdate: "flakes worker-0"}},
 		"the reboot that hopcheck asked for": {func(h *hop) {
@@ -73,21 +73,21 @@ func TestANodeMayFlapOnlyInsideItsUpdate(t *testing.T) {
 		"a flap as the only API server comes back": {func(h *hop) {
 			oneMaster(h)
 			h.recorder.Add(timeline.Interval{Kind: timeline.Blind, From: h.now.Add(-time.Minute), To: h.now})
-			h.flap("worker-0")
+			h.flap()
 		}, found{outsideUpdate: "flakes worker-0"}},
-		"a flap while the only API server is up": {func(h *hop) { oneMaster(h); h.flap("worker-0") }, found{outsideUpdate: "fails worker-0"}},
+		"a flap while the only API server is up": {func(h *hop) { oneMaster(h); h.flap() }, found{outsideUpdate: "fails worker-0"}},
 		"a flap on plain Kubernetes": {func(h *hop) {
 			delete(h.Cluster, snapshot.RefTo(h.ClusterVersion()))
-			h.flap("worker-0")
+			h.flap()
 		}, found{outsideUpdate: "flakes worker-0"}},
 
-		"a flap in a gap":         {func(h *hop) { h.unobserved(func() { h.flap("worker-0") }) }, found{outsideUpdate: "fails worker-0"}},
+		"a flap in a gap":         {func(h *hop) { h.unobserved(func() { h.flap() }) }, found{outsideUpdate: "fails worker-0"}},
 		"a whole update in a gap": {func(h *hop) { h.unobserved(h.updates(time.Minute, "worker-0")) }, nil},
 		"the end of an update in a gap": {func(h *hop) {
 			node := h.Node("worker-0")
 			node.Spec.Unschedulable = true
 			h.lasts(time.Minute)
-			h.unobserved(func() { h.flap("worker-0"); node.Spec.Unschedulable = false })
+			h.unobserved(func() { h.flap(); node.Spec.Unschedulable = false })
 		}, nil},
 		"a node that is joining after a gap": {func(h *hop) {
 			h.unobserved(func() { h.AddNode("worker-2", "4.17.5"); h.setReady("worker-2", corev1.ConditionFalse) })
@@ -97,7 +97,7 @@ func TestANodeMayFlapOnlyInsideItsUpdate(t *testing.T) {
 
 func TestTheLimitOnFlapsOutsideAnUpdate(t *testing.T) {
 	g, h := NewWithT(t), newHop(t)
-	h.flap("worker-0")
+	h.flap()
 	j := h.seen()
 
 	j.Limits.NodeUnreadyOutsideUpdate = scenario.Limit[int]{Fail: new(1)}
