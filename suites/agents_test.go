@@ -191,6 +191,31 @@ func TestWhatADrainTakesDownIsNoOutage(t *testing.T) {
 	})
 }
 
+func TestEvictedCoreDNSHasSomeMinutesToBeReplaced(t *testing.T) {
+	for outage, verdict := range map[time.Duration]report.Verdict{90 * time.Second: report.Passed, 5 * time.Minute: report.Failed} {
+		t.Run(outage.String(), func(t *testing.T) {
+			inMemory(t, func(f *fixture) {
+				a := f.runAgents()
+				go f.upgradeWith(func() {
+					f.cluster.Sleep(10 * time.Minute)
+					f.cluster.Edit(func(state sample.Cluster) {
+						state.Node("worker-1").Spec.Unschedulable = true
+						state.AddPod("kube-system", "coredns-a", "worker-1").Status.Conditions = nil
+					})
+					f.cluster.Sleep(5 * time.Second)
+					f.cluster.Edit(func(state sample.Cluster) {
+						delete(state, snapshot.Ref{Kind: "Pod", Namespace: "kube-system", Name: "coredns-a"})
+						state.Node("worker-1").Spec.Unschedulable = false
+					})
+					f.breakFor(a, &a.noDNS, outage)
+				})
+
+				f.Expect(f.run(verdict, oneHop)).To(haveCheck(dnsCheck, report.Status(verdict), "out for"))
+			})
+		})
+	}
+}
+
 func TestAnOutageIsReadFromTheLogOfAnAgentThatHasRestarted(t *testing.T) {
 	slow(t)
 	inMemory(t, func(f *fixture) {

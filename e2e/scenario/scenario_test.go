@@ -32,7 +32,7 @@ path:
   ackAdminGates: true
 timings: {stall: 45m}
 faults: [webhook-down]
-workloads: {loadBalancer: true, loadBalancerAnnotations: {lb.test/internal: true}}
+workloads: {loadBalancer: true, loadBalancerAnnotations: {lb.test/internal: "true"}}
 `
 
 func TestEveryFieldIsRead(t *testing.T) {
@@ -66,7 +66,7 @@ func TestMistakesNameTheirLineAndFix(t *testing.T) {
 		{"- 4.20", "- 4.2", "s.yaml:9: path[0].to: 4.2 is older than 4.19"},
 		{"- 4.20", "- 4.21.3", "s.yaml:10: path[1].to: the cluster is at 4.21.3 already"},
 		{"- 4.20", "- quay.io/ocp/release:4.20.1", "s.yaml:9: path[0].to: an image named by tag cannot be verified"},
-		{"{lb.test/internal: true}", "internal", `s.yaml:14: workloads.loadBalancerAnnotations: expected "key: value" lines`},
+		{`{lb.test/internal: "true"}`, "internal", `s.yaml:14: workloads.loadBalancerAnnotations: expected "key: value" lines`},
 		{"true", "maybe", `s.yaml:11: path[1].ackAdminGates: "maybe" is not true or false`},
 		{"- 4.20", "- unpause: [worker]", `s.yaml:9: path[0].unpause: no earlier hop pauses "worker"`},
 		{"- 4.20", "- {to: 4.20, pause: [master]}", "s.yaml:9: path[0].pause: no update completes with the masters paused"},

@@ -18,6 +18,9 @@ const (
 	returnLag = 10 * time.Second
 	// watchLag is how much later than its first eviction a cordon may be seen, since nodes and pods have a watch each.
 	watchLag = 5 * time.Second
+	// replacementLag is how long evicted pods may go unreplaced. The new kubelet restarts a lone control plane
+	// just after its drain, and the controller manager must then be elected again.
+	replacementLag = 3 * time.Minute
 )
 
 // FromInside gives the hop with the agents' samples of a backend in the form that Disruption judges. A sample counts
@@ -120,5 +123,17 @@ func (h Hop) dnsDrained() (drained timeline.Spans) {
 			drained = drained.Union(h.untilBack(unready))
 		}
 	}
-	return drained
+	return drained.Union(h.dnsUnreplaced(drained))
+}
+
+// dnsUnreplaced says how long the outages went on that began while CoreDNS was being drained.
+func (h Hop) dnsUnreplaced(drained timeline.Spans) (unreplaced timeline.Spans) {
+	for _, outage := range only(h.Of(timeline.Unanswered), timeline.Backend(timeline.DNS)) {
+		allowed := timeline.Spans{{From: outage.From, To: outage.From.Add(replacementLag)}}
+		beginning := timeline.Spans{{From: outage.From, To: outage.From.Add(watchLag)}}
+		if len(beginning.Within(drained)) > 0 {
+			unreplaced = unreplaced.Union(h.Spans(outage).Within(allowed))
+		}
+	}
+	return unreplaced
 }

@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/hopcheck/hopcheck/clusters/internal/simulator/clusterspec"
+	"github.com/hopcheck/hopcheck/clusters/internal/simulator/kubelet"
 	"github.com/hopcheck/hopcheck/clusters/internal/simulator/manager"
 	"github.com/hopcheck/hopcheck/e2e/release"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
@@ -24,6 +25,10 @@ func (s *Simulator) staticPodNodes(component clusterspec.Component) (nodes []*co
 		return nil
 	}
 	for _, node := range snapshot.All[*corev1.Node](s.Cluster) {
+		// kind's own node only carries the simulator.
+		if metav1.HasLabel(node.ObjectMeta, kubelet.RealLabel) {
+			continue
+		}
 		if platform.IsMaster(node) || (component.Name == "etcd" && platform.IsArbiter(node)) {
 			nodes = append(nodes, node)
 		}
