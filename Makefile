@@ -17,9 +17,9 @@ run: build
 	bin/hopcheck run --from 4.16.20 --to 4.17.5
 
 # The summary lists each test that was skipped, and why. The packages whose tests wait go first,
-# so that the run does not end with idle cores.
+# so that the run does not end with idle cores. Fewer garbage collections leave them more time.
 test: tools
-	gotestsum --format pkgname -- -count 1 -vet=off -p 2 -timeout $(or $(TIMEOUT),20m) ./cli ./suites/... ./clusters/... ./...
+	GOGC=400 gotestsum --format pkgname -- -count 1 -vet=off -p 2 -timeout $(or $(TIMEOUT),20m) ./cli ./suites/... ./clusters/... ./...
 
 test-all:
 	HOPCHECK_TEST_LONG=1 $(MAKE) test TIMEOUT=90m

@@ -243,8 +243,8 @@ func (s *stage) follows(recording string, play func()) {
 }
 
 func TestTheSimulatorFollowsTheRecordingsUnderTheRealSchemas(t *testing.T) {
-	if testing.Short() {
-		t.Skip("starts a cluster")
+	if testing.Short() || os.Getenv("HOPCHECK_TEST_LONG") == "" {
+		t.Skip("long; `make test-all` runs it")
 	}
 	s := newStage(t)
 	unsigned := `{"desiredUpdate":{"version":null,"image":"registry.example.com/release@sha256:` + strings.Repeat("7d", 32) + `"}}`
