@@ -62,6 +62,11 @@ func (u *user) expectSameReplay(code int, scenario string) {
 	u.Expect(root(replayed.Causes)).To(Equal(root(ran.Causes)))
 	statuses := func(result report.Result) (lines []string) {
 		for _, check := range result.Checks {
+			// The timeline and the recording date a kill a moment apart, which can decide whether half of a hop was sampled.
+			turnsOnKill := ran.Resumed && strings.Contains(check.Name, "Disruption of")
+			if turnsOnKill && (check.Status == report.CheckPassed || check.Status == report.CheckSkipped) {
+				continue
+			}
 			lines = append(lines, check.Name+": "+string(check.Status))
 		}
 		return lines
