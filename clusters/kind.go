@@ -101,8 +101,9 @@ func (k Kind) Provide(ctx context.Context, s *scenario.Scenario, logs string, pr
 	switch err = cluster.Create(ctx, shape, m.Kubeconfig(), log); {
 	case err != nil:
 	case shape.Simulated:
-		progress(fmt.Sprintf("installing OpenShift %s (simulated, seed %d)", spec.Version, spec.Seed))
-		m.supervisor, err = supervisor.Launch(ctx, m.Folder)
+		m.supervisor, err = supervisor.Launch(ctx, m.Folder, func() {
+			progress(fmt.Sprintf("installing OpenShift %s (simulated, seed %d)", spec.Version, spec.Seed))
+		})
 	case len(spec.Faults) > 0:
 		err = m.plantFaults(ctx)
 	}

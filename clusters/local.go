@@ -61,7 +61,6 @@ func (l Local) start(ctx context.Context, s *scenario.Scenario, logs string, pro
 			first = set
 		}
 	}
-	progress(fmt.Sprintf("starting local cluster %s: OpenShift %s (simulated, seed %d) on Kubernetes %s", spec.Name, spec.Version, spec.Seed, first.Version))
 	m, err := l.open(ledger.Record{Spec: spec, Programs: finder}, logs)
 	if err != nil {
 		return nil, err
@@ -70,7 +69,11 @@ func (l Local) start(ctx context.Context, s *scenario.Scenario, logs string, pro
 		err = os.WriteFile(m.Path(twin.File), blueprint, 0o600)
 	}
 	if err == nil {
-		m.supervisor, err = supervisor.Launch(ctx, m.Folder)
+		// The cluster is announced once its supervisor runs, which removes it even if this process is killed.
+		m.supervisor, err = supervisor.Launch(ctx, m.Folder, func() {
+			progress(fmt.Sprintf("starting local cluster %s: OpenShift %s (simulated, seed %d) on Kubernetes %s",
+				spec.Name, spec.Version, spec.Seed, first.Version))
+		})
 	}
 	cluster := m.cluster(err)
 	if err != nil {

@@ -34,13 +34,14 @@ type Handle struct {
 }
 
 // Launch starts the supervisor of a recorded cluster, and returns when OpenShift is installed.
-// Keep or Drop the handle whatever the error.
-func Launch(ctx context.Context, folder ledger.Folder) (*Handle, error) {
+// It calls started once the supervisor runs. Keep or Drop the handle whatever the error.
+func Launch(ctx context.Context, folder ledger.Folder, started func()) (*Handle, error) {
 	handle := &Handle{folder: folder, exited: make(chan struct{})}
 	answer, err := handle.start()
 	if err != nil {
 		return nil, fmt.Errorf("start the cluster's supervisor: %w", err)
 	}
+	started()
 	select {
 	case <-ctx.Done():
 		return handle, context.Cause(ctx)
