@@ -1,24 +1,16 @@
 package clusters
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/hopcheck/hopcheck/clusters/internal/fromcapture"
 	"github.com/hopcheck/hopcheck/clusters/internal/simulator/twin"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
-	"github.com/hopcheck/hopcheck/internal/strictyaml"
-	"github.com/hopcheck/hopcheck/internal/textfile"
-	"github.com/hopcheck/hopcheck/internal/usage"
+	"github.com/hopcheck/hopcheck/internal/manifest"
 )
 
 // Twin provides a local cluster with a captured one's nodes, workloads, PDBs and volumes.
@@ -56,14 +48,14 @@ func (t Twin) ScenarioFile(targets []string, anonymize bool) (string, error) {
 
 // Check implements Provider.
 func (t Twin) Check(s *scenario.Scenario) error {
-	_, err := readManifests(t.Apply)
+	_, err := manifest.Read(t.Apply...)
 	return errors.Join(err, t.Local.Check(s))
 }
 
 // Provide implements Provider.
 func (t Twin) Provide(ctx context.Context, s *scenario.Scenario, logs string, progress func(string)) (*Cluster, error) {
 	from, _, routeErr := fromcapture.Route(t.Capture, nil)
-	overlay, err := readManifests(t.Apply)
+	overlay, err := manifest.Read(t.Apply...)
 	if err = errors.Join(routeErr, err); err != nil {
 		return nil, err
 	}
@@ -81,49 +73,4 @@ func (t Twin) Provide(ctx context.Context, s *scenario.Scenario, logs string, pr
 		}
 	}
 	return cluster, err
-}
-
-func readManifests(files []string) (objects []*unstructured.Unstructured, err error) {
-	for _, file := range files {
-		data, err := strictyaml.ReadFile(file, "a file of manifests")
-		if err != nil {
-			return nil, err
-		}
-		read, err := decodeManifests(data)
-		if err != nil {
-			return nil, usage.Errorf("%s: %w; give each object apiVersion, kind and metadata.name, with \"---\" between them", file, err)
-		}
-		objects = append(objects, read...)
-	}
-	return objects, nil
-}
-
-func decodeManifests(data []byte) (objects []*unstructured.Unstructured, err error) {
-	if data, err = textfile.Normalize(data); err != nil {
-		return nil, err
-	}
-	keep := func(item runtime.Object) error {
-		object, _ := item.(*unstructured.Unstructured)
-		if objects = append(objects, object); object.GetAPIVersion() == "" || object.GetKind() == "" || object.GetName() == "" {
-			return errors.New("it is not a Kubernetes object")
-		}
-		return nil
-	}
-	for number, documents := 1, yaml.NewYAMLOrJSONDecoder(bytes.NewReader(data), 4096); ; number++ {
-		object := &unstructured.Unstructured{}
-		switch err = documents.Decode(&object.Object); {
-		case errors.Is(err, io.EOF) && len(objects) == 0:
-			return nil, errors.New("it holds no object")
-		case errors.Is(err, io.EOF):
-			return objects, nil
-		case err != nil, len(object.Object) == 0:
-		case object.IsList():
-			err = object.EachListItem(keep)
-		default:
-			err = keep(object)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("document %d: %w", number, err)
-		}
-	}
 }
