@@ -10,6 +10,7 @@ import (
 	"github.com/onsi/gomega"
 
 	"github.com/hopcheck/hopcheck/e2e/scenario"
+	"github.com/hopcheck/hopcheck/internal/junitname"
 	"github.com/hopcheck/hopcheck/internal/usage"
 	"github.com/hopcheck/hopcheck/suites/internal/knownissue"
 	"github.com/hopcheck/hopcheck/suites/internal/runner"
@@ -84,7 +85,7 @@ func checkTests(tests []Test) error {
 			problems = append(problems, usage.Errorf("test %d has no Name; give it one for JUnit", i+1))
 		case names[test.Name]:
 			problems = append(problems, usage.Errorf("two tests are named %q; rename one", test.Name))
-		case runner.IsReserved(test.Name):
+		case junitname.IsReserved(test.Name):
 			problems = append(problems, usage.Errorf("test %q is named like one of hopcheck's own checks; rename it", test.Name))
 		case test.Setup == nil && test.Before == nil && test.During == nil && test.After == nil && test.Teardown == nil:
 			problems = append(problems, usage.Errorf("test %q has no phase, and so could not fail; give it one, such as After", test.Name))

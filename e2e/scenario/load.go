@@ -44,6 +44,7 @@ func parse(file string, data []byte) (*Scenario, error) {
 	if s.KnownIssues != "" && !filepath.IsAbs(s.KnownIssues) {
 		s.KnownIssues = filepath.Join(filepath.Dir(file), s.KnownIssues)
 	}
+	s.findFilesIn(filepath.Dir(file))
 	// After a mistyped key the other checks would only report what it left unset.
 	if document.Err() == nil {
 		s.check(document.Reject)

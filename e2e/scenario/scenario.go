@@ -10,23 +10,25 @@ const APIVersion = "hopcheck/v1"
 
 // Scenario is one upgrade test.
 type Scenario struct {
-	APIVersion  string     `json:"apiVersion" jsonschema:"The version of this file format."`
-	Kind        string     `json:"kind,omitempty" jsonschema:"Optional, for tools that expect one."`
-	Name        string     `json:"name,omitempty" jsonschema:"Names the folder of the reports. Default: the file's name."`
-	Description string     `json:"description,omitempty" jsonschema:"One line on what the scenario shows."`
-	Cluster     Cluster    `json:"cluster,omitzero" jsonschema:"The cluster to make."`
-	From        string     `json:"from,omitempty" jsonschema:"The starting version or release image. Default: what the cluster runs."`
-	Operators   []Operator `json:"operators,omitempty" jsonschema:"Operators to install before the first hop."`
-	Pools       []Pool     `json:"pools,omitempty" jsonschema:"Pools to make from workers before the first hop."`
-	Path        []Hop      `json:"path,omitempty" jsonschema:"The hops, in order."`
-	Matrix      *Matrix    `json:"matrix,omitempty" jsonschema:"Makes one scenario of each combination of its values."`
-	Timings     Timings    `json:"timings,omitzero" jsonschema:"How long to wait. The defaults suit the cluster."`
-	Namespaces  Namespaces `json:"namespaces,omitzero" jsonschema:"Changes which namespaces' workloads must converge."`
-	Workloads   Workloads  `json:"workloads,omitzero" jsonschema:"What must survive the path."`
-	Invariants  Invariants `json:"invariants,omitzero" jsonschema:"Limits on what happens during a hop."`
-	Disruption  Disruption `json:"disruption,omitzero" jsonschema:"What to sample, and its disruption limits."`
-	KnownIssues string     `json:"knownIssues,omitempty" jsonschema:"A file of known issues, relative to this one."`
-	Faults      []string   `json:"faults,omitempty" jsonschema:"Faults to set up on a local cluster."`
+	APIVersion  string       `json:"apiVersion" jsonschema:"The version of this file format."`
+	Kind        string       `json:"kind,omitempty" jsonschema:"Optional, for tools that expect one."`
+	Name        string       `json:"name,omitempty" jsonschema:"Names the folder of the reports. Default: the file's name."`
+	Description string       `json:"description,omitempty" jsonschema:"One line on what the scenario shows."`
+	Cluster     Cluster      `json:"cluster,omitzero" jsonschema:"The cluster to make."`
+	From        string       `json:"from,omitempty" jsonschema:"The starting version or release image. Default: what the cluster runs."`
+	Requires    Requirements `json:"requires,omitzero" jsonschema:"On a cluster that lacks any of this, the run is refused."`
+	Operators   []Operator   `json:"operators,omitempty" jsonschema:"Operators to install before the first hop."`
+	Pools       []Pool       `json:"pools,omitempty" jsonschema:"Pools to make from workers before the first hop."`
+	Path        []Hop        `json:"path,omitempty" jsonschema:"The hops, in order."`
+	Matrix      *Matrix      `json:"matrix,omitempty" jsonschema:"Makes one scenario of each combination of its values."`
+	Timings     Timings      `json:"timings,omitzero" jsonschema:"How long to wait. The defaults suit the cluster."`
+	Namespaces  Namespaces   `json:"namespaces,omitzero" jsonschema:"Changes which namespaces' workloads must converge."`
+	Workloads   Workloads    `json:"workloads,omitzero" jsonschema:"What must survive the path."`
+	Tests       []Test       `json:"tests,omitempty" jsonschema:"Steps to take before, beside and after the hops."`
+	Invariants  Invariants   `json:"invariants,omitzero" jsonschema:"Limits on what happens during a hop."`
+	Disruption  Disruption   `json:"disruption,omitzero" jsonschema:"What to sample, and its disruption limits."`
+	KnownIssues string       `json:"knownIssues,omitempty" jsonschema:"A file of known issues, relative to this one."`
+	Faults      []string     `json:"faults,omitempty" jsonschema:"Faults to set up on a local cluster."`
 
 	// CellOf is the name of the scenario whose matrix gave this one.
 	CellOf string `json:"-"`

@@ -15,6 +15,7 @@ import (
 func Schema() ([]byte, error) {
 	schema, err := jsonschema.For[Scenario](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
 		reflect.TypeFor[time.Duration]():   {Type: "string", Pattern: `^([0-9.]+(ms|s|m|h))+$`},
+		reflect.TypeFor[Selector]():        {Types: []string{"string", "object"}},
 		reflect.TypeFor[json.RawMessage](): {Type: "object", Required: []string{"apiVersion", "kind", "metadata"}},
 	}})
 	if err != nil {
@@ -45,10 +46,53 @@ func Schema() ([]byte, error) {
 	for _, version := range versions {
 		version.Type, version.Types = "", []string{"string", "number"}
 	}
+	refineRequirements(root["requires"])
+	step := root["tests"].Items.Properties[setupPhase].Items
+	refineStep(step)
+	schema.Defs = map[string]*jsonschema.Schema{"step": step}
+	refineTest(root["tests"].Items)
 	schema.AnyOf = []*jsonschema.Schema{{Required: []string{"path"}}, {Required: []string{"matrix"}}}
 
 	data, err := json.MarshalIndent(schema, "", "  ")
 	return append(data, '\n'), err
+}
+
+func refineRequirements(requires *jsonschema.Schema) {
+	keys := requires.Properties
+	keys["platform"].Items.Enum = enum(append(platforms(), otherPlatforms()...)...)
+	keys["topology"].Items.Enum = enum(topologies()...)
+	keys["bornBefore"].Type, keys["bornBefore"].Types = "", []string{"string", "number"}
+	for _, key := range []string{"platform", "topology", "operators"} {
+		keys[key] = either(keys[key].Items.CloneSchemas(), keys[key])
+	}
+}
+
+func refineTest(test *jsonschema.Schema) {
+	refineRequirements(test.Properties["requires"])
+	test.Properties["hops"] = either(test.Properties["hops"].Items.CloneSchemas(), test.Properties["hops"])
+	for _, phase := range []string{setupPhase, beforePhase, duringPhase, afterPhase, teardownPhase} {
+		test.Properties[phase].Items = &jsonschema.Schema{Ref: "#/$defs/step"}
+	}
+}
+
+func refineStep(step *jsonschema.Schema) {
+	step.MinProperties, step.MaxProperties = new(1), new(1)
+	actions := step.Properties
+	patch := actions["patch"].Properties
+	patch["merge"].Required, patch["strategic"].Required = nil, nil
+	patch["json"].Required, patch["json"].Type = nil, "array"
+	actions["when"].Properties["node"].Enum = enum(nodeStates()...)
+	for _, key := range []string{"exec", "run"} {
+		// An editor reads an unquoted argument as whatever it looks like.
+		actions[key].Properties["command"].Items = &jsonschema.Schema{Types: []string{"string", "number", "boolean"}}
+	}
+	actions["apply"] = either(&jsonschema.Schema{Type: "string"}, actions["apply"])
+	actions["run"] = either(actions["run"].Properties["command"].CloneSchemas(), actions["run"])
+}
+
+// either is for a key that has a short form.
+func either(short, long *jsonschema.Schema) *jsonschema.Schema {
+	return &jsonschema.Schema{Description: long.Description, AnyOf: []*jsonschema.Schema{short, long}}
 }
 
 func enum(values ...string) []any {

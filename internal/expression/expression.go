@@ -1,4 +1,4 @@
-// Package expression evaluates the CEL with which a scenario says that an operand has converged.
+// Package expression evaluates the CEL in which a scenario says that an operand has converged, and its tests assert.
 package expression
 
 import (
@@ -16,51 +16,54 @@ import (
 const costLimit = 1_000_000
 
 var environment = sync.OnceValues(func() (*cel.Env, error) {
-	return cel.NewEnv(cel.Variable("self", cel.DynType), cel.Variable("version", cel.StringType),
+	return cel.NewEnv(cel.Variable(Self, cel.DynType), cel.Variable("version", cel.StringType),
 		ext.Strings(), cel.OptionalTypes(), cel.CrossTypeNumericComparisons(true))
 })
 
 // ErrTooCostly says that an expression is neither true nor false, because it could not be worked out.
 var ErrTooCostly = errors.New("it exceeds CEL's cost limit of 1,000,000; simplify it, such as by taking loops out of loops")
 
-func parse(text string) (*cel.Ast, error) {
-	env, err := environment()
-	if err != nil {
-		return nil, err
-	}
+// ErrFalse says that an expression could be worked out, and is not true.
+var ErrFalse = errors.New("it is not true")
+
+func compile(env *cel.Env, text string) (*cel.Ast, cel.Program, error) {
 	tree, issues := env.Compile(text)
 	if issues.Err() != nil {
 		first := issues.Errors()[0]
-		return nil, fmt.Errorf("column %d: %s", first.Location.Column()+1, strings.TrimSuffix(first.Message, " (in container '')"))
+		return nil, nil, fmt.Errorf("column %d: %s", first.Location.Column()+1, strings.TrimSuffix(first.Message, " (in container '')"))
 	}
 	if result := tree.OutputType(); !result.IsExactType(cel.BoolType) && !result.IsExactType(cel.DynType) {
-		return nil, fmt.Errorf("it gives a %s, not true or false", result)
+		return nil, nil, fmt.Errorf("it gives a %s, not true or false", result)
 	}
-	return tree, nil
+	program, err := env.Program(tree, cel.CostLimit(costLimit))
+	return tree, program, err
 }
 
-func compile(text string) (cel.Program, error) {
-	env, _ := environment() // parse reports its error
-	tree, err := parse(text)
+func compileOperand(text string) (*cel.Ast, cel.Program, error) {
+	env, err := environment()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return env.Program(tree, cel.CostLimit(costLimit))
+	return compile(env, text)
 }
 
-// Check reports what is wrong with an expression's text.
+// Check reports what is wrong with the text of an operand's expression.
 func Check(text string) error {
-	_, err := compile(text)
+	_, _, err := compileOperand(text)
 	return err
 }
 
-// Holds gives nil if the expression is true of the object self, at the operator's version.
+// Holds gives nil if an operand's expression is true of the object self, at the operator's version.
 func Holds(text string, self map[string]any, version string) error {
-	program, err := compile(text)
+	_, program, err := compileOperand(text)
 	if err != nil {
 		return err
 	}
-	result, _, err := program.Eval(map[string]any{"self": self, "version": version})
+	return holds(program, map[string]any{Self: self, "version": version})
+}
+
+func holds(program cel.Program, variables map[string]any) error {
+	result, _, err := program.Eval(variables)
 	cancelled, _ := errors.AsType[interpreter.EvalCancelledError](err)
 	switch {
 	case cancelled.Cause == interpreter.CostLimitExceeded:
@@ -68,7 +71,7 @@ func Holds(text string, self map[string]any, version string) error {
 	case err != nil:
 		return err
 	case result.Value() != true:
-		return errors.New("it is not true")
+		return ErrFalse
 	}
 	return nil
 }

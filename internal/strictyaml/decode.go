@@ -1,6 +1,7 @@
 package strictyaml
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"reflect"
@@ -32,6 +33,10 @@ func (d *Document) decode(node *yaml.Node, into reflect.Value, path string) {
 	}
 	if into.Type() == reflect.TypeFor[json.RawMessage]() {
 		d.decodeRaw(node, into, path)
+		return
+	}
+	if own, reads := reflect.TypeAssert[json.Unmarshaler](into.Addr()); reads {
+		d.decodeOwn(node, own, path)
 		return
 	}
 	switch into.Kind() {
@@ -74,6 +79,18 @@ func (d *Document) decodeRaw(node *yaml.Node, into reflect.Value, path string) {
 	into.SetBytes(data)
 }
 
+// decodeOwn is for a type that reads itself, and words its own errors.
+func (d *Document) decodeOwn(node *yaml.Node, into json.Unmarshaler, path string) {
+	var raw json.RawMessage
+	d.decodeRaw(node, reflect.ValueOf(&raw).Elem(), path)
+	if raw == nil {
+		return
+	}
+	if err := into.UnmarshalJSON(raw); err != nil {
+		d.fail(node, path, "%v", err)
+	}
+}
+
 func (d *Document) visit(node *yaml.Node, path string) bool {
 	if d.visited++; d.visited == nodeLimit {
 		d.fail(node, path, "the file expands to more than %d values; remove the aliases that repeat", nodeLimit)
@@ -83,17 +100,18 @@ func (d *Document) visit(node *yaml.Node, path string) bool {
 
 func (d *Document) decodeStruct(node *yaml.Node, into reflect.Value, path string) {
 	var keys []string
-	fields := map[string]reflect.Value{}
-	for field, value := range into.Fields() {
+	fields := map[string]reflect.StructField{}
+	for _, field := range reflect.VisibleFields(into.Type()) {
 		key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		if key == "" || key == "-" {
 			continue
 		}
-		if node.Kind == yaml.ScalarNode && field.Tag.Get("shorthand") != "" {
-			d.decode(node, value, join(path, key))
+		if node.Kind != yaml.MappingNode && isShorthand(field, node) {
+			d.decodeField(node, into, field, join(path, key))
 			return
 		}
-		keys, fields[key] = append(keys, key), value
+		keys = append(keys, key)
+		fields[key] = field
 	}
 	if node.Kind != yaml.MappingNode {
 		d.fail(node, path, "expected \"key: value\" lines, with keys among: %s", strings.Join(keys, ", "))
@@ -101,13 +119,31 @@ func (d *Document) decodeStruct(node *yaml.Node, into reflect.Value, path string
 	}
 	for _, pair := range d.pairs(node, path) {
 		key, value := pair[0], pair[1]
-		if field, known := fields[key.Value]; known {
-			d.lines[join(path, key.Value)] = key.Line
-			d.decode(value, field, join(path, key.Value))
-		} else {
+		field, known := fields[key.Value]
+		if !known {
 			d.fail(key, path, "unknown key %q; %s", key.Value, usage.Suggest(key.Value, keys))
+			continue
+		}
+		d.lines[join(path, key.Value)] = key.Line
+		d.decodeField(value, into, field, join(path, key.Value))
+	}
+}
+
+func (d *Document) decodeField(node *yaml.Node, holder reflect.Value, field reflect.StructField, path string) {
+	if field.Tag.Get("single") != "" && node.Kind == yaml.ScalarNode && node.ShortTag() != "!!null" {
+		node = &yaml.Node{Kind: yaml.SequenceNode, Line: node.Line, Content: []*yaml.Node{node}}
+	}
+	into := holder.FieldByIndex(field.Index)
+	d.decode(node, into, path)
+	if field.Tag.Get("verbatim") != "" && len(node.Content) == into.Len() {
+		for i, item := range node.Content {
+			into.Index(i).SetString(cmp.Or(item.Alias, item).Value)
 		}
 	}
+}
+
+func isShorthand(field reflect.StructField, node *yaml.Node) bool {
+	return field.Tag.Get("shorthand") != "" && (node.Kind == yaml.ScalarNode || field.Type.Kind() == reflect.Slice)
 }
 
 // decodeMap reads a mapping whose keys are the user's own, such as annotations.

@@ -37,7 +37,9 @@ type Document struct {
 }
 
 // Decode fills the struct that into points at, by its json tags. A struct field tagged
-// `shorthand:"true"` takes the value when a scalar stands in for the whole struct.
+// `shorthand:"true"` takes the value when a scalar or a list stands in for the whole struct.
+// A list tagged `single:"true"` may be written as its only item, and one tagged `verbatim:"true"` keeps
+// the spaces round its strings.
 func Decode(name string, data []byte, into any) *Document {
 	d := &Document{name: name, lines: map[string]int{}}
 	if root := d.parse(data); root != nil {

@@ -11,7 +11,7 @@ import (
 // operand is an object that a scenario judges, and the fields that it reads of it.
 type operand struct {
 	scenario.Operand
-	fields [][]string
+	fields []expression.Path
 }
 
 func (c *Cluster) watchOperands() error {
@@ -40,32 +40,14 @@ func (c *Cluster) watchOperands() error {
 // keepOperands holds only what is judged, since a kind such as ConfigMap can have anything in its other objects and fields.
 func keepOperands(all []operand) func(*unstructured.Unstructured) bool {
 	return func(object *unstructured.Unstructured) bool {
-		fields, named := [][]string{{"apiVersion"}, {"kind"}, {"metadata"}, {"status"}}, false
+		fields, named := []expression.Path{{"apiVersion"}, {"kind"}, {"metadata"}, {"status"}}, false
 		for _, o := range all {
 			inPlace := object.GetNamespace() == "" || object.GetNamespace() == o.Namespace
 			if o.Kind == object.GetKind() && o.Name == object.GetName() && inPlace {
 				fields, named = append(fields, o.fields...), true
 			}
 		}
-		prune(object.Object, fields)
+		expression.Prune(object.Object, fields)
 		return named
-	}
-}
-
-// prune removes all that is not on one of the paths, or below one.
-func prune(tree map[string]any, paths [][]string) {
-	below := map[string][][]string{}
-	for _, path := range paths {
-		if len(path) == 0 {
-			return
-		}
-		below[path[0]] = append(below[path[0]], path[1:])
-	}
-	for key, value := range tree {
-		if inner, isTree := value.(map[string]any); below[key] == nil {
-			delete(tree, key)
-		} else if isTree {
-			prune(inner, below[key])
-		}
 	}
 }

@@ -3,7 +3,6 @@ package runner
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/hopcheck/hopcheck/e2e/converge"
 	"github.com/hopcheck/hopcheck/e2e/report"
@@ -17,10 +16,10 @@ const (
 	completedName    = junitname.Completed
 	poolsName        = junitname.Pools
 	// operatorPrefix begins the name by which Sippy follows a ClusterOperator.
-	operatorPrefix = "Operator upgrade "
+	operatorPrefix = junitname.OperatorPrefix
 
 	// Prefix begins the names of hopcheck's own checks.
-	Prefix        = "[sig-hopcheck] "
+	Prefix        = junitname.Prefix
 	providedName  = Prefix + "Cluster is reachable and runs the starting version"
 	preflightName = Prefix + "Preflight finds no blocker"
 	aimedName     = Prefix + "Operator is aimed at its next version"
@@ -158,10 +157,4 @@ func (r *Run) LeaveOut(number int, title string) {
 	if check.Status != report.CheckFailed && !r.JudgedEarlier(number) {
 		check.Status, check.Message = report.CheckSkipped, notRun
 	}
-}
-
-// IsReserved reports whether a test of this name could be taken for one of the run's own checks.
-func IsReserved(name string) bool {
-	prefixed := strings.HasPrefix(name, Prefix) || strings.HasPrefix(name, operatorPrefix)
-	return prefixed || slices.Contains(junitname.Phases(), name)
 }
