@@ -57,10 +57,7 @@ type Operand struct {
 }
 
 // In reports whether a release has the component.
-func (c Component) In(version release.Version) bool {
-	since, err := release.Parse(c.Since)
-	return err != nil || version.Minor().Compare(since.Minor()) >= 0
-}
+func (c Component) In(version release.Version) bool { return reached(version, c.Since) }
 
 // Payload gives the components that the cluster has in any release, by runlevel.
 func (s Spec) Payload() ([]Component, error) {

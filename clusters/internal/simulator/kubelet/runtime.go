@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	configv1 "github.com/openshift/api/config/v1"
 	operatorv1alpha1 "github.com/openshift/api/operator/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
@@ -137,15 +138,33 @@ func (k *Kubelets) pull(image string) string {
 	if host, _, _ := strings.Cut(image, "/"); strings.HasSuffix(host, ".invalid") {
 		return fmt.Sprintf("initializing source docker://%s: pinging container registry %s: dial tcp: lookup %[2]s: no such host", image, host)
 	}
-	for _, policy := range snapshot.All[*operatorv1alpha1.ImageContentSourcePolicy](k.Cluster()) {
-		for _, rule := range policy.Spec.RepositoryDigestMirrors {
-			if rest, covered := strings.CutPrefix(image, rule.Source); covered && len(rule.Mirrors) > 0 && !k.Mirrored(image) {
-				return fmt.Sprintf("initializing source docker://%s: (Mirrors also failed: [%s: reading manifest %s: manifest unknown]): %[1]s: pinging container registry: network is unreachable",
-					image, rule.Mirrors[0]+rest, release.Digest(image))
-			}
+	for source, mirror := range k.mirrors() {
+		if rest, covered := strings.CutPrefix(image, source); covered && !k.Mirrored(image) {
+			return fmt.Sprintf("initializing source docker://%s: (Mirrors also failed: [%s: reading manifest %s: manifest unknown]): "+
+				"%[1]s: pinging container registry: network is unreachable", image, mirror+rest, release.Digest(image))
 		}
 	}
 	return ""
+}
+
+// mirrors gives the first mirror of each source that has one.
+func (k *Kubelets) mirrors() map[string]string {
+	mirrors := map[string]string{}
+	for _, policy := range snapshot.All[*operatorv1alpha1.ImageContentSourcePolicy](k.Cluster()) {
+		for _, rule := range policy.Spec.RepositoryDigestMirrors {
+			if len(rule.Mirrors) > 0 {
+				mirrors[rule.Source] = rule.Mirrors[0]
+			}
+		}
+	}
+	for _, set := range snapshot.All[*configv1.ImageDigestMirrorSet](k.Cluster()) {
+		for _, rule := range set.Spec.ImageDigestMirrors {
+			if len(rule.Mirrors) > 0 {
+				mirrors[rule.Source] = string(rule.Mirrors[0])
+			}
+		}
+	}
+	return mirrors
 }
 
 // exitCode is not 0 for `false`, and for a command that ends in "exit N".

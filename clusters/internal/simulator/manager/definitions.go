@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
+	"reflect"
 	"strings"
 	"time"
 
@@ -31,58 +31,73 @@ func ConditionField(name, field string) string {
 // ConditionColumn gives a column with a condition's status.
 func ConditionColumn(name string) Column { return Text(name, ConditionField(name, "status")) }
 
-// Definition is a custom resource without a schema. The real ones use CEL rules that older API servers refuse.
+// Definition is a custom resource without the real one's schema, whose CEL rules older API servers refuse.
 type Definition struct {
 	Kind, Version string
 	// Resource is "<plural>.<group>". It may be left out for a kind that snapshots hold.
 	Resource, ShortName string
 	Namespaced          bool
-	Columns             []Column
+	// NoStatus leaves out the status subresource. Scale, if set, adds that for `oc scale`.
+	NoStatus bool
+	Scale    *apiextensionsv1.CustomResourceSubresourceScale
+	// Spec, if set, is the Go type whose fields the spec is held to.
+	Spec    reflect.Type
+	Columns []Column
 }
 
+func (d Definition) name() string { return cmp.Or(d.Resource, snapshot.Resource(d.Kind)) }
+
 func (d Definition) object() *apiextensionsv1.CustomResourceDefinition {
-	name := cmp.Or(d.Resource, snapshot.Resource(d.Kind))
-	plural, group, _ := strings.Cut(name, ".")
+	plural, group, _ := strings.Cut(d.name(), ".")
 	scope := apiextensionsv1.ClusterScoped
 	if d.Namespaced {
 		scope = apiextensionsv1.NamespaceScoped
 	}
+	subresources := &apiextensionsv1.CustomResourceSubresources{Scale: d.Scale}
+	if !d.NoStatus {
+		subresources.Status = &apiextensionsv1.CustomResourceSubresourceStatus{}
+	}
+	fields := &props{Type: "object", XPreserveUnknownFields: new(true)}
+	if d.Spec != nil {
+		fields = &props{Type: "object", Properties: map[string]props{"spec": schemaOf(d.Spec), "status": *fields}}
+	}
 	return &apiextensionsv1.CustomResourceDefinition{
-		ObjectMeta: metav1.ObjectMeta{Name: name},
+		ObjectMeta: metav1.ObjectMeta{Name: d.name()},
 		Spec: apiextensionsv1.CustomResourceDefinitionSpec{
 			Group: group, Scope: scope,
 			Names: apiextensionsv1.CustomResourceDefinitionNames{Kind: d.Kind, Plural: plural, ShortNames: strings.Fields(d.ShortName)},
 			Versions: []apiextensionsv1.CustomResourceDefinitionVersion{{
-				Name: d.Version, Served: true, Storage: true, AdditionalPrinterColumns: d.Columns,
-				Subresources: &apiextensionsv1.CustomResourceSubresources{Status: &apiextensionsv1.CustomResourceSubresourceStatus{}},
-				Schema: &apiextensionsv1.CustomResourceValidation{
-					OpenAPIV3Schema: &apiextensionsv1.JSONSchemaProps{Type: "object", XPreserveUnknownFields: new(true)},
-				},
+				Name: d.Version, Served: true, Storage: true, AdditionalPrinterColumns: d.Columns, Subresources: subresources,
+				Schema: &apiextensionsv1.CustomResourceValidation{OpenAPIV3Schema: fields},
 			}},
 		},
 	}
 }
 
 // APIVersion gives the group and version under which the resource is served.
-func (d Definition) APIVersion() string { return d.object().Spec.Group + "/" + d.Version }
+func (d Definition) APIVersion() string {
+	_, group, _ := strings.Cut(d.name(), ".")
+	return group + "/" + d.Version
+}
 
 // Define returns once the resources are served. It keeps any definition that is there already, such as a real one.
 func (s *Manager) Define(ctx context.Context, definitions ...Definition) error {
-	pending := slices.Clone(definitions)
-	for _, definition := range pending {
-		if err := client.IgnoreAlreadyExists(s.Client.Create(ctx, definition.object())); err != nil {
-			return fmt.Errorf("define %s: %w", definition.Kind, err)
-		}
+	var objects []client.Object
+	for _, definition := range definitions {
+		objects = append(objects, definition.object())
 	}
-	err := wait.PollUntilContextTimeout(ctx, 20*time.Millisecond, time.Minute, true, func(context.Context) (bool, error) {
-		pending = slices.DeleteFunc(pending, func(definition Definition) bool {
-			_, err := s.Client.RESTMapper().RESTMapping(schema.FromAPIVersionAndKind(definition.APIVersion(), definition.Kind).GroupKind(), definition.Version)
-			return err == nil
+	if err := s.Populate(ctx, nil, objects); err != nil {
+		return fmt.Errorf("define the custom resources: %w", err)
+	}
+	for _, definition := range definitions {
+		kind := schema.FromAPIVersionAndKind(definition.APIVersion(), definition.Kind).GroupKind()
+		err := wait.PollUntilContextTimeout(ctx, 20*time.Millisecond, time.Minute, true, func(context.Context) (bool, error) {
+			_, err := s.Client.RESTMapper().RESTMapping(kind, definition.Version)
+			return err == nil, nil
 		})
-		return len(pending) == 0, nil
-	})
-	if err != nil {
-		return fmt.Errorf("wait for %s to be served: %w", pending[0].Kind, err)
+		if err != nil {
+			return fmt.Errorf("wait for %s to be served: %w", definition.Kind, err)
+		}
 	}
 	return nil
 }

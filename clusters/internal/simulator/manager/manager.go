@@ -10,6 +10,7 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	operatorv1 "github.com/openshift/api/operator/v1"
 	routev1 "github.com/openshift/api/route/v1"
 	hyperv1 "github.com/openshift/hypershift/api/hypershift/v1beta1"
 	olmv1alpha1 "github.com/operator-framework/api/pkg/operators/v1alpha1"
@@ -54,7 +55,7 @@ type Manager struct {
 func New(plane Kubernetes) (*Manager, error) {
 	known := runtime.NewScheme()
 	err := errors.Join(scheme.AddToScheme(known), apiextensionsv1.AddToScheme(known), configv1.Install(known), mcfgv1.Install(known),
-		olmv1alpha1.AddToScheme(known), hyperv1.AddToScheme(known), routev1.Install(known))
+		olmv1alpha1.AddToScheme(known), hyperv1.AddToScheme(known), routev1.Install(known), operatorv1.Install(known))
 	if err != nil {
 		return nil, err
 	}

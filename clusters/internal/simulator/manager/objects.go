@@ -16,30 +16,55 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 )
 
-// Put creates an object, or merges it into the one that exists, in whichever version the cluster
-// serves: PDBs are only v1beta1 before Kubernetes 1.21.
-func (s *Manager) Put(ctx context.Context, object client.Object) error {
+// served gives a copy of an object in whichever version the cluster serves: PDBs are only v1beta1 before Kubernetes 1.21.
+func (s *Manager) served(object client.Object) (*unstructured.Unstructured, error) {
 	kind, err := apiutil.GVKForObject(object, s.Client.Scheme())
 	if err != nil {
-		return err
+		return nil, err
 	}
 	mapping, err := s.Client.RESTMapper().RESTMapping(kind.GroupKind())
 	if err != nil {
-		return err
+		return nil, err
 	}
-	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
+	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object.DeepCopyObject())
 	if err != nil {
-		return err
+		return nil, err
 	}
 	served := &unstructured.Unstructured{Object: fields}
 	served.SetGroupVersionKind(mapping.GroupVersionKind)
-	if err = s.Client.Create(ctx, served); apierrors.IsAlreadyExists(err) {
+	return served, nil
+}
+
+// Put creates an object, or merges it into the one that exists.
+func (s *Manager) Put(ctx context.Context, object client.Object) error {
+	_, err := s.Upsert(ctx, object)
+	return err
+}
+
+// Upsert is Put, and reports whether the object is new.
+func (s *Manager) Upsert(ctx context.Context, object client.Object) (created bool, err error) {
+	served, err := s.served(object)
+	if err != nil {
+		return false, err
+	}
+	err = s.Client.Create(ctx, served)
+	created = err == nil
+	if apierrors.IsAlreadyExists(err) {
 		err = s.Client.Patch(ctx, served, client.Merge)
 	}
 	if err != nil {
-		return fmt.Errorf("put %s %s: %w", kind.Kind, object.GetName(), err)
+		return false, fmt.Errorf("put %s %s: %w", served.GetKind(), object.GetName(), err)
 	}
-	return nil
+	return created, nil
+}
+
+// Remove deletes an object, if it exists.
+func (s *Manager) Remove(ctx context.Context, object client.Object) error {
+	served, err := s.served(object)
+	if err != nil {
+		return err
+	}
+	return client.IgnoreNotFound(s.Client.Delete(ctx, served))
 }
 
 // Patch sends the difference between two states of an object, if it is still in the first.

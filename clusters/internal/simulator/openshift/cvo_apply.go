@@ -25,7 +25,7 @@ type pass struct {
 // and the upkeep of a finished update, do all at once.
 func (s *Simulator) apply(ctx context.Context, cv *configv1.ClusterVersion) []error {
 	version, err := release.Parse(s.cvo.loaded.Version)
-	failures := []error{err}
+	failures := []error{err, s.serveAPIs(ctx, version)}
 	_, completed := platform.Newest(cv)
 	ordered := !completed && len(cv.Status.History) > 1
 	var found pass

@@ -1,9 +1,14 @@
 package openshift
 
 import (
+	"reflect"
 	"strings"
 
+	configv1 "github.com/openshift/api/config/v1"
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+
 	"github.com/hopcheck/hopcheck/clusters/internal/simulator/manager"
+	"github.com/hopcheck/hopcheck/e2e/release"
 )
 
 func count(name string) manager.Column {
@@ -14,8 +19,8 @@ func since(condition string) manager.Column {
 	return manager.Column{Name: "Since", Type: "date", JSONPath: manager.ConditionField(condition, "lastTransitionTime")}
 }
 
-// definitions gives the APIs of a cluster, with the columns that `oc get` shows on a real one.
-func definitions(hosted bool) []manager.Definition {
+// definitions gives the APIs that the simulated controllers use, with the columns that `oc get` shows on a real one.
+func definitions(hosted bool, minor release.Minor) []manager.Definition {
 	text, condition := manager.Text, manager.ConditionColumn
 	age := manager.Column{Name: "Age", Type: "date", JSONPath: ".metadata.creationTimestamp"}
 	all := []manager.Definition{
@@ -30,6 +35,12 @@ func definitions(hosted bool) []manager.Definition {
 		{Kind: "Infrastructure", Version: "v1"},
 		{Kind: "Proxy", Version: "v1"},
 		{Kind: "ImageContentSourcePolicy", Version: "v1alpha1"},
+		ingressControllerDefinition(),
+	}
+	if minor.AtLeast(4, 13) {
+		all = append(all, manager.Definition{
+			Kind: "ImageDigestMirrorSet", Version: "v1", ShortName: "idms", Spec: reflect.TypeFor[configv1.ImageDigestMirrorSetSpec](),
+		})
 	}
 	if hosted {
 		return all
@@ -39,10 +50,17 @@ func definitions(hosted bool) []manager.Definition {
 			text("Config", ".status.configuration.name"), condition("Updated"), condition("Updating"), condition("Degraded"),
 			count("MachineCount"), count("ReadyMachineCount"), count("UpdatedMachineCount"), count("DegradedMachineCount"), age,
 		}},
-		manager.Definition{Kind: "MachineConfig", Version: "v1", ShortName: "mc", Columns: []manager.Column{
-			text("GeneratedByController", `.metadata.annotations.machineconfiguration\.openshift\.io/generated-by-controller-version`),
-			text("IgnitionVersion", ".spec.config.ignition.version"), age,
-		}})
+		manager.Definition{
+			Kind: "MachineConfig", Version: "v1", ShortName: "mc", NoStatus: true, Spec: reflect.TypeFor[mcfgv1.MachineConfigSpec](),
+			Columns: []manager.Column{
+				text("GeneratedByController", `.metadata.annotations.machineconfiguration\.openshift\.io/generated-by-controller-version`),
+				text("IgnitionVersion", ".spec.config.ignition.version"), age,
+			},
+		},
+		manager.Definition{Kind: "KubeletConfig", Version: "v1", Spec: reflect.TypeFor[mcfgv1.KubeletConfigSpec]()},
+		manager.Definition{
+			Kind: "ContainerRuntimeConfig", Version: "v1", ShortName: "ctrcfg", Spec: reflect.TypeFor[mcfgv1.ContainerRuntimeConfigSpec](),
+		})
 }
 
 func managementDefinitions() []manager.Definition {

@@ -15,7 +15,6 @@ import (
 
 	"github.com/hopcheck/hopcheck/clusters/internal/simulator/clusterspec"
 	"github.com/hopcheck/hopcheck/clusters/internal/simulator/ingress"
-	"github.com/hopcheck/hopcheck/clusters/internal/simulator/manager"
 	"github.com/hopcheck/hopcheck/clusters/internal/simulator/olm"
 	"github.com/hopcheck/hopcheck/e2e/release"
 	"github.com/hopcheck/hopcheck/internal/platform"
@@ -30,7 +29,7 @@ func (s *Simulator) install(ctx context.Context) error {
 		return err
 	}
 	s.cvo.build, s.cvo.loaded = s.spec.Version, configv1.Release{Version: s.spec.Version, Image: clusterspec.ReleaseImage(s.spec.Version)}
-	if err := s.Define(ctx, slices.Concat(definitions(s.management != nil), olm.Definitions(), []manager.Definition{ingress.Definition()})...); err != nil {
+	if err := s.serveAPIs(ctx, version); err != nil {
 		return err
 	}
 	router, objects, err := ingress.New(s.Manager)
@@ -43,6 +42,7 @@ func (s *Simulator) install(ctx context.Context) error {
 		&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: platform.GatesNamespace, Name: platform.GatesName}},
 		&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: platform.AcksNamespace, Name: platform.AcksName}},
 		olm.DefaultCatalog(),
+		s.defaultIngressController(),
 	)
 	if s.twin != nil {
 		s.cvo.loaded.Image, objects = s.twin.History[0].Image, append(objects, s.twinMachines(version)...)
@@ -74,7 +74,10 @@ func (s *Simulator) handedOver() bool {
 }
 
 func (s *Simulator) namespaces() []string {
-	names := []string{platform.GatesNamespace, platform.AcksNamespace, platform.MonitoringNamespace, olm.DefaultCatalog().GetNamespace()}
+	names := []string{
+		platform.GatesNamespace, platform.AcksNamespace, platform.MonitoringNamespace, olm.DefaultCatalog().GetNamespace(),
+		ingressOperatorNamespace,
+	}
 	if s.twin != nil {
 		names = slices.AppendSeq(names, maps.Keys(s.twin.Namespaces))
 	}

@@ -106,6 +106,10 @@ func (s *Simulator) runOperator(ctx context.Context, component clusterspec.Compo
 		if !component.Captured {
 			err = errors.Join(err, s.runAttacher(ctx, component.Operands[0]))
 		}
+	case "ingress":
+		rolledOut, ingressErr := s.runIngressControllers(ctx, version)
+		state.rolledOut = state.rolledOut && rolledOut
+		err = errors.Join(err, ingressErr)
 	case "insights":
 		err = errors.Join(err, s.gather(ctx, component, version))
 	case "operator-lifecycle-manager":

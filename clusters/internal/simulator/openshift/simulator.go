@@ -14,6 +14,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utilerrors "k8s.io/apimachinery/pkg/util/errors"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/hopcheck/hopcheck/clusters/internal/simulator/clusterspec"
@@ -57,6 +58,11 @@ type Simulator struct {
 	cvo    versionOperator
 	olm    *olm.OLM
 	router *ingress.Router
+	// served holds the kinds that the cluster has, and servedFor the last minor that added its own.
+	served    sets.Set[string]
+	servedFor release.Minor
+	// routers holds what each IngressController last asked of its Deployment.
+	routers map[string]routerSettings
 	// retries counts those of an operator in a hot loop.
 	retries int32
 	// apiServerAt is the release for which the control plane last started.
@@ -69,7 +75,7 @@ type Simulator struct {
 
 // New prepares the simulator. Management is nil unless the cluster is hosted. Nothing is written before Run.
 func New(spec clusterspec.Spec, plane ControlPlane, management manager.Kubernetes) (s *Simulator, err error) {
-	s = &Simulator{spec: spec, plane: plane, apiServerAt: spec.Version}
+	s = &Simulator{spec: spec, plane: plane, apiServerAt: spec.Version, served: sets.New[string](), routers: map[string]routerSettings{}}
 	for _, name := range spec.Faults {
 		fault, err := spec.LoadFault(name, &s.mechanisms)
 		if err != nil {
@@ -106,8 +112,11 @@ func (s *Simulator) Run(ctx context.Context, ready func()) (err error) {
 	}
 	err = s.Start(ctx, s.mirrored, slices.Concat(olm.Kinds(), []string{
 		"ClusterVersion", "ClusterOperator", "MachineConfigPool", "MachineConfig", "Infrastructure", "ImageContentSourcePolicy",
-		"PersistentVolumeClaim", "VolumeAttachment", "Service",
+		"PersistentVolumeClaim", "VolumeAttachment", "Service", "ImageDigestMirrorSet", "KubeletConfig", "ContainerRuntimeConfig",
 	})...)
+	if err == nil {
+		err = s.Live.WatchKind(ctx, ingressControllerDefinition().APIVersion(), ingressControllerKind)
+	}
 	if err == nil && s.management != nil {
 		err = s.management.Start(ctx, s.mirrored, "HostedCluster", "NodePool")
 	}
