@@ -9,6 +9,7 @@ rules:
   verbs: [list, watch]
 - {apiGroups: [""], resources: [pods/log], verbs: [get]}
 - {apiGroups: [""], resources: [configmaps], resourceNames: [admin-gates, admin-acks], verbs: [get, list]}
+- {apiGroups: [""], resources: [resourcequotas, limitranges], verbs: [list]}
 - {apiGroups: [apps], resources: [deployments, replicasets, daemonsets, statefulsets], verbs: [list, watch]}
 - {apiGroups: [batch], resources: [jobs], verbs: [list, watch]}
 - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}

@@ -56,6 +56,14 @@ type Diagnosis struct {
 	Notes      []string          `json:"notes,omitempty"`
 }
 
+// StuckOn gives the causes that make the verdict Stuck, most likely first, and none for any other verdict.
+func (d Diagnosis) StuckOn() []Cause {
+	if d.Verdict != Stuck {
+		return nil
+	}
+	return slices.DeleteFunc(firm(d.Causes), func(cause Cause) bool { return !cause.Blocking })
+}
+
 // Causes explains the goals that are unmet, most likely cause first.
 func Causes(cluster *snapshot.Snapshot, target converge.Target, goals converge.Results) []Cause {
 	return merge(newWalk(cluster, target, goals).blocking(goals))

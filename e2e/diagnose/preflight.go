@@ -48,6 +48,17 @@ type Forecast struct {
 	// Minor is true if the checks for a minor hop applied.
 	Minor     bool     `json:"minor"`
 	Unchecked []string `json:"unchecked"`
+	// Uncovered are the causes that the cluster is stuck on already, and that no check of the preflight finds. Beside sets them.
+	Uncovered []Cause `json:"uncovered,omitempty"`
+}
+
+// Beside gives the forecast with those causes of a diagnosis of the same cluster that it does not mention.
+func (f Forecast) Beside(diagnosis Diagnosis) Forecast {
+	findings := slices.Concat(f.Causes, f.Warnings)
+	f.Uncovered = slices.DeleteFunc(diagnosis.StuckOn(), func(cause Cause) bool {
+		return slices.ContainsFunc(findings, func(finding Cause) bool { return finding.Object == cause.Object && finding.Rule == cause.Rule })
+	})
+	return f
 }
 
 // forecast is the state of one call of Preflight. It puts the walk's questions to objects that are not in trouble yet.
@@ -97,6 +108,7 @@ func Preflight(cluster *snapshot.Snapshot, intent Intent) Forecast {
 		{"budgets", []string{"PodDisruptionBudget"}, f.budgetChecks},
 		{"VMs", []string{"VirtualMachineInstance"}, f.vmChecks},
 		{"where pods can go", []string{"Pod", "Node"}, f.podChecks},
+		{"quotas", []string{"ResourceQuota"}, f.quotaChecks},
 		{"webhooks", []string{"ValidatingWebhookConfiguration", "MutatingWebhookConfiguration"}, f.webhookChecks},
 	} {
 		if check.run != nil {

@@ -164,7 +164,14 @@ func ForecastText(f diagnose.Forecast) string {
 	for _, line := range f.Unchecked {
 		fmt.Fprintf(&text, "not checked: %s\n", line)
 	}
+	for _, cause := range f.Uncovered[:min(len(f.Uncovered), causesListed)] {
+		fmt.Fprintf(&text, "not covered: %s [%s]\n", redact.Line(cause.Headline(), 300), cause.Rule)
+	}
 	fmt.Fprintf(&text, "%s: %s → %s (blockers: %d, warnings: %d)\n", strings.ToUpper(f.Verdict), cmp.Or(f.From, "unknown"), f.To, len(f.Causes), len(f.Warnings))
+	if len(f.Uncovered) > 0 {
+		fmt.Fprintf(&text, "The cluster is stuck already, on %s, which is outside what a preflight covers; see `hopcheck diagnose`.\n",
+			f.Uncovered[0].Object)
+	}
 	return redact.Text(strings.TrimSpace(text.String()+f.Reason) + "\n")
 }
 

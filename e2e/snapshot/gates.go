@@ -16,7 +16,7 @@ import (
 const gatesPeriod = 2 * time.Second
 
 // WithGates gives the snapshot with what only a preflight reads: the admin gates and their acks,
-// and the use of APIs that are to be removed. What cannot be read stays unknown.
+// the use of APIs that are to be removed, and quotas and limit ranges. What cannot be read stays unknown.
 func (s *Snapshot) WithGates(ctx context.Context, config *rest.Config) (*Snapshot, error) {
 	client, err := newAPI(config)
 	if err != nil {
@@ -25,7 +25,9 @@ func (s *Snapshot) WithGates(ctx context.Context, config *rest.Config) (*Snapsho
 	more := *s
 	more.tables = maps.Clone(s.tables)
 	more.tables["ConfigMap"] = client.readGates(ctx)
-	more.tables["APIRequestCount"] = client.readOnDemand(ctx, kindNamed("APIRequestCount"))
+	for _, name := range []string{"APIRequestCount", "ResourceQuota", "LimitRange"} {
+		more.tables[name] = client.readOnDemand(ctx, kindNamed(name))
+	}
 	return &more, ctx.Err()
 }
 

@@ -133,6 +133,8 @@ var knownKinds = sync.OnceValue(func() []*kind {
 		define[platform.VirtualMachineInstance]("kubevirt.io", "virtualmachineinstances", "v1").asOptional(),
 		kubeVirtKind(),
 		define[corev1.ConfigMap]("", "configmaps", "v1").asOnDemand(),
+		define[corev1.ResourceQuota]("", "resourcequotas", "v1").asOnDemand(),
+		define[corev1.LimitRange]("", "limitranges", "v1").asOnDemand(),
 		define[apiserverv1.APIRequestCount]("apiserver.openshift.io", "apirequestcounts", "v1").asOnDemand(),
 	}
 })

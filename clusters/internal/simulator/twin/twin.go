@@ -1,5 +1,5 @@
 // Package twin turns a capture into the blueprint of a local cluster. It copies only what decides
-// scheduling and eviction, so nothing of the capture can be called or run.
+// admission, scheduling and eviction, so nothing of the capture can be called or run.
 package twin
 
 import (
@@ -66,13 +66,15 @@ func Build(capture *snapshot.Snapshot, from configv1.Release) (Blueprint, []stri
 	b.History[0].Image = cmp.Or(b.History[0].Image, clusterspec.ReleaseImage(from.Version))
 	b.carried["history entries"] = len(b.History)
 	b.nodes()
+	b.limitRanges()
 	b.workloads()
 	b.loosePods()
 	b.budgets()
+	b.quotas()
 	b.webhooks()
 	b.gates(from)
 	err := b.components()
-	return b.Blueprint, b.account(), cmp.Or(b.err, err)
+	return b.Blueprint, append(b.account(), b.uncovered()...), cmp.Or(b.err, err)
 }
 
 // named keeps an object's name and labels, and no more.
@@ -118,7 +120,10 @@ func tally(counts map[string]int, more ...string) string {
 
 func (b *builder) account() []string {
 	var lacked []string
-	for _, kind := range []string{"Node", "MachineConfigPool", "ClusterOperator", "Infrastructure", "Proxy", "Deployment", "Pod", "PodDisruptionBudget", "ValidatingWebhookConfiguration"} {
+	for _, kind := range []string{
+		"Node", "MachineConfigPool", "ClusterOperator", "Infrastructure", "Proxy", "Deployment", "Pod", "PodDisruptionBudget",
+		"ValidatingWebhookConfiguration", "ResourceQuota", "LimitRange",
+	} {
 		if !b.capture.Coverage(kind).Seen() && b.capture.Coverage(kind) != snapshot.NotServed {
 			lacked = append(lacked, snapshot.Resource(kind))
 		}
@@ -132,7 +137,7 @@ func (b *builder) account() []string {
 	return []string{
 		"carried over: " + tally(b.carried, "the topology, platform and proxy settings"),
 		"made up, for lack of the originals: " + tally(b.madeUp),
-		"left out: " + tally(b.leftOut, "Secrets, ConfigMaps, Jobs, quotas, OLM's own objects, the nodes' disks, and all that containers do"),
+		"left out: " + tally(b.leftOut, "Secrets, ConfigMaps, Jobs, OLM's own objects, the nodes' disks, and all that containers do"),
 		"the capture lacked: " + tally(nil, lacked...),
 	}
 }
