@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hopcheck/hopcheck/clusters"
+	"github.com/hopcheck/hopcheck/e2e/diagnose"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/usage"
@@ -49,6 +50,10 @@ func reproCommand(tests []suites.Test) *cobra.Command {
 		}
 		switch {
 		case *scenarioOnly:
+			if causes := diagnose.Diagnose(twin.Capture, diagnose.SavedQuestion(twin.Capture)).StuckOn(); len(causes) > 0 {
+				fmt.Fprintf(command.ErrOrStderr(), "warning: the scenario leaves out %s, on which the cluster is stuck; to keep that, use --minimize\n",
+					causes[0].Object)
+			}
 			text, err := twin.ScenarioFile(f.to, *anonymize)
 			fmt.Fprint(command.OutOrStdout(), text)
 			return err

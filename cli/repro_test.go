@@ -133,3 +133,43 @@ func TestReproRefusesACaptureWithoutAClusterVersion(t *testing.T) {
 
 	u.Expect(stderr).To(ContainSubstring("ClusterVersion"))
 }
+
+func TestACauseThatIsNotCoveredIsNamed(t *testing.T) {
+	const plan = "InstallPlan/cfe-test-namespace/install-b8pzk"
+	u := newUser(t)
+	capture := corpus.Path(t, "captures", "mg-4.9-metal")
+
+	stdout, _ := u.hopcheck(0, "preflight --to 4.10.0 "+capture)
+	u.Expect(stdout).To(And(ContainSubstring("not covered: "+plan), ContainSubstring("stuck already, on "+plan)))
+
+	var forecast diagnose.Forecast
+	stdout, _ = u.hopcheck(0, "preflight -o json --to 4.10.0 "+capture)
+	u.Expect(json.Unmarshal([]byte(stdout), &forecast)).To(Succeed())
+	u.Expect(root(forecast.Uncovered)).To(Equal(plan))
+
+	stdout, stderr := u.hopcheck(0, "repro --scenario-only "+capture)
+	u.Expect(stderr).To(ContainSubstring("leaves out " + plan))
+	u.Expect(stdout).To(And(ContainSubstring("# Left out: "+plan), Not(ContainSubstring("catalog:"))))
+}
+
+func TestARehearsalNamesTheCauseThatItLacks(t *testing.T) {
+	long(t)
+	u := withClusters(t)
+	stdout, _ := u.hopcheck(0, "repro "+corpus.Path(t, "captures", "mg-4.9-metal"))
+	const note = "not covered: the captured cluster is stuck on InstallPlan/cfe-test-namespace/install-b8pzk"
+	u.Expect(stdout).To(ContainSubstring(note))
+	u.Expect(u.result("repro").Notes).To(ContainElement(HavePrefix(note)))
+}
+
+func TestATwinsQuotaStopsARollout(t *testing.T) {
+	long(t)
+	u := withClusters(t)
+	captures := corpus.Path(t, "captures", "mg-4.8-aws") + " " + u.write("quota.yaml", `{apiVersion: v1, kind: ResourceQuota,
+  metadata: {namespace: openshift-dns-operator, name: compute}, spec: {hard: {limits.memory: 9Gi}}}`)
+
+	stdout, _ := u.hopcheck(0, "preflight --to 4.9.0 "+captures)
+	u.Expect(stdout).To(ContainSubstring("warning: ResourceQuota/openshift-dns-operator/compute: it would refuse every new pod"))
+
+	stdout, _ = u.hopcheck(1, "repro "+captures)
+	u.expectCause("repro", stdout, "ResourceQuota/openshift-dns-operator/compute")
+}

@@ -1,6 +1,10 @@
 package platform
 
-import "regexp"
+import (
+	"cmp"
+	"regexp"
+	"slices"
+)
 
 // CatalogPodLabel holds, on the pod that serves a catalog, the CatalogSource's name.
 const CatalogPodLabel = "olm.catalogSource"
@@ -25,4 +29,17 @@ func UnreferencedCSVs(message string) []string {
 		names = append(names, match[1])
 	}
 	return names
+}
+
+const (
+	// MarketplaceNamespace holds the catalogs that every namespace can use.
+	MarketplaceNamespace = "openshift-marketplace"
+	// GlobalOperatorsNamespace comes with an OperatorGroup for all namespaces.
+	GlobalOperatorsNamespace = "openshift-operators"
+)
+
+// IsDefaultCatalog reports whether a CatalogSource is one that OpenShift makes itself.
+func IsDefaultCatalog(namespace, name string) bool {
+	defaults := []string{"redhat-operators", "certified-operators", "community-operators", "redhat-marketplace"}
+	return cmp.Or(namespace, MarketplaceNamespace) == MarketplaceNamespace && slices.Contains(defaults, name)
 }

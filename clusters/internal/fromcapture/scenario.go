@@ -11,14 +11,17 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
-	olmv1alpha1 "github.com/operator-framework/api/pkg/operators/v1alpha1"
 
+	"github.com/hopcheck/hopcheck/e2e/diagnose"
 	"github.com/hopcheck/hopcheck/e2e/release"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/flowyaml"
 	"github.com/hopcheck/hopcheck/internal/platform"
 	"github.com/hopcheck/hopcheck/internal/redact"
 )
+
+const droppedShown = 5
 
 var (
 	plainWord = regexp.MustCompile(`^[A-Za-z0-9][\w.+-]*$`)
@@ -73,11 +76,14 @@ func Scenario(capture *snapshot.Snapshot, targets []string, anonymize bool) (str
 		name = cmp.Or(w.private("cluster", infrastructure.Status.InfrastructureName), name)
 	}
 	w.line("apiVersion: %s\ndescription: %s", scenario.APIVersion, word("The shape and the path of "+name+"."))
+	w.droppedCauses()
 	w.shape()
 	w.pools()
-	w.operators()
+	usual, private := w.subscriptions()
+	w.operators(usual)
 	w.path(from, path)
-	return w.String(), nil
+	err = w.privateOperators(private, usual)
+	return w.String(), err
 }
 
 func (w *writer) shape() {
@@ -121,26 +127,20 @@ func (w *writer) pools() {
 	}
 }
 
-func (w *writer) operators() {
-	heading, listed := "# These are today's channels. A catalog as old as the starting version may need an older one.\noperators:\n", map[string]bool{}
-	for _, subscription := range snapshot.All[*olmv1alpha1.Subscription](w.capture) {
-		spec := subscription.Spec
-		if spec == nil || spec.Package == "" || listed[spec.Package] {
-			continue
-		}
-		name, channel := spec.Package, spec.Channel
-		if listed[name] = true; !public.MatchString(spec.CatalogSource) {
-			name, channel = w.private("operator", name), w.private("channel", channel)
-		}
-		w.line("%s- package: %s\n  namespace: %s", heading, word(name), word(w.private("namespace", subscription.Namespace)))
-		for _, field := range [][2]string{{"channel", channel}, {"catalog", w.private("catalog", spec.CatalogSource)}, {"catalogNamespace", w.private("namespace", spec.CatalogSourceNamespace)}} {
-			if field[1] != "" {
-				w.line("  %s: %s", field[0], word(field[1]))
-			}
-		}
-		if heading = ""; subscription.Namespace == "openshift-operators" {
-			w.line("  allNamespaces: true")
-		}
+// droppedCauses says what the cluster is stuck on, since its shape and path alone will not bring that back.
+func (w *writer) droppedCauses() {
+	causes := diagnose.Diagnose(w.capture, diagnose.SavedQuestion(w.capture)).StuckOn()
+	for _, cause := range causes[:min(len(causes), droppedShown)] {
+		root := cause.Object
+		root.Namespace = w.private("namespace", root.Namespace)
+		root.Name = w.private(strings.ToLower(root.Kind), root.Name)
+		w.WriteString(flowyaml.Comment(fmt.Sprintf("Left out: %s [%s], on which the cluster is stuck.", root, cause.Rule)))
+	}
+	if more := len(causes) - droppedShown; more > 0 {
+		w.line("# Left out: %d more causes, which `hopcheck diagnose` lists.", more)
+	}
+	if len(causes) > 0 {
+		w.line("# So this scenario may well pass. `hopcheck repro --minimize` looks for one that fails for the same cause.")
 	}
 }
 

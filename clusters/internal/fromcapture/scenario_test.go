@@ -40,8 +40,59 @@ func TestTheScenarioOfAnOldCluster(t *testing.T) {
 
 	text, s = load(t, c.Snapshot(), true)
 	g.Expect(text).NotTo(ContainSubstring("acme"))
-	g.Expect(s.Cluster.Proxy).To(Equal(&scenario.Proxy{HTTPProxy: "http://host-2.example.com:3128", NoProxy: "host-2.example.com,host-3.example.com"}))
-	g.Expect(s.Operators[1]).To(And(HaveField("Package", "loki"), HaveField("Channel", "5.10"), HaveField("Namespace", s.Operators[0].CatalogNamespace)))
+	g.Expect(s.Cluster.Proxy).To(Equal(&scenario.Proxy{HTTPProxy: "http://host-5.example.com:3128", NoProxy: "host-5.example.com,host-6.example.com"}))
+	g.Expect(s.Operators).To(ConsistOf(And(HaveField("Package", "loki"), HaveField("Channel", "5.10"), HaveField("Namespace", HavePrefix("namespace-")))))
+}
+
+func TestAPrivateCatalogIsMadeOrItsOperatorLeftOut(t *testing.T) {
+	const image = "quay.io/acme/index:v1"
+	for name, c := range map[string]struct {
+		catalog   *olmv1alpha1.CatalogSourceSpec
+		anonymize bool
+		leftOut   string
+	}{
+		"an image":      {catalog: &olmv1alpha1.CatalogSourceSpec{Image: image}},
+		"anonymized":    {catalog: &olmv1alpha1.CatalogSourceSpec{Image: image}, anonymize: true, leftOut: "would name its owner"},
+		"not captured":  {leftOut: "was not captured"},
+		"an address":    {catalog: &olmv1alpha1.CatalogSourceSpec{Address: "10.0.0.1:50051"}, leftOut: "has no image"},
+		"a pull secret": {catalog: &olmv1alpha1.CatalogSourceSpec{Image: image, Secrets: []string{"login"}}, leftOut: "needs a pull secret"},
+		"the cluster's": {catalog: &olmv1alpha1.CatalogSourceSpec{Image: "registry.images.svc:5000/a/b"}, leftOut: "own registry"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g := NewWithT(t)
+			cluster := sample.Healthy()
+			cluster.Subscribe("", "")
+			if c.catalog != nil {
+				c.catalog.SourceType = olmv1alpha1.SourceTypeGrpc
+				cluster.Add(&olmv1alpha1.CatalogSource{ObjectMeta: sample.Meta("openshift-marketplace", "catalog"), Spec: *c.catalog})
+			}
+
+			text, s := load(t, cluster.Snapshot(), c.anonymize)
+
+			g.Expect(s.Operators).To(BeEmpty())
+			if c.leftOut != "" {
+				g.Expect(s.Tests).To(BeEmpty())
+				g.Expect(text).To(And(MatchRegexp("# Left out: operator .*"+c.leftOut), Not(ContainSubstring("acme"))))
+				return
+			}
+			g.Expect(s.Tests[0].Setup[0].Apply.Manifests).To(HaveExactElements(
+				ContainSubstring(`"Namespace"`), ContainSubstring(`"CatalogSource"`), ContainSubstring(`"OperatorGroup"`), ContainSubstring(`"Subscription"`)))
+			g.Expect(text).To(ContainSubstring(image))
+		})
+	}
+}
+
+func TestADroppedCauseIsNamed(t *testing.T) {
+	g := NewWithT(t)
+	cluster := sample.Healthy()
+	text, _ := load(t, cluster.Snapshot(), false)
+	g.Expect(text).NotTo(ContainSubstring("Left out"))
+
+	cluster.FailPlan("a step has failed")
+	text, _ = load(t, cluster.Snapshot(), false)
+	g.Expect(text).To(ContainSubstring("# Left out: InstallPlan/operators/install-1 [install-plan-failed]"))
+	text, _ = load(t, cluster.Snapshot(), true)
+	g.Expect(text).To(And(ContainSubstring("[install-plan-failed]"), Not(ContainSubstring("install-1"))))
 }
 
 func TestAnArbiterIsATopologyAndNotACustomPool(t *testing.T) {
