@@ -11,6 +11,7 @@ import (
 	"github.com/onsi/gomega/gbytes"
 
 	"github.com/hopcheck/hopcheck/e2e/report"
+	"github.com/hopcheck/hopcheck/e2e/scenario"
 )
 
 // withKind gives the flags for a kind cluster. The test must leave no container, and no kubeconfig of the user's.
@@ -57,11 +58,41 @@ func TestKindUpgradesKubernetes(t *testing.T) {
     metadata: {name: by-hand}
     spec: {storageClassName: by-hand, accessModes: [ReadWriteOnce], capacity: {storage: 1Gi}, hostPath: {path: /tmp}}
 `
+	// Kubernetes 1.29 takes an exec over SPDY, and 1.30 over WebSocket.
+	const execs = `tests:
+- name: commands run in a pod
+  setup:
+  - apply:
+      manifests:
+      - apiVersion: apps/v1
+        kind: Deployment
+        metadata: {name: shell}
+        spec:
+          selector: {matchLabels: {app: shell}}
+          template:
+            metadata: {labels: {app: shell}}
+            spec:
+              terminationGracePeriodSeconds: 0
+              containers: [{name: shell, image: "` + scenario.DefaultWorkloadImage + `", command: [sleep, "9999"]}]
+  - exec: {selector: app=shell, command: [echo, "a  b"], expression: 'self.stdout == "a  b\n"'}
+  during:
+  - when: {node: draining}
+  after:
+  - exec: {selector: app=shell, command: [sh, -c, "echo no >&2; exit 3"], expression: self.exitCode == 3 && self.stderr.startsWith("no")}
+- name: a command that fails
+  after:
+  - exec: {namespace: kube-system, selector: component=etcd, command: [etcd, --no-such-flag]}
+knownIssues: known.yaml
+`
+	u.write("known.yaml", `apiVersion: hopcheck/v1
+issues:
+- {match: {check: test, object: Pod/kube-system/*}, link: "https://bugs.example.com/1", reason: It is meant to fail., expires: 2999-01-01}
+`)
 	session := u.start("run --settle 5s" + kind + " " + u.write("real.yaml", `apiVersion: hopcheck/v1
 from: 1.29.4
 path: [1.30.3]
 disruption: {pod-network: {flake: 30s}, dns: {flake: 30s}}
-`+volume))
+`+volume+execs))
 	// Both breaks end while kubeadm is still at the control plane, so they cost no time.
 	u.Eventually(session.Err, patience).Should(gbytes.Say("hop 1/1"))
 	u.dropOnWorker("real", "tcp", 8080, 10)
@@ -72,6 +103,8 @@ disruption: {pod-network: {flake: 30s}, dns: {flake: 30s}}
 	u.Expect(string(u.read("_artifacts/real/logs/kubeadm.log"))).To(MatchRegexp(`(?s)upgrade apply v1.30.3.*SUCCESS.*restart kubelet.*-worker .*upgrade node`))
 	u.Expect(result.Checks).To(ContainElements(check("Deployment survives", report.CheckPassed, ""), check("New Job", report.CheckPassed, ""),
 		check("Volume keeps its data", report.CheckPassed, ""), check("workload on new", report.CheckSkipped, "only one node takes the workload")))
+	u.Expect(result.Checks).To(ContainElements(
+		check("commands run in a pod", report.CheckPassed, ""), check("a command that fails", report.CheckFlaked, "exited with code 2")))
 	// The only API server was restarted, and the only worker drained. The probes must have seen both, and the breaks.
 	u.Expect(result.Hops[0].Disruption).To(And(HaveLen(6), HaveEach(HaveField("Outages", BeNumerically(">", 0)))))
 	u.Expect(result.Checks).To(ContainElements(check("of pod-network", report.CheckPassed, ""), check("of dns", report.CheckPassed, "")))

@@ -53,6 +53,7 @@ func runCommand(tests []suites.Test) *cobra.Command {
 	flags.BoolVar(&f.workloads.Skip, "skip-workloads", false, "install none of the built-in workloads")
 	flags.StringVar(&f.workloads.Image, "workload-image", "", "a BusyBox `image` that the cluster can pull (default "+scenario.DefaultWorkloadImage+")")
 	flags.StringVar(&f.knownIssues, "known-issues", "", "a `file` of failures to count as flakes")
+	flags.BoolVar(&f.options.AllowRun, "allow-run", false, "let the scenarios' run steps start programs on this machine")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "list what the run would change, and the permissions and probes that it lacks; change nothing")
 	flags.BoolVar(&f.options.Resume, "resume", false, "go on with the stopped run whose reports are in the artifacts folder")
 	flags.BoolVar(&f.options.Observe, "observe", false, "change nothing, and judge an upgrade that something else drives")
@@ -104,7 +105,7 @@ func runCommand(tests []suites.Test) *cobra.Command {
 func (f *runFlags) registerWaiting(command *cobra.Command) {
 	flags := command.Flags()
 	timingFlags(command, &f.timings)
-	flags.BoolVar(&f.options.Keep, "keep", false, "leave the cluster running")
+	flags.BoolVar(&f.options.Keep, "keep", false, "leave the cluster running, and after a failure the workloads and the tests' changes in place")
 	flags.StringVar(&f.options.Artifacts, "artifacts", "", "the `folder` for reports (default $ARTIFACT_DIR, $ARTIFACTS, then _artifacts)")
 	flags.StringVar(&f.options.JUnitSuite, "junit-suite", "", "the suite's `name` in JUnit (default \"Cluster upgrade\")")
 }

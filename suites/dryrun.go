@@ -19,6 +19,7 @@ import (
 	"github.com/hopcheck/hopcheck/suites/internal/display"
 	"github.com/hopcheck/hopcheck/suites/internal/live"
 	"github.com/hopcheck/hopcheck/suites/internal/runner"
+	"github.com/hopcheck/hopcheck/suites/internal/steps"
 )
 
 // DryRun says what a run of a scenario would change, and what is known to stand in its way. It reads a
@@ -74,7 +75,14 @@ func planOnCluster(ctx context.Context, plan *report.DryRun, s *scenario.Scenari
 		return err
 	}
 	plan.Notes = append(plan.Notes, notes...)
-	if err := cluster.Plan(ctx, plan, func(step string) []change.Change { return testChanges(s, options.Tests, step) }); err != nil {
+	declared, err := planDeclaredTests(ctx, plan, s, cluster)
+	if err != nil {
+		return err
+	}
+	changesIn := func(step string) []change.Change {
+		return append(declared[step], testChanges(s, options.Tests, step)...)
+	}
+	if err := cluster.Plan(ctx, plan, changesIn); err != nil {
 		return err
 	}
 	if options.SkipPreflight {
@@ -97,11 +105,41 @@ func addForecast(plan *report.DryRun, forecast diagnose.Forecast) {
 	}
 }
 
-// testChanges gives what tests would do in a step, as far as that can be known without running them.
+// planDeclaredTests gives the changes of the scenario's own tests, by the step of the run.
+func planDeclaredTests(ctx context.Context, plan *report.DryRun, s *scenario.Scenario, cluster *live.Cluster) (map[string][]change.Change, error) {
+	changes := map[string][]change.Change{}
+	for _, test := range s.Tests {
+		unmet, err := cluster.Unmet(ctx, test.Requires)
+		if err != nil {
+			return nil, err
+		}
+		if unmet != "" {
+			plan.Notes = append(plan.Notes, fmt.Sprintf("test %q would be skipped: it requires %s", test.Name, unmet))
+			continue
+		}
+		planner := &steps.Planner{Client: cluster.Client, Test: test.Name}
+		add := func(step string, phase steps.Phase, given []scenario.Step) {
+			changes[step] = append(changes[step], planner.Plan(ctx, phase, given)...)
+		}
+		add(live.StartStep, steps.Setup, test.Setup)
+		for hop := 1; hop <= len(s.Path); hop++ {
+			if (runner.TestCase{Hops: test.Hops}).IsFor(hop) {
+				add(live.HopStep(hop), steps.Before, test.Before)
+				add(live.HopStep(hop), steps.During, test.During)
+				add(live.HopStep(hop), steps.After, test.After)
+			}
+		}
+		add(live.EndStep, steps.Teardown, test.Teardown)
+		plan.Problems = append(plan.Problems, planner.Problems...)
+	}
+	return changes, nil
+}
+
+// testChanges gives what tests in Go would do in a step, as far as that can be known without running them.
 // The workloads, which the other built-in tests use, list their own.
 func testChanges(s *scenario.Scenario, own []Test, step string) (changes []change.Change) {
 	for _, test := range testsOf(s, own) {
-		if !test.builtIn && step == live.StartStep {
+		if !test.builtIn && !test.declared && step == live.StartStep {
 			changes = append(changes, change.Change{Description: fmt.Sprintf("run the test %q, whose own changes cannot be listed", test.Name)})
 		}
 	}

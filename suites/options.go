@@ -18,7 +18,8 @@ type Options struct {
 	// Artifacts is the folder under which each scenario gets its own. The default is
 	// $ARTIFACT_DIR, then $ARTIFACTS, then _artifacts.
 	Artifacts string
-	// Keep leaves a cluster that the run made running.
+	// Keep leaves a cluster that the run made running. After a failure it also leaves, on any cluster, the workloads
+	// and what the scenario's tests have changed.
 	Keep bool
 	// Resume goes on with the run whose reports are in Artifacts. It needs a clusters.Kubeconfig.
 	Resume bool
@@ -26,6 +27,8 @@ type Options struct {
 	Observe bool
 	// SkipPreflight asks for each hop even if something is known to stop it.
 	SkipPreflight bool
+	// AllowRun lets a scenario's run steps start programs on this machine.
+	AllowRun bool
 	// Batch names the scenarios that are run together, here or on other machines, so that a gate
 	// notices any that is lost. With more than one, each check's name ends in its scenario's.
 	Batch []string

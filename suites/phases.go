@@ -2,14 +2,16 @@ package suites
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"slices"
-	"time"
 
 	"github.com/hopcheck/hopcheck/e2e/converge"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/usage"
+	"github.com/hopcheck/hopcheck/suites/internal/edit"
 	"github.com/hopcheck/hopcheck/suites/internal/live"
+	"github.com/hopcheck/hopcheck/suites/internal/memory"
 	"github.com/hopcheck/hopcheck/suites/internal/runner"
 )
 
@@ -17,9 +19,11 @@ import (
 type testRunner struct {
 	scenario *scenario.Scenario
 	cluster  *live.Cluster
-	observe  bool
-	tests    []*listedTest
-	stepOf   func(number int) runner.TestHop
+	// dir is the run's folder.
+	dir           string
+	observe, keep bool
+	tests         []*listedTest
+	stepOf        func(number int) runner.TestHop
 	// selected reports whether the filters leave a test in a hop.
 	selected func(test *listedTest, hop int) bool
 	// cleanups is told just before and just after phases run, so that it can tell whose DeferCleanup fails later.
@@ -28,6 +32,13 @@ type testRunner struct {
 	hasSpecs bool
 
 	namespaces namespaces
+	// memory and editor are nil until the run's state is known.
+	memory *memory.Store
+	editor *edit.Editor
+	// preparedHop is the last hop that this process has seen from its beginning.
+	preparedHop int
+	// unmet holds what the cluster lacks for each test that has been asked about.
+	unmet map[*listedTest]string
 	// ended are the phases that have been reported, and during those that run beside the present hop.
 	ended, during []*turn
 	endDuring     func()
@@ -62,6 +73,7 @@ func (r *testRunner) Run(ctx context.Context, name runner.TestPhase, step runner
 		r.tearDown(ctx, step)
 	case runner.Collect:
 	}
+	r.listChanges(step)
 	report := r.report
 	r.report = runner.TestReport{}
 	return report
@@ -82,12 +94,12 @@ func (r *testRunner) nextHopOf(test *listedTest, step int) int {
 }
 
 // enlist stores, before any of their code runs, that these tests are owed a Teardown and may have namespaces.
-func (r *testRunner) enlist(step runner.TestHop, tests []*listedTest) (stored bool) {
+func (r *testRunner) enlist(ctx context.Context, step runner.TestHop, tests []*listedTest) (stored bool) {
 	state := step.State
 	if state.Tests == nil {
 		state.Tests = map[string]runner.TestState{}
 	}
-	changed, needsOwner := false, r.hasSpecs
+	changed, needsOwner := false, r.hasSpecs || len(r.scenario.Workloads.Manifests) > 0
 	for _, test := range tests {
 		_, known := state.Tests[test.Name]
 		if !known {
@@ -100,25 +112,67 @@ func (r *testRunner) enlist(step runner.TestHop, tests []*listedTest) (stored bo
 		state.Owner = newOwner()
 		changed = true
 	}
-	if r.namespaces.owner != state.Owner {
-		r.namespaces.owner = state.Owner
+	if !r.open(ctx, step) {
+		return false
 	}
 	if !changed {
 		return true
 	}
-	err := step.Checkpoint()
+	return r.succeeds(step.Checkpoint())
+}
+
+// succeeds ends the run if there is an error.
+func (r *testRunner) succeeds(err error) bool {
 	if err != nil {
-		r.report.Fatal = err.Error()
+		r.report.Fatal, r.report.BadInput = err.Error(), usage.Is(err)
 	}
 	return err == nil
+}
+
+// open takes over what an earlier process of the run has left, and gets ready to change the cluster.
+func (r *testRunner) open(ctx context.Context, step runner.TestHop) (opened bool) {
+	if r.editor != nil && r.namespaces.owner == step.State.Owner {
+		return true
+	}
+	r.namespaces.owner = step.State.Owner
+	var err error
+	r.memory, err = memory.Open(r.dir, r.cluster.Client, func(ctx context.Context) (string, error) {
+		if r.observe {
+			return "", errors.New("--observe changes nothing")
+		}
+		return r.namespaces.of(ctx, runner.Prefix+"memory")
+	})
+	if err == nil {
+		r.editor, err = edit.New(ctx, r.cluster.Client, r.memory, step.State.Owner, r.cluster.Timings().Stall)
+	}
+	return r.succeeds(err)
+}
+
+// listChanges puts them into the run's state, so that the result of a run that is killed names them too.
+func (r *testRunner) listChanges(step runner.TestHop) {
+	if r.editor != nil {
+		step.State.Changed = r.editor.Outstanding()
+	}
+}
+
+// lacks says why the cluster does not fit a test, or gives "".
+func (r *testRunner) lacks(ctx context.Context, test *listedTest) string {
+	unmet, known := r.unmet[test]
+	if !known {
+		var err error
+		unmet, err = r.cluster.Unmet(ctx, test.Requires)
+		r.succeeds(err)
+		r.unmet[test] = unmet
+	}
+	return unmet
 }
 
 func (r *testRunner) setUp(ctx context.Context, step runner.TestHop) {
 	due := slices.DeleteFunc(slices.Clone(r.tests), func(test *listedTest) bool {
 		state := step.State.Tests[test.Name]
-		return state.SetUp || state.Skipped != "" || r.nextHopOf(test, step.Number) == 0
+		return state.SetUp || state.Skipped != "" || r.nextHopOf(test, step.Number) == 0 || r.lacks(ctx, test) != ""
 	})
-	if !r.enlist(step, due) {
+	if r.halted(ctx) || !r.enlist(ctx, step, due) {
 		return
 	}
 	next := step
@@ -135,6 +189,11 @@ func (r *testRunner) setUp(ctx context.Context, step runner.TestHop) {
 		}
 		state.SetUp = state.Skipped == ""
 		step.State.Tests[test.Name] = state
+		if test.declared && test.Setup != nil {
+			// What it has changed may take long to settle, and a resumed run must not change it twice.
+			r.listChanges(step)
+			r.succeeds(step.Checkpoint())
+		}
 	}
 }
 
@@ -149,7 +208,7 @@ func beforeRequest(hop runner.TestHop) runner.TestHop {
 }
 
 func (r *testRunner) before(ctx context.Context, step runner.TestHop) {
-	for _, test := range r.ready(step, !step.Joined) {
+	for _, test := range r.ready(ctx, step, !step.Joined) {
 		result := r.call(ctx, testInHop{test, step.Number}, beforeName, test.Before, beforeRequest(step))
 		if r.halted(ctx) {
 			return
@@ -162,16 +221,36 @@ func (r *testRunner) before(ctx context.Context, step runner.TestHop) {
 		state.Before = step.Number
 		step.State.Tests[test.Name] = state
 	}
+	if !step.Joined {
+		r.prepare(ctx, step)
+	}
+}
+
+// prepare comes after every Before, so that no test takes what another has changed for the hop's doing.
+func (r *testRunner) prepare(ctx context.Context, step runner.TestHop) {
+	r.preparedHop = step.Number
+	for _, test := range r.ready(ctx, step, false) {
+		subject := testInHop{test, step.Number}
+		result := r.call(ctx, subject, beforeName, test.prepare, beforeRequest(step))
+		if r.halted(ctx) {
+			return
+		}
+		if result.Verdict.Fails() {
+			r.dropped[subject] = true
+		}
+	}
 }
 
 // ready gives the tests that go on in a hop, and skips those that cannot. InTime is true if their Before is about to run.
-func (r *testRunner) ready(step runner.TestHop, inTime bool) (ready []*listedTest) {
+func (r *testRunner) ready(ctx context.Context, step runner.TestHop, inTime bool) (ready []*listedTest) {
 	for _, test := range r.tests {
 		subject, state := testInHop{test, step.Number}, step.State.Tests[test.Name]
 		missedSetup := test.Setup != nil && !state.SetUp
 		missedBefore := test.Before != nil && state.Before != step.Number && !inTime
 		switch {
 		case !r.takesPart(test, step.Number) || r.dropped[subject]:
+		case r.lacks(ctx, test) != "":
+			r.skip(subject, "the test requires "+r.lacks(ctx, test), false)
 		case state.Skipped != "" && !test.builtIn:
 			r.skip(subject, state.Skipped, false)
 		case (missedSetup || missedBefore) && !test.builtIn:
@@ -180,14 +259,14 @@ func (r *testRunner) ready(step runner.TestHop, inTime bool) (ready []*listedTes
 			ready = append(ready, test)
 		}
 	}
-	if !r.enlist(step, ready) {
+	if !r.enlist(ctx, step, ready) {
 		return nil
 	}
 	return ready
 }
 
 func (r *testRunner) startDuring(ctx context.Context, step runner.TestHop) {
-	tests := slices.DeleteFunc(r.ready(step, false), func(test *listedTest) bool { return test.During == nil })
+	tests := slices.DeleteFunc(r.ready(ctx, step, false), func(test *listedTest) bool { return test.During == nil })
 	var bodies []cleanupOwner
 	for _, test := range tests {
 		bodies = append(bodies, cleanupOwner{testInHop{test, step.Number}, test.During})
@@ -212,7 +291,7 @@ func (r *testRunner) stopDuring(ctx context.Context) {
 }
 
 func (r *testRunner) after(ctx context.Context, step runner.TestHop) {
-	for _, test := range r.ready(step, false) {
+	for _, test := range r.ready(ctx, step, false) {
 		subject := testInHop{test, step.Number}
 		result := r.call(ctx, subject, afterName, test.After, step)
 		if r.halted(ctx) {
@@ -222,33 +301,4 @@ func (r *testRunner) after(ctx context.Context, step runner.TestHop) {
 			r.file(subject, runner.TestOutcome{Verdict: result.Verdict, Seconds: result.Seconds})
 		}
 	}
-}
-
-func (r *testRunner) tearDown(ctx context.Context, step runner.TestHop) {
-	step.Number = max(step.Number, 1)
-	for _, test := range r.tests {
-		if _, owed := step.State.Tests[test.Name]; owed || test.builtIn {
-			r.call(ctx, testInHop{test, step.Number}, teardownName, test.Teardown, step)
-		}
-	}
-	step.State.Tests = nil
-	r.namespaces.owner = step.State.Owner
-	if r.namespaces.owner == "" || !r.cluster.Outlives() {
-		return
-	}
-	ctx, cancel := context.WithTimeout(ctx, r.removalLimit(step))
-	defer cancel()
-	if err := r.namespaces.removeAll(ctx); err != nil {
-		r.report.Notes = append(r.report.Notes, fmt.Sprintf("the tests' namespaces could not be removed: %v", err))
-		return
-	}
-	step.State.Owner = ""
-}
-
-// removalLimit is short if the process is about to be killed, or the cluster does not answer.
-func (r *testRunner) removalLimit(step runner.TestHop) time.Duration {
-	if step.Interrupted || r.cluster.Snapshot().Stale() != nil {
-		return interruptedTeardown
-	}
-	return removalLimit
 }

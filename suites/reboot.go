@@ -32,10 +32,10 @@ func rebootTests(s *scenario.Scenario) []*listedTest {
 	test.builtIn = true
 	for i, hop := range s.Path {
 		if hop.Midway != nil && hop.Midway.RebootMaster {
-			test.hops = append(test.hops, i+1)
+			test.Hops = append(test.Hops, i+1)
 		}
 	}
-	if test.hops == nil {
+	if test.Hops == nil {
 		return nil
 	}
 	return []*listedTest{test}

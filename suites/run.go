@@ -8,12 +8,14 @@ import (
 
 	"k8s.io/client-go/rest"
 
+	"github.com/hopcheck/hopcheck/clusters"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/internal/runfolder"
 	"github.com/hopcheck/hopcheck/internal/usage"
 	"github.com/hopcheck/hopcheck/suites/internal/knownissue"
 	"github.com/hopcheck/hopcheck/suites/internal/live"
 	"github.com/hopcheck/hopcheck/suites/internal/replay"
+	"github.com/hopcheck/hopcheck/suites/internal/requirement"
 	"github.com/hopcheck/hopcheck/suites/internal/runner"
 )
 
@@ -39,14 +41,17 @@ func newLiveRun(s *scenario.Scenario, options Options) *liveRun {
 	tests := &testRunner{
 		scenario:   s,
 		cluster:    cluster,
+		dir:        dir,
 		observe:    options.Observe,
+		keep:       options.Keep,
+		unmet:      map[*listedTest]string{},
 		selected:   func(*listedTest, int) bool { return true },
 		hasSpecs:   options.AfterHop != nil,
 		namespaces: namespaces{cluster: cluster},
 		dropped:    map[testInHop]bool{},
 	}
 	// Ginkgo would end the process over a bad label. The run's refusal says what is wrong instead.
-	if checkTests(options.Tests) == nil {
+	if checkTests(options.Tests) == nil && s.Validate() == nil {
 		tests.tests = testsOf(s, options.Tests)
 	}
 	issues, _ := knownissue.Load(s.KnownIssues) // the refusal reports the error
@@ -117,6 +122,12 @@ func checkScenario(s *scenario.Scenario, options Options) error {
 	if err := errors.Join(s.Validate(), CheckKnownIssues(s.KnownIssues)); err != nil {
 		return err
 	}
+	if err := checkDeclaredTests(s, options); err != nil {
+		return err
+	}
+	if unmet := requirement.UnmetByPlan(s); unmet != "" && makesAsTold(options.Provider) {
+		return runner.Unfit(s, unmet)
+	}
 	if _, exists := options.Provider.(existingCluster); !exists && (options.Resume || options.Observe) {
 		return usage.Errorf("--resume and --observe need a cluster that exists; " +
 			"give its --kubeconfig, which `hopcheck cluster list` shows for those that hopcheck made")
@@ -132,6 +143,15 @@ func checkScenario(s *scenario.Scenario, options Options) error {
 		}
 	}
 	return options.Provider.Check(s)
+}
+
+// makesAsTold reports a provider whose cluster is just what the scenario says. An installer has its own file too.
+func makesAsTold(provider clusters.Provider) bool {
+	switch provider.(type) {
+	case clusters.Local, clusters.Kind:
+		return true
+	}
+	return false
 }
 
 // needsChanges reports a hop that cannot be followed by only watching.

@@ -1,23 +1,21 @@
 package suites
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
 	"github.com/onsi/gomega"
 	batchv1 "k8s.io/api/batch/v1"
-	kubewait "k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
-	"github.com/hopcheck/hopcheck/internal/expression"
 	"github.com/hopcheck/hopcheck/internal/platform"
-	"github.com/hopcheck/hopcheck/internal/usage"
 	"github.com/hopcheck/hopcheck/suites/internal/knownissue"
 	"github.com/hopcheck/hopcheck/suites/internal/runner"
+	"github.com/hopcheck/hopcheck/suites/internal/steps"
 	"github.com/hopcheck/hopcheck/suites/internal/wait"
 	"github.com/hopcheck/hopcheck/suites/internal/workload"
 )
@@ -137,31 +135,11 @@ func volumeKeepsData(_ context.Context, _ gomega.Gomega, hop Hop) {
 // holds gives one of the scenario's assertions the confirm time to come true.
 func holds(assertion scenario.Operand) phaseFunc {
 	return func(ctx context.Context, _ gomega.Gomega, hop Hop) {
-		ref := snapshot.Ref{Kind: assertion.Kind, Namespace: assertion.Namespace, Name: assertion.Name}
-		version := hop.Target().Release(hop.Snapshot()).Version
-		limit := hop.cluster().Timings().Confirm
-		deadline := time.Now().Add(limit)
-		defer wait.Announce(hop.step.Progress, limit, "the assertion on "+ref.String()+" to hold")()
-		var problem string
-		hop.must(kubewait.PollUntilContextCancel(ctx, time.Second, true, func(ctx context.Context) (bool, error) {
-			object, err := hop.cluster().Workloads.Get(ctx, assertion.APIVersion, ref)
-			if object == nil {
-				problem = "does not exist"
-				return time.Now().After(deadline), err
-			}
-			ref, problem = snapshot.RefTo(object), ""
-			switch err := expression.Holds(assertion.Expression, object.Object, version); {
-			case errors.Is(err, expression.ErrTooCostly):
-				return false, usage.Errorf("the scenario's assertion on %s: %w", ref, err)
-			case err != nil:
-				// The evaluator's own message could quote a Secret.
-				problem = "this does not hold: " + assertion.Expression
-			}
-			return problem == "" || time.Now().After(deadline), err
-		}))
-		if problem != "" {
-			hop.Errorf(ref, "%s", problem)
-		}
+		step := &scenario.Wait{Timeout: hop.cluster().Timings().Confirm}
+		step.APIVersion, step.Kind = assertion.APIVersion, assertion.Kind
+		step.Namespace, step.Name = cmp.Or(assertion.Namespace, hop.cluster().Workloads.Namespace), assertion.Name
+		step.Expression = assertion.Expression
+		hop.steps().Take(ctx, steps.After, []scenario.Step{{Wait: step}})
 	}
 }
 

@@ -28,6 +28,10 @@ type Test struct {
 	Labels []string
 	// Scenarios names those that run the test. With none, all do.
 	Scenarios []string
+	// Hops are those that it takes part in, counted from 1. With none it takes part in all.
+	Hops []int
+	// Requires is what a cluster must have. On any other the test is skipped.
+	Requires scenario.Requirements
 
 	// Setup runs once, before the first hop. If it fails, the test could not be set up, and the upgrade is not blamed.
 	Setup func(ctx context.Context, g gomega.Gomega, hop Hop)
@@ -42,6 +46,10 @@ type Test struct {
 	Teardown func(ctx context.Context, g gomega.Gomega, hop Hop)
 }
 
+func (t Test) isIn(s *scenario.Scenario) bool {
+	return len(t.Scenarios) == 0 || slices.Contains(t.Scenarios, s.Name) || slices.Contains(t.Scenarios, s.CellOf)
+}
+
 type phaseFunc = func(ctx context.Context, g gomega.Gomega, hop Hop)
 
 // listedTest is a Test as one scenario runs it.
@@ -49,8 +57,10 @@ type listedTest struct {
 	Test
 	// rule and remedy are for the causes that its failures become.
 	rule, remedy string
-	// hops are those that it takes part in. With none it takes part in all.
-	hops []int
+	// declared is true for one that is written in the scenario.
+	declared bool
+	// prepare may be nil. It is the last to run before a hop is requested, after every test's Before.
+	prepare phaseFunc
 	// builtIn tests belong to the scenario itself. No filter leaves them out, and they keep their own state across a resume.
 	builtIn bool
 }
@@ -60,15 +70,14 @@ func listOwn(test Test) *listedTest {
 }
 
 func (t *listedTest) testCase() runner.TestCase {
-	return runner.TestCase{Name: t.Name, Labels: t.Labels, Hops: t.hops}
+	return runner.TestCase{Name: t.Name, Labels: t.Labels, Hops: t.Hops}
 }
 
-// testsOf gives the built-in tests of a scenario, and then those of the user's that it runs.
+// testsOf gives the built-in tests of a scenario, those that are written in it, and then those of the user's that it runs.
 func testsOf(s *scenario.Scenario, own []Test) []*listedTest {
-	tests := slices.Concat(survivalTests(s), rebootTests(s))
+	tests := slices.Concat(survivalTests(s), rebootTests(s), declaredTests(s))
 	for _, test := range own {
-		named := slices.Contains(test.Scenarios, s.Name) || slices.Contains(test.Scenarios, s.CellOf)
-		if len(test.Scenarios) == 0 || named {
+		if test.isIn(s) {
 			tests = append(tests, listOwn(test))
 		}
 	}
@@ -91,6 +100,12 @@ func checkTests(tests []Test) error {
 			problems = append(problems, usage.Errorf("test %q has no phase, and so could not fail; give it one, such as After", test.Name))
 		}
 		names[test.Name] = true
+		if err := test.Requires.Validate(); err != nil {
+			problems = append(problems, usage.Errorf("test %q: %w", test.Name, err))
+		}
+		if slices.ContainsFunc(test.Hops, func(hop int) bool { return hop < 1 }) {
+			problems = append(problems, usage.Errorf("test %q has the hops %v; count them from 1", test.Name, test.Hops))
+		}
 		for _, label := range test.Labels {
 			if !isLabel(label) {
 				problems = append(problems, usage.Errorf("test %q has the label %q; write one without any of &|!,()/", test.Name, label))

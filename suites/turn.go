@@ -14,7 +14,6 @@ import (
 )
 
 const (
-	// A phase has this long to return once its context has ended.
 	phaseGrace          = time.Minute
 	simulatedPhaseGrace = 5 * time.Second
 	// After a signal there is little time: Prow kills the process 15 s later.
@@ -60,8 +59,8 @@ func (r *testRunner) call(ctx context.Context, subject testInHop, name string, b
 		defer cancel()
 	}
 	limit := r.cluster.Timings().Timeout
-	// The built-in tests name their own waits.
-	if !subject.test.builtIn {
+	// The built-in tests and a scenario's steps name their own waits.
+	if !subject.test.builtIn && !subject.test.declared {
 		step.Progress(fmt.Sprintf("running %s of %q, for up to %s", name, subject.test.Name, limit))
 	}
 	defer r.cleanups.watch(cleanupOwner{subject, body})()
@@ -84,16 +83,21 @@ func (r *testRunner) start(ctx context.Context, subject testInHop, name string, 
 	return &turn{testInHop: subject, Run: running, name: name}
 }
 
+// grace is how long a phase has to return once its context has ended.
+func (r *testRunner) grace() time.Duration {
+	if r.cluster.Snapshot().Simulated() {
+		return simulatedPhaseGrace
+	}
+	return phaseGrace
+}
+
 // finish waits for a phase, and reports it unless it has passed.
 func (r *testRunner) finish(ctx context.Context, running *turn) phase.Result {
 	running.Wait(func() time.Duration {
-		switch {
-		case ctx.Err() != nil:
+		if ctx.Err() != nil {
 			return interruptedGrace
-		case r.cluster.Snapshot().Simulated():
-			return simulatedPhaseGrace
 		}
-		return phaseGrace
+		return r.grace()
 	})
 	r.ended = append(r.ended, running)
 	result := running.Take()
@@ -119,6 +123,7 @@ func (r *testRunner) fileFindings(subject testInHop, result phase.Result, prepar
 		Seconds:  result.Seconds,
 		NotSetUp: preparing || result.Untested,
 		CutShort: result.CutShort,
+		Files:    result.Files,
 	})
 }
 

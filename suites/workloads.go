@@ -2,7 +2,6 @@ package suites
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/onsi/gomega"
@@ -31,10 +30,8 @@ func installWorkloads(ctx context.Context, _ gomega.Gomega, hop Hop) {
 	workloads.Present = true
 	hop.step.Progress("installing the workloads in namespace " + workloads.Namespace)
 	hop.must(hop.step.Checkpoint())
-	made, err := workloads.Install(ctx, hop.Snapshot(), hop.Number()-1, hop.step.Progress)
-	if err != nil {
-		hop.must(fmt.Errorf("install the workloads: %w; to do without, use --skip-workloads", err))
-	}
+	made, err := workloads.Install(ctx, hop.Snapshot(), hop.Number()-1, hop.tests.editor, hop.step.Progress)
+	hop.must(err)
 	hop.tests.report.Namespaces = workloads.Namespaces()
 	// A snapshot from before they were made would pass for converged.
 	await(ctx, hop, hop.cluster().Timings().Accept, "the watches to show the new workloads", func(cluster *snapshot.Snapshot) bool {
@@ -60,6 +57,6 @@ func removeWorkloads(ctx context.Context, _ gomega.Gomega, hop Hop) {
 	defer cancel()
 	defer wait.Announce(hop.step.Progress, limit, "the API server to accept the workloads' removal")()
 	if err := hop.cluster().Workloads.Remove(ctx); err != nil {
-		hop.tests.report.Notes = append(hop.tests.report.Notes, fmt.Sprintf("the workloads could not be removed: %v", err))
+		hop.tests.notef("the workloads could not be removed: %v", err)
 	}
 }

@@ -94,6 +94,9 @@ func (p Patch) check(at, _ string, reject rejecter) {
 		if json.Unmarshal(patch, &fields) != nil || len(fields) == 0 {
 			reject(at+"."+key, "expected the fields to set; write it like {spec: {replicas: 3}}")
 		}
+		if fields["status"] != nil {
+			reject(at+"."+key, "the API server would ignore a change to the status, which is the controller's to write; remove it")
+		}
 	}
 	if p.JSON != nil {
 		given++

@@ -162,6 +162,8 @@ func TestSchemaIsPublishedAndAgreesWithLoad(t *testing.T) {
 		return resolved.Validate(document)
 	}
 	g.Expect(check([]byte(full))).To(Succeed())
+	g.Expect(check([]byte(withTests))).To(Succeed())
+	g.Expect(check([]byte(strings.Replace(withTests, "- when", "- then", 1)))).NotTo(Succeed())
 	g.Expect(check([]byte(strings.Replace(full, "topology", "topolgy", 1)))).NotTo(Succeed())
 	g.Expect(check([]byte(strings.Replace(full, "45m", "45", 1)))).NotTo(Succeed())
 	for _, name := range BuiltIn() {

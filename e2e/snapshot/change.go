@@ -12,6 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/hopcheck/hopcheck/internal/redact"
+
+	"github.com/hopcheck/hopcheck/internal/mask"
 )
 
 // The types of change, besides a watch's ADDED, MODIFIED and DELETED.
@@ -136,7 +138,7 @@ func sameRevision(old, object Object) bool {
 
 func objectChange(event watch.EventType, object Object) (Change, error) {
 	ref := RefTo(object)
-	tree, err := masked(object)
+	tree, err := mask.Copy(object)
 	if err != nil {
 		return Change{}, fmt.Errorf("encode %s: %w", ref, err)
 	}

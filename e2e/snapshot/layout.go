@@ -8,6 +8,7 @@ import (
 
 	"github.com/hopcheck/hopcheck/e2e/internal/archive"
 	"github.com/hopcheck/hopcheck/internal/platform"
+	"github.com/hopcheck/hopcheck/internal/runfolder"
 )
 
 const (
@@ -120,6 +121,10 @@ func (k *kind) folder() string {
 
 // wantedFile chooses the files of a folder or an archive that are worth reading.
 func wantedFile(name string) bool {
+	// What a test read may be from before the hop.
+	if slices.Contains(strings.Split(name, "/"), runfolder.TestObjects) {
+		return false
+	}
 	if match := inspectLog.FindStringSubmatch(name); match != nil {
 		return telling(match[3])
 	}

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
+	"github.com/hopcheck/hopcheck/internal/mask"
 	"github.com/hopcheck/hopcheck/internal/redact"
 )
 
@@ -66,9 +67,9 @@ func (s *Snapshot) Save(dir string, question json.RawMessage) error {
 	for _, name := range slices.Sorted(maps.Keys(s.tables)) {
 		for _, object := range s.tables[name].objects {
 			if untyped, ok := object.(*unstructured.Unstructured); ok {
-				copied := untyped.DeepCopy()
-				maskValues("", copied.Object)
-				saved.Untyped = append(saved.Untyped, copied)
+				masked, err := mask.Copy(untyped.Object)
+				failures = append(failures, err)
+				saved.Untyped = append(saved.Untyped, &unstructured.Unstructured{Object: masked})
 			}
 		}
 	}
@@ -93,7 +94,7 @@ func (s *Snapshot) Save(dir string, question json.RawMessage) error {
 }
 
 func (k *kind) save(dir, namespace string, objects []Object) error {
-	tree, err := masked(struct {
+	tree, err := mask.Copy(struct {
 		APIVersion string   `json:"apiVersion"`
 		Kind       string   `json:"kind"`
 		Items      []Object `json:"items"`

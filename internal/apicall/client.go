@@ -36,6 +36,8 @@ func Klient(config *rest.Config) (klient.Client, error) { return klient.New(conf
 // Client reads and writes objects of any kind. Its own methods retry, and those of Once do not.
 type Client struct {
 	Once client.Client
+
+	config *rest.Config
 }
 
 // New makes a Client. It sends no request yet.
@@ -46,7 +48,7 @@ func New(config *rest.Config) (Client, error) {
 	if err != nil {
 		return Client{}, err
 	}
-	return Client{Once: made.Resources().GetControllerRuntimeClient()}, nil
+	return Client{Once: made.Resources().GetControllerRuntimeClient(), config: config}, nil
 }
 
 // Serves reports whether the cluster has a kind in a version.

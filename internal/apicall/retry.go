@@ -4,6 +4,7 @@ package apicall
 import (
 	"context"
 	"errors"
+	"net"
 	"net/http"
 	"time"
 
@@ -51,4 +52,21 @@ func Retry(ctx context.Context, call func(context.Context) error) error {
 		case <-time.After(pause):
 		}
 	}
+}
+
+// RetryThroughOutage is Retry, but goes on for up to limit while the API server is away. That of a single node is for many minutes.
+func RetryThroughOutage(ctx context.Context, limit time.Duration, call func(context.Context) error) error {
+	deadline := time.Now().Add(limit)
+	for {
+		err := Retry(ctx, call)
+		if !IsOutage(err) || ctx.Err() != nil || time.Now().After(deadline) {
+			return err
+		}
+	}
+}
+
+// IsOutage reports an error that comes from no API server, or from one that is not ready.
+func IsOutage(err error) bool {
+	_, unreached := errors.AsType[net.Error](err)
+	return unreached || apierrors.IsServiceUnavailable(err) || apierrors.IsTooManyRequests(err)
 }

@@ -8,10 +8,12 @@ import (
 	"github.com/google/cel-go/ext"
 )
 
-// The variables that stand for objects.
+// The variables.
 const (
-	Self    = "self"
-	OldSelf = "oldSelf"
+	Self       = "self"
+	OldSelf    = "oldSelf"
+	Version    = "version"
+	OldVersion = "oldVersion"
 )
 
 var assertionEnvironment = sync.OnceValues(func() (*cel.Env, error) {
@@ -19,11 +21,12 @@ var assertionEnvironment = sync.OnceValues(func() (*cel.Env, error) {
 	if err != nil {
 		return nil, err
 	}
-	return env.Extend(cel.Variable(OldSelf, cel.DynType), cel.Variable("oldVersion", cel.StringType), ext.Lists(), ext.Sets(), ext.Encoders())
+	return env.Extend(cel.Variable(OldSelf, cel.DynType), cel.Variable(OldVersion, cel.StringType), ext.Lists(), ext.Sets(), ext.Encoders())
 })
 
 // Assertion is a test's expression, which can also read how things were before a hop.
 type Assertion struct {
+	tree    *cel.Ast
 	program cel.Program
 	// Reads and OldReads are the parts of self and of oldSelf that it reads.
 	Reads, OldReads []Path
@@ -45,11 +48,14 @@ func CompileAssertion(text string) (*Assertion, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Assertion{program: program, Reads: pathsIn(tree, Self), OldReads: pathsIn(tree, OldSelf)}, nil
+	return &Assertion{tree: tree, program: program, Reads: pathsIn(tree, Self), OldReads: pathsIn(tree, OldSelf)}, nil
 }
 
 // ReadsOldSelf reports whether the object must be remembered before the hop.
 func (a *Assertion) ReadsOldSelf() bool { return len(a.OldReads) > 0 }
+
+// Uses reports whether it reads a variable.
+func (a *Assertion) Uses(variable string) bool { return len(pathsIn(a.tree, variable)) > 0 }
 
 // ReadsOnly reports whether all that it reads of self is below one field.
 func (a *Assertion) ReadsOnly(field string) bool {
@@ -58,5 +64,5 @@ func (a *Assertion) ReadsOnly(field string) bool {
 
 // Holds gives nil if the assertion is true, and ErrFalse if it is false.
 func (a *Assertion) Holds(input Input) error {
-	return holds(a.program, map[string]any{Self: input.Self, OldSelf: input.OldSelf, "version": input.Version, "oldVersion": input.OldVersion})
+	return holds(a.program, map[string]any{Self: input.Self, OldSelf: input.OldSelf, Version: input.Version, OldVersion: input.OldVersion})
 }

@@ -16,7 +16,7 @@ import (
 const costLimit = 1_000_000
 
 var environment = sync.OnceValues(func() (*cel.Env, error) {
-	return cel.NewEnv(cel.Variable(Self, cel.DynType), cel.Variable("version", cel.StringType),
+	return cel.NewEnv(cel.Variable(Self, cel.DynType), cel.Variable(Version, cel.StringType),
 		ext.Strings(), cel.OptionalTypes(), cel.CrossTypeNumericComparisons(true))
 })
 
@@ -59,7 +59,7 @@ func Holds(text string, self map[string]any, version string) error {
 	if err != nil {
 		return err
 	}
-	return holds(program, map[string]any{Self: self, "version": version})
+	return holds(program, map[string]any{Self: self, Version: version})
 }
 
 func holds(program cel.Program, variables map[string]any) error {

@@ -7,6 +7,8 @@ const (
 	JUnit     = "junit_hopcheck.xml"
 	Timeline  = "timeline.jsonl"
 	Recording = "recording.jsonl.zst"
+	// TestMemory is what the tests of an unfinished run need in order to be resumed.
+	TestMemory = "tests.json"
 	// Summary is named so that Prow shows it inline.
 	Summary = "hopcheck-summary.html"
 )
@@ -21,7 +23,9 @@ const AttemptJUnit = "cases.xml"
 // The folders.
 const (
 	MustGather = "must-gather"
-	Logs       = "logs"
+	// TestObjects is in the must-gather, and holds the objects that failed tests read.
+	TestObjects = "hopcheck-tests"
+	Logs        = "logs"
 	// Attempts holds a scenario's attempts that were made again. They are not results of their own.
 	Attempts = "attempts"
 )

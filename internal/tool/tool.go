@@ -3,6 +3,7 @@ package tool
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,8 +30,8 @@ type Command struct {
 	Env   []string
 	Dir   string
 	Stdin io.Reader
-	// Stdout, if set, takes the standard output, which then stays out of the log.
-	Stdout io.Writer
+	// Stdout and Stderr, if set, take those streams, which then stay out of the log.
+	Stdout, Stderr io.Writer
 	// Log takes the command line and the output. It may be nil.
 	Log *Log
 }
@@ -69,9 +70,7 @@ func (c Command) Run(ctx context.Context) error {
 	c.Log.Print("$ " + c.String())
 	command := exec.CommandContext(ctx, c.Args[0], c.Args[1:]...)
 	command.Env, command.Dir, command.Stdin = append(os.Environ(), c.Env...), c.Dir, c.Stdin
-	if command.Stdout, command.Stderr = output, output; c.Stdout != nil {
-		command.Stdout = c.Stdout
-	}
+	command.Stdout, command.Stderr = cmp.Or[io.Writer](c.Stdout, output), cmp.Or[io.Writer](c.Stderr, output)
 	// In a session of its own it cannot prompt, and a Ctrl-C cannot cut a clean-up short.
 	command.SysProcAttr, command.WaitDelay = &syscall.SysProcAttr{Setsid: true}, stopGrace
 	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGTERM) }

@@ -9,6 +9,8 @@ type Change struct {
 	Description string
 	// Needs are the permissions that it takes. A program with credentials of its own needs none.
 	Needs []Permission
+	// ReadOnly is true for a read, which is not listed, and is here only for what it needs.
+	ReadOnly bool
 }
 
 // Permission is the right to make one kind of request.

@@ -103,7 +103,11 @@ func (c *Cluster) Connect(ctx context.Context, session runner.Session) (facts ru
 		return facts, err
 	}
 	facts.Hosted = c.Hosted
-	return facts, c.makeClients(c.Config)
+	if err := c.makeClients(c.Config); err != nil {
+		return facts, err
+	}
+	facts.Unmet, err = c.Unmet(ctx, c.options.Scenario.Requires)
+	return facts, err
 }
 
 func (c *Cluster) makeClients(config *rest.Config) error {

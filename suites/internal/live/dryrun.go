@@ -39,7 +39,9 @@ type planned struct {
 
 func (p *planned) add(step string, changes ...change.Change) {
 	for _, c := range changes {
-		p.Changes = append(p.Changes, report.PlannedChange{Step: step, Description: c.Description})
+		if !c.ReadOnly {
+			p.Changes = append(p.Changes, report.PlannedChange{Step: step, Description: c.Description})
+		}
 		p.needs = append(p.needs, needsOf(c.Description, false, c.Needs...)...)
 	}
 }

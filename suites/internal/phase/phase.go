@@ -48,6 +48,8 @@ type Result struct {
 	Untested bool
 	// Missed is true if the test was skipped because the run missed the hop's beginning.
 	Missed bool
+	// Files are to be saved with the must-gather, by their names.
+	Files map[string][]byte
 	// Fatal is an error that must end the run.
 	Fatal error
 }
@@ -179,6 +181,23 @@ func (r *Run) FailAbout(object snapshot.Ref, message string) {
 		r.result.CutShort = r.ctx.Err() != nil
 	}
 	r.result.Verdict.Fail(object, "%s", redact.Secrets(message))
+}
+
+// Attach adds a file that explains the findings.
+func (r *Run) Attach(name string, data []byte) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if r.result.Files == nil {
+		r.result.Files = map[string][]byte{}
+	}
+	r.result.Files[name] = data
+}
+
+// Note qualifies a pass.
+func (r *Run) Note(note string) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.result.Verdict.Note = note
 }
 
 // Skip ends the calling goroutine, and says why the test cannot be judged.

@@ -66,6 +66,8 @@ type Facts struct {
 	// Hosted is set for a cluster that is upgraded through its management cluster.
 	Hosted *converge.HostedTarget `json:"hosted,omitempty"`
 	Notes  []string               `json:"notes,omitempty"`
+	// Unmet says what the cluster lacks of the scenario's requirements.
+	Unmet string `json:"unmet,omitempty"`
 	// Outlives is true if the cluster is still there after the run. That of a recording is not.
 	Outlives bool `json:"-"`
 }

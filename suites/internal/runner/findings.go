@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -8,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"al.essio.dev/pkg/shellescape"
 	"k8s.io/utils/ptr"
 
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
@@ -138,8 +140,27 @@ func (r *Run) causeOf(s *step, c check, finding invariant.Finding) diagnose.Caus
 	}
 	if test := TestRef(c.title); c.rule == knownissue.TestCheck && finding.Object != test {
 		cause.Chain = []diagnose.Link{{Object: test, Fact: "failed " + during}, {Object: finding.Object, Fact: "is what the test found wrong"}}
+		cause.Commands = []string{showCommand(finding.Object)}
 	}
 	return cause
+}
+
+// showCommand is safe to paste. A test may name its objects by a selector.
+func showCommand(object snapshot.Ref) string {
+	resource := cmp.Or(snapshot.Resource(object.Kind), strings.ToLower(object.Kind))
+	words := []string{"oc", "get", resource + "/" + object.Name}
+	switch {
+	case object.Name == "*":
+		words = []string{"oc", "get", resource}
+	case strings.ContainsAny(object.Name, "=!,(/"):
+		words = []string{"oc", "get", resource, "--selector=" + object.Name}
+	case object.Kind != "Secret":
+		words = append(words, "-o", "yaml")
+	}
+	if object.Namespace != "" {
+		words = append(words, "-n", object.Namespace)
+	}
+	return redact.Text(shellescape.QuoteCommand(words))
 }
 
 func (r *Run) saveMustGather(ctx context.Context, cluster *snapshot.Snapshot, question diagnose.Question, causes []diagnose.Cause) {
@@ -147,7 +168,9 @@ func (r *Run) saveMustGather(ctx context.Context, cluster *snapshot.Snapshot, qu
 	defer cancel()
 	r.savedMustGather = true
 	dir := filepath.Join(r.config.Dir, runfolder.MustGather)
-	if err := r.env.Cluster.SaveMustGather(ctx, dir, cluster, question, causes); err != nil {
+	err := r.env.Cluster.SaveMustGather(ctx, dir, cluster, question, causes)
+	r.saveTestFiles()
+	if err != nil {
 		r.notef("the must-gather could not be saved in full: %v", err)
 		return
 	}

@@ -99,6 +99,11 @@ func upgradable(cluster *snapshot.Snapshot, mayBeHosted bool) error {
 	return nil
 }
 
+// Unfit is the error for a cluster that lacks something that its scenario requires.
+func Unfit(s *scenario.Scenario, unmet string) error {
+	return usage.Errorf("scenario %s requires %s; a pass would say nothing, so use a cluster that fits, or change its \"requires\"", s.Name, unmet)
+}
+
 // checkStart refuses a cluster that does not run the scenario's starting release.
 func checkStart(from string, running configv1.Release) error {
 	if from == "" {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/platform"
+	"github.com/hopcheck/hopcheck/internal/redact"
 	"github.com/hopcheck/hopcheck/suites/internal/driver/olm"
 	"github.com/hopcheck/hopcheck/suites/internal/workload"
 )
@@ -55,6 +56,9 @@ func (r *Run) leftChanged() (notes []string) {
 	}
 	if workloads := r.state.Workloads; workloads.Present {
 		left("the workloads are in namespace %s; remove them with: oc delete namespace -l %s=%[1]s", workloads.Namespace, workload.OwnerLabel)
+	}
+	for _, change := range r.state.Tests.Changed {
+		left("%s", redact.Text(change))
 	}
 	if owner := r.state.Tests.Owner; owner != "" {
 		left("the tests are not torn down; remove their namespaces with: oc delete namespace -l %s=%s", workload.OwnerLabel, owner)

@@ -29,7 +29,7 @@ func (r *Run) Announce() error {
 	dir := r.config.Dir
 	result := r.unfinished("the run has not begun")
 	return errors.Join(
-		reports.Clear(dir, runfolder.MustGather, runfolder.Logs, runfolder.Timeline, runfolder.Recording, runfolder.Attempts),
+		reports.Clear(dir, runfolder.MustGather, runfolder.Logs, runfolder.Timeline, runfolder.Recording, runfolder.TestMemory, runfolder.Attempts),
 		reports.WriteResult(&result, dir, r.config.JUnitSuite),
 	)
 }
@@ -82,7 +82,7 @@ func (r *Run) openFolder() (err error) {
 func (r *Run) openTimeline() (err error) {
 	dir := r.config.Dir
 	var journal timeline.Journal
-	outdated := []string{runfolder.MustGather, runfolder.Logs, runfolder.Recording}
+	outdated := []string{runfolder.MustGather, runfolder.Logs, runfolder.Recording, runfolder.TestMemory}
 	if r.config.Resume {
 		var saved checkpoint
 		saved, journal, err = readResumable(dir, r.scenario)
@@ -173,6 +173,9 @@ func (r *Run) recognize(cluster *snapshot.Snapshot) error {
 
 // aimAtStart sets what the cluster must converge to before the first hop.
 func (r *Run) aimAtStart(start *step, cluster *snapshot.Snapshot, running configv1.Release) error {
+	if r.facts.Unmet != "" {
+		return Unfit(r.scenario, r.facts.Unmet)
+	}
 	if cv := cluster.Version(); cv != nil {
 		r.state.Channel = cv.Spec.Channel
 	}

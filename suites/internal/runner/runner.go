@@ -75,6 +75,8 @@ type Run struct {
 	// ending is the error that was passed to Stop.
 	ending          error
 	savedMustGather bool
+	// testFiles are the outcomes whose files belong in the must-gather.
+	testFiles []TestOutcome
 }
 
 // New prepares a run. It touches neither the disk nor the cluster.

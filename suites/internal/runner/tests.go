@@ -67,6 +67,8 @@ type TestHop struct {
 	Progress   func(step string)
 	// Interrupted is true if a signal has ended the run, which leaves Teardown only seconds.
 	Interrupted bool
+	// Failed is true once the run cannot pass. Resumable is true if it has ended with no answer after a hop was asked for.
+	Failed, Resumable bool
 }
 
 // TestsState is what a resumed run knows of its tests.
@@ -74,6 +76,8 @@ type TestsState struct {
 	// Owner begins the names of the tests' namespaces, and is the value of their label. It is "" while there can be none.
 	Owner string               `json:"owner,omitempty"`
 	Tests map[string]TestState `json:"tests,omitempty"`
+	// Changed describes what the scenario has changed in the cluster, and has not been put back.
+	Changed []string `json:"changed,omitempty"`
 }
 
 // TestState is how far a test has come. One that has a state is owed its Teardown.
@@ -112,12 +116,15 @@ type TestOutcome struct {
 	Incomplete bool `json:"incomplete,omitempty"`
 	// CutShort is true if the test failed only once its context had ended.
 	CutShort bool `json:"cutShort,omitempty"`
+	// Files are what the test had read when it failed, by their names.
+	Files map[string][]byte `json:"-"`
 }
 
 // TestHop gives what tests are told of a step.
 func (r *Run) TestHop(number int) TestHop {
 	s := r.steps[number]
 	began := s.record.Started
+	_, diagnosed := errors.AsType[*Failure](r.ending)
 	return TestHop{
 		Number:      number,
 		Spec:        s.hop,
@@ -130,6 +137,8 @@ func (r *Run) TestHop(number int) TestHop {
 		Checkpoint:  r.checkpoint,
 		Progress:    r.display.Step,
 		Interrupted: errors.Is(r.ending, ErrInterrupted),
+		Failed:      r.ending != nil || r.HasFailedCheck(),
+		Resumable:   r.ending != nil && !diagnosed && !usage.Is(r.ending) && r.steps[1].Asked,
 	}
 }
 
@@ -159,6 +168,7 @@ func (r *Run) fileTests(ctx context.Context, s *step, tests TestReport) error {
 
 func (r *Run) fileTest(ctx context.Context, outcome TestOutcome) {
 	s := r.steps[outcome.Hop]
+	r.keepTestFiles(outcome)
 	if outcome.NotSetUp {
 		r.setCheck(s, outcome.Test, report.CheckFailed, notSetUp+describe(outcome.Verdict))
 	} else {

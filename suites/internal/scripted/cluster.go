@@ -52,8 +52,10 @@ type Cluster struct {
 	changed chan struct{}
 	faults  Faults
 	// drops counts the calls of DropConnections.
-	drops  int
-	writes []string
+	drops int
+	// forgotten is how many events a new watch can no longer get.
+	forgotten int
+	writes    []string
 }
 
 // Faults are ways in which the API server lets a client down.
@@ -66,6 +68,8 @@ type Faults struct {
 	Starting bool
 	// ServicesDown fails what is sent through the Service proxy.
 	ServicesDown bool
+	// LosesAnswerTo names an object whose next change is carried out, and then gets no answer.
+	LosesAnswerTo snapshot.Ref
 }
 
 type event struct {
@@ -128,6 +132,13 @@ func (c *Cluster) DropConnections() {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	c.drops++
+}
+
+// Forget has a watch from before now refused, as an API server does that has restarted.
+func (c *Cluster) Forget() {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.forgotten = len(c.history)
 }
 
 // Writes lists what clients have changed, in order, like "PATCH ClusterVersion/version".

@@ -129,6 +129,9 @@ func (s server) list(c call) (any, error) {
 	}
 	if c.URL.Query().Has("watch") {
 		next, err := strconv.Atoi(c.URL.Query().Get("resourceVersion"))
+		if next < s.forgotten {
+			return nil, apierrors.NewResourceExpired("too old resource version")
+		}
 		opened := &watcher{cluster: s.Cluster, ctx: c.Context(), selection: selection, next: next, drops: s.drops}
 		if seconds, limited := strconv.Atoi(c.URL.Query().Get("timeoutSeconds")); limited == nil {
 			opened.next, opened.end = len(s.history), time.After(time.Duration(seconds)*time.Second)
@@ -191,6 +194,10 @@ func (s server) update(c call) (any, error) {
 	}
 	s.state[c.ref] = object
 	s.wrote(c.Method, c.ref)
+	if s.faults.LosesAnswerTo == c.ref {
+		s.faults.LosesAnswerTo = snapshot.Ref{}
+		return nil, syscall.ECONNRESET
+	}
 	return object, nil
 }
 

@@ -197,7 +197,7 @@ func TestThePodsAreAdmittedAndCanWrite(t *testing.T) {
 				set := New(apicall.Client{Once: cluster}, scenario.Workloads{}, new(NewState()))
 				progress := func(step string) { steps <- step }
 
-				g.Expect(set.Install(t.Context(), test.cluster, 0, progress)).NotTo(BeEmpty())
+				g.Expect(set.Install(t.Context(), test.cluster, 0, nil, progress)).NotTo(BeEmpty())
 				g.Expect(set.StartJob(t.Context(), test.cluster, 1, progress)).To(Succeed())
 
 				g.Expect(cluster.refusals).To(BeEmpty())

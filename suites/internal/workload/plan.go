@@ -61,7 +61,13 @@ func (s *Set) Changes(ctx context.Context, cluster *snapshot.Snapshot, hops int)
 	namespace := s.namespace(cluster)
 	install = []change.Change{s.changeOf("create", namespace, "create", "get")}
 	for _, object := range s.own() {
-		install = append(install, s.changeOf("create", object, "create"))
+		// A permission that is lacking is for the caller to report.
+		if existing, _ := s.Get(ctx, object.GetAPIVersion(), snapshot.RefTo(object)); existing != nil {
+			install = append(install, s.changeOf("merge a manifest into", object, "get", "patch"))
+			remove = append([]change.Change{s.changeOf("put back", object, "get", "patch")}, remove...)
+			continue
+		}
+		install = append(install, s.changeOf("create", object, "get", "create"))
 		remove = append([]change.Change{s.changeOf("delete", object, "get", "delete")}, remove...)
 	}
 	remove = append([]change.Change{s.changeOf("delete", namespace, "delete")}, remove...)

@@ -21,6 +21,7 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/apicall"
+	"github.com/hopcheck/hopcheck/suites/internal/edit"
 	"github.com/hopcheck/hopcheck/suites/internal/wait"
 )
 
@@ -32,12 +33,12 @@ const (
 	Port     = "8080"
 	// Agent names the DaemonSet that samples the pod network and DNS, and its Service.
 	Agent = "agent"
-	// OwnerLabel marks what a run made. Nothing without it is removed.
-	OwnerLabel = "hopcheck.io/workloads"
+	// OwnerLabel has the workloads' namespace as its value on what they consist of.
+	OwnerLabel = edit.OwnerLabel
 	// NamespacePattern matches the namespaces that runs make.
 	NamespacePattern = "hopcheck-*"
 
-	// createLimit leaves time for a new CRD to be served, and not much more for a mistyped kind.
+	// createLimit leaves time for the webhook of a new operator to answer.
 	createLimit = time.Minute
 )
 
@@ -96,43 +97,41 @@ func (s *Set) Namespaces() []string {
 	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "" })
 }
 
-// own gives the scenario's manifests. They stay untyped, so that fields which are newer than our types are kept.
-func (s *Set) own() []client.Object {
-	var objects []client.Object
-	for _, manifest := range s.settings.Manifests {
-		object := &unstructured.Unstructured{}
-		if object.UnmarshalJSON(manifest) == nil { // the scenario has been validated
-			objects = append(objects, object)
-		}
+// Install creates what is not there yet, with a first Job for this step. It names what it has created.
+// The editor merges those of the scenario's manifests whose objects exist.
+func (s *Set) Install(ctx context.Context, cluster *snapshot.Snapshot, step int, editor *edit.Editor, progress func(string)) ([]snapshot.Ref, error) {
+	const advice = "install the workloads: %w; to do without, use --skip-workloads"
+	namespace, err := s.installNamespace(ctx, cluster, progress)
+	if err != nil {
+		return nil, fmt.Errorf(advice, err)
 	}
-	return objects
+	own, err := s.installManifests(ctx, editor, progress)
+	if err != nil || s.Replicas == 0 {
+		return append(namespace, own...), err
+	}
+	objects, err := s.builtIn(ctx, cluster, step)
+	if err != nil {
+		return nil, fmt.Errorf(advice, err)
+	}
+	builtIn, err := s.create(ctx, objects, progress)
+	if err != nil {
+		return nil, fmt.Errorf(advice, err)
+	}
+	return slices.Concat(namespace, own, builtIn), nil
 }
 
-// Install creates what is not there yet, with a first Job for this step. It names what it has created.
-func (s *Set) Install(ctx context.Context, cluster *snapshot.Snapshot, step int, progress func(string)) ([]snapshot.Ref, error) {
+func (s *Set) installNamespace(ctx context.Context, cluster *snapshot.Snapshot, progress func(string)) ([]snapshot.Ref, error) {
 	s.Replicas = s.replicas(cluster)
 	if s.Replicas > 0 {
 		if err := s.chooseClass(ctx); err != nil {
 			return nil, err
 		}
 	}
-	namespace, err := s.create(ctx, []client.Object{s.namespace(cluster)}, progress)
+	made, err := s.create(ctx, []client.Object{s.namespace(cluster)}, progress)
 	if err != nil {
 		return nil, err
 	}
-	if err := s.awaitNamespace(ctx, progress); err != nil {
-		return nil, err
-	}
-	objects := s.own()
-	if s.Replicas > 0 {
-		builtIn, err := s.builtIn(ctx, cluster, step)
-		if err != nil {
-			return nil, err
-		}
-		objects = append(objects, builtIn...)
-	}
-	made, err := s.create(ctx, objects, progress)
-	return append(namespace, made...), err
+	return made, s.awaitNamespace(ctx, progress)
 }
 
 func (s *Set) namespace(cluster *snapshot.Snapshot) *corev1.Namespace {

@@ -1,6 +1,8 @@
-package snapshot
+// Package mask takes out of Kubernetes objects whatever may be a secret, so that they can be stored and shown.
+package mask
 
 import (
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,9 +20,9 @@ var (
 	judgedAnnotation = regexp.MustCompile(`^(machineconfiguration\.openshift\.io/(reason|ostree-.*)|olm\.properties|operatorframework\.io/properties)$`)
 )
 
-// masked gives an object or a list as plain JSON values, as it may be stored. Whatever can hold a
+// Copy gives an object or a list as plain JSON values, as it may be stored. Whatever can hold a
 // secret of any shape, and is read by no judgement, is left out.
-func masked(value any) (map[string]any, error) {
+func Copy(value any) (map[string]any, error) {
 	data, err := json.Marshal(value)
 	if err != nil {
 		return nil, err
@@ -30,7 +32,29 @@ func masked(value any) (map[string]any, error) {
 		return nil, err
 	}
 	maskValues("", tree)
+	maskContents(tree)
 	return tree, nil
+}
+
+// maskContents is for the kinds that are there to hold data of any shape. The keys stay.
+func maskContents(object map[string]any) {
+	var fields []string
+	switch object["kind"] {
+	case "Secret":
+		fields = []string{"data", "stringData"}
+	case "ConfigMap":
+		fields = []string{"binaryData"}
+	case "MachineConfig":
+		// Its files include the pull secret.
+		spec, _ := object["spec"].(map[string]any)
+		delete(spec, "config")
+	}
+	for _, field := range fields {
+		values, _ := object[field].(map[string]any)
+		for key := range values {
+			values[key] = redact.Mask
+		}
+	}
 }
 
 // maskValues works on plain JSON, since containers sit at many places in many kinds. Key is the value's own.
@@ -102,4 +126,10 @@ func maskField(parent, key, text string) string {
 		return redact.Address(text)
 	}
 	return redact.Secrets(text)
+}
+
+// MayHoldSecret reports an object, or a part of one, that must not be stored as it is.
+func MayHoldSecret(object map[string]any) bool {
+	masked, err := Copy(object)
+	return err != nil || object["kind"] == "ConfigMap" || !reflect.DeepEqual(masked, object)
 }
