@@ -1,6 +1,6 @@
 # What `hopcheck run` needs on a standalone cluster, besides hopcheck-reader: bind both. Whoever may
 # choose a cluster's release controls the cluster, so guard this as you would cluster-admin.
-# Operators, manifests of your own, custom pools and rebootMaster need the rights for what they make.
+# Operators, tests and manifests of your own, custom pools and rebootMaster need the rights for what they make.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
