@@ -42,8 +42,8 @@ func (w *walk) degradedNode(node snapshot.Ref, reason string, since time.Time) C
 		}
 		return found(ruleOSUpdate, w.provenOr(finalOSError.MatchString(reason), since, platform.ProgressDeadline), node, "%s", reason).
 			fix("on the host, check that the OS image can be pulled, remove layered packages that conflict, and restart rpm-ostreed")
-	case strings.Contains(reason, "can't reconcile config") || strings.Contains(reason, "unreconcilable"):
-		return found(ruleBadConfig, Proven, node, "%s", reason).fix("revert the MachineConfig change that cannot be applied to a running node")
+	case strings.Contains(reason, "can't reconcile config") || strings.Contains(reason, "unreconcilable") || refusedValues.MatchString(reason):
+		return w.unreconcilable(node, reason)
 	}
 	return found(ruleNodeUnfinished, byClock, node, "its machine-config daemon reports: %s", reason).
 		fix("read the log of the machine-config daemon on this node")

@@ -88,12 +88,13 @@ func (w *walk) downNode(node *corev1.Node) []Cause {
 	if causes := w.pendingCertificate(node); len(causes) > 0 {
 		return causes
 	}
-	state := "it has been down"
+	state, remedy := "it has been down", nodeDownRemedy
 	if platform.ConfigOf(node).Updating() {
 		state = "it has not come back from its reboot"
+		remedy += w.newlyConfigured(node)
 	}
 	return found(ruleNodeDown, w.byClock(since, rebootGrace), snapshot.RefTo(node), "%s%s: %s", state, w.lasting(since), ready).
-		fix(nodeDownRemedy).seeing(oc("", "adm", "node-logs", "--unit=kubelet", "--", node.Name)).list()
+		fix("%s", remedy).seeing(oc("", "adm", "node-logs", "--unit=kubelet", "--", node.Name)).list()
 }
 
 // machineConfigPods explains a node whose update waits for its daemon or for the controller.

@@ -49,6 +49,9 @@ func (w *walk) pool(pool *mcfgv1.MachineConfigPool) []Cause {
 	if w.unconverged[ref] == "" {
 		return nil
 	}
+	if causes := w.refusedGenerators(pool); len(causes) > 0 {
+		return causes
+	}
 	if render := platform.PoolCondition(pool, "RenderDegraded"); render.True() {
 		return w.renderFailure(pool, render).list()
 	}
@@ -177,18 +180,6 @@ func (w *walk) justCompleted() bool {
 	}
 	completed := cv.Status.History[0].CompletionTime
 	return completed != nil && !w.past(completed.Time, time.Minute)
-}
-
-func (w *walk) renderFailure(pool *mcfgv1.MachineConfigPool, render platform.Condition) Cause {
-	root := snapshot.RefTo(pool)
-	for _, word := range wordInMessage.FindAllString(render.Message, -1) {
-		if config := snapshot.Get[*mcfgv1.MachineConfig](w.cluster, "", word); config != nil {
-			root = snapshot.RefTo(config)
-		}
-	}
-	// A healthy update shows this too, while some configs are still from the old controller.
-	return found(ruleBadConfig, w.byClock(w.faultSince(render.Since), platform.ProgressDeadline), root, "%s", render).
-		fix("correct or delete the MachineConfig that cannot be rendered")
 }
 
 // leakedConfigs finds the leftovers that degrade the machine-config operator with no node at fault.

@@ -29,6 +29,7 @@ func mechanisms() map[string]mechanism {
 	for _, group := range []map[string]mechanism{
 		drainMechanisms(), nodeMechanisms(), versionMechanisms(), podMechanisms(), schedulingMechanisms(), olmMechanisms(), hostedMechanisms(), healthMechanisms(),
 		twoNodeMechanisms(), poolMechanisms(), arrivalMechanisms(), gateMechanisms(), nodePoolMechanisms(), jobMechanisms(),
+		machineConfigMechanisms(),
 	} {
 		maps.Copy(all, group)
 	}

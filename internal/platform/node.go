@@ -24,6 +24,8 @@ const (
 	FinalizeFailureAnnotation  = mco + "ostree-finalize-staged-failure"
 	ReleaseVersionAnnotation   = mco + "release-image-version"
 	ControllerBuildAnnotation  = mco + "generated-by-controller-version"
+	ConfigRoleLabel            = mco + "role"
+	PoolLabelPrefix            = "pools.operator." + mco
 	RequiredForUpgradeLabel    = "operator." + mco + "required-for-upgrade"
 	MachineConfigNamespace     = "openshift-machine-config-operator"
 	MachineConfigDaemonName    = "machine-config-daemon"

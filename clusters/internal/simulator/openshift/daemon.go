@@ -2,6 +2,7 @@ package openshift
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -10,6 +11,7 @@ import (
 
 	"github.com/hopcheck/hopcheck/clusters/internal/simulator/clusterspec"
 	"github.com/hopcheck/hopcheck/clusters/internal/simulator/kubelet"
+	"github.com/hopcheck/hopcheck/clusters/internal/simulator/machineconfig"
 	"github.com/hopcheck/hopcheck/clusters/internal/simulator/manager"
 	"github.com/hopcheck/hopcheck/e2e/release"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
@@ -22,6 +24,9 @@ const (
 	stagedConfigAnnotation = "hopcheck.io/staged-config"
 	bootedConfigAnnotation = "hopcheck.io/booted-config"
 )
+
+// refusedConfigAnnotation stands for the daemon's memory of the config that it gave up on.
+const refusedConfigAnnotation = "hopcheck.io/refused-config"
 
 // runDaemons plays each machine, and the machine-config daemon on it.
 func (s *Simulator) runDaemons(ctx context.Context) []error {
@@ -41,36 +46,70 @@ func (s *Simulator) runDaemon(ctx context.Context, node *corev1.Node) error {
 	case s.kubeletHangs(node):
 		return s.hangKubelet(ctx, node)
 	case poweredOff(node) && rendered != nil && node.Annotations[stagedConfigAnnotation] == config.Desired:
-		return s.boot(ctx, node, releaseOf(rendered), config.Desired)
+		return s.boot(ctx, node, machineconfig.ReleaseOf(rendered), config.Desired)
 	case poweredOff(node) && node.Annotations[stagedConfigAnnotation] == "":
 		if current := snapshot.Get[*mcfgv1.MachineConfig](s.Cluster, "", config.Current); current != nil {
-			return s.boot(ctx, node, releaseOf(current), config.Current)
+			return s.boot(ctx, node, machineconfig.ReleaseOf(current), config.Current)
 		}
 		return nil
 	case !poweredOff(node) && slices.ContainsFunc(s.Cluster.PodsOn(node.Name), func(pod *corev1.Pod) bool { return kubelet.AsksForReboot(pod, node.Status.NodeInfo.BootID) }):
 		after := node.DeepCopy()
 		after.Labels[kubelet.PowerLabel] = kubelet.PoweredOff
 		return s.Patch(ctx, node, after)
-	case poweredOff(node) || !platform.NodeReady(node) || !config.Updating() || (s.twin == nil && s.daemonOn(node) == nil):
+	case poweredOff(node) || !platform.NodeReady(node) || (s.twin == nil && s.daemonOn(node) == nil):
+		return nil
+	}
+	refused := node.Annotations[refusedConfigAnnotation]
+	retargeted := refused != "" && refused != config.Desired
+	if !config.Updating() && !retargeted {
 		return nil
 	}
 	after := node.DeepCopy()
 	var err error
 	switch {
+	case retargeted:
+		after.Annotations[platform.StateAnnotation] = platform.StateDone
+		after.Annotations[platform.ReasonAnnotation] = ""
+		delete(after.Annotations, refusedConfigAnnotation)
 	case rendered == nil:
 		degrade(after, fmt.Sprintf("machineconfig.machineconfiguration.openshift.io %q not found", config.Desired))
 	case s.mechanisms.EditedFiles[node.Name] != "":
 		degrade(after, fmt.Sprintf("unexpected on-disk state validating against %s: content mismatch for file %q",
 			config.Current, s.mechanisms.EditedFiles[node.Name]))
 	case node.Annotations[bootedConfigAnnotation] == config.Desired:
-		s.finishUpdate(after, releaseOf(rendered))
+		s.finishUpdate(after, machineconfig.ReleaseOf(rendered))
+	case config.State == platform.StateDone || config.State == platform.StateUnreconcilable:
+		err = s.takeConfig(ctx, after, rendered)
 	default:
-		err = s.beginUpdate(ctx, after, releaseOf(rendered))
+		err = s.beginUpdate(ctx, after, rendered)
 	}
 	if err != nil {
 		return err
 	}
 	return s.Patch(ctx, node, after)
+}
+
+// takeConfig refuses a node's desired config, applies it in place, or begins the update that reboots into it.
+func (s *Simulator) takeConfig(ctx context.Context, node *corev1.Node, rendered *mcfgv1.MachineConfig) error {
+	from, fromErr := s.wholeConfig(ctx, platform.ConfigOf(node).Current)
+	to, toErr := s.wholeConfig(ctx, rendered.Name)
+	if err := errors.Join(fromErr, toErr); err != nil {
+		return err
+	}
+	if from == nil {
+		return s.beginUpdate(ctx, node, rendered)
+	}
+	switch refusal := machineconfig.Reconcilable(from.Spec, to.Spec); {
+	case refusal != nil:
+		degrade(node, fmt.Sprintf("can't reconcile config %s with %s: %v: unreconcilable", from.Name, to.Name, refusal))
+		node.Annotations[platform.StateAnnotation] = platform.StateUnreconcilable
+	case machineconfig.NeedsReboot(from, to):
+		return s.beginUpdate(ctx, node, rendered)
+	default:
+		node.Annotations[platform.CurrentConfigAnnotation] = to.Name
+		delete(node.Annotations, bootedConfigAnnotation)
+	}
+	return nil
 }
 
 func (s *Simulator) daemonOn(node *corev1.Node) *corev1.Pod {
@@ -86,11 +125,12 @@ func (s *Simulator) daemonOn(node *corev1.Node) *corev1.Pod {
 func controllerDrains(version release.Version) bool { return version.Minor().AtLeast(4, 11) }
 
 // beginUpdate takes a node one step from Done, through its drain, to powered off.
-func (s *Simulator) beginUpdate(ctx context.Context, node *corev1.Node, version release.Version) error {
+func (s *Simulator) beginUpdate(ctx context.Context, node *corev1.Node, rendered *mcfgv1.MachineConfig) error {
+	version := machineconfig.ReleaseOf(rendered)
 	config := platform.ConfigOf(node)
 	drains := s.spec.Topology() != scenario.SingleNode
 	switch {
-	case config.State == platform.StateDone:
+	case config.State == platform.StateDone || config.State == platform.StateUnreconcilable:
 		node.Annotations[platform.StateAnnotation], node.Annotations[platform.ReasonAnnotation] = platform.StateWorking, ""
 		if drains && controllerDrains(version) {
 			node.Annotations[platform.DesiredDrainAnnotation] = "drain-" + config.Desired
@@ -108,6 +148,10 @@ func (s *Simulator) beginUpdate(ctx context.Context, node *corev1.Node, version 
 		}
 		fallthrough
 	default:
+		if err := machineconfig.CheckExtensions(rendered.Spec); err != nil {
+			degrade(node, err.Error())
+			return nil
+		}
 		if err := s.pullOS(ctx, node, version); err != nil {
 			degrade(node, fmt.Sprintf("failed to update OS to %s: %v", clusterspec.Image("os", version.String()), err))
 			return nil
@@ -136,6 +180,7 @@ func (s *Simulator) finishUpdate(node *corev1.Node, version release.Version) {
 		node.Annotations[platform.CurrentConfigAnnotation] = config.Desired
 		node.Annotations[platform.StateAnnotation] = platform.StateDone
 		delete(node.Annotations, stagedConfigAnnotation)
+		delete(node.Annotations, refusedConfigAnnotation)
 		delete(node.Annotations, bootedConfigAnnotation)
 		if node.Name == s.mechanisms.PanicsOnce {
 			node.Labels[kubelet.PowerLabel] = kubelet.PoweredOff
@@ -145,11 +190,12 @@ func (s *Simulator) finishUpdate(node *corev1.Node, version release.Version) {
 
 func degrade(node *corev1.Node, reason string) {
 	node.Annotations[platform.StateAnnotation], node.Annotations[platform.ReasonAnnotation] = platform.StateDegraded, reason
+	node.Annotations[refusedConfigAnnotation] = platform.ConfigOf(node).Desired
 }
 
 func (s *Simulator) drain(ctx context.Context, node *corev1.Node, version release.Version) (bool, error) {
 	// Before 4.6 a drain has no time limit, and the node stays Working for ever.
-	if s.Timers.Held("drain "+node.Name+" "+version.String(), true) > platform.Simulate(platform.DrainDeadline) && version.Minor().AtLeast(4, 6) {
+	if s.Timers.Held("drain "+node.Status.NodeInfo.BootID, true) > platform.Simulate(platform.DrainDeadline) && version.Minor().AtLeast(4, 6) {
 		degrade(node, fmt.Sprintf("failed to drain node: %s after 1 hour. Please see machine-config-controller logs for more information", node.Name))
 	}
 	if _, runs := s.controllerRuns(); !runs && controllerDrains(version) {

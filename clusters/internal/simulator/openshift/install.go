@@ -112,10 +112,10 @@ func (s *Simulator) clusterVersion(version release.Version) *configv1.ClusterVer
 
 func newPool(role string) *mcfgv1.MachineConfigPool {
 	pool := &mcfgv1.MachineConfigPool{
-		ObjectMeta: metav1.ObjectMeta{Name: role, Labels: map[string]string{"pools.operator.machineconfiguration.openshift.io/" + role: ""}},
+		ObjectMeta: metav1.ObjectMeta{Name: role, Labels: map[string]string{platform.PoolLabelPrefix + role: ""}},
 		Spec: mcfgv1.MachineConfigPoolSpec{
 			NodeSelector:          &metav1.LabelSelector{MatchLabels: map[string]string{platform.RolePrefix + role: ""}},
-			MachineConfigSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"machineconfiguration.openshift.io/role": role}},
+			MachineConfigSelector: &metav1.LabelSelector{MatchLabels: map[string]string{platform.ConfigRoleLabel: role}},
 		},
 	}
 	if role == platform.Master || role == platform.Arbiter {

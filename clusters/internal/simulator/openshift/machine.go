@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,8 +15,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/hopcheck/hopcheck/clusters/internal/simulator/kubelet"
+	"github.com/hopcheck/hopcheck/clusters/internal/simulator/machineconfig"
 	"github.com/hopcheck/hopcheck/e2e/release"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
+	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
@@ -46,7 +49,7 @@ func (s *Simulator) machines(version release.Version) []client.Object {
 }
 
 func newNode(role string, index int, version release.Version) *corev1.Node {
-	name, config := fmt.Sprintf("%s-%d", role, index), renderedName(role, version.String())
+	name, config := fmt.Sprintf("%s-%d", role, index), machineconfig.RenderedName(role, version)
 	capacity := corev1.ResourceList{
 		corev1.ResourceCPU: resource.MustParse("8"), corev1.ResourceMemory: resource.MustParse("32Gi"), corev1.ResourcePods: resource.MustParse("250"),
 	}
@@ -90,7 +93,7 @@ func (s *Simulator) reportSilence(ctx context.Context, node *corev1.Node) error 
 	return s.Publish(ctx, node, after)
 }
 
-// boot brings a machine back on the OS of a release, once its reboot has taken its time.
+// boot brings a machine back on the OS of a release, once its reboot has taken its time. A hosted cluster's config is no MachineConfig.
 func (s *Simulator) boot(ctx context.Context, node *corev1.Node, version release.Version, config string) error {
 	subject := "reboot " + node.Name + " " + version.String()
 	takes := cmp.Or(s.mechanisms.Reboot.Duration, s.jitter(subject, usualReboot))
@@ -102,6 +105,16 @@ func (s *Simulator) boot(ctx context.Context, node *corev1.Node, version release
 	}
 	rebooted := node.DeepCopy()
 	rebooted.Status.NodeInfo = booted(version)
+	if rendered := snapshot.Get[*mcfgv1.MachineConfig](s.Cluster, "", config); rendered != nil {
+		if machineconfig.PinsOS(rendered) {
+			// The kubelet comes with the OS image.
+			rebooted.Status.NodeInfo = node.Status.NodeInfo
+			rebooted.Status.NodeInfo.BootID = string(uuid.NewUUID())
+		}
+		if started, err := s.startKubelet(ctx, rebooted, config); !started {
+			return err
+		}
+	}
 	if err := s.Publish(ctx, node, rebooted); err != nil {
 		return err
 	}
@@ -112,6 +125,29 @@ func (s *Simulator) boot(ctx context.Context, node *corev1.Node, version release
 	delete(powered.Labels, kubelet.PowerLabel)
 	powered.Annotations[bootedConfigAnnotation] = config
 	return s.Client.Patch(ctx, powered, client.MergeFrom(rebooted))
+}
+
+// startKubelet reports whether a node's kubelet starts under a config, and gives the node the room that the config asks for.
+func (s *Simulator) startKubelet(ctx context.Context, node *corev1.Node, config string) (bool, error) {
+	next, err := s.wholeConfig(ctx, config)
+	if err != nil {
+		return false, err
+	}
+	maxPods, refusal := machineconfig.StartKubelet(next.Spec)
+	if refusal != nil {
+		return false, nil //nolint:nilerr // as on a real node, only its silence shows this
+	}
+	previous, err := s.wholeConfig(ctx, platform.ConfigOf(node).Current)
+	if previous == nil {
+		return err == nil, err
+	}
+	// A twin's node keeps its captured room until a config changes it.
+	if before, _ := machineconfig.StartKubelet(previous.Spec); before != maxPods {
+		room := *resource.NewQuantity(int64(maxPods), resource.DecimalSI)
+		node.Status.Capacity[corev1.ResourcePods] = room
+		node.Status.Allocatable[corev1.ResourcePods] = room
+	}
+	return true, nil
 }
 
 // rebootEvent is the kubelet's, which refers to its node by name in place of a UID.

@@ -87,7 +87,7 @@ func (s *Simulator) restartLate(ctx context.Context, component clusterspec.Compo
 func (s *Simulator) machinesAreAt(version release.Version) bool {
 	operator := snapshot.Get[*configv1.ClusterOperator](s.Cluster, "", platform.MachineConfigName)
 	behind := slices.ContainsFunc(snapshot.All[*mcfgv1.MachineConfigPool](s.Cluster), func(pool *mcfgv1.MachineConfigPool) bool {
-		return !pool.Spec.Paused && pool.Status.Configuration.Name != renderedName(pool.Name, version.String())
+		return !pool.Spec.Paused && !s.renderedBy(version, pool.Status.Configuration.Name)
 	})
 	return operator != nil && platform.ReportedVersion(operator) == versionOf(version) && !behind
 }

@@ -3,38 +3,21 @@ package openshift
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/hopcheck/hopcheck/clusters/internal/simulator/clusterspec"
 	"github.com/hopcheck/hopcheck/clusters/internal/simulator/manager"
 	"github.com/hopcheck/hopcheck/e2e/release"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
-const (
-	renderedForAnnotation = "hopcheck.io/rendered-for"
-	updateTaint           = "UpdateInProgress"
-	usualRenderDelay      = 200 * time.Millisecond
-)
-
-func renderedName(pool, version string) string {
-	digest := sha256.Sum256([]byte(pool + version))
-	return fmt.Sprintf("rendered-%s-%x", pool, digest[:16])
-}
-
-func releaseOf(rendered *mcfgv1.MachineConfig) release.Version {
-	version, _ := release.Parse(rendered.Annotations[renderedForAnnotation]) // zero for a config that is not ours
-	return version
-}
+const updateTaint = "UpdateInProgress"
 
 // runPools plays the machine-config controller, while its pod runs.
 func (s *Simulator) runPools(ctx context.Context) []error {
@@ -48,44 +31,34 @@ func (s *Simulator) runPools(ctx context.Context) []error {
 		pool := platform.PoolOf(node, pools)
 		members[pool] = append(members[pool], node)
 	}
-	var failures []error
+	// Nothing is rendered until the snapshot shows all that the controller generates.
+	generated, err := s.putTemplates(ctx, version)
+	failures := []error{err}
+	generators := s.generators(version.Minor())
+	for _, g := range generators {
+		shown, err := s.runGenerator(ctx, g, version)
+		generated = generated && shown
+		failures = append(failures, err)
+	}
 	for _, pool := range pools {
-		if name := renderedName(pool.Name, version.String()); pool.Spec.Configuration.Name != name {
-			failures = append(failures, s.render(ctx, pool, name, version))
-			continue
-		}
 		after := pool.DeepCopy()
-		summarize(after, members[pool])
+		held := slices.ContainsFunc(generators, func(g generator) bool { return g.Holds(pool, version.Minor()) })
+		if generated && !held {
+			changing, err := s.render(ctx, pool, &after.Status, version)
+			failures = append(failures, err)
+			if changing {
+				continue
+			}
+		}
+		if pool.Spec.Configuration.Name != "" {
+			summarize(after, members[pool])
+		}
 		failures = append(failures, s.Publish(ctx, pool, after))
 		if !pool.Spec.Paused && snapshot.Get[*mcfgv1.MachineConfig](s.Cluster, "", pool.Spec.Configuration.Name) != nil {
 			failures = append(failures, s.assign(ctx, pool, members[pool], version)...)
 		}
 	}
 	return failures
-}
-
-// render leaves a pool Updated on its old config for a moment, as the real controller does.
-func (s *Simulator) render(ctx context.Context, pool *mcfgv1.MachineConfigPool, name string, version release.Version) error {
-	if pool.Spec.Configuration.Name != "" && s.Timers.Held(name, true) < s.jitter(name, usualRenderDelay) {
-		return nil
-	}
-	rendered := &mcfgv1.MachineConfig{
-		ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: map[string]string{
-			renderedForAnnotation:              version.String(),
-			platform.ControllerBuildAnnotation: fmt.Sprintf("%.20x", sha256.Sum256([]byte(version.String()))),
-		}},
-		Spec: mcfgv1.MachineConfigSpec{OSImageURL: clusterspec.Image("os", version.String()), FIPS: s.spec.Cluster.FIPS},
-	}
-	rendered.Spec.Config.Raw = []byte(`{"ignition":{"version":"3.2.0"}}`)
-	if version.Minor().AtLeast(4, 10) {
-		rendered.Annotations[platform.ReleaseVersionAnnotation] = versionOf(version)
-	}
-	if err := s.Put(ctx, rendered); err != nil {
-		return err
-	}
-	after := pool.DeepCopy()
-	after.Spec.Configuration.Name = name
-	return s.Patch(ctx, pool, after)
 }
 
 // assign hands the pool's config to as many nodes as may be down, by zone and then oldest first.
@@ -97,8 +70,14 @@ func (s *Simulator) assign(ctx context.Context, pool *mcfgv1.MachineConfigPool, 
 	if s.waitsForQuorum(pool.Name, version) {
 		slots = 0
 	}
+	// A node that has refused another config, and is otherwise well, may be given this one.
+	busy := func(node *corev1.Node) bool {
+		config := platform.ConfigOf(node)
+		refused := config.Failed() && config.Desired != target && platform.NodeReady(node) && !node.Spec.Unschedulable
+		return platform.Unavailable(node) && !refused
+	}
 	for _, node := range nodes {
-		if platform.Unavailable(node) {
+		if busy(node) {
 			slots--
 		}
 	}
@@ -107,16 +86,20 @@ func (s *Simulator) assign(ctx context.Context, pool *mcfgv1.MachineConfigPool, 
 	})
 	var failures []error
 	for _, node := range nodes {
-		if platform.ConfigOf(node).Desired == target {
+		isUpdateTaint := func(taint corev1.Taint) bool { return taint.Key == updateTaint }
+		assigned, tainted := platform.ConfigOf(node).Desired == target, slices.ContainsFunc(node.Spec.Taints, isUpdateTaint)
+		if assigned && !tainted {
 			continue
 		}
 		after := node.DeepCopy()
-		isUpdateTaint := func(taint corev1.Taint) bool { return taint.Key == updateTaint }
-		if slots > 0 && !platform.Unavailable(node) {
+		switch {
+		case assigned: // the pool has gone back before the node's turn came
+			after.Spec.Taints = slices.DeleteFunc(after.Spec.Taints, isUpdateTaint)
+		case slots > 0 && !busy(node):
 			slots--
 			metav1.SetMetaDataAnnotation(&after.ObjectMeta, platform.DesiredConfigAnnotation, target)
 			after.Spec.Taints = slices.DeleteFunc(after.Spec.Taints, isUpdateTaint)
-		} else if version.Minor().AtLeast(4, 10) && !slices.ContainsFunc(after.Spec.Taints, isUpdateTaint) {
+		case version.Minor().AtLeast(4, 10) && !tainted:
 			after.Spec.Taints = append(after.Spec.Taints, corev1.Taint{Key: updateTaint, Effect: corev1.TaintEffectPreferNoSchedule})
 		}
 		failures = append(failures, s.Patch(ctx, node, after))
@@ -150,7 +133,8 @@ func summarize(pool *mcfgv1.MachineConfigPool, nodes []*corev1.Node) {
 	updatedMessage, updatingMessage, degradedReason := "", "All nodes are updating to "+target, ""
 	switch {
 	case finished:
-		status.Configuration.Name, updatedMessage, updatingMessage = target, "All nodes are updated with "+target, ""
+		status.Configuration = pool.Spec.Configuration
+		updatedMessage, updatingMessage = "All nodes are updated with "+target, ""
 	case pool.Spec.Paused:
 		updatingMessage = "Pool is paused; will not update to " + target
 	}
@@ -160,7 +144,7 @@ func summarize(pool *mcfgv1.MachineConfigPool, nodes []*corev1.Node) {
 	setPoolCondition(status, mcfgv1.MachineConfigPoolUpdated, finished, "", updatedMessage)
 	setPoolCondition(status, mcfgv1.MachineConfigPoolUpdating, !finished && !pool.Spec.Paused, "", updatingMessage)
 	setPoolCondition(status, mcfgv1.MachineConfigPoolNodeDegraded, degraded, degradedReason, strings.Join(complaints, ", "))
-	setPoolCondition(status, mcfgv1.MachineConfigPoolDegraded, degraded, "", "")
+	setPoolCondition(status, mcfgv1.MachineConfigPoolDegraded, degraded || platform.PoolCondition(pool, "RenderDegraded").True(), "", "")
 }
 
 func setPoolCondition(status *mcfgv1.MachineConfigPoolStatus, name mcfgv1.MachineConfigPoolConditionType, holds bool, reason, message string) {

@@ -15,7 +15,7 @@ import (
 func (s *Simulator) checkPools(state *health, version release.Version, updating bool) {
 	var unfinished *mcfgv1.MachineConfigPool
 	for _, pool := range snapshot.All[*mcfgv1.MachineConfigPool](s.Cluster) {
-		if platform.RequiredForUpgrade(pool) && updating && pool.Status.Configuration.Name != renderedName(pool.Name, version.String()) {
+		if platform.RequiredForUpgrade(pool) && updating && !s.renderedBy(version, pool.Status.Configuration.Name) {
 			unfinished = pool
 		}
 	}

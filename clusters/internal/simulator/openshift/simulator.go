@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utilerrors "k8s.io/apimachinery/pkg/util/errors"
@@ -55,9 +56,10 @@ type Simulator struct {
 	twin   *twin.Blueprint
 	handed map[string]release.Version
 
-	cvo    versionOperator
-	olm    *olm.OLM
-	router *ingress.Router
+	cvo      versionOperator
+	renderer renderer
+	olm      *olm.OLM
+	router   *ingress.Router
 	// served holds the kinds that the cluster has, and servedFor the last minor that added its own.
 	served    sets.Set[string]
 	servedFor release.Minor
@@ -76,6 +78,7 @@ type Simulator struct {
 // New prepares the simulator. Management is nil unless the cluster is hosted. Nothing is written before Run.
 func New(spec clusterspec.Spec, plane ControlPlane, management manager.Kubernetes) (s *Simulator, err error) {
 	s = &Simulator{spec: spec, plane: plane, apiServerAt: spec.Version, served: sets.New[string](), routers: map[string]routerSettings{}}
+	s.renderer = renderer{whole: map[string]*mcfgv1.MachineConfig{}, last: map[string]rendering{}}
 	for _, name := range spec.Faults {
 		fault, err := spec.LoadFault(name, &s.mechanisms)
 		if err != nil {

@@ -118,9 +118,11 @@ func MakePool(ctx context.Context, c driver.Cluster, wanted scenario.Pool, grace
 		return usage.Errorf("it needs %d more workers, and the worker pool has %d; ask for fewer", lacking, len(workers))
 	}
 	pool := &mcfgv1.MachineConfigPool{ObjectMeta: metav1.ObjectMeta{Name: wanted.Name}}
+	// KubeletConfigs select the built-in pools by this label.
+	pool.Labels = map[string]string{platform.PoolLabelPrefix + wanted.Name: ""}
 	pool.Spec.NodeSelector = &metav1.LabelSelector{MatchLabels: map[string]string{role: ""}}
 	pool.Spec.MachineConfigSelector = &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{
-		Key:      "machineconfiguration.openshift.io/role",
+		Key:      platform.ConfigRoleLabel,
 		Operator: metav1.LabelSelectorOpIn,
 		Values:   []string{platform.Worker, wanted.Name},
 	}}}
