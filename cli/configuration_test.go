@@ -104,8 +104,6 @@ func TestUsersConfigsRollACustomPoolAndGoBack(t *testing.T) {
 	u.Eventually(u.field("mcp infra", "{.status.configuration.source[*].name}"), patience).Should(Equal(
 		"00-worker 50-nosmt 99-infra-generated-containerruntime 99-infra-generated-kubelet 99-infra-generated-kubelet-1"))
 	u.Expect(maxPods()).To(Equal("250 300"))
-	u.hopcheck(0, "run --to 4.17.6 --skip-workloads --kubeconfig "+u.kubeconfig)
-	u.hopcheck(0, "run --to 4.17.5 --force --skip-workloads --kubeconfig "+u.kubeconfig)
 
 	u.oc("delete kubeletconfig/dense kubeletconfig/calm ctrcfg/pids mc/50-nosmt")
 	u.Eventually(pool, patience).Should(Equal(plain))
@@ -118,6 +116,10 @@ func TestUsersConfigsRollACustomPoolAndGoBack(t *testing.T) {
 		u.oc("delete mc/60-invalid")
 		u.Eventually(pool, patience).Should(Equal(plain))
 	}
+
+	u.applyMachineConfiguration("KubeletConfig", "{name: dense}", "{"+selectsInfra+", kubeletConfig: {maxPods: 500}}")
+	u.hopcheck(0, "run --to 4.17.6 --skip-workloads --kubeconfig "+u.kubeconfig)
+	u.Expect(maxPods()).To(Equal("250 500"), "the config lasts through a hop")
 }
 
 func TestAnOlderNodeRefusesAConfigUntilItIsDeleted(t *testing.T) {

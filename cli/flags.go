@@ -89,12 +89,14 @@ func hopFlags(command *cobra.Command, hop *scenario.Hop) {
 func completeChoices(command *cobra.Command) {
 	command.Flags().VisitAll(func(flag *pflag.Flag) {
 		words := map[string][]string{"fault": fixtures.Names("faults")}[flag.Name]
+		files := cobra.ShellCompDirectiveDefault
 		if among, ok := flag.Value.(*choice); ok {
 			words = among.choices
+			files = cobra.ShellCompDirectiveNoFileComp
 		}
 		if words != nil {
 			// It fails only for a flag that is unknown or has been seen.
-			_ = command.RegisterFlagCompletionFunc(flag.Name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp))
+			_ = command.RegisterFlagCompletionFunc(flag.Name, cobra.FixedCompletions(words, files))
 		}
 	})
 	for _, below := range command.Commands() {

@@ -70,7 +70,7 @@ func rootCommand(program string, options Options) *cobra.Command {
 	}
 	root.SetVersionTemplate("{{.Version}}\n")
 	root.AddCommand(runCommand(tests), diagnoseCommand(), preflightCommand(), reproCommand(tests), replayCommand(), reportCommand(),
-		planCommand(), gateCommand(), clusterCommand(), listCommand(), validateCommand(), versionCommand())
+		planCommand(), gateCommand(), clusterCommand(), listCommand(), showCommand(), validateCommand(), versionCommand())
 	completeChoices(root)
 	return root
 }

@@ -1,14 +1,19 @@
 package cli
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/hopcheck/hopcheck/cli/internal/gate"
+	"github.com/hopcheck/hopcheck/clusters"
 	"github.com/hopcheck/hopcheck/e2e/render"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
+	"github.com/hopcheck/hopcheck/fixtures"
 	"github.com/hopcheck/hopcheck/internal/exception"
 	"github.com/hopcheck/hopcheck/internal/strictyaml"
 	"github.com/hopcheck/hopcheck/internal/usage"
@@ -27,7 +32,7 @@ type validation struct {
 
 func validateCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use: "validate FILE...", Short: "Check scenarios, known issues and gate policies",
+		Use: "validate FILE...", Short: "Check scenarios, faults, known issues and gate policies",
 		Example: "  hopcheck validate nightly/*.yaml\n  hopcheck validate --schema > scenario.schema.json",
 	}
 	printSchema := command.Flags().Bool("schema", false, "print the scenario file's JSON Schema instead")
@@ -68,7 +73,9 @@ func validateCommand() *cobra.Command {
 func validate(file string) validation {
 	result := validation{File: file}
 	var err error
-	switch kind := strictyaml.KindOf(file); kind {
+	switch kind := kindOf(file); kind {
+	case clusters.FaultKind:
+		err = clusters.CheckFaults(file)
 	case gate.PolicyKind:
 		_, err = gate.LoadPolicy(file)
 	case exception.KnownIssuesKind:
@@ -77,13 +84,31 @@ func validate(file string) validation {
 		var s *scenario.Scenario
 		if s, err = scenario.Load(file); err == nil {
 			result.Path = pathOf(s.Cells()[0])
-			err = suites.CheckKnownIssues(s.KnownIssues)
+			err = errors.Join(suites.CheckKnownIssues(s.KnownIssues), clusters.CheckFaults(s.Faults...))
 		}
 	default:
-		err = fmt.Errorf("%s: kind %q cannot be validated; %s", file, kind, usage.Suggest(kind, []string{scenarioKind, gate.PolicyKind, exception.KnownIssuesKind}))
+		known := []string{scenarioKind, clusters.FaultKind, gate.PolicyKind, exception.KnownIssuesKind}
+		err = fmt.Errorf("%s: kind %q cannot be validated; %s", file, kind, usage.Suggest(kind, known))
 	}
 	if result.Valid = err == nil; err != nil {
 		result.Path, result.Problems = nil, strings.Split(err.Error(), "\n")
 	}
 	return result
+}
+
+// kindOf gives the kind that a file states. One that states none is a fault if it has a fault's own keys, and no path.
+func kindOf(file string) string {
+	var keys struct {
+		Mechanisms json.RawMessage `json:"mechanisms"`
+		Manifests  json.RawMessage `json:"manifests"`
+		Path       json.RawMessage `json:"path"`
+	}
+	data, _ := strictyaml.ReadFile(file, "") // whoever loads the file reports what is wrong with it
+	strictyaml.Decode(file, data, &keys)
+	kind := strictyaml.KindOf(file)
+	hasFaultKeys := keys.Path == nil && (keys.Mechanisms != nil || keys.Manifests != nil)
+	if kind == "" && (hasFaultKeys || slices.Contains(fixtures.Names("faults"), file)) {
+		return clusters.FaultKind
+	}
+	return kind
 }

@@ -1,6 +1,8 @@
 package clusters
 
 import (
+	"errors"
+
 	"github.com/hopcheck/hopcheck/clusters/internal/simulator/clusterspec"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/fixtures"
@@ -17,7 +19,7 @@ type Fault struct {
 func Faults() ([]Fault, error) {
 	var faults []Fault
 	for _, name := range fixtures.Names("faults") {
-		fault, err := clusterspec.Spec{}.LoadFault(name, &clusterspec.Mechanisms{})
+		fault, err := clusterspec.Spec{}.LoadFault(name)
 		if err != nil {
 			return nil, err
 		}
@@ -26,13 +28,38 @@ func Faults() ([]Fault, error) {
 	return faults, nil
 }
 
-func checkFaults(spec clusterspec.Spec) error {
-	for _, name := range spec.Faults {
-		fault, err := spec.LoadFault(name, &clusterspec.Mechanisms{})
-		if err != nil {
-			return usage.Errorf("unknown fault %q; %s", name, usage.Suggest(name, fixtures.Names("faults")))
+// FaultKind is the kind that a fault's file may state.
+const FaultKind = clusterspec.FaultKind
+
+// CheckFaults reads faults, each a built-in one's name or a file. Each line of its error gives the file, the line and the fix.
+func CheckFaults(namesOrFiles ...string) error {
+	var problems []error
+	for _, name := range namesOrFiles {
+		spec := clusterspec.Spec{Faults: []string{name}}
+		err := spec.ReadFaults()
+		if err == nil {
+			_, err = spec.LoadFault(name)
 		}
-		if lacking := fault.Needs.UnmetBy(spec); lacking != "" {
+		problems = append(problems, err)
+	}
+	return errors.Join(problems...)
+}
+
+// takeFaults reads a spec's faults into it, and refuses those that cannot act on its cluster.
+func takeFaults(spec *clusterspec.Spec) error {
+	if err := spec.ReadFaults(); err != nil {
+		return err
+	}
+	for _, name := range spec.Faults {
+		fault, err := spec.LoadFault(name)
+		if err != nil {
+			return err
+		}
+		lacking, err := fault.UnmetBy(*spec)
+		if err != nil {
+			return err
+		}
+		if lacking != "" {
 			return usage.Errorf("fault %s cannot take hold on this cluster: it needs %s", name, lacking)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/hopcheck/hopcheck/clusters/internal/kind"
@@ -62,7 +63,8 @@ func (k Kind) plan(s *scenario.Scenario) (clusterspec.Spec, []release.Version, e
 	}
 	spec.Version = versions[0].String()
 	_, err = ledger.FolderOf(spec.Name)
-	return spec, versions, errors.Join(err, checkFaults(spec))
+	err = errors.Join(err, takeFaults(&spec))
+	return spec, versions, err
 }
 
 // Provide implements Provider.
@@ -104,32 +106,57 @@ func (k Kind) Provide(ctx context.Context, s *scenario.Scenario, logs string, pr
 		m.supervisor, err = supervisor.Launch(ctx, m.Folder, func() {
 			progress(fmt.Sprintf("installing OpenShift %s (simulated, seed %d)", spec.Version, spec.Seed))
 		})
-	case len(spec.Faults) > 0:
-		err = m.plantFaults(ctx)
+	default:
+		err = plantFaults(ctx, m.record, func(fault clusterspec.Fault) bool { return fault.Since == "" })
 	}
 	return m.cluster(err), nil //nolint:nilerr // the caller must still release what was made
 }
 
-// plantFaults serves where no simulator runs to do it.
-func (m *made) plantFaults(ctx context.Context) error {
-	config, err := Kubeconfig{Path: m.Kubeconfig()}.Config()
+// plantFaults creates the objects of the faults that are due. It serves where no simulator runs to do that.
+func plantFaults(ctx context.Context, record ledger.Record, due func(clusterspec.Fault) bool) error {
+	spec := record.Spec
+	if len(spec.Faults) == 0 {
+		return nil
+	}
+	folder, err := ledger.FolderOf(spec.Name)
+	if err != nil {
+		return err
+	}
+	config, err := Kubeconfig{Path: folder.Kubeconfig()}.Config()
 	if err != nil {
 		return err
 	}
 	client, clientErr := apicall.New(config)
-	spec := m.record.Spec
-	spec.IdleImage, err = m.record.Kind.IdleImage(ctx)
+	spec.IdleImage, err = record.Kind.IdleImage(ctx)
 	if err = errors.Join(clientErr, err); err != nil {
 		return err
 	}
 	for _, name := range spec.Faults {
-		fault, err := spec.LoadFault(name, &clusterspec.Mechanisms{})
-		for i := 0; err == nil && i < len(fault.Manifests); i++ {
-			err = client.Create(ctx, fault.Manifests[i], "")
+		fault, err := spec.LoadFault(name)
+		for i := 0; err == nil && due(fault) && i < len(fault.Objects); i++ {
+			err = client.Create(ctx, fault.Objects[i], metav1.NamespaceDefault)
 		}
 		if err != nil {
 			return fmt.Errorf("set up fault %s: %w", name, err)
 		}
 	}
 	return nil
+}
+
+// faultyMachines sets up the faults that have a "since" as their release arrives.
+type faultyMachines struct {
+	Machines
+	record ledger.Record
+}
+
+// Deliver implements Machines.
+func (m faultyMachines) Deliver(ctx context.Context, node, version string) (string, error) {
+	target, err := release.Parse(version)
+	if err != nil {
+		return "", err
+	}
+	if err := plantFaults(ctx, m.record, func(fault clusterspec.Fault) bool { return fault.Since != "" && fault.ActsOn(target) }); err != nil {
+		return "", err
+	}
+	return m.Machines.Deliver(ctx, node, version)
 }

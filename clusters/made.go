@@ -77,7 +77,7 @@ func (m *made) cluster(installFailure error) *Cluster {
 func addUpgradeTools(cluster *Cluster, record ledger.Record, logs string) {
 	switch installed := record.Installer; {
 	case record.Kind != nil && record.Spec.Kubernetes():
-		cluster.Machines = kind.Machines{Cluster: record.Kind, Log: logIn(logs, "kubeadm")}
+		cluster.Machines = faultyMachines{Machines: kind.Machines{Cluster: record.Kind, Log: logIn(logs, "kubeadm")}, record: record}
 	case installed != nil && installed.Config.Tool == installer.ROSA:
 		cluster.ROSA = &ROSA{Program: installed.Program(), Cluster: installed.Facts.Name, Log: logIn(logs, "rosa").Path}
 	case installed != nil:

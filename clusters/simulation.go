@@ -53,7 +53,8 @@ func planSimulation(s *scenario.Scenario, lease Lease, seed uint64) (clusterspec
 		return spec, nil, usage.Errorf("OpenShift %s cannot be installed with an arbiter; start from 4.19 or later", versions[0].Minor())
 	}
 	_, err := ledger.FolderOf(spec.Name)
-	return spec, versions, errors.Join(err, checkFaults(spec), s.Cluster.Validate())
+	err = errors.Join(err, takeFaults(&spec), s.Cluster.Validate())
+	return spec, versions, err
 }
 
 // versionOf gives a hop's version, and makes sure that the cluster will know its release.

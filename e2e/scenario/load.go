@@ -24,7 +24,7 @@ func Load(nameOrFile string) (*Scenario, error) {
 		return parse(nameOrFile+".yaml", data)
 	}
 	data, err := strictyaml.ReadFile(nameOrFile, "a scenario")
-	if errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(nameOrFile, `/\`) && !strings.HasSuffix(nameOrFile, "ml") {
+	if errors.Is(err, fs.ErrNotExist) && !strictyaml.LooksLikeFile(nameOrFile) {
 		return nil, usage.Errorf("%s: no such file or built-in scenario; %s", nameOrFile, usage.Suggest(nameOrFile, BuiltIn()))
 	} else if err != nil {
 		return nil, err
@@ -45,6 +45,7 @@ func parse(file string, data []byte) (*Scenario, error) {
 		s.KnownIssues = filepath.Join(filepath.Dir(file), s.KnownIssues)
 	}
 	s.findFilesIn(filepath.Dir(file))
+	s.findFaultsIn(filepath.Dir(file))
 	// After a mistyped key the other checks would only report what it left unset.
 	if document.Err() == nil {
 		s.check(document.Reject)

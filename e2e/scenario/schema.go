@@ -25,7 +25,7 @@ func Schema() ([]byte, error) {
 	root, cluster := schema.Properties, schema.Properties["cluster"].Properties
 	root["apiVersion"].Enum, root["kind"].Enum = enum(APIVersion), enum(kindName)
 	root["name"].Pattern = namePattern.String()
-	root["faults"].Items.Enum = enum(fixtures.Names("faults")...)
+	root["faults"].Items.AnyOf = []*jsonschema.Schema{{Enum: enum(fixtures.Names("faults")...)}, {Pattern: `[./]`}}
 	cluster["topology"].Enum, cluster["platform"].Enum = enum(topologies()...), enum(platforms()...)
 	cluster["nodeUpgrade"].Enum = enum(nodeUpgrades()...)
 	operator := root["operators"].Items

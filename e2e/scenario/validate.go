@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/hopcheck/hopcheck/e2e/release"
-	"github.com/hopcheck/hopcheck/fixtures"
 	"github.com/hopcheck/hopcheck/internal/usage"
 )
 
@@ -80,13 +79,7 @@ func (s *Scenario) check(reject rejecter) {
 	s.Timings.check(reject)
 	checkPatterns("namespaces.include", s.Namespaces.Include, reject)
 	checkPatterns("namespaces.exclude", s.Namespaces.Exclude, reject)
-	for i, fault := range s.Faults {
-		at := fmt.Sprintf("faults[%d]", i)
-		if fault == "" {
-			reject(at, "empty; name a fault from `hopcheck list faults`")
-		}
-		reject.unlessAmong(at, fault, fixtures.Names("faults"))
-	}
+	s.checkFaults(reject)
 }
 
 func (c Cluster) check(openShift bool, reject rejecter) {

@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/hopcheck/hopcheck/internal/usage"
 )
@@ -26,6 +29,11 @@ func ReadFile(name, what string) ([]byte, error) {
 		return nil, usage.Errorf("%s: larger than 1 MiB, so it is not %s; check the path", name, what)
 	}
 	return data, nil
+}
+
+// LooksLikeFile tells a path, which need not exist, from a mistyped name of something built in.
+func LooksLikeFile(name string) bool {
+	return strings.ContainsAny(name, `/\`) || slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name)))
 }
 
 // Load reads and decodes a file. If that finds nothing wrong, check may reject more.

@@ -1,64 +1,37 @@
 package clusterspec
 
 import (
-	"bytes"
 	"cmp"
+	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
+	"maps"
+	"reflect"
+	"regexp"
 	"slices"
 	"strings"
-	"text/template"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/yaml"
 
 	"github.com/hopcheck/hopcheck/e2e/release"
+	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/fixtures"
+	"github.com/hopcheck/hopcheck/internal/platform"
+	"github.com/hopcheck/hopcheck/internal/strictyaml"
+	"github.com/hopcheck/hopcheck/internal/textfile"
+	"github.com/hopcheck/hopcheck/internal/usage"
 )
 
-// Mechanisms are the parts of the world outside the API. The zero value is a healthy world.
-type Mechanisms struct {
-	// UnsignedUpdates leaves every release but the installed one without a signature.
-	UnsignedUpdates bool `json:"unsignedUpdates"`
-	// BrokenBuild names the operator whose program, in every later release, exits at once.
-	BrokenBuild string `json:"brokenBuild"`
-	// RacyBuild names the operator whose program, in every later release, exits the first few times.
-	RacyBuild string `json:"racyBuild"`
-	// RacyInstaller names the static-pod operator whose installer, in every later release, fails the first few times on one master.
-	RacyInstaller string `json:"racyInstaller"`
-	// LateRestart names the operator whose later releases restart their operands once every pool is updated.
-	LateRestart string `json:"lateRestart"`
-	// SlowStart names the operand whose later releases replace all pods at once, and start slowly.
-	SlowStart string `json:"slowStart"`
-	// HotLoop names the operator that retries without back-off during an update.
-	HotLoop string `json:"hotLoop"`
-	// AutoUpdater is something else that manages the cluster's version.
-	AutoUpdater bool `json:"autoUpdater"`
-	// UnlimitedPool names the pool whose maxUnavailable the controller does not read.
-	UnlimitedPool string `json:"unlimitedPool"`
-	// PanicsOnce names the node whose kernel panics just after an update.
-	PanicsOnce string `json:"panicsOnce"`
-	// HangsOnce names the node whose kubelet hangs for a while when the network operator first updates.
-	HangsOnce string `json:"hangsOnce"`
-	// Unbootable names the node on which a new OS comes up without a kubelet.
-	Unbootable string `json:"unbootable"`
-	// EditedFiles maps nodes to a managed file that someone has changed by hand.
-	EditedFiles map[string]string `json:"editedFiles"`
-	// Reboot is how long a machine takes to come back.
-	Reboot metav1.Duration `json:"reboot"`
-	// NoBackfill has the config operator leave old clusters' Infrastructure status as it is.
-	NoBackfill bool `json:"noBackfill"`
-	// DaemonLacksProxy has later releases' machine-config operator give its daemon no proxy settings.
-	DaemonLacksProxy bool `json:"daemonLacksProxy"`
-	// AttacherRoleLacks names a resource that the CSI attacher's ClusterRole leaves out.
-	AttacherRoleLacks string `json:"attacherRoleLacks"`
-	// NoInfraPlacement has the HyperConverged operator set no placement where there are no control-plane nodes.
-	NoInfraPlacement bool `json:"noInfraPlacement"`
-}
+// FaultKind is the kind that a fault's file may state.
+const FaultKind = "Fault"
+
+// Other double braces, such as an alert's {{ $labels.pod }}, are text.
+var placeholder = regexp.MustCompile(`\{\{\.\w+\}\}`)
 
 // Needs is what a cluster must have for a fault to take hold. Without it the run would pass, and mislead.
 type Needs struct {
-	Topologies []string `json:"topologies"`
+	Topologies []string `json:"topologies" single:"true"`
 	Platform   string   `json:"platform"`
 	Proxy      bool     `json:"proxy"`
 	// BornBefore is a minor that the installed version must be older than.
@@ -67,8 +40,8 @@ type Needs struct {
 	OnlyKubernetes bool `json:"onlyKubernetes"`
 }
 
-// UnmetBy says what a cluster lacks, or gives "".
-func (n Needs) UnmetBy(spec Spec) string {
+// unmetBy says what a cluster lacks, or gives "".
+func (n Needs) unmetBy(spec Spec) string {
 	born, _ := release.Parse(spec.Version) // the provider has checked it
 	limit, unlimited := release.Parse(n.BornBefore)
 	switch {
@@ -86,42 +59,150 @@ func (n Needs) UnmetBy(spec Spec) string {
 	return ""
 }
 
-// Fault is a set of objects to create, and of mechanisms to change, once the cluster is installed.
-type Fault struct {
-	Description string                       `json:"description"`
-	Needs       Needs                        `json:"needs"`
-	Mechanisms  *Mechanisms                  `json:"mechanisms"`
-	Manifests   []*unstructured.Unstructured `json:"manifests"`
+func (n Needs) check(reject func(path, message string)) {
+	for i, topology := range n.Topologies {
+		if err := (scenario.Cluster{Topology: scenario.Topology(topology)}).Validate(); err != nil {
+			reject(fmt.Sprintf("needs.topologies[%d]", i), strings.TrimPrefix(err.Error(), "cluster.topology: "))
+		}
+	}
+	if err := (scenario.Cluster{Platform: n.Platform}).Validate(); err != nil {
+		reject("needs.platform", strings.TrimPrefix(err.Error(), "cluster.platform: "))
+	}
+	if _, err := release.Parse(n.BornBefore); err != nil && n.BornBefore != "" {
+		reject("needs.bornBefore", err.Error())
+	}
 }
 
-// LoadFault reads a fault for this cluster, and adds its changes to mechanisms.
-func (s Spec) LoadFault(name string, mechanisms *Mechanisms) (Fault, error) {
-	text, err := fixtures.Read("faults", name)
+// Fault is a set of objects to create, and of mechanisms to change, once the cluster is installed.
+type Fault struct {
+	APIVersion  string `json:"apiVersion"`
+	Kind        string `json:"kind"`
+	Description string `json:"description"`
+	// Since, if set, holds the fault back until a hop to that release or a later one is asked for.
+	Since      string            `json:"since"`
+	Needs      Needs             `json:"needs"`
+	Mechanisms Mechanisms        `json:"mechanisms"`
+	Manifests  []json.RawMessage `json:"manifests"`
+
+	// Objects are the manifests, decoded.
+	Objects []*unstructured.Unstructured `json:"-"`
+}
+
+// ActsOn reports whether the fault acts on a hop to a release. A whole minor begins with its first nightly.
+func (f Fault) ActsOn(target release.Version) bool {
+	since, err := release.Parse(f.Since)
+	if err != nil || !since.Exact() {
+		return reached(target, f.Since)
+	}
+	return target.Compare(since) >= 0
+}
+
+// UnmetBy says what a cluster lacks for the fault to take hold, or gives "".
+func (f Fault) UnmetBy(spec Spec) (string, error) {
+	if f.Since != "" && release.IsKubernetes(f.Since) != spec.Kubernetes() {
+		return "a path that can reach " + f.Since, nil
+	}
+	payload, err := spec.Payload()
+	return cmp.Or(f.Needs.unmetBy(spec), f.Mechanisms.unmetBy(spec, payload)), err
+}
+
+// ReadFaults puts the text of the faults that are files into the spec, so that the cluster no longer needs them.
+func (s *Spec) ReadFaults() error {
+	builtIn := fixtures.Names("faults")
+	for _, name := range s.Faults {
+		if slices.Contains(builtIn, name) {
+			continue
+		}
+		data, err := strictyaml.ReadFile(name, "a fault")
+		if errors.Is(err, fs.ErrNotExist) && !strictyaml.LooksLikeFile(name) {
+			return usage.Errorf("unknown fault %q; %s", name, usage.Suggest(name, builtIn))
+		}
+		if err != nil {
+			return err
+		}
+		text, err := textfile.Normalize(data)
+		if err != nil {
+			return usage.Errorf("%s: %w", name, err)
+		}
+		if s.FaultFiles == nil {
+			s.FaultFiles = map[string][]byte{}
+		}
+		s.FaultFiles[name] = text
+	}
+	return nil
+}
+
+// LoadFault gives one of the spec's faults, or a built-in one, for this cluster. Each line of its error gives the file,
+// the line and the fix.
+func (s Spec) LoadFault(name string) (Fault, error) {
+	text, isFile := s.FaultFiles[name]
+	if !isFile {
+		var err error
+		if text, err = fixtures.Read("faults", name); err != nil {
+			return Fault{}, err
+		}
+	}
+	filled, err := s.fillIn(name, string(text))
+	if err != nil {
+		return Fault{}, usage.Mark(err)
+	}
+	payload, err := wholePayload()
 	if err != nil {
 		return Fault{}, err
 	}
-	layout, err := template.New(name).Parse(string(text))
-	if err != nil {
-		return Fault{}, err
+	var fault Fault
+	document := strictyaml.Decode(name, []byte(filled), &fault)
+	// After a mistyped key the other checks would only report what it left unset.
+	if document.Err() == nil {
+		fault.check(payload, document.Reject)
 	}
+	return fault, usage.Mark(document.Err())
+}
+
+func (s Spec) fillIn(name, text string) (string, error) {
 	version, _ := release.Parse(s.Version) // listing the faults needs none
-	facts := struct {
-		Minor, NextMinor                          release.Minor
-		Registry, IdleImage, LastMaster, LastNode string
-	}{
-		version.Minor(), version.Minor().Next(), Registry, cmp.Or(s.IdleImage, "registry.hopcheck.test/idle:1"),
-		fmt.Sprintf("master-%d", s.Masters()-1), fmt.Sprintf("worker-%d", s.Workers()-1),
+	lastMaster := NodeName(platform.Master, s.Masters()-1)
+	facts := map[string]string{
+		"{{.Minor}}":      version.Minor().String(),
+		"{{.NextMinor}}":  version.Minor().Next().String(),
+		"{{.Registry}}":   Registry,
+		"{{.IdleImage}}":  cmp.Or(s.IdleImage, "registry.hopcheck.test/idle:1"),
+		"{{.LastMaster}}": lastMaster,
+		"{{.LastNode}}":   lastMaster,
 	}
-	if s.Workers() == 0 {
-		facts.LastNode = facts.LastMaster
+	if s.Workers() > 0 {
+		facts["{{.LastNode}}"] = NodeName(platform.Worker, s.Workers()-1)
 	}
-	var filled bytes.Buffer
-	if err := layout.Execute(&filled, facts); err != nil {
-		return Fault{}, err
+	var problems []error
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		lines[i] = placeholder.ReplaceAllStringFunc(line, func(word string) string {
+			if facts[word] == "" {
+				problems = append(problems, fmt.Errorf("%s:%d: unknown placeholder %s, which spaces inside its braces would keep as text; %s",
+					name, i+1, word, usage.Suggest(word, slices.Sorted(maps.Keys(facts)))))
+			}
+			return facts[word]
+		})
 	}
-	fault := Fault{Mechanisms: mechanisms}
-	if err := yaml.UnmarshalStrict(filled.Bytes(), &fault); err != nil {
-		return Fault{}, fmt.Errorf("fault %s: %w", name, err)
+	return strings.Join(lines, "\n"), errors.Join(problems...)
+}
+
+// check also fills in Objects.
+func (f *Fault) check(payload []Component, reject func(path, message string)) {
+	strictyaml.CheckHeader(reject, f.APIVersion, f.Kind, FaultKind)
+	if _, err := release.Parse(f.Since); err != nil && f.Since != "" {
+		reject("since", err.Error())
 	}
-	return fault, nil
+	if reflect.ValueOf(f.Mechanisms).IsZero() && len(f.Manifests) == 0 {
+		reject("mechanisms", "the fault changes nothing; give it mechanisms or manifests")
+	}
+	f.Needs.check(reject)
+	f.Mechanisms.check(payload, reject)
+	for i, manifest := range f.Manifests {
+		object := &unstructured.Unstructured{}
+		if object.UnmarshalJSON(manifest) != nil || object.GetAPIVersion() == "" || object.GetName() == "" {
+			reject(fmt.Sprintf("manifests[%d]", i), "not a Kubernetes object; give it apiVersion, kind and metadata.name")
+		}
+		f.Objects = append(f.Objects, object)
+	}
 }

@@ -59,14 +59,19 @@ type Operand struct {
 // In reports whether a release has the component.
 func (c Component) In(version release.Version) bool { return reached(version, c.Since) }
 
-// Payload gives the components that the cluster has in any release, by runlevel.
-func (s Spec) Payload() ([]Component, error) {
+func wholePayload() ([]Component, error) {
 	data, err := fixtures.Read("releases", "payload")
 	if err != nil {
 		return nil, fmt.Errorf("read the payload: %w", err)
 	}
 	var components []Component
 	err = strictyaml.Decode("payload.yaml", data, &components).Err()
+	return components, err
+}
+
+// Payload gives the components that the cluster has in any release, by runlevel.
+func (s Spec) Payload() ([]Component, error) {
+	components, err := wholePayload()
 	hosted := s.Topology() == scenario.Hosted
 	for i := range components {
 		components[i].Operands = slices.DeleteFunc(components[i].Operands, func(o Operand) bool { return hosted && o.Role == platform.Master })

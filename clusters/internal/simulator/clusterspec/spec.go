@@ -22,6 +22,8 @@ type Spec struct {
 	// Risky are offered only conditionally.
 	Risky  []string `json:"risky,omitempty"`
 	Faults []string `json:"faults,omitempty"`
+	// FaultFiles holds the text of those faults that are not built in.
+	FaultFiles map[string][]byte `json:"faultFiles,omitempty"`
 	// Seed decides the noise of a healthy upgrade. With 0 no operator blips.
 	Seed uint64 `json:"seed"`
 	// IdleImage is what a fault's pods run where containers are real.

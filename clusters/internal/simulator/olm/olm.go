@@ -18,7 +18,8 @@ import (
 // OLM runs on its manager's goroutine.
 type OLM struct {
 	*manager.Manager
-	mechanisms clusterspec.Mechanisms
+	mechanisms *clusterspec.Mechanisms
+	onRun      RunHook
 	// minor decides what the catalog holds.
 	minor release.Minor
 	// upgraded holds each namespace's last upgrade, after which OLM idles.
@@ -30,10 +31,13 @@ type OLM struct {
 
 type installation struct{ namespace, pkg string }
 
-// New prepares the simulated OLM.
-func New(cluster *manager.Manager, mechanisms clusterspec.Mechanisms) *OLM {
+// RunHook is called in each pass in which a package's operator runs. While it fails, the operator does nothing else.
+type RunHook func(ctx context.Context, pkg string, version release.Version) error
+
+// New prepares the simulated OLM. The mechanisms may change between passes.
+func New(cluster *manager.Manager, mechanisms *clusterspec.Mechanisms, onRun RunHook) *OLM {
 	return &OLM{
-		Manager: cluster, mechanisms: mechanisms,
+		Manager: cluster, mechanisms: mechanisms, onRun: onRun,
 		upgraded: map[string]upgrade{}, served: map[string]bool{}, installed: map[installation]bool{},
 	}
 }

@@ -51,6 +51,9 @@ func (o *OLM) operate(ctx context.Context, namespace, pkg string) error {
 	if !runs {
 		return nil
 	}
+	if err := o.onRun(ctx, pkg, version); err != nil {
+		return err
+	}
 	if pkg == virtualization {
 		return o.hyperConverged(ctx, namespace, version)
 	}

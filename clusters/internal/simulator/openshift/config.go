@@ -39,7 +39,7 @@ func (s *Simulator) installConfig(ctx context.Context, version release.Version) 
 // migrateInfrastructure is the config operator's backfill of what older installers left out.
 func (s *Simulator) migrateInfrastructure(ctx context.Context, version release.Version) error {
 	before := snapshot.Get[*configv1.Infrastructure](s.Cluster, "", platform.ConfigName)
-	if before == nil || s.mechanisms.NoBackfill {
+	if before == nil || s.mechanismsOf(version).NoBackfill {
 		return nil
 	}
 	after := before.DeepCopy()

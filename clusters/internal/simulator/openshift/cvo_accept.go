@@ -2,6 +2,7 @@ package openshift
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -37,7 +38,7 @@ func (s *Simulator) consider(ctx context.Context, cv *configv1.ClusterVersion) b
 		}
 		return true
 	}
-	downloading := s.Timers.Held("download "+request.Image, true) < s.jitter(request.Image, usualDownload)
+	downloading := s.Timers.Held("download "+request.Image, true) < s.jitter(request.Image, usualDownload) || s.faults.settling()
 	var refused *refusal
 	if !downloading {
 		if refused = s.load(ctx, cv, request); refused == nil {
@@ -100,7 +101,7 @@ func (s *Simulator) load(ctx context.Context, cv *configv1.ClusterVersion, reque
 	}
 	version, err := release.Parse(held)
 	if err == nil {
-		err = s.plane.Prepare(ctx, version)
+		err = errors.Join(s.faults.failure, s.plane.Prepare(ctx, version))
 	}
 	if err != nil {
 		return unretrieved("UpdatePayloadRetrievalFailed", "Unable to download and prepare the update: "+err.Error())

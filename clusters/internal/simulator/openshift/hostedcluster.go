@@ -101,6 +101,10 @@ func (s *Simulator) takeRelease(ctx context.Context, hosted *hyperv1.HostedClust
 	notUpgradeable := platform.VersionCondition(cv, "Upgradeable").False() && held != s.cvo.loaded.Version
 	forcedTo, forced := hosted.Annotations[hyperv1.ForceUpgradeToAnnotation]
 	switch {
+	case s.faults.settling():
+		return "", ""
+	case s.faults.failure != nil:
+		invalid = s.faults.failure.Error()
 	case err != nil:
 		invalid = "failed to look up release image metadata: manifest unknown"
 	case version.Minor().Compare(current.Minor()) < 0:

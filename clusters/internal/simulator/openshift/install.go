@@ -70,7 +70,7 @@ func (s *Simulator) install(ctx context.Context) error {
 // install, but otherwise the install is for the user to judge, as it can fail too.
 func (s *Simulator) handedOver() bool {
 	newest, completed := platform.Newest(s.Cluster.Version())
-	return completed || (newest.Image != "" && (len(s.manifests) == 0 || s.Timers.Held("install", true) > installLimit))
+	return completed || (newest.Image != "" && (!s.faults.haveManifests() || s.Timers.Held("install", true) > installLimit))
 }
 
 func (s *Simulator) namespaces() []string {

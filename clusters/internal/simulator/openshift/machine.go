@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/uuid"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/hopcheck/hopcheck/clusters/internal/simulator/clusterspec"
 	"github.com/hopcheck/hopcheck/clusters/internal/simulator/kubelet"
 	"github.com/hopcheck/hopcheck/clusters/internal/simulator/machineconfig"
 	"github.com/hopcheck/hopcheck/e2e/release"
@@ -49,7 +50,7 @@ func (s *Simulator) machines(version release.Version) []client.Object {
 }
 
 func newNode(role string, index int, version release.Version) *corev1.Node {
-	name, config := fmt.Sprintf("%s-%d", role, index), machineconfig.RenderedName(role, version)
+	name, config := clusterspec.NodeName(role, index), machineconfig.RenderedName(role, version)
 	capacity := corev1.ResourceList{
 		corev1.ResourceCPU: resource.MustParse("8"), corev1.ResourceMemory: resource.MustParse("32Gi"), corev1.ResourcePods: resource.MustParse("250"),
 	}
@@ -96,7 +97,7 @@ func (s *Simulator) reportSilence(ctx context.Context, node *corev1.Node) error 
 // boot brings a machine back on the OS of a release, once its reboot has taken its time. A hosted cluster's config is no MachineConfig.
 func (s *Simulator) boot(ctx context.Context, node *corev1.Node, version release.Version, config string) error {
 	subject := "reboot " + node.Name + " " + version.String()
-	takes := cmp.Or(s.mechanisms.Reboot.Duration, s.jitter(subject, usualReboot))
+	takes := cmp.Or(s.mechanisms.Reboot, s.jitter(subject, usualReboot))
 	if !platform.IsMaster(node) {
 		takes += 3 * usualReboot // workers commonly finish after the version is Completed
 	}

@@ -51,7 +51,7 @@ func (s *Simulator) kubeletHangs(node *corev1.Node) bool {
 		return false
 	}
 	version, runs := s.Running("openshift-network-operator", "network-operator")
-	return poweredOff(node) || (runs && version.String() != s.spec.Version)
+	return poweredOff(node) || (runs && version.String() != s.spec.Version && s.mechanismsOf(version).HangsOnce != "")
 }
 
 // hangKubelet silences a node's kubelet, and brings it back in the same boot.
@@ -67,7 +67,7 @@ func (s *Simulator) hangKubelet(ctx context.Context, node *corev1.Node) error {
 
 // restartLate has an operator roll its operands once more when the rest of an update is over. It reports whether that is under way.
 func (s *Simulator) restartLate(ctx context.Context, component clusterspec.Component, version release.Version) (bool, error) {
-	if component.Name != s.mechanisms.LateRestart || version.String() == s.spec.Version || !s.machinesAreAt(version) {
+	if component.Name != s.mechanismsOf(version).LateRestart || version.String() == s.spec.Version || !s.machinesAreAt(version) {
 		return false, nil
 	}
 	underWay := s.Timers.Held("restart "+version.String(), true) < shortestRestart
@@ -110,10 +110,12 @@ func (s *Simulator) runAutoUpdater(ctx context.Context) []error {
 	before := s.Cluster.Version()
 	_, completed := platform.Newest(before)
 	desired, err := release.Parse(before.Status.Desired.Version)
-	if !s.mechanisms.AutoUpdater || err != nil || completed || len(before.Status.History) != 2 || s.apiServerAt != desired.String() {
+	if !s.mechanisms.AutoUpdater || err != nil || completed || s.redirected || len(before.Status.History) < 2 || s.apiServerAt != desired.String() {
 		return nil
 	}
 	after, next := before.DeepCopy(), desired.Minor().String()+"."+strconv.Itoa(desired.Patch()+1)
 	after.Spec.DesiredUpdate = &configv1.Update{Version: next, Image: clusterspec.ReleaseImage(next)}
-	return []error{s.Patch(ctx, before, after)}
+	err = s.Patch(ctx, before, after)
+	s.redirected = err == nil
+	return []error{err}
 }

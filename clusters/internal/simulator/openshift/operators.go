@@ -78,6 +78,12 @@ func (s *Simulator) runOperator(ctx context.Context, component clusterspec.Compo
 	updating := reported != versionOf(version)
 	state, err := s.runOperands(ctx, component, version)
 	err = errors.Join(err, s.retryHotly(ctx, component))
+	if failure := s.rewrite(ctx, component.Name, version, s.mechanismsOf(version)); failure != nil {
+		state.rolledOut = false
+		if s.Timers.Held("rewrite "+component.Name+" "+version.String(), true) > platform.Simulate(inertia) {
+			state.degraded = complaint{"SyncError", failure.Error()}
+		}
+	}
 	if updating && reported != "" {
 		s.addNoise(&state, component.Name+" "+version.String())
 		// Every real operator is seen Progressing before it reports its new version.
@@ -191,12 +197,12 @@ func (s *Simulator) runOperands(ctx context.Context, component clusterspec.Compo
 
 // configured adds to an operand what depends on the cluster.
 func (s *Simulator) configured(operand clusterspec.Operand, version release.Version) clusterspec.Operand {
-	if operand.Name == s.mechanisms.SlowStart && version.String() != s.spec.Version {
+	if operand.Name == s.mechanismsOf(version).SlowStart && version.String() != s.spec.Version {
 		operand.StartSeconds = slowStartSeconds
 	}
 	switch operand.Name {
 	case platform.MachineConfigDaemonName:
-		if daemonPulls(version) && (!s.mechanisms.DaemonLacksProxy || version.String() == s.spec.Version) {
+		if daemonPulls(version) && (!s.mechanismsOf(version).DaemonLacksProxy || version.String() == s.spec.Version) {
 			operand.Env = s.proxyVariables()
 		}
 	case registryName:

@@ -13,7 +13,6 @@ import (
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utilerrors "k8s.io/apimachinery/pkg/util/errors"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/kubernetes"
@@ -48,10 +47,11 @@ type Simulator struct {
 	// management is set for a hosted cluster.
 	management *manager.Manager
 
-	spec       clusterspec.Spec
+	spec    clusterspec.Spec
+	payload []clusterspec.Component
+	faults  faults
+	// mechanisms are those of the hop that was last asked for. See also mechanismsOf.
 	mechanisms clusterspec.Mechanisms
-	manifests  []*unstructured.Unstructured
-	payload    []clusterspec.Component
 	// twin is set for the twin of a captured cluster, and handed then holds the release that each operator is at.
 	twin   *twin.Blueprint
 	handed map[string]release.Version
@@ -65,6 +65,8 @@ type Simulator struct {
 	servedFor release.Minor
 	// routers holds what each IngressController last asked of its Deployment.
 	routers map[string]routerSettings
+	// redirected is true once a fleet manager has moved an update on.
+	redirected bool
 	// retries counts those of an operator in a hot loop.
 	retries int32
 	// apiServerAt is the release for which the control plane last started.
@@ -79,12 +81,8 @@ type Simulator struct {
 func New(spec clusterspec.Spec, plane ControlPlane, management manager.Kubernetes) (s *Simulator, err error) {
 	s = &Simulator{spec: spec, plane: plane, apiServerAt: spec.Version, served: sets.New[string](), routers: map[string]routerSettings{}}
 	s.renderer = renderer{whole: map[string]*mcfgv1.MachineConfig{}, last: map[string]rendering{}}
-	for _, name := range spec.Faults {
-		fault, err := spec.LoadFault(name, &s.mechanisms)
-		if err != nil {
-			return nil, err
-		}
-		s.manifests = append(s.manifests, fault.Manifests...)
+	if err := s.loadFaults(); err != nil {
+		return nil, err
 	}
 	if s.payload, err = spec.Payload(); err != nil {
 		return nil, err
@@ -92,7 +90,10 @@ func New(spec clusterspec.Spec, plane ControlPlane, management manager.Kubernete
 	if s.Manager, err = manager.New(plane); err != nil {
 		return nil, err
 	}
-	s.SingleNode, s.olm = spec.Masters() == 1, olm.New(s.Manager, s.mechanisms)
+	s.SingleNode = spec.Masters() == 1
+	s.olm = olm.New(s.Manager, &s.mechanisms, func(ctx context.Context, pkg string, version release.Version) error {
+		return s.rewrite(ctx, pkg, version, s.mechanisms)
+	})
 	if management != nil {
 		s.management, err = manager.New(management)
 	}
@@ -131,13 +132,8 @@ func (s *Simulator) Run(ctx context.Context, ready func()) (err error) {
 	if err != nil || !s.reconcileUntil(ctx, s.handedOver) {
 		return err
 	}
-	for _, manifest := range s.manifests {
-		if err := s.Put(ctx, manifest); err != nil {
-			return fmt.Errorf("set up a fault: %w", err)
-		}
-		if manifest.GetKind() == "PodDisruptionBudget" {
-			s.awaitWorkloads(ctx) // a later fault may keep its pods from starting
-		}
+	if err := s.setUpFaults(ctx); err != nil {
+		return err
 	}
 	ready()
 	s.reconcileUntil(ctx, func() bool { return false })
@@ -162,16 +158,18 @@ func (s *Simulator) reconcileUntil(ctx context.Context, done func() bool) bool {
 	return false
 }
 
+type controller func(context.Context) []error
+
 func (s *Simulator) reconcile(ctx context.Context) {
-	controllers := []func(context.Context) []error{s.runVersionOperator, s.runOperators, s.runPools, s.runDaemons, s.runAutoUpdater}
+	controllers := []controller{s.runVersionOperator, s.runOperators, s.runPools, s.runDaemons, s.runAutoUpdater}
 	if s.twin != nil {
 		controllers = append(controllers, s.keepResidents)
 	} else if s.management != nil {
-		controllers = []func(context.Context) []error{s.runHostedCluster, s.runNodePools, s.runVersionOperator, s.runOperators}
+		controllers = []controller{s.runHostedCluster, s.runNodePools, s.runVersionOperator, s.runOperators}
 	}
-	for _, controller := range append(controllers, s.router.Reconcile) {
+	for _, run := range slices.Concat([]controller{s.runFaults}, controllers, []controller{s.router.Reconcile}) {
 		// The snapshot lags our own writes, so these only mean "try again".
-		err := utilerrors.FilterOut(utilerrors.NewAggregate(controller(ctx)), apierrors.IsConflict, apierrors.IsAlreadyExists, apierrors.IsNotFound)
+		err := utilerrors.FilterOut(utilerrors.NewAggregate(run(ctx)), apierrors.IsConflict, apierrors.IsAlreadyExists, apierrors.IsNotFound)
 		if err != nil && ctx.Err() == nil {
 			slog.Warn("a simulated controller will retry", "error", err)
 		}
