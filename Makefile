@@ -64,7 +64,7 @@ bench: tools
 	go test -run '^$$' -bench PreflightOfBudgets ./e2e/diagnose
 	go test -run '^$$' -bench BesideOC -benchtime 30x ./cli
 	go test -run '^$$' -bench 'DiagnoseCapture/200-|PlainDecoding' -benchtime 3x ./cli
-	go test -run '^$$' -bench 'FoundingBugs|Rehearsal|DiagnoseCapture|Watching' -benchtime 1x -timeout 1h ./cli
+	go test -run '^$$' -bench 'FoundingBugs|Rehearsal|Minimize|DiagnoseCapture|Watching' -benchtime 1x -timeout 1h ./cli
 
 lint:
 	hack/install-tool.sh $(TOOLS) golangci-lint golangci-lint=2.12.2

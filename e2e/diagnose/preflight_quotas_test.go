@@ -43,10 +43,12 @@ func TestAQuotaThatWouldRefuseAPlatformPod(t *testing.T) {
 		"for pods that end":        {quota: "{hard: {pods: 0}, scopes: [Terminating]}"},
 		"for pods such as these":   {quota: "{hard: {pods: 2}, scopes: [NotTerminating, NotBestEffort]}", warning: stops},
 		"for cross-namespace pods": {quota: "{hard: {pods: 0}, scopes: [CrossNamespacePodAffinity]}"},
-		"for their priority":       {quota: "{hard: {pods: 2}, scopeSelector: {matchExpressions: [{operator: In, " + critical + "}]}}", warning: stops},
-		"for other priorities":     {quota: "{hard: {pods: 0}, scopeSelector: {matchExpressions: [{operator: NotIn, " + critical + "}]}}"},
-		"in an operator's":         {namespace: "operators", quota: "hard: {pods: 2}", warning: "Deployment/operators/router"},
-		"in the customer's":        {namespace: "shop", quota: "hard: {pods: 0}"},
+		"for their priority": {
+			quota: "{hard: {pods: 2}, scopeSelector: {matchExpressions: [{operator: In, " + critical + "}]}}", warning: stops,
+		},
+		"for other priorities": {quota: "{hard: {pods: 0}, scopeSelector: {matchExpressions: [{operator: NotIn, " + critical + "}]}}"},
+		"in an operator's":     {namespace: "operators", quota: "hard: {pods: 2}", warning: "Deployment/operators/router"},
+		"in the customer's":    {namespace: "shop", quota: "hard: {pods: 0}"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := NewWithT(t)

@@ -109,6 +109,10 @@ func (c Comments) layOut(node *yaml.Node, at string, column int) (commented bool
 	case yaml.SequenceNode:
 		for i, item := range node.Content {
 			visit(item, item, fmt.Sprintf("%s[%d]", at, i), margin+indent)
+			// A step reads better as "- key: {...}".
+			if item.Kind == yaml.MappingNode && len(item.Content) == 2 && item.Content[1].Kind == yaml.MappingNode {
+				item.Style = 0
+			}
 		}
 	case yaml.MappingNode:
 		for pair := range slices.Chunk(node.Content, 2) {

@@ -26,7 +26,9 @@ func TestWhatFitsALineIsOnOne(t *testing.T) {
 
 func TestTextStaysText(t *testing.T) {
 	g := NewWithT(t)
-	written := map[string][]string{"words": {"", "no", "On", "null", "true", "4.10", "0x1f", "a: b", "x\nfaults: [y]", "{a}", "*a", "# b", "a,b"}}
+	written := map[string][]string{"words": {
+		"", "no", "On", "null", "true", "4.10", "0x1f", "a: b", "x\nfaults: [y]", "{a}", "*a", "# b", "a,b",
+	}}
 
 	text, err := Marshal(written, Comments{"": {"one\nfaults: [x]\u2028faults: [y]\u0085faults: [z]\x1b"}, "words": {"two\rfaults: [x]"}})
 

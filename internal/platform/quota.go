@@ -119,7 +119,9 @@ func inScope(scope corev1.ScopedResourceSelectorRequirement, pod *corev1.Pod) bo
 
 func bestEffort(pod *corev1.Pod) bool {
 	usage := QuotaUsage(pod)
-	for _, name := range []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory, corev1.ResourceLimitsCPU, corev1.ResourceLimitsMemory} {
+	for _, name := range []corev1.ResourceName{
+		corev1.ResourceCPU, corev1.ResourceMemory, corev1.ResourceLimitsCPU, corev1.ResourceLimitsMemory,
+	} {
 		if amount := usage[name]; !amount.IsZero() {
 			return false
 		}

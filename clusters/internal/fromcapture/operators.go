@@ -59,7 +59,8 @@ func (w *writer) privateOperators(private, usual []*olmv1alpha1.Subscription) er
 		spec := subscription.Spec
 		catalog := snapshot.Get[*olmv1alpha1.CatalogSource](w.capture, spec.CatalogSourceNamespace, spec.CatalogSource)
 		obstacle := w.obstacle(catalog)
-		if obstacle == "" && slices.ContainsFunc(usual, func(other *olmv1alpha1.Subscription) bool { return other.Namespace == subscription.Namespace }) {
+		beside := func(other *olmv1alpha1.Subscription) bool { return other.Namespace == subscription.Namespace }
+		if obstacle == "" && slices.ContainsFunc(usual, beside) {
 			obstacle = "would share its InstallPlans with the operators above, in their namespace"
 		}
 		if obstacle != "" {
@@ -130,7 +131,9 @@ func installing(subscription *olmv1alpha1.Subscription, catalog *olmv1alpha1.Cat
 		Spec:       olmv1alpha1.CatalogSourceSpec{SourceType: catalog.Spec.SourceType, Image: catalog.Spec.Image},
 	}
 	if pod := catalog.Spec.GrpcPodConfig; pod != nil {
-		source.Spec.GrpcPodConfig = &olmv1alpha1.GrpcPodConfig{SecurityContextConfig: pod.SecurityContextConfig, ExtractContent: pod.ExtractContent}
+		source.Spec.GrpcPodConfig = &olmv1alpha1.GrpcPodConfig{
+			SecurityContextConfig: pod.SecurityContextConfig, ExtractContent: pod.ExtractContent,
+		}
 	}
 	objects = append(objects, source)
 	if subscription.Namespace != platform.GlobalOperatorsNamespace {

@@ -1,6 +1,7 @@
 package olm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -52,6 +53,8 @@ func (o *OLM) registry(ctx context.Context, before *olmv1alpha1.CatalogSource) (
 func (o *OLM) registryPod(catalog *olmv1alpha1.CatalogSource) *corev1.Pod {
 	server := clusterspec.Operand{Kind: "Deployment", Name: catalog.Name, Container: "registry-server", Role: platform.Worker, Replicas: 1}
 	deployment, _ := o.Workload(server, "latest").(*appsv1.Deployment)
+	container := &deployment.Spec.Template.Spec.Containers[0]
+	container.Image = cmp.Or(catalog.Spec.Image, container.Image)
 	owner := metav1.NewControllerRef(catalog, olmv1alpha1.SchemeGroupVersion.WithKind(olmv1alpha1.CatalogSourceKind))
 	return &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
