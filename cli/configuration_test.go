@@ -74,7 +74,8 @@ func (u *user) awaitRoot(object string) {
 }
 
 const (
-	poolState   = `{.status.configuration.name} {.status.conditions[?(@.type=="Updated")].status} {.status.conditions[?(@.type=="Degraded")].status}`
+	poolState = `{.status.configuration.name} ` +
+		`{.status.conditions[?(@.type=="Updated")].status} {.status.conditions[?(@.type=="Degraded")].status}`
 	diskChanges = "{config: {ignition: {version: 3.2.0}, storage: {disks: [{device: /dev/sdb}]}}}"
 )
 

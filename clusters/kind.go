@@ -155,7 +155,8 @@ func (m faultyMachines) Deliver(ctx context.Context, node, version string) (stri
 	if err != nil {
 		return "", err
 	}
-	if err := plantFaults(ctx, m.record, func(fault clusterspec.Fault) bool { return fault.Since != "" && fault.ActsOn(target) }); err != nil {
+	due := func(fault clusterspec.Fault) bool { return fault.Since != "" && fault.ActsOn(target) }
+	if err := plantFaults(ctx, m.record, due); err != nil {
 		return "", err
 	}
 	return m.Machines.Deliver(ctx, node, version)

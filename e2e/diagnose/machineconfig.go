@@ -17,10 +17,13 @@ import (
 
 var (
 	// These errors are about a config's contents. Any other, such as a conflict, may pass.
-	invalidGenerator = regexp.MustCompile(`^Error: (KubeletConfiguration: |KubeletConfig could not be unmarshalled|KubeletConfig's|invalid )`)
-	invalidConfig    = regexp.MustCompile(`parsing Ignition|invalid ignition|kernelType\S+ is invalid|invalid extensions found|reconciliation failed`)
+	invalidGenerator = regexp.MustCompile(`^Error: (KubeletConfig(uration: |'s| could not be unmarshalled)|invalid )`)
+	invalidConfig    = regexp.MustCompile(`parsing Ignition|invalid (ignition|extensions)|kernelType\S+ is invalid|reconciliation failed`)
 	refusedValues    = regexp.MustCompile(`kernelType=(\S+) is invalid|invalid extensions found: \[(.*?)\]`)
 )
+
+// rendering is a pool's rendered config, and the configs that went into it.
+type rendering = mcfgv1.MachineConfigPoolStatusConfiguration
 
 func (w *walk) generators() []platform.ConfigGenerator {
 	var all []platform.ConfigGenerator
@@ -67,7 +70,8 @@ func (w *walk) renderIsDue(pool *mcfgv1.MachineConfigPool) bool {
 	isTarget := func(config *mcfgv1.MachineConfig) bool {
 		return config != nil && config.Annotations[platform.ReleaseVersionAnnotation] == w.target.Version
 	}
-	return !isTarget(own) && slices.ContainsFunc(snapshot.All[*mcfgv1.MachineConfigPool](w.cluster), func(other *mcfgv1.MachineConfigPool) bool {
+	pools := snapshot.All[*mcfgv1.MachineConfigPool](w.cluster)
+	return !isTarget(own) && slices.ContainsFunc(pools, func(other *mcfgv1.MachineConfigPool) bool {
 		return isTarget(snapshot.Get[*mcfgv1.MachineConfig](w.cluster, "", other.Spec.Configuration.Name))
 	})
 }
@@ -109,7 +113,7 @@ func (w *walk) unreconcilable(node snapshot.Ref, reason string) Cause {
 
 // suspectConfigs gives those of a pool's configs that a message, which names none, may be about. Snapshots hold no Ignition,
 // so it goes by the value that is quoted, then by what is new since a sound rendering, and then by what has been edited.
-func (w *walk) suspectConfigs(pool *mcfgv1.MachineConfigPool, sound mcfgv1.MachineConfigPoolStatusConfiguration, message string) []snapshot.Ref {
+func (w *walk) suspectConfigs(pool *mcfgv1.MachineConfigPool, sound rendering, message string) []snapshot.Ref {
 	selector, err := metav1.LabelSelectorAsSelector(pool.Spec.MachineConfigSelector)
 	if err != nil {
 		return nil
@@ -123,7 +127,7 @@ func (w *walk) suspectConfigs(pool *mcfgv1.MachineConfigPool, sound mcfgv1.Machi
 		switch {
 		case values != nil && hasValue(config, values[1], strings.Fields(values[2])):
 			quoted = append(quoted, snapshot.RefTo(config))
-		case !isSource(sound, config.Name):
+		case w.isNew(config.Name, sound):
 			added = append(added, snapshot.RefTo(config))
 		case config.Generation > 1:
 			edited = append(edited, snapshot.RefTo(config))
@@ -143,8 +147,17 @@ func hasValue(config *mcfgv1.MachineConfig, kernelType string, extensions []stri
 		slices.ContainsFunc(config.Spec.Extensions, func(name string) bool { return slices.Contains(extensions, name) })
 }
 
-func isSource(rendering mcfgv1.MachineConfigPoolStatusConfiguration, name string) bool {
-	return slices.ContainsFunc(rendering.Source, func(source corev1.ObjectReference) bool { return source.Name == name })
+// isNew reports a config that is neither in a sound rendering, nor on the nodes of any pool.
+func (w *walk) isNew(name string, sound rendering) bool {
+	sourcesUnknown := sound.Name != "" && len(sound.Source) == 0
+	runs := slices.ContainsFunc(snapshot.All[*mcfgv1.MachineConfigPool](w.cluster), func(pool *mcfgv1.MachineConfigPool) bool {
+		return pool.Status.MachineCount > 0 && isSource(pool.Status.Configuration, name)
+	})
+	return !sourcesUnknown && !runs && !isSource(sound, name)
+}
+
+func isSource(of rendering, name string) bool {
+	return slices.ContainsFunc(of.Source, func(source corev1.ObjectReference) bool { return source.Name == name })
 }
 
 // authorOf gives the object to change for a MachineConfig: what it was generated from, or else itself.

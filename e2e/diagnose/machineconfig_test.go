@@ -68,21 +68,23 @@ func machineConfigMechanisms() map[string]mechanism {
 			inOrder(workersLeftBehind, refusedKubeletConfig("tuned", reservedSetting)), ruleBadConfig, Proven, kubeletConfig,
 		},
 		"a KubeletConfig's error may pass": {
-			inOrder(workersLeftBehind, refusedKubeletConfig("tuned", "could not Create/Update MachineConfig")), ruleBadConfig, Suspect, kubeletConfig,
+			inOrder(workersLeftBehind, refusedKubeletConfig("tuned", "could not find MachineConfig")), ruleBadConfig, Suspect, kubeletConfig,
 		},
 		"a generated config is left over":     {inOrder(stale, renderFails(older, time.Hour)), ruleBadConfig, Overdue, kubeletConfig},
 		"a generated config is not yet fresh": {inOrder(stale, renderFails(older, time.Second)), ruleBadConfig, Suspect, kubeletConfig},
 		"the one new config is invalid":       {inOrder(ssh, added, badIgnition), ruleBadConfig, Proven, chrony},
 		"one of two new configs is invalid": {
-			inOrder(added, workerConfig("60-other", false, nil), badIgnition), ruleBadConfig, Proven, "MachineConfigPool/worker",
+			inOrder(ssh, added, workerConfig("60-other", false, nil), badIgnition), ruleBadConfig, Proven, "MachineConfigPool/worker",
 		},
+		"the pool does not list its sources": {inOrder(added, badIgnition), ruleBadConfig, Proven, "MachineConfigPool/worker"},
 		"the one edited config is invalid": {
 			inOrder(ssh, workerConfig("50-chrony", true, func(config *mcfgv1.MachineConfig) { config.Generation = 2 }), badIgnition),
 			ruleBadConfig, Proven, chrony,
 		},
 		"the message quotes a config's value": {
-			inOrder(added, workerConfig("60-guard", false, func(config *mcfgv1.MachineConfig) { config.Spec.Extensions = []string{"usbgard"} }),
-				renderFails("invalid extensions found: [usbgard]", time.Second)),
+			inOrder(ssh, added, workerConfig("60-guard", false, func(config *mcfgv1.MachineConfig) {
+				config.Spec.Extensions = []string{"usbgard"}
+			}), renderFails("invalid extensions found: [usbgard]", time.Second)),
 			ruleBadConfig, Proven, "MachineConfig/60-guard",
 		},
 		"a node refuses the one new config": {inOrder(ssh, added, func(c cluster) {

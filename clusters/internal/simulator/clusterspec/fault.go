@@ -178,7 +178,7 @@ func (s Spec) fillIn(name, text string) (string, error) {
 	for i, line := range lines {
 		lines[i] = placeholder.ReplaceAllStringFunc(line, func(word string) string {
 			if facts[word] == "" {
-				problems = append(problems, fmt.Errorf("%s:%d: unknown placeholder %s, which spaces inside its braces would keep as text; %s",
+				problems = append(problems, fmt.Errorf("%s:%d: unknown placeholder %s (to keep it as text, put spaces in its braces); %s",
 					name, i+1, word, usage.Suggest(word, slices.Sorted(maps.Keys(facts)))))
 			}
 			return facts[word]

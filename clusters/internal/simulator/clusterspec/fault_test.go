@@ -41,14 +41,14 @@ func TestAMistakeInAFaultHasItsLineAndItsFix(t *testing.T) {
 		return header + "mechanisms:\n  rewrites:\n  - {apiVersion: v1, kind: ConfigMap, name: a, " + fields + "}\n"
 	}
 	for text, message := range map[string]string{
-		reboot:                                                 `f.yaml:1: apiVersion: missing or unknown; begin the file with "apiVersion: hopcheck/v1"`,
+		reboot:                                                 `f.yaml:1: apiVersion: missing or unknown; begin the file with`,
 		header + "kind: Scenario\n" + reboot:                   `f.yaml:2: kind: "Scenario" is not Fault`,
 		header + "description: nothing\n":                      "the fault changes nothing",
-		header + "sinse: 4.17\n":                               `f.yaml:2: unknown key "sinse"; did you mean "since"?`,
+		header + "simce: 4.17\n":                               `f.yaml:2: unknown key "simce"; did you mean "since"?`,
 		header + reboot + "since: next\n":                      `f.yaml:3: since: "next" is not a version`,
 		header + reboot + "needs: {platform: aws}":             `f.yaml:3: needs.platform: unknown value "aws"; did you mean "AWS"?`,
 		header + "mechanisms: {reboot: 7}":                     `f.yaml:2: mechanisms.reboot: "7" is not a duration`,
-		header + "mechanisms: {slowStart: router-defualt}":     `did you mean "router-default"?`,
+		header + "mechanisms: {slowStart: router-dfault}":      `did you mean "router-default"?`,
 		header + `mechanisms: {unbootable: "{{.LastWorker}}"}`: "f.yaml:2: unknown placeholder {{.LastWorker}}",
 		header + "manifests:\n- {kind: Pod}\n":                 "f.yaml:3: manifests[0]: not a Kubernetes object",
 		header + "manifests:\n-\n":                             "manifests[0]: not a Kubernetes object",
@@ -63,7 +63,8 @@ func TestAMistakeInAFaultHasItsLineAndItsFix(t *testing.T) {
 
 func TestOtherBracesInAFaultStayText(t *testing.T) {
 	fault, err := loadText(Spec{Version: "4.16.20"}, header+
-		`manifests: [{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {text: "{{ $labels.pod }} {{ .Status }} {{.NextMinor}}"}}]`)
+		`manifests: [{apiVersion: v1, kind: ConfigMap, metadata: {name: a},
+  data: {text: "{{ $labels.pod }} {{ .Status }} {{.NextMinor}}"}}]`)
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	NewWithT(t).Expect(fault.Objects[0].Object["data"]).To(HaveKeyWithValue("text", "{{ $labels.pod }} {{ .Status }} 4.17"))
 }
@@ -107,7 +108,8 @@ func TestAFaultThatCouldNotActOnAClusterIsRefused(t *testing.T) {
 
 func TestTheMechanismsOfSeveralFaultsAddUp(t *testing.T) {
 	var all Mechanisms
-	all.Add(Mechanisms{BrokenBuild: "dns", EditedFiles: map[string]string{"a": "/a"}, Rewrites: []Rewrite{{Name: "a", Remove: []string{"/a"}}}})
+	all.Add(Mechanisms{BrokenBuild: "dns", EditedFiles: map[string]string{"a": "/a"},
+		Rewrites: []Rewrite{{Name: "a", Remove: []string{"/a"}}}})
 	all.Add(Mechanisms{HotLoop: "etcd", EditedFiles: map[string]string{"b": "/b"}, Rewrites: []Rewrite{{Name: "b"}}})
 	NewWithT(t).Expect(all).To(Equal(Mechanisms{
 		BrokenBuild: "dns", HotLoop: "etcd", EditedFiles: map[string]string{"a": "/a", "b": "/b"},

@@ -119,7 +119,8 @@ func (m Mechanisms) references(known names) []reference {
 		{"attacherRoleLacks", m.AttacherRoleLacks, []string{"persistentvolumes", "volumeattachments"}},
 	}
 	for i, rewrite := range m.Rewrites {
-		references = append(references, reference{fmt.Sprintf("rewrites[%d].operator", i), rewrite.Operator, slices.Concat(known.operators, known.packages)})
+		at := fmt.Sprintf("rewrites[%d].operator", i)
+		references = append(references, reference{at, rewrite.Operator, slices.Concat(known.operators, known.packages)})
 	}
 	return references
 }
@@ -153,7 +154,7 @@ func (r Rewrite) check(at string, reject func(path, message string)) {
 	}
 	for i, field := range r.Remove {
 		if !strings.HasPrefix(field, "/") || field == "/" {
-			reject(fmt.Sprintf("%s.remove[%d]", at, i), fmt.Sprintf("%q is not a JSON pointer to a field; write it like /spec/replicas", field))
+			reject(fmt.Sprintf("%s.remove[%d]", at, i), fmt.Sprintf("%q is no JSON pointer; write it like /spec/replicas", field))
 		}
 	}
 }

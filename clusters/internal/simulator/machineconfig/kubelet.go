@@ -45,7 +45,8 @@ func KubeletFiles(spec mcfgv1.KubeletConfigSpec, minor release.Minor) ([]types.F
 		files = append(files, newFile("/etc/systemd/system/kubelet.service.d/20-logging.conf", dropIn))
 	}
 	if spec.AutoSizingReserved != nil {
-		files = append(files, newFile("/etc/node-sizing-enabled.env", fmt.Appendf(nil, "NODE_SIZING_ENABLED=%t\n", *spec.AutoSizingReserved)))
+		sizing := fmt.Appendf(nil, "NODE_SIZING_ENABLED=%t\n", *spec.AutoSizingReserved)
+		files = append(files, newFile("/etc/node-sizing-enabled.env", sizing))
 	}
 	if spec.TLSSecurityProfile != nil {
 		profile, _ := json.Marshal(spec.TLSSecurityProfile) // it holds only plain values
@@ -71,6 +72,7 @@ func KubeletFiles(spec mcfgv1.KubeletConfigSpec, minor release.Minor) ([]types.F
 
 // checkReserved refuses the settings that OpenShift keeps to itself.
 func checkReserved(settings kubeletv1beta1.KubeletConfiguration, minor release.Minor) error {
+	timeout := settings.RuntimeRequestTimeout.Duration
 	for _, setting := range []struct {
 		name    string
 		refused bool
@@ -80,7 +82,7 @@ func checkReserved(settings kubeletv1beta1.KubeletConfiguration, minor release.M
 		{"clusterDNS", len(settings.ClusterDNS) > 0, fmt.Sprint(settings.ClusterDNS)},
 		{"clusterDomain", settings.ClusterDomain != "", settings.ClusterDomain},
 		{"featureGates", len(settings.FeatureGates) > 0, fmt.Sprint(settings.FeatureGates)},
-		{"runtimeRequestTimeout", settings.RuntimeRequestTimeout.Duration != 0 && !minor.AtLeast(4, 11), settings.RuntimeRequestTimeout.Duration.String()},
+		{"runtimeRequestTimeout", timeout != 0 && !minor.AtLeast(4, 11), timeout.String()},
 		{"staticPodPath", settings.StaticPodPath != "", settings.StaticPodPath},
 		{"failSwapOn", settings.FailSwapOn != nil && minor.AtLeast(4, 21), fmt.Sprint(ptr.Deref(settings.FailSwapOn, false))},
 		{"swapBehavior", settings.MemorySwap.SwapBehavior != "" && minor.AtLeast(4, 21), settings.MemorySwap.SwapBehavior},

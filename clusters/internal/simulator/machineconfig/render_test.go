@@ -116,7 +116,9 @@ func TestACustomPoolsOwnConfigsWinOverTheWorkers(t *testing.T) {
 
 func TestAKubeletDoesNotStartWithSettingsThatItRefuses(t *testing.T) {
 	g, version := NewWithT(t), at(t, "4.17.1")
-	for _, settings := range []string{"{cpuManagerPolicy: Static}", "{imageGCHighThresholdPercent: 70}", "{evictionSoft: {memory.available: 1Gi}}"} {
+	for _, settings := range []string{
+		"{cpuManagerPolicy: Static}", "{imageGCHighThresholdPercent: 70}", "{evictionSoft: {memory.available: 1Gi}}",
+	} {
 		_, after, err := rendered(t, version, kubeletConfig(t, version, "99-worker-generated-kubelet", platform.Worker, settings))
 		g.Expect(err).NotTo(HaveOccurred())
 		g.Expect(StartKubelet(after.Spec)).Error().To(HaveOccurred(), settings)
@@ -144,5 +146,6 @@ func TestTheControllerRefusesSomeKubeletAndRuntimeConfigs(t *testing.T) {
 	}
 	g.Expect(RuntimeFiles(runtime("{pidsLimit: 10}"))).Error().To(MatchError("invalid PidsLimit 10"))
 	g.Expect(RuntimeFiles(runtime("{logSizeMax: 1k}"))).Error().To(MatchError(ContainSubstring("cannot be less than 8kB")))
-	g.Expect(RuntimeFiles(runtime("{pidsLimit: 2048}"))).To(HaveExactElements(HaveField("Path", "/etc/crio/crio.conf.d/01-ctrcfg-pidsLimit")))
+	g.Expect(RuntimeFiles(runtime("{pidsLimit: 2048}"))).
+		To(HaveExactElements(HaveField("Path", "/etc/crio/crio.conf.d/01-ctrcfg-pidsLimit")))
 }

@@ -195,7 +195,8 @@ func degrade(node *corev1.Node, reason string) {
 
 func (s *Simulator) drain(ctx context.Context, node *corev1.Node, version release.Version) (bool, error) {
 	// Before 4.6 a drain has no time limit, and the node stays Working for ever.
-	if s.Timers.Held("drain "+node.Status.NodeInfo.BootID, true) > platform.Simulate(platform.DrainDeadline) && version.Minor().AtLeast(4, 6) {
+	lasted := s.Timers.Held("drain "+node.Status.NodeInfo.BootID, true)
+	if lasted > platform.Simulate(platform.DrainDeadline) && version.Minor().AtLeast(4, 6) {
 		degrade(node, fmt.Sprintf("failed to drain node: %s after 1 hour. Please see machine-config-controller logs for more information", node.Name))
 	}
 	if _, runs := s.controllerRuns(); !runs && controllerDrains(version) {

@@ -100,7 +100,9 @@ func (s *Simulator) setUpFaults(ctx context.Context) error {
 }
 
 func definesKinds(f *fault) bool {
-	return slices.ContainsFunc(f.Objects, func(object *unstructured.Unstructured) bool { return object.GetKind() == "CustomResourceDefinition" })
+	return slices.ContainsFunc(f.Objects, func(object *unstructured.Unstructured) bool {
+		return object.GetKind() == "CustomResourceDefinition"
+	})
 }
 
 // tryObjects lets pass what an earlier object, or an operator that is installed later, may put right.
@@ -179,7 +181,7 @@ func (s *Simulator) runFaults(ctx context.Context) []error {
 	version, _ := s.spec.VersionOf(image)
 	target, err := release.Parse(version)
 	if err != nil {
-		return nil //nolint:nilerr // an image that does not exist is refused anyway
+		return nil // an image that does not exist is refused anyway
 	}
 	s.faults.failure = nil
 	lacked := s.mechanisms.AttacherRoleLacks

@@ -49,7 +49,8 @@ func kubeletGenerator(config *mcfgv1.KubeletConfig, minor release.Minor) generat
 		after := config.DeepCopy()
 		after.Status.ObservedGeneration = config.Generation
 		after.Status.Conditions = appendResult(after.Status.Conditions, mcfgv1.KubeletConfigCondition{
-			Type: mcfgv1.KubeletConfigStatusConditionType(name), Status: corev1.ConditionTrue, Message: message, LastTransitionTime: metav1.Now(),
+			Type: mcfgv1.KubeletConfigStatusConditionType(name), Status: corev1.ConditionTrue,
+			Message: message, LastTransitionTime: metav1.Now(),
 		})
 		return after
 	}
@@ -63,7 +64,8 @@ func runtimeGenerator(config *mcfgv1.ContainerRuntimeConfig) generator {
 		after := config.DeepCopy()
 		after.Status.ObservedGeneration = config.Generation
 		after.Status.Conditions = appendResult(after.Status.Conditions, mcfgv1.ContainerRuntimeConfigCondition{
-			Type: mcfgv1.ContainerRuntimeConfigStatusConditionType(name), Status: corev1.ConditionTrue, Message: message, LastTransitionTime: metav1.Now(),
+			Type: mcfgv1.ContainerRuntimeConfigStatusConditionType(name), Status: corev1.ConditionTrue,
+			Message: message, LastTransitionTime: metav1.Now(),
 		})
 		return after
 	}
@@ -183,7 +185,8 @@ func (s *Simulator) putGenerated(ctx context.Context, g generator, pools []strin
 		}
 		shown = false
 	}
-	after.SetAnnotations(labels.Merge(after.GetAnnotations(), map[string]string{suffixAnnotation: strings.TrimPrefix(strconv.Itoa(suffix), "0")}))
+	noted := map[string]string{suffixAnnotation: strings.TrimPrefix(strconv.Itoa(suffix), "0")}
+	after.SetAnnotations(labels.Merge(after.GetAnnotations(), noted))
 	before := g.copy()
 	err := s.Patch(ctx, before, after)
 	return shown && err == nil && after.GetResourceVersion() == before.GetResourceVersion(), err

@@ -66,10 +66,10 @@ func (s *Simulator) defaultIngressController() client.Object {
 	if s.twin == nil {
 		return controller
 	}
+	ref := snapshot.Ref{Kind: "Deployment", Namespace: routerNamespace, Name: routerPrefix + defaultIngressName}
 	for _, object := range s.twin.Objects {
 		var router appsv1.Deployment
-		isRouter := snapshot.RefTo(object) == snapshot.Ref{Kind: "Deployment", Namespace: routerNamespace, Name: routerPrefix + defaultIngressName}
-		if !isRouter || runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &router) != nil {
+		if snapshot.RefTo(object) != ref || runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &router) != nil {
 			continue
 		}
 		controller.Spec.Replicas = router.Spec.Replicas
@@ -182,7 +182,8 @@ func (s *Simulator) reportRouter(ctx context.Context, controller *operatorv1.Ing
 }
 
 func setIngressCondition(status *operatorv1.IngressControllerStatus, name string, holds bool) {
-	next := operatorv1.OperatorCondition{Type: name, Status: manager.Status[operatorv1.ConditionStatus](holds), LastTransitionTime: metav1.Now()}
+	value := manager.Status[operatorv1.ConditionStatus](holds)
+	next := operatorv1.OperatorCondition{Type: name, Status: value, LastTransitionTime: metav1.Now()}
 	i := slices.IndexFunc(status.Conditions, func(condition operatorv1.OperatorCondition) bool { return condition.Type == name })
 	if i < 0 {
 		status.Conditions = append(status.Conditions, next)

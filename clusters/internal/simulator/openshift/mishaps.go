@@ -110,7 +110,8 @@ func (s *Simulator) runAutoUpdater(ctx context.Context) []error {
 	before := s.Cluster.Version()
 	_, completed := platform.Newest(before)
 	desired, err := release.Parse(before.Status.Desired.Version)
-	if !s.mechanisms.AutoUpdater || err != nil || completed || s.redirected || len(before.Status.History) < 2 || s.apiServerAt != desired.String() {
+	updating := !completed && len(before.Status.History) > 1
+	if !s.mechanisms.AutoUpdater || err != nil || !updating || s.redirected || s.apiServerAt != desired.String() {
 		return nil
 	}
 	after, next := before.DeepCopy(), desired.Minor().String()+"."+strconv.Itoa(desired.Patch()+1)

@@ -84,7 +84,9 @@ func (s *Simulator) selectedBy(pool *mcfgv1.MachineConfigPool, selector labels.S
 		}
 	}
 	// A twin lacks the captured MachineConfigs, by which its pools had a kubelet.
-	captured := s.twin != nil && slices.ContainsFunc(s.twin.Pools, func(other *mcfgv1.MachineConfigPool) bool { return other.Name == pool.Name })
+	captured := s.twin != nil && slices.ContainsFunc(s.twin.Pools, func(other *mcfgv1.MachineConfigPool) bool {
+		return other.Name == pool.Name
+	})
 	own, workers := machineconfig.TemplateName(pool.Name), machineconfig.TemplateName(platform.Worker)
 	if captured && !slices.Contains(names, own) && !slices.Contains(names, workers) {
 		names = append(names, workers)
@@ -111,7 +113,8 @@ func (s *Simulator) mergeConfigs(ctx context.Context, pool *mcfgv1.MachineConfig
 		}
 		configs = append(configs, config)
 		result.inputs += fmt.Sprintln(name, config.ResourceVersion)
-		result.sources = append(result.sources, corev1.ObjectReference{APIVersion: mcfgv1.GroupVersion.String(), Kind: "MachineConfig", Name: name})
+		source := corev1.ObjectReference{APIVersion: mcfgv1.GroupVersion.String(), Kind: "MachineConfig", Name: name}
+		result.sources = append(result.sources, source)
 	}
 	if last := s.renderer.last[pool.Name]; last.inputs == result.inputs {
 		return last, nil
@@ -141,7 +144,7 @@ func (s *Simulator) render(
 	if result.failure != nil {
 		setPoolCondition(status, mcfgv1.MachineConfigPoolRenderDegraded, true, "",
 			fmt.Sprintf("Failed to render configuration for pool %s: %v", pool.Name, result.failure))
-		return false, nil
+		return false, nil //nolint:nilerr // the status reports it
 	}
 	setPoolCondition(status, mcfgv1.MachineConfigPoolRenderDegraded, false, "", "")
 	name, present := result.config.Name, pool.Spec.Configuration
