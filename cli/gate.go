@@ -1,16 +1,13 @@
 package cli
 
 import (
-	"errors"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/hopcheck/hopcheck/cli/internal/gate"
-	"github.com/hopcheck/hopcheck/cli/internal/results"
 	"github.com/hopcheck/hopcheck/e2e/release"
 	"github.com/hopcheck/hopcheck/e2e/report"
-	"github.com/hopcheck/hopcheck/internal/atomicfile"
 	"github.com/hopcheck/hopcheck/internal/usage"
 )
 
@@ -19,10 +16,12 @@ func gateCommand() *cobra.Command {
 		Use: "gate DIR...", Short: "Turn the results of any number of runs into one yes or no", Args: cobra.MinimumNArgs(1),
 		Long: "Judge every result in and below the folders. Without a policy, each must have passed on evidence that is not simulated.",
 		Example: `  hopcheck gate _artifacts
+  hopcheck gate nights/tonight --history nights/
   hopcheck gate nights/ --policy policy.yaml --candidate 4.17.5 --reports gate/ -o markdown`,
 	}
 	policyFile := command.Flags().String("policy", "", "the `file` that says what is required")
 	candidate := command.Flags().String("candidate", "", "the `release` that the results must be for, in place of the policy's")
+	earlier := command.Flags().StringArray("history", nil, "a `folder` of earlier results to compare with, which are not judged themselves")
 	reports := command.Flags().String("reports", "", "a `folder` to write the answer to, in every format")
 	output := outputFlag(command, markdownFormat, "junit", "html")
 	command.RunE = func(command *cobra.Command, dirs []string) (err error) {
@@ -35,29 +34,15 @@ func gateCommand() *cobra.Command {
 				return err
 			}
 		}
-		runs, damage := results.Find(dirs...)
-		decision := gate.Decide(policy, *candidate, runs, damage, time.Now())
-		answer, err := decision.Render(output.value, ".")
-		if err == nil {
-			_, err = command.OutOrStdout().Write(answer)
+		if err := checkResultFolders(*earlier); err != nil {
+			return err
 		}
-		if *reports != "" {
-			err = errors.Join(err, writeDecision(decision, *reports))
-		}
+		decision := gate.Decide(policy, *candidate, gate.Read(dirs, *earlier), time.Now())
+		err = publish(command, decision.Render, output.value, *reports, gate.Files())
 		if err == nil && decision.Verdict != report.Passed {
 			return exitFailed
 		}
 		return err
 	}
 	return command
-}
-
-func writeDecision(decision gate.Decision, dir string) (err error) {
-	files := map[string][]byte{}
-	for format, name := range gate.Files() {
-		if files[name], err = decision.Render(format, dir); err != nil {
-			return err
-		}
-	}
-	return atomicfile.Write(dir, files)
 }

@@ -70,7 +70,8 @@ func rootCommand(program string, options Options) *cobra.Command {
 	}
 	root.SetVersionTemplate("{{.Version}}\n")
 	root.AddCommand(runCommand(tests), diagnoseCommand(), preflightCommand(), reproCommand(tests), replayCommand(), reportCommand(),
-		planCommand(), gateCommand(), clusterCommand(), listCommand(), showCommand(), validateCommand(), versionCommand())
+		planCommand(), gateCommand(), historyCommand(),
+		clusterCommand(), listCommand(), showCommand(), validateCommand(), versionCommand())
 	completeChoices(root)
 	return root
 }

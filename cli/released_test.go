@@ -120,7 +120,10 @@ func fieldsOf(path string, of reflect.Type) sets.Set[string] {
 	found := sets.New[string]()
 	for field := range of.Fields() {
 		key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		if key != "" && key != "-" {
+		switch {
+		case key == "" && field.Anonymous:
+			found = found.Union(fieldsOf(path, field.Type))
+		case key != "" && key != "-":
 			found = found.Union(fieldsOf(path+"."+key, field.Type))
 		}
 	}

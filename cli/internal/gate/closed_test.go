@@ -166,7 +166,7 @@ func TestNothingWorseOpensAClosedGate(t *testing.T) {
 	noAnswer := func(r *report.Result) { r.Verdict = report.Error }
 	worsenings := []change{failed, crash("etcd"), early, noAnswer, partial, simulated, unobserved}
 	isOpen := func(policy *Policy, runs []results.Run) bool {
-		return Decide(policy, "", runs, nil, sample.Now().Add(2*time.Hour)).Verdict == report.Passed
+		return Decide(policy, "", Input{Runs: runs}, sample.Now().Add(2*time.Hour)).Verdict == report.Passed
 	}
 	open := 0
 	const rounds = 300

@@ -2,64 +2,102 @@ package gate
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"time"
 
+	"github.com/hopcheck/hopcheck/cli/internal/history"
 	"github.com/hopcheck/hopcheck/cli/internal/results"
 	"github.com/hopcheck/hopcheck/e2e/report"
 )
 
 // Failure is one cause, and the rows that share it.
 type Failure struct {
-	Rule   string `json:"rule"`
-	Object string `json:"object"`
+	results.Cause
 	// Summary is that of the first row.
 	Summary   string   `json:"summary"`
 	Scenarios []string `json:"scenarios"`
-	// FirstSeen is the start of the oldest earlier run with this cause. A new one has none.
+	// Blocking is true if one of its rows closes the gate.
+	Blocking bool `json:"blocking"`
+	// FirstBad has the first bad build of each row.
+	FirstBad []string `json:"firstBad,omitempty"`
+	// A cause is new if only rows of the newest night have it. Otherwise FirstSeen is the start of the oldest run that had it.
 	New       bool      `json:"new"`
 	FirstSeen time.Time `json:"firstSeen,omitzero"`
 }
 
-// generated matches what differs between clusters in an object's name: a pod's suffixes, our own namespace, a node.
-var generated = regexp.MustCompile(`(-[bcdfghjklmnpqrstvwxz2456789]{8,10})?-[bcdfghjklmnpqrstvwxz2456789]{5}$|(hopcheck|run|hc)-[a-z2-7]{8}\b|\bip-\d+-\d+-\d+-\d+[\w.-]*`)
-
-func failureOf(run results.Run) (failure Failure) {
-	if len(run.Causes) == 0 {
-		return Failure{Rule: "unexplained", Summary: run.Reason}
-	}
-	cause := run.Causes[0]
-	if cause.Object.Kind == "Node" {
-		cause.Object.Name = "*"
-	}
-	return Failure{Rule: cause.Rule, Object: generated.ReplaceAllString(cause.Object.String(), "*"), Summary: cause.Summary}
+// showsFailure is false for a failure of another release, which says nothing about the candidate.
+func (j *judge) showsFailure(row Row) bool {
+	return row.run != nil && row.run.Verdict == report.Failed && j.mayBeOfCandidate(*row.run)
 }
 
-func (f Failure) same(other Failure) bool { return f.Rule == other.Rule && f.Object == other.Object }
+// addOrigins tells each failure's row where it began.
+func (j *judge) addOrigins(rows []Row) {
+	for i, row := range rows {
+		if j.showsFailure(row) {
+			origin := j.history.OriginOf(*row.run)
+			rows[i].LastGood = origin.LastGood
+			rows[i].FirstBad = origin.FirstBad
+			rows[i].Notes = append(row.Notes, origin.Notes...)
+		}
+	}
+}
 
-// group puts new causes first, and then those that fail the most.
+// group puts the causes that close the gate first, then new ones, and then those that fail the most.
 func (j *judge) group(rows []Row) []Failure {
-	failures, current := []Failure{}, map[string]bool{}
+	failures := []Failure{}
+	shown := map[string]bool{}
 	for _, row := range rows {
-		if current[row.Dir] = true; row.run == nil || row.run.Verdict != report.Failed {
+		if !j.showsFailure(row) {
 			continue
 		}
-		failure := failureOf(*row.run)
-		i := slices.IndexFunc(failures, failure.same)
+		shown[row.Dir] = true
+		cause := row.run.Cause()
+		i := slices.IndexFunc(failures, func(known Failure) bool { return known.Cause == cause })
 		if i < 0 {
-			i, failure.New = len(failures), true
-			failures = append(failures, failure)
+			i = len(failures)
+			failures = append(failures, Failure{Cause: cause, Summary: row.run.CauseSummary()})
 		}
-		failures[i].Scenarios = append(failures[i].Scenarios, row.Scenario)
+		failures[i].Scenarios = addOnce(failures[i].Scenarios, row.Scenario)
+		failures[i].FirstBad = addOnce(failures[i].FirstBad, row.FirstBad)
+		failures[i].Blocking = failures[i].Blocking || row.Blocks()
 	}
-	for _, run := range j.runs {
-		if i := slices.IndexFunc(failures, failureOf(run).same); i >= 0 && run.Verdict == report.Failed && !current[run.Dir] && failures[i].New {
-			failures[i].New, failures[i].FirstSeen = false, run.Started
+	tonight := j.newestStart().Add(-history.Night)
+	for i, failure := range failures {
+		sightings := keep(j.known, func(run results.Run) bool { return run.FailsFor(failure.Cause) })
+		failures[i].New = !slices.ContainsFunc(sightings, func(run results.Run) bool { return !shown[run.Dir] || run.Started.Before(tonight) })
+		if !failures[i].New {
+			failures[i].FirstSeen = sightings[0].Started
 		}
 	}
 	slices.SortStableFunc(failures, func(a, b Failure) int {
-		return cmp.Or(cmp.Compare(min(a.FirstSeen.Unix(), 0), min(b.FirstSeen.Unix(), 0)), len(b.Scenarios)-len(a.Scenarios))
+		return cmp.Or(trueFirst(a.Blocking, b.Blocking), trueFirst(a.New, b.New), len(b.Scenarios)-len(a.Scenarios))
 	})
 	return failures
+}
+
+// newestStart passes over runs that are dated in the future.
+func (j *judge) newestStart() time.Time {
+	for _, run := range slices.Backward(j.runs) {
+		if !run.Started.After(j.now) {
+			return run.Started
+		}
+	}
+	return j.now
+}
+
+func addOnce(names []string, name string) []string {
+	if name == "" || slices.Contains(names, name) {
+		return names
+	}
+	return append(names, name)
+}
+
+func trueFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
+	}
+	return 1
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hopcheck/hopcheck/cli/internal/history"
 	"github.com/hopcheck/hopcheck/cli/internal/results"
 	"github.com/hopcheck/hopcheck/e2e/release"
 	"github.com/hopcheck/hopcheck/e2e/report"
@@ -29,6 +30,7 @@ const (
 	CutShort     Status = "cut short"
 	OtherRelease Status = "other release"
 	WeakEvidence Status = "wrong evidence"
+	TooFewRuns   Status = "too few runs"
 )
 
 // Row is the answer for one scenario on one path.
@@ -38,6 +40,9 @@ type Row struct {
 	Required bool   `json:"required"`
 	Status   Status `json:"status"`
 	Reason   string `json:"reason,omitempty"`
+	// FirstBad is the build that a failure began in, and LastGood the one that passed before it.
+	FirstBad string `json:"firstBad,omitempty"`
+	LastGood string `json:"lastGood,omitempty"`
 	// Notes qualify the run that the row is about.
 	Notes []string `json:"notes,omitempty"`
 	// Dir holds the reports of the run that the row is about, if there is one.
@@ -60,22 +65,65 @@ type Decision struct {
 	Notes         []string       `json:"notes,omitempty"`
 }
 
-type judge struct {
-	Policy
-	runs      []results.Run
-	lost      map[string]bool
-	candidate release.Release
-	now       time.Time
-	used      map[Waiver]bool
+// Input is what the gate has read. Its runs are oldest first.
+type Input struct {
+	Runs   []results.Run
+	Damage []results.Damage
+	// Earlier runs get no rows. They tell where a failure began, and count in rates, limits and comparisons.
+	Earlier       []results.Run
+	EarlierDamage []results.Damage
 }
 
-// Decide judges runs, which are oldest first. Without a policy, each of them must have passed on real evidence.
-func Decide(policy *Policy, candidate string, runs []results.Run, damage []results.Damage, now time.Time) Decision {
-	j := &judge{Policy: *cmp.Or(policy, &Policy{}), runs: runs, lost: lostScenarios(runs), now: now, used: map[Waiver]bool{}}
+// Read finds the runs to judge, and the others in the folders of earlier nights, which may hold those too.
+func Read(dirs, earlierDirs []string) Input {
+	var in Input
+	in.Runs, in.Damage = results.Find(dirs...)
+	if len(earlierDirs) == 0 {
+		return in
+	}
+	judged := map[string]bool{}
+	for _, run := range in.Runs {
+		judged[run.Dir] = true
+	}
+	for _, broken := range in.Damage {
+		judged[broken.Dir] = true
+	}
+	runs, damage := results.Find(slices.Concat(dirs, earlierDirs)...)
+	in.Earlier = slices.DeleteFunc(runs, func(run results.Run) bool { return judged[run.Dir] })
+	in.EarlierDamage = slices.DeleteFunc(damage, func(broken results.Damage) bool { return judged[broken.Dir] })
+	return in
+}
+
+type judge struct {
+	Policy
+	// runs are judged. known are those and the earlier ones.
+	runs, known []results.Run
+	history     history.History
+	lost        map[string]bool
+	candidate   release.Release
+	now         time.Time
+	used        map[Waiver]bool
+}
+
+// Decide judges the runs. Without a policy, each of them must have passed on real evidence.
+func Decide(policy *Policy, candidate string, in Input, now time.Time) Decision {
+	j := &judge{Policy: *cmp.Or(policy, &Policy{}), runs: in.Runs, lost: lostScenarios(in.Runs), now: now, used: map[Waiver]bool{}}
+	j.known = slices.Concat(in.Earlier, in.Runs)
+	slices.SortStableFunc(j.known, func(a, b results.Run) int { return a.Started.Compare(b.Started) })
+	j.history = history.Of(j.known, nil)
 	j.Candidate = cmp.Or(candidate, j.Candidate)
 	j.candidate, _ = release.ParseRelease(j.Candidate) // none covers every release
 	d := Decision{SchemaVersion: 1, Verdict: report.Passed, Candidate: j.Candidate, Time: now.UTC().Truncate(time.Second)}
 	d.Rows = j.rows(policy != nil)
+	damage := in.Damage
+	for _, broken := range in.EarlierDamage {
+		if j.PassRate != nil || j.Comparison != nil {
+			// It may be a failure that would have counted.
+			damage = append(slices.Clip(damage), broken)
+		} else {
+			d.Notes = append(d.Notes, "an earlier result is left out: "+broken.Err.Error())
+		}
+	}
 	for _, broken := range damage {
 		name := filepath.Base(broken.Dir)
 		named := slices.ContainsFunc(j.Required, func(s Selector) bool { return s.Scenario == name })
@@ -88,7 +136,9 @@ func Decide(policy *Policy, candidate string, runs []results.Run, damage []resul
 		d.Verdict = report.Failed
 	}
 	slices.SortStableFunc(d.Rows, func(a, b Row) int { return cmp.Or(cmp.Compare(a.Scenario, b.Scenario), cmp.Compare(a.Path, b.Path)) })
-	d.Failures, d.Notes = j.group(d.Rows), j.idleWaivers()
+	j.addOrigins(d.Rows)
+	d.Failures = j.group(d.Rows)
+	d.Notes = append(d.Notes, j.idleWaivers()...)
 	return d
 }
 

@@ -12,7 +12,6 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"github.com/hopcheck/hopcheck/cli/internal/results"
 	"github.com/hopcheck/hopcheck/e2e/converge"
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
 	"github.com/hopcheck/hopcheck/e2e/report"
@@ -65,8 +64,7 @@ func (n nights) decide(policyText string) Decision {
 		policy, err = LoadPolicy(path)
 		n.Expect(err).NotTo(HaveOccurred())
 	}
-	runs, damage := results.Find(n.dir)
-	return Decide(policy, "", runs, damage, sample.Now().Add(2*time.Hour))
+	return Decide(policy, "", Read([]string{n.dir}, nil), sample.Now().Add(2*time.Hour))
 }
 
 // expectBlocks expects that every row which closes the gate has this status, or with "" that the gate is open.

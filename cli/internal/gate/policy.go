@@ -24,12 +24,13 @@ type Policy struct {
 	Evidence  []report.Evidence `json:"evidence"`
 	MaxAge    time.Duration     `json:"maxAge"`
 	// Without Required, all is required that is not Informing.
-	Required   []Selector `json:"required"`
-	Informing  []Selector `json:"informing"`
-	PassRate   *PassRate  `json:"passRate"`
-	Duration   *Growth    `json:"duration"`
-	Disruption *Growth    `json:"disruption"`
-	Waivers    []Waiver   `json:"waivers"`
+	Required   []Selector  `json:"required"`
+	Informing  []Selector  `json:"informing"`
+	PassRate   *PassRate   `json:"passRate"`
+	Comparison *Comparison `json:"comparison"`
+	Duration   *Growth     `json:"duration"`
+	Disruption *Growth     `json:"disruption"`
+	Waivers    []Waiver    `json:"waivers"`
 }
 
 // Selector chooses results by their scenario's name, in which * stands for anything, and by where they begin.
@@ -82,6 +83,9 @@ func (p *Policy) check(reject func(path, message string)) {
 	checkSelectors("informing", p.Informing, reject)
 	if rate := p.PassRate; rate != nil && (rate.Runs < 1 || rate.Percent < 1 || rate.Percent > 100 || rate.MinRuns > rate.Runs) {
 		reject("passRate", "out of range; write it like {runs: 5, percent: 80}, with minRuns at most runs")
+	}
+	if p.Comparison != nil {
+		p.Comparison.check(reject)
 	}
 	for at, growth := range map[string]*Growth{"duration": p.Duration, "disruption": p.Disruption} {
 		if growth != nil && (growth.Percent < 0 || growth.Slack < 0) {

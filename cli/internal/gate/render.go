@@ -2,10 +2,7 @@ package gate
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -13,9 +10,7 @@ import (
 
 	"github.com/hopcheck/hopcheck/e2e/render"
 	"github.com/hopcheck/hopcheck/e2e/report"
-	"github.com/hopcheck/hopcheck/internal/page"
 	"github.com/hopcheck/hopcheck/internal/redact"
-	"github.com/hopcheck/hopcheck/internal/runfolder"
 )
 
 // Files maps each format to the name of its file.
@@ -66,25 +61,57 @@ func (r Row) cells(escape func(string) string) []string {
 		cells = append(cells, escape(redact.Line(text, limit)))
 	}
 	remarks := []string{redact.Line(r.Reason, limit)}
+	if r.FirstBad != "" {
+		remarks = append(remarks, redact.Line(r.Origin(), limit))
+	}
 	for _, note := range r.Notes {
 		remarks = append(remarks, "note: "+redact.Line(note, limit))
 	}
 	return append(cells, escape(strings.TrimPrefix(strings.Join(remarks, "; "), "; ")))
 }
 
+// Origin says where a row's failure began, or gives "".
+func (r Row) Origin() string {
+	switch {
+	case r.FirstBad == "":
+		return ""
+	case r.LastGood == "":
+		return "first bad build " + r.FirstBad
+	}
+	return "first bad build " + r.FirstBad + ", last good " + r.LastGood
+}
+
 // Headline is the answer in one line.
 func (d Decision) Headline() string {
-	required, blocking := 0, 0
+	required, blocking, waived := 0, 0, 0
 	for _, row := range d.Rows {
-		if row.Required {
-			required++
+		if !row.Required {
+			continue
 		}
+		required++
 		if row.Blocks() {
 			blocking++
 		}
+		if row.Status == Waived {
+			waived++
+		}
 	}
-	return fmt.Sprintf("gate %s%s: %d of %d required results let it through", strings.ToUpper(string(d.Verdict)),
-		strings.TrimSuffix(" for "+d.Candidate, " for "), required-blocking, required)
+	var answer string
+	switch {
+	case blocking > 0 && required == 1:
+		answer = "the only required result blocks the release"
+	case blocking > 0:
+		answer = fmt.Sprintf("the release is blocked by %d of the %d required results", blocking, required)
+	case waived > 0 && required == 1:
+		answer = "the only required result is waived"
+	case waived > 0:
+		answer = fmt.Sprintf("of the %d required results, %d passed and waivers excuse %d", required, required-waived, waived)
+	case required == 1:
+		answer = "the only required result passed"
+	default:
+		answer = fmt.Sprintf("all %d required results passed", required)
+	}
+	return fmt.Sprintf("gate %s%s: %s", strings.ToUpper(string(d.Verdict)), strings.TrimSuffix(" for "+d.Candidate, " for "), answer)
 }
 
 func (f Failure) String() string {
@@ -92,7 +119,11 @@ func (f Failure) String() string {
 	if !f.New {
 		age = "failure seen since " + f.FirstSeen.Format(time.DateOnly)
 	}
-	return fmt.Sprintf("%s in %s: %s (%s): %s", age, strings.Join(f.Scenarios, ", "), f.Object, f.Rule, redact.Line(f.Summary, 400))
+	line := fmt.Sprintf("%s in %s: %s (%s): %s", age, strings.Join(f.Scenarios, ", "), f.Subject(), f.Rule, redact.Line(f.Summary, 400))
+	if !f.Blocking {
+		line += " (does not block)"
+	}
+	return line
 }
 
 func (d Decision) remarks() (lines []string) {
@@ -109,7 +140,8 @@ func (d Decision) junit() ([]byte, error) {
 		check := report.Check{Name: "[sig-hopcheck] Gate accepts " + rows[0].Scenario, Status: report.CheckPassed}
 		for _, row := range rows {
 			if row.Status != Passed {
-				check.Status, check.Message = report.CheckSkipped, check.Message+fmt.Sprintf("%s %s: %s\n", row.Status, row.Path, row.Reason)
+				check.Status = report.CheckSkipped
+				check.Message += strings.TrimSuffix(fmt.Sprintf("%s %s: %s; %s", row.Status, row.Path, row.Reason, row.Origin()), "; ") + "\n"
 			}
 		}
 		if slices.ContainsFunc(rows, Row.Blocks) {
@@ -128,40 +160,4 @@ func (d Decision) byScenario() (groups [][]Row) {
 		groups[len(groups)-1] = append(groups[len(groups)-1], row)
 	}
 	return groups
-}
-
-func (d Decision) html(base string) ([]byte, error) {
-	type cell struct {
-		Row
-		Link string
-	}
-	// A matrix's cells share a column for each shape, so that the grid is not a diagonal.
-	grid := map[string]map[string][]cell{}
-	var columns []string
-	for _, row := range d.Rows {
-		path, column := cmp.Or(row.Path, "no result"), row.Scenario
-		if row.run != nil && row.run.Matrix != "" {
-			column = strings.Join(strings.Fields(row.run.Matrix+" "+row.run.Topology+" "+row.run.Platform), " · ")
-		}
-		if grid[path] == nil {
-			grid[path] = map[string][]cell{}
-		}
-		grid[path][column], columns = append(grid[path][column], cell{row, linkTo(base, row.Dir)}), append(columns, column)
-	}
-	slices.Sort(columns)
-	return page.Render("gate", struct {
-		Decision
-		Columns []string
-		Grid    map[string]map[string][]cell
-	}{d, slices.Compact(columns), grid})
-}
-
-func linkTo(base, dir string) string {
-	from, _ := filepath.Abs(base) // without one the link is left out
-	to, _ := filepath.Abs(filepath.Join(dir, runfolder.Summary))
-	link, err := filepath.Rel(from, to)
-	if _, missing := os.Stat(to); dir == "" || err != nil || missing != nil {
-		return ""
-	}
-	return "./" + strings.NewReplacer("%", "%25", "#", "%23", "?", "%3F").Replace(link)
 }

@@ -8,15 +8,10 @@ import (
 
 	"github.com/hopcheck/hopcheck/cli/internal/results"
 	"github.com/hopcheck/hopcheck/e2e/report"
-	"github.com/hopcheck/hopcheck/internal/junitname"
 )
 
-const (
-	// A result from further in the future than clockSlack is distrusted.
-	clockSlack = time.Hour
-	// leastObserved is the share of a hop that must have been seen for its checks to mean anything.
-	leastObserved = 0.1
-)
+// A result from further in the future than clockSlack is distrusted.
+const clockSlack = time.Hour
 
 // judgeAlone is the one place that lets a run through. It does so only for what the result itself shows.
 func (j *judge) judgeAlone(run results.Run) (Status, string) {
@@ -24,9 +19,9 @@ func (j *judge) judgeAlone(run results.Run) (Status, string) {
 	if run.Verdict == report.Failed {
 		links := j.waivedFailure(run)
 		if len(links) == 0 {
-			return Failed, headline(run)
+			return Failed, run.Headline()
 		}
-		status, reason = Waived, headline(run)+" ["+strings.Join(links, " ")+"]"
+		status, reason = Waived, run.Headline()+" ["+strings.Join(links, " ")+"]"
 	}
 	switch _, surely := j.ofCandidate(run); {
 	case run.Verdict == report.Error:
@@ -35,36 +30,10 @@ func (j *judge) judgeAlone(run results.Run) (Status, string) {
 		return Stale, "it is dated in the future, at " + run.Started.Format(time.RFC3339) + "; check its machine's clock"
 	case !surely && !run.Partial:
 		return OtherRelease, "its failure is waived, but it ended before it was known to be for " + j.Candidate
-	case shortfall(run) != "":
-		return CutShort, shortfall(run)
+	case run.Shortfall() != "":
+		return CutShort, run.Shortfall()
 	}
 	return status, reason
-}
-
-// shortfall says what of its scenario a run has not done or not seen, or gives "".
-func shortfall(run results.Run) string {
-	const notMade = "hop %d of %d was not made, which no waiver excuses"
-	if run.Partial {
-		return "a filter or an interruption left checks out"
-	}
-	if len(run.Hops) == 0 {
-		return "it has no hop"
-	}
-	for i, hop := range run.Hops {
-		if !slices.Contains([]report.Ending{report.Reached, report.Proven, report.Stalled, report.TimedOut}, hop.Ending) {
-			return fmt.Sprintf(notMade, i+1, len(run.Hops))
-		}
-		if hop.UnobservedSeconds > 0 && hop.UnobservedSeconds >= hop.Seconds*(1-leastObserved) {
-			return fmt.Sprintf("next to nothing of hop %d was observed", i+1)
-		}
-	}
-	refused := slices.ContainsFunc(run.Checks, func(check report.Check) bool {
-		return check.Status == report.CheckFailed && strings.HasPrefix(check.Name, junitname.Acknowledged)
-	})
-	if refused {
-		return fmt.Sprintf(notMade, len(run.Hops), len(run.Hops))
-	}
-	return ""
 }
 
 // judgeRun also holds a run to the policy's rate and limits, by the other runs of its scenario.
@@ -73,30 +42,45 @@ func (j *judge) judgeRun(run results.Run, others []results.Run) (Status, string)
 	if status != Passed && status != Waived {
 		return status, reason
 	}
-	reasons := slices.DeleteFunc([]string{reason}, func(reason string) bool { return reason == "" })
-	history := keep(others, func(other results.Run) bool {
-		return other.Dir != run.Dir && !other.Started.After(run.Started) && alike(run, other)
-	})
-	history = append(history, run)
-	for _, trend := range []struct{ rule, breach string }{
-		{"pass-rate", j.passRate(history)},
-		{"duration-regression", j.Duration.exceeded(history, durations)},
-		{"disruption-regression", j.Disruption.exceeded(history, disruptions)},
-	} {
-		if trend.breach == "" {
-			continue
-		}
-		link := j.waiver(run.Scenario, trend.rule, "")
-		if link == "" {
-			return Failed, trend.rule + ": " + trend.breach
-		}
-		status = Waived
-		reasons = append(reasons, trend.breach+" ["+link+"]")
-	}
-	if (j.Duration != nil || j.Disruption != nil) && len(passedBefore(history)) == 0 {
+	reasons := []string{reason}
+	if (j.Duration != nil || j.Disruption != nil) && len(passedBefore(upTo(run, others))) == 0 {
 		reasons = append(reasons, "no earlier run to compare with")
 	}
-	return status, strings.Join(reasons, "; ")
+	return j.holdTo(j.breaches(run, run, others), run.Scenario, status, reasons)
+}
+
+// breach is how a scenario falls short of a rule of the policy.
+type breach struct{ rule, finding string }
+
+// breaches takes the pass rate up to the newest run, and the figures of one that passed.
+func (j *judge) breaches(newest, measured results.Run, others []results.Run) []breach {
+	all := []breach{
+		{"pass-rate", j.passRate(upTo(newest, others))},
+		{"duration-regression", j.Duration.exceeded(upTo(measured, others), durations)},
+		{"disruption-regression", j.Disruption.exceeded(upTo(measured, others), disruptions)},
+	}
+	return slices.DeleteFunc(all, func(b breach) bool { return b.finding == "" })
+}
+
+// upTo gives the runs like this one that began no later, and then this one.
+func upTo(run results.Run, others []results.Run) []results.Run {
+	before := keep(others, func(other results.Run) bool {
+		return other.Dir != run.Dir && !other.Started.After(run.Started) && alike(run, other)
+	})
+	return append(before, run)
+}
+
+// holdTo takes away a pass for the first breach that is not waived.
+func (j *judge) holdTo(breaches []breach, scenario string, status Status, reasons []string) (Status, string) {
+	for _, b := range breaches {
+		link := j.waiver(scenario, b.rule, "")
+		if link == "" {
+			return Failed, b.rule + ": " + b.finding
+		}
+		status = Waived
+		reasons = append(reasons, b.finding+" ["+link+"]")
+	}
+	return status, strings.Join(slices.DeleteFunc(reasons, func(reason string) bool { return reason == "" }), "; ")
 }
 
 // qualifications gives what a reader should know before relying on a run.
@@ -118,11 +102,4 @@ func qualifications(run results.Run) (notes []string) {
 		}
 	}
 	return append(notes, run.Notes...)
-}
-
-func headline(run results.Run) string {
-	if len(run.Causes) == 0 {
-		return run.Reason
-	}
-	return run.Causes[0].Headline()
 }

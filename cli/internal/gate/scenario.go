@@ -14,20 +14,25 @@ import (
 // scenarioRows judges the runs of a scenario that a selector may mean. A run leaves the table only
 // if it is for another release, has been made again, or is a pass with a newer run on its path.
 func (j *judge) scenarioRows(name string, selector Selector, required bool) (rows []Row) {
-	runs := keep(j.runs, func(run results.Run) bool { return run.Scenario == name && mayBeginAt(run, selector.From) })
+	selected := func(run results.Run) bool { return run.Scenario == name && mayBeginAt(run, selector.From) }
+	runs, known := keep(j.runs, selected), keep(j.known, selected)
 	relevant := keep(runs, j.mayBeOfCandidate)
 	if len(relevant) == 0 && len(runs) > 0 {
 		relevant = runs[len(runs)-1:]
 	}
 	counting := keep(relevant, j.counts(selector))
-	for _, run := range slices.Backward(relevant) {
-		if !j.stands(run, relevant, counting) {
-			continue
-		}
+	var shown []results.Run
+	alone := slices.Clone(relevant)
+	slices.Reverse(alone)
+	if j.Comparison != nil {
+		shown, alone = j.samples(relevant, selector)
+	}
+	shown = append(shown, keep(alone, func(run results.Run) bool { return j.stands(run, relevant, counting) })...)
+	for _, run := range shown {
 		informs := selector.From == "" && slices.ContainsFunc(j.Informing, func(s Selector) bool {
 			return s.From != "" && exception.Matches(s.Scenario, name) && beginsAt(run, s.From)
 		})
-		rows = append(rows, j.rowOf(run, selector, required && !informs, runs))
+		rows = append(rows, j.rowOf(run, selector, required && !informs, known))
 	}
 	return j.withLostShard(name, required, rows)
 }
@@ -115,6 +120,8 @@ func (j *judge) rowOf(run results.Run, selector Selector, required bool, others 
 	case j.MaxAge > 0 && j.age(run) > j.MaxAge:
 		row.Status = Stale
 		row.Reason = fmt.Sprintf("its newest result is from %s; its verdict was %s", run.Started.Format(time.RFC3339), run.Verdict)
+	case j.Comparison != nil:
+		row.Status, row.Reason = j.judgeSample(run, keep(others, j.counts(selector)))
 	default:
 		row.Status, row.Reason = j.judgeRun(run, keep(others, j.counts(selector)))
 	}

@@ -27,10 +27,7 @@ func (j *judge) passRate(history []results.Run) string {
 		return ""
 	}
 	last := history[max(len(history)-rate.Runs, 0):]
-	passed := len(keep(last, func(run results.Run) bool {
-		waived := run.Verdict == report.Failed && len(j.waivedFailure(run)) > 0
-		return (run.Verdict == report.Passed || waived) && shortfall(run) == ""
-	}))
+	passed := len(keep(last, j.countsAsPass))
 	switch {
 	case len(last) < rate.MinRuns:
 		return fmt.Sprintf("there are %d runs, and %d are needed", len(last), rate.MinRuns)
@@ -40,22 +37,20 @@ func (j *judge) passRate(history []results.Run) string {
 	return ""
 }
 
+// countsAsPass is for rates, which take runs of any release.
+func (j *judge) countsAsPass(run results.Run) bool {
+	waived := run.Verdict == report.Failed && len(j.waivedFailure(run)) > 0
+	return (run.Verdict == report.Passed || waived) && run.Shortfall() == ""
+}
+
 func durations(run results.Run) map[string]float64 {
-	seconds := map[string]float64{}
-	for _, hop := range run.Hops {
-		seconds["the upgrade"] += hop.Seconds
-	}
-	return seconds
+	return map[string]float64{"the upgrade": run.UpgradeSeconds()}
 }
 
 func disruptions(run results.Run) map[string]float64 {
 	seconds := map[string]float64{}
-	for _, hop := range run.Hops {
-		for _, d := range hop.Disruption {
-			if d.SampledSeconds >= hop.Seconds/2 {
-				seconds[fmt.Sprintf("the outage of %s on %s connections", d.Backend, d.Connection)] += d.Seconds
-			}
-		}
+	for backend, outage := range run.Outages() {
+		seconds["the outage of "+backend] = outage
 	}
 	return seconds
 }
@@ -81,9 +76,7 @@ func (g *Growth) exceeded(history []results.Run, figures func(results.Run) map[s
 		return time.Duration(seconds * float64(time.Second)).Round(100 * time.Millisecond)
 	}
 	for _, name := range slices.Sorted(maps.Keys(earlier)) {
-		slices.Sort(earlier[name])
-		count := len(earlier[name])
-		median := (earlier[name][(count-1)/2] + earlier[name][count/2]) / 2
+		median := results.Median(earlier[name])
 		limit := max(median*float64(100+g.Percent)/100, median+g.Slack.Seconds())
 		if seconds, measured := figures(run)[name]; !measured {
 			return name + " was not measured, and was in earlier runs"

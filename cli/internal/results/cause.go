@@ -81,3 +81,22 @@ func (r Run) Headline() string {
 	}
 	return r.Causes[0].Headline()
 }
+
+// CauseSummary is Headline without the object.
+func (r Run) CauseSummary() string {
+	if len(r.Causes) == 0 {
+		return r.Reason
+	}
+	return r.Causes[0].Summary
+}
+
+// Subject names the object, and the test that found it wrong.
+func (c Cause) Subject() string {
+	switch {
+	case c.Test != "":
+		return c.Object + ` in the test "` + c.Test + `"`
+	case c.Object == "":
+		return "no object"
+	}
+	return c.Object
+}

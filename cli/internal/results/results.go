@@ -2,15 +2,20 @@
 package results
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/url"
 	"os"
 	"path/filepath"
 	"reflect"
+	"runtime"
 	"slices"
 	"syscall"
+
+	"k8s.io/client-go/util/workqueue"
 
 	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/internal/runfolder"
@@ -53,7 +58,8 @@ func Read(dir string) (result report.Result, err error) {
 	return result, nil
 }
 
-// Find reads every run in and below dirs, oldest first. Copies of one run count once, and a replay is no run.
+// Find reads every run in and below dirs, oldest first. Of the copies of one run the first counts, and a replay is no run.
+// So that a year of nights fits in memory, the runs lack their goals, and the checks that did not fail.
 func Find(dirs ...string) ([]Run, []Damage) {
 	s := search{visited: map[string]bool{}}
 	for _, dir := range dirs {
@@ -62,10 +68,46 @@ func Find(dirs ...string) ([]Run, []Damage) {
 		}
 		s.visit(dir, true)
 	}
-	slices.SortStableFunc(s.runs, func(a, b Run) int { return a.Started.Compare(b.Started) })
-	return s.runs, s.damage
+	errs := make([]error, len(s.runs))
+	workqueue.ParallelizeUntil(context.Background(), runtime.GOMAXPROCS(0), len(s.runs), func(i int) {
+		s.runs[i].Result, errs[i] = Read(s.runs[i].Dir)
+		s.runs[i].dropDetails()
+	})
+	var runs []Run
+	byStart := map[int64][]*Run{}
+	for i := range s.runs {
+		run := &s.runs[i]
+		start := run.Started.UnixNano()
+		isCopy := func(known *Run) bool {
+			return known.Scenario == run.Scenario && reflect.DeepEqual(known.Result, run.Result)
+		}
+		switch {
+		case errs[i] != nil:
+			s.damage = append(s.damage, Damage{run.Dir, errs[i]})
+		case !run.Replayed && !slices.ContainsFunc(byStart[start], isCopy):
+			byStart[start] = append(byStart[start], run)
+			runs = append(runs, *run)
+		}
+	}
+	slices.SortStableFunc(runs, func(a, b Run) int { return a.Started.Compare(b.Started) })
+	return runs, s.damage
 }
 
+func (r *Run) dropDetails() {
+	var failed []report.Check
+	for _, check := range r.Checks {
+		if check.Status == report.CheckFailed {
+			failed = append(failed, check)
+		}
+	}
+	r.Checks = failed
+	r.Start.Goals = nil
+	for i := range r.Hops {
+		r.Hops[i].Goals = nil
+	}
+}
+
+// search collects the folders of runs.
 type search struct {
 	runs    []Run
 	damage  []Damage
@@ -88,23 +130,30 @@ func (s *search) visit(path string, named bool) {
 }
 
 func (s *search) read(dir string) error {
-	if !isRun(dir) {
-		entries, err := os.ReadDir(dir)
-		for _, entry := range entries {
-			if entry.IsDir() || entry.Type() == fs.ModeSymlink {
-				s.visit(filepath.Join(dir, entry.Name()), false)
-			}
+	if isRun(dir) {
+		s.runs = append(s.runs, Run{Dir: dir})
+		return nil
+	}
+	entries, err := os.ReadDir(dir)
+	for _, entry := range entries {
+		if entry.IsDir() || entry.Type() == fs.ModeSymlink {
+			s.visit(filepath.Join(dir, entry.Name()), false)
 		}
-		return err
-	}
-	result, err := Read(dir)
-	isCopy := func(known Run) bool {
-		return known.Started.Equal(result.Started) && reflect.DeepEqual(known.Result, result)
-	}
-	if err == nil && !result.Replayed && !slices.ContainsFunc(s.runs, isCopy) {
-		s.runs = append(s.runs, Run{result, dir})
 	}
 	return err
+}
+
+// Link gives the address, from the folder base, of the summary in a run's folder, or else of its result, or "".
+func Link(base, dir string) string {
+	from, _ := filepath.Abs(base) // without one the link is left out
+	for _, name := range []string{runfolder.Summary, runfolder.Result} {
+		to, _ := filepath.Abs(filepath.Join(dir, name))
+		link, err := filepath.Rel(from, to)
+		if _, missing := os.Stat(to); dir != "" && err == nil && missing == nil {
+			return "./" + (&url.URL{Path: link}).EscapedPath()
+		}
+	}
+	return ""
 }
 
 // isRun knows a run's folder even when its result is lost.
