@@ -67,6 +67,19 @@ func TestAPlanBecomesAMatrix(t *testing.T) {
 	u.Expect(stderr).To(ContainSubstring("planned.yaml: line 1: not JSON"))
 }
 
+func TestAPlanForACandidateWarnsOfWhatItLeavesOut(t *testing.T) {
+	u := newUser(t)
+	plan := "plan --graph " + corpus.Path(t, "graphs", "oc-mirror_amd64-stable-4.13.json")
+	_, stderr := u.hopcheck(0, plan+" --to 4.13.10 -o scenario")
+	u.Expect(stderr).To(MatchRegexp(`warning: risks close every edge from 4.12 to 4.13.10, .* --accept-risks \w+`))
+
+	image := "a.test/release@sha256:" + strings.Repeat("a", 64)
+	_, stderr = u.hopcheck(2, plan+" --to "+image)
+	u.Expect(stderr).To(ContainSubstring("give its version too"))
+	stdout, _ := u.hopcheck(0, plan+" --version 4.13.44 --to "+image)
+	u.Expect(stdout).To(And(HavePrefix("4.13.43 → 4.13.44"), ContainSubstring("newest-in-previous-minor)\n  4.13.44  "+image)))
+}
+
 func TestTheProwStepAndTheJob(t *testing.T) {
 	long(t)
 	needOC(t)

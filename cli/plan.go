@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"context"
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -18,49 +20,97 @@ func planCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "plan --to V", Short: "Find the shortest path between two releases, or the paths to test one on", Args: cobra.NoArgs,
 		Example: `  hopcheck plan --from 4.14.10 --to 4.17
-  hopcheck plan --graph stable-4.17.json --to 4.17.5 -o scenario > planned.yaml`,
+  hopcheck plan --graph stable-4.17.json --to 4.17.5 -o scenario > planned.yaml
+  hopcheck plan --to 4.18.0-0.nightly-2025-03-04-101530`,
 	}
 	flags := command.Flags()
 	flags.StringArrayVar(&query.Sources, "graph", []string{updategraph.Official}, "an update graph, as a `file or URL`; several are merged")
 	flags.StringVar(&query.Channel, "channel", "stable", "stable, fast, candidate or eus, or one channel such as fast-4.18")
 	flags.StringVar(&query.Architecture, "arch", "amd64", "the architecture to ask a URL for")
 	from := flags.String("from", "", "the starting `version`, or a minor for its newest (default: the paths to test --to on)")
-	to := flags.String("to", "", "the target `version`, a minor for its newest, or latest")
+	to := flags.String("to", "", "the target `version`, a minor for its newest, latest, a nightly, or a release image")
+	version := flags.String("version", "", "the `version` of the image in --to, if its tag does not say")
 	accepted := flags.StringSlice("accept-risks", nil, "use conditional edges that carry only the risks with these `names`")
 	output := outputFlag(command, scenarioFormat)
-	command.RunE = func(command *cobra.Command, _ []string) (err error) {
-		if query.To, err = release.Parse(*to); err != nil && *to != scenario.Latest {
-			return usage.Errorf("--to: %w", err)
-		}
-		if query.From, err = release.Parse(*from); err != nil && *from != "" {
-			return usage.Errorf("--from: %w", err)
-		}
-		graph, err := updategraph.Read(command.Context(), query)
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		target, err := planTarget(*to, *version)
 		if err != nil {
 			return err
 		}
-		plan := graph.ToTest(query.To, *accepted)
+		query.To = target.Version
+		if query.From, err = release.Parse(*from); err != nil && *from != "" {
+			return usage.Errorf("--from: %w", err)
+		}
+		graph, err := readGraphFor(command.Context(), query, &target)
+		if err != nil {
+			return err
+		}
+		plan := graph.ToTest(target.Version, *accepted)
 		if *from != "" {
-			plan = graph.Between(query.From, query.To, *accepted)
+			plan = graph.Between(query.From, target.Version, *accepted)
 		}
-		switch out := command.OutOrStdout(); {
-		case output.value == jsonFormat:
-			err = render.JSON(out, plan)
-		case output.value == textFormat:
-			_, err = fmt.Fprint(out, plan.Text())
-		case len(plan.Paths) == 0 || len(plan.Paths[0].Hops) == 0:
-			fmt.Fprint(command.ErrOrStderr(), plan.Text())
-			return exitFailed
-		default:
-			var file []byte
-			if file, err = plan.Scenario(); err == nil {
-				_, err = out.Write(file)
-			}
-		}
-		if err == nil && len(plan.Paths) == 0 {
-			return exitFailed
-		}
-		return err
+		return printPlan(command, output, plan)
 	}
 	return command
+}
+
+// planTarget gives the zero release for the latest one.
+func planTarget(to, version string) (target release.Release, err error) {
+	if to != scenario.Latest {
+		target, err = release.ParseRelease(to)
+	}
+	if err != nil {
+		return target, usage.Errorf("--to: %w", err)
+	}
+	if version == "" {
+		return target, nil
+	}
+	target.Version, err = release.Parse(version)
+	if err != nil || target.Image == "" || !target.Version.Exact() {
+		return target, usage.Errorf("--version says which exact version an image is; give an image in --to, and a version like 4.17.5")
+	}
+	return target, nil
+}
+
+// readGraphFor gives a graph that plans can end at the target in, and fills in the version of an image that it holds.
+func readGraphFor(ctx context.Context, query updategraph.Query, target *release.Release) (*updategraph.Graph, error) {
+	const advice = "give its version too, as in --version 4.17.5"
+	unnamed := target.Image != "" && target.Version.IsZero()
+	graph, err := updategraph.Read(ctx, query)
+	if unnamed && errors.Is(err, updategraph.ErrNoChannel) {
+		return nil, usage.Errorf("--to is an image; " + advice)
+	} else if err != nil {
+		return nil, err
+	}
+	if unnamed {
+		target.Version = graph.VersionOf(target.Image)
+	}
+	if unnamed && target.Version.IsZero() {
+		return nil, usage.Errorf("--to is an image that the graph does not hold; " + advice)
+	}
+	graph.Admit(*target)
+	return graph, nil
+}
+
+func printPlan(command *cobra.Command, format *choice, plan updategraph.Plan) (err error) {
+	switch out := command.OutOrStdout(); {
+	case format.value == jsonFormat:
+		fmt.Fprint(command.ErrOrStderr(), plan.Remarks())
+		err = render.JSON(out, plan)
+	case format.value == textFormat:
+		_, err = fmt.Fprint(out, plan.Text())
+	case len(plan.Paths) == 0 || len(plan.Paths[0].Hops) == 0:
+		fmt.Fprint(command.ErrOrStderr(), plan.Text())
+		return exitFailed
+	default:
+		fmt.Fprint(command.ErrOrStderr(), plan.Remarks())
+		var file []byte
+		if file, err = plan.Scenario(); err == nil {
+			_, err = out.Write(file)
+		}
+	}
+	if err == nil && len(plan.Paths) == 0 {
+		return exitFailed
+	}
+	return err
 }

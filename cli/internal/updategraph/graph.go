@@ -23,6 +23,10 @@ type Hop struct {
 	Risks []string `json:"risks"`
 	// Channel offers the edge, if one is known to.
 	Channel string `json:"channel,omitempty"`
+	// ByImage is true if the cluster must be given the image, since its update service may not know it.
+	ByImage bool `json:"byImage,omitempty"`
+	// Force is true if the cluster cannot verify that image.
+	Force bool `json:"force,omitempty"`
 }
 
 type node struct {
@@ -38,6 +42,8 @@ type Graph struct {
 	nodes map[string]*node
 	// family is the kind of channel to name in hops, such as "stable".
 	family string
+	// candidate is zero unless Admit has made one.
+	candidate candidate
 }
 
 type document struct {
@@ -63,7 +69,7 @@ func decode(data []byte) (doc document, err error) {
 	} else if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return doc, fmt.Errorf("line %d: unexpected %s at %q", line(mismatch.Offset), mismatch.Value, mismatch.Field)
 	}
-	if err == nil && (doc.Nodes == nil || doc.Edges == nil) {
+	if err == nil && (doc.Nodes == nil || (doc.Edges == nil && doc.ConditionalEdges == nil)) {
 		err = errors.New(`it lacks "nodes" or "edges"`)
 	}
 	return doc, err
@@ -137,6 +143,11 @@ func (g *Graph) newestFirst() []*node {
 
 func (g *Graph) hop(from, to *node) Hop {
 	hop := Hop{From: from.version.String(), To: to.version.String(), Image: to.image, Risks: from.risks[to.version.String()]}
+	if to == g.candidate.node {
+		hop.ByImage = true
+		hop.Force = NeedsForce(release.Release{Version: to.version, Image: to.image})
+		return hop
+	}
 	minor := to.version.Minor()
 	for _, channel := range []string{g.family + "-" + minor.String(), g.family + "-" + minor.Next().String()} {
 		if hop.Channel == "" && slices.Contains(from.channels, channel) && slices.Contains(to.channels, channel) {

@@ -27,21 +27,34 @@ type Plan struct {
 	// Risks would open a path if they were accepted.
 	Risks []string `json:"risks,omitempty"`
 	Notes []string `json:"notes,omitempty"`
+	// Warnings name the kinds of upgrade that risks keep out of the paths.
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 func refused(format string, args ...any) Plan {
 	return Plan{SchemaVersion: 1, Paths: []Path{}, Reason: fmt.Sprintf(format, args...)}
 }
 
-// find gives the newest release that a version covers. The zero version covers all.
+// find gives the newest release that a version covers. The zero version covers all, and only its own the candidate.
 func (g *Graph) find(version release.Version) (*node, error) {
-	all := g.newestFirst()
+	if listed := g.nodes[version.String()]; listed != nil {
+		return listed, nil
+	}
+	all := slices.DeleteFunc(g.newestFirst(), func(n *node) bool { return n == g.candidate.node })
 	if i := slices.IndexFunc(all, func(n *node) bool { return version.IsZero() || version.Covers(n.version) }); i >= 0 {
 		return all[i], nil
 	} else if len(all) == 0 {
 		return nil, fmt.Errorf("the graph holds no release; check the channel and the architecture")
 	}
 	return nil, fmt.Errorf("%s is not in the graph, which runs from %s to %s; check the version and the channel", version, all[len(all)-1].version, all[0].version)
+}
+
+func (g *Graph) findTarget(version release.Version) (*node, error) {
+	to, err := g.find(version)
+	if err != nil && version.Exact() {
+		return nil, fmt.Errorf("%w; for a release that is not out yet, give --to its image", err)
+	}
+	return to, err
 }
 
 // route is the rest of a way to the target.
@@ -92,12 +105,13 @@ func (g *Graph) leastRisky(to *node, accepted []string) map[*node]route {
 // Between gives the path with the fewest hops.
 func (g *Graph) Between(fromVersion, toVersion release.Version, accepted []string) Plan {
 	from, fromErr := g.find(fromVersion)
-	to, err := g.find(toVersion)
+	to, err := g.findTarget(toVersion)
 	if err = cmp.Or(fromErr, err); err != nil {
 		return refused("%v", err)
 	}
 	if way, found := g.shortest(to, accepted)[from]; found {
-		return Plan{SchemaVersion: 1, Paths: []Path{{Hops: way.hops}}}
+		paths := []Path{{Hops: way.hops}}
+		return Plan{SchemaVersion: 1, Paths: paths, Notes: g.candidateNotes(paths)}
 	}
 	if way, found := g.leastRisky(to, accepted)[from]; found {
 		risks := without(way.risks, accepted)
@@ -105,56 +119,9 @@ func (g *Graph) Between(fromVersion, toVersion release.Version, accepted []strin
 		plan.Risks = risks
 		return plan
 	}
-	if to.version.Compare(from.version) < 0 {
+	if to.precedes(from) {
 		return refused("%s is older than %s, and no graph offers a downgrade", to.version, from.version)
 	}
 	return refused("no edges lead from %s to %s, whatever risks are accepted; try a later target, or add the graphs of the channels between them", from.version, to.version)
 }
 
-// ToTest gives the paths on which a release should be tested.
-func (g *Graph) ToTest(toVersion release.Version, accepted []string) Plan {
-	to, err := g.find(toVersion)
-	if err != nil {
-		return refused("%v", err)
-	}
-	plan, ways, minor := Plan{SchemaVersion: 1}, g.shortest(to, accepted), to.version.Minor()
-	want := func(purpose string, candidates []*node) {
-		i := slices.IndexFunc(candidates, func(n *node) bool { return len(ways[n].hops) == 1 || (purpose == EUS && len(ways[n].hops) > 0) })
-		if i < 0 {
-			plan.Notes = append(plan.Notes, "the graph has no open path for "+purpose)
-		} else if known := slices.IndexFunc(plan.Paths, func(p Path) bool { return p.Hops[0].From == candidates[i].version.String() }); known >= 0 {
-			plan.Paths[known].Purposes = append(plan.Paths[known].Purposes, purpose)
-		} else {
-			plan.Paths = append(plan.Paths, Path{Hops: ways[candidates[i]].hops, Purposes: []string{purpose}})
-		}
-	}
-	older := func(minorsBack int) []*node {
-		return slices.DeleteFunc(g.newestFirst(), func(n *node) bool {
-			reached := n.version.Minor()
-			for range minorsBack {
-				reached = reached.Next()
-			}
-			return reached != minor || n.version.Compare(to.version) >= 0
-		})
-	}
-	want("previous-patch", older(0)[:min(len(older(0)), 1)])
-	for minorsBack, name := range []string{"this-minor", "previous-minor"} {
-		sources := older(minorsBack)
-		want("newest-in-"+name, sources)
-		slices.Reverse(sources)
-		want("oldest-in-"+name, sources)
-	}
-	if minor.Y%2 == 0 {
-		want(EUS, older(2))
-	}
-	if len(plan.Paths) > 0 {
-		return plan
-	}
-	risky := g.leastRisky(to, accepted)
-	for _, from := range g.newestFirst() {
-		if len(risky[from].hops) > 0 {
-			return g.Between(from.version, to.version, accepted)
-		}
-	}
-	return refused("no edge leads to %s", to.version)
-}

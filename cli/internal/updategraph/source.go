@@ -28,6 +28,9 @@ const (
 	mostChannels = 50
 )
 
+// ErrNoChannel means that a query has no version by which to choose the channels.
+var ErrNoChannel = errors.New("the newest release depends on the channel; give one, as in --channel stable-4.18")
+
 // Query says which graphs to read.
 type Query struct {
 	// Sources are files and URLs. A URL that names no channel is asked for each that the path may need.
@@ -114,7 +117,7 @@ func (g *Graph) fetch(ctx context.Context, source string, channels []string, arc
 	if query.Has("channel") || strings.HasSuffix(address.Path, ".json") {
 		channels = []string{query.Get("channel")}
 	} else if len(channels) == 0 {
-		return usage.Errorf("the newest release depends on the channel; give one, as in --channel stable-4.18")
+		return usage.Mark(ErrNoChannel)
 	}
 	for _, channel := range channels {
 		if channel != "" {

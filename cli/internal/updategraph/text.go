@@ -34,11 +34,21 @@ func (p Plan) Text() string {
 		}
 		text.WriteString("\n")
 	}
+	text.WriteString(p.Remarks())
+	if p.Reason != "" {
+		text.WriteString("no path: " + p.Reason + "\n")
+	}
+	return redact.Text(text.String())
+}
+
+// Remarks gives the notes and the warnings, each on a line.
+func (p Plan) Remarks() string {
+	var text strings.Builder
 	for _, note := range p.Notes {
 		text.WriteString("note: " + note + "\n")
 	}
-	if p.Reason != "" {
-		text.WriteString("no path: " + p.Reason + "\n")
+	for _, warning := range p.Warnings {
+		text.WriteString("warning: " + warning + "\n")
 	}
 	return redact.Text(text.String())
 }
@@ -51,9 +61,15 @@ func (p Plan) Scenario() ([]byte, error) {
 		var planned scenario.MatrixPath
 		for _, hop := range path.Hops {
 			planned.From = path.Hops[0].From
-			planned.Path = append(planned.Path, scenario.Hop{
-				To: hop.To, Channel: hop.Channel, AcceptRisks: hop.Risks, AckAdminGates: true, ControlPlaneOnly: slices.Contains(path.Purposes, EUS),
-			})
+			step := scenario.Hop{
+				To: hop.To, Channel: hop.Channel, Force: hop.Force, AcceptRisks: hop.Risks,
+				AckAdminGates: true, ControlPlaneOnly: slices.Contains(path.Purposes, EUS),
+			}
+			if hop.ByImage {
+				step.To = hop.Image
+				step.Version = hop.To
+			}
+			planned.Path = append(planned.Path, step)
 		}
 		if slices.Contains(path.Purposes, EUS) {
 			planned.Path = append(planned.Path, scenario.Hop{Unpause: []string{scenario.AllPools}})
