@@ -7,7 +7,6 @@ import (
 
 	"github.com/hopcheck/hopcheck/cli/internal/history"
 	"github.com/hopcheck/hopcheck/cli/internal/results"
-	"github.com/hopcheck/hopcheck/e2e/report"
 )
 
 // Failure is one cause, and the rows that share it.
@@ -20,21 +19,17 @@ type Failure struct {
 	Blocking bool `json:"blocking"`
 	// FirstBad has the first bad build of each row.
 	FirstBad []string `json:"firstBad,omitempty"`
-	// A cause is new if only rows of the newest night have it. Otherwise FirstSeen is the start of the oldest run that had it.
+	// A cause is new if only rows of the newest night have it, and no older build on their paths did.
+	// Otherwise FirstSeen is the start of the oldest run that had it.
 	New       bool      `json:"new"`
 	FirstSeen time.Time `json:"firstSeen,omitzero"`
-}
-
-// showsFailure is false for a failure of another release, which says nothing about the candidate.
-func (j *judge) showsFailure(row Row) bool {
-	return row.run != nil && row.run.Verdict == report.Failed && j.mayBeOfCandidate(*row.run)
 }
 
 // addOrigins tells each failure's row where it began.
 func (j *judge) addOrigins(rows []Row) {
 	for i, row := range rows {
-		if j.showsFailure(row) {
-			origin := j.history.OriginOf(*row.run)
+		if row.failure != nil && row.Status != Passed {
+			origin := j.history.OriginOf(*row.failure)
 			rows[i].LastGood = origin.LastGood
 			rows[i].FirstBad = origin.FirstBad
 			rows[i].Notes = append(row.Notes, origin.Notes...)
@@ -47,15 +42,15 @@ func (j *judge) group(rows []Row) []Failure {
 	failures := []Failure{}
 	shown := map[string]bool{}
 	for _, row := range rows {
-		if !j.showsFailure(row) {
+		if row.failure == nil {
 			continue
 		}
-		shown[row.Dir] = true
-		cause := row.run.Cause()
+		shown[row.failure.Dir] = true
+		cause := row.failure.Cause()
 		i := slices.IndexFunc(failures, func(known Failure) bool { return known.Cause == cause })
 		if i < 0 {
 			i = len(failures)
-			failures = append(failures, Failure{Cause: cause, Summary: row.run.CauseSummary()})
+			failures = append(failures, Failure{Cause: cause, Summary: row.failure.CauseSummary()})
 		}
 		failures[i].Scenarios = addOnce(failures[i].Scenarios, row.Scenario)
 		failures[i].FirstBad = addOnce(failures[i].FirstBad, row.FirstBad)
@@ -64,7 +59,9 @@ func (j *judge) group(rows []Row) []Failure {
 	tonight := j.newestStart().Add(-history.Night)
 	for i, failure := range failures {
 		sightings := keep(j.known, func(run results.Run) bool { return run.FailsFor(failure.Cause) })
-		failures[i].New = !slices.ContainsFunc(sightings, func(run results.Run) bool { return !shown[run.Dir] || run.Started.Before(tonight) })
+		failures[i].New = !slices.ContainsFunc(sightings, func(run results.Run) bool {
+			return !shown[run.Dir] || run.Started.Before(tonight) || j.history.Inherited(run, failure.Cause)
+		})
 		if !failures[i].New {
 			failures[i].FirstSeen = sightings[0].Started
 		}

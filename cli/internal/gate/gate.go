@@ -49,6 +49,8 @@ type Row struct {
 	Dir string `json:"dir,omitempty"`
 
 	run *results.Run
+	// failure is the row's run if that failed. Under a comparison it may be an earlier one.
+	failure *results.Run
 }
 
 // Blocks reports whether the row closes the gate.
@@ -116,11 +118,11 @@ func Decide(policy *Policy, candidate string, in Input, now time.Time) Decision 
 	d := Decision{SchemaVersion: 1, Verdict: report.Passed, Candidate: j.Candidate, Time: now.UTC().Truncate(time.Second)}
 	d.Rows = j.rows(policy != nil)
 	damage := in.Damage
-	for _, broken := range in.EarlierDamage {
-		if j.PassRate != nil || j.Comparison != nil {
-			// It may be a failure that would have counted.
-			damage = append(slices.Clip(damage), broken)
-		} else {
+	if j.PassRate != nil || j.Comparison != nil {
+		// An earlier result that is lost may be a failure that would have counted.
+		damage = slices.Concat(damage, in.EarlierDamage)
+	} else {
+		for _, broken := range in.EarlierDamage {
 			d.Notes = append(d.Notes, "an earlier result is left out: "+broken.Err.Error())
 		}
 	}

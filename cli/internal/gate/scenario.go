@@ -25,7 +25,7 @@ func (j *judge) scenarioRows(name string, selector Selector, required bool) (row
 	alone := slices.Clone(relevant)
 	slices.Reverse(alone)
 	if j.Comparison != nil {
-		shown, alone = j.samples(relevant, selector)
+		shown, alone = j.representatives(relevant, selector)
 	}
 	shown = append(shown, keep(alone, func(run results.Run) bool { return j.stands(run, relevant, counting) })...)
 	for _, run := range shown {
@@ -110,6 +110,10 @@ func (j *judge) counts(selector Selector) func(results.Run) bool {
 // rowOf judges one run, beside the others of its scenario.
 func (j *judge) rowOf(run results.Run, selector Selector, required bool, others []results.Run) Row {
 	row := Row{Scenario: run.Scenario, Path: pathOf(run), Required: required, Dir: run.Dir, Notes: qualifications(run), run: &run}
+	// A failure of another release says nothing about the candidate.
+	if run.Verdict == report.Failed && j.mayBeOfCandidate(run) {
+		row.failure = &run
+	}
 	switch {
 	case !j.mayBeOfCandidate(run):
 		row.Status, row.Reason = OtherRelease, "its newest result is not for "+j.Candidate
@@ -121,7 +125,7 @@ func (j *judge) rowOf(run results.Run, selector Selector, required bool, others 
 		row.Status = Stale
 		row.Reason = fmt.Sprintf("its newest result is from %s; its verdict was %s", run.Started.Format(time.RFC3339), run.Verdict)
 	case j.Comparison != nil:
-		row.Status, row.Reason = j.judgeSample(run, keep(others, j.counts(selector)))
+		j.judgeSample(&row, keep(others, j.counts(selector)))
 	default:
 		row.Status, row.Reason = j.judgeRun(run, keep(others, j.counts(selector)))
 	}
@@ -130,6 +134,11 @@ func (j *judge) rowOf(run results.Run, selector Selector, required bool, others 
 
 func (j *judge) age(run results.Run) time.Duration { return j.now.Sub(endOf(run)) }
 
-func keep(runs []results.Run, wanted func(results.Run) bool) []results.Run {
-	return slices.DeleteFunc(slices.Clone(runs), func(run results.Run) bool { return !wanted(run) })
+func keep(runs []results.Run, wanted func(results.Run) bool) (kept []results.Run) {
+	for _, run := range runs {
+		if wanted(run) {
+			kept = append(kept, run)
+		}
+	}
+	return kept
 }

@@ -48,6 +48,13 @@ func (h History) OriginOf(failure results.Run) Origin {
 	return origin
 }
 
+// Inherited reports whether a build that is older than a run's, on its path, failed for a cause.
+func (h History) Inherited(run results.Run, cause results.Cause) bool {
+	return slices.ContainsFunc(h.rowOf[run.Dir].Builds[:h.placeOf(run)], func(build *Build) bool {
+		return slices.ContainsFunc(build.Runs, func(older Run) bool { return older.result.FailsFor(cause) })
+	})
+}
+
 // trace goes back from the last of builds to one that passed and never had the cause. It also gives the failures on the way, by build.
 func trace(builds []*Build, cause results.Cause) (origin Origin, failures []Run) {
 	var firstBad *Build
