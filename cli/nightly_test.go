@@ -86,6 +86,7 @@ func TestTheProwStepAndTheJob(t *testing.T) {
 	u := withClusters(t)
 	u.up("--version 4.16.20 --topology single-node")
 	u.Expect(u.oc("create --dry-run=server --validate=strict -f " + repositoryFile("ci/kubernetes/job.yaml"))).To(HavePrefix("job.batch/hopcheck-nightly-"))
+	u.oc("create --dry-run=server --validate=strict -f " + repositoryFile("ci/kubernetes/pages.yaml"))
 
 	self, err := os.Executable()
 	u.Expect(os.Symlink(self, filepath.Join(u.dir, "hopcheck")), err).To(Succeed())

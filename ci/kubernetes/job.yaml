@@ -1,5 +1,6 @@
 # Set the image, and create this with `kubectl create`. It needs a ReadWriteMany claim named
 # hopcheck-results, and a ConfigMap hopcheck-policy made from policy.yaml.
+# The claim keeps each night below nights/, beside the history page that pages.yaml serves.
 apiVersion: batch/v1
 kind: Job
 metadata:
@@ -23,12 +24,14 @@ spec:
         resources: {requests: {cpu: "2", memory: 3Gi}}
         env:
         - {name: SHARDS, value: "2"}
+        - {name: KEEP_DAYS, value: "90"}
         - {name: JOB, valueFrom: {fieldRef: {fieldPath: "metadata.labels['job-name']"}}}
         command: [bash, -c]
         args:
         - |
           set -eu
-          night=/results/$JOB
+          nights=/results/nights
+          night=$nights/$JOB
           mkdir -p "$night"
           if [ "$JOB_COMPLETION_INDEX" -lt "$SHARDS" ]; then
             shard=$((JOB_COMPLETION_INDEX + 1))
@@ -38,7 +41,9 @@ spec:
           for ((shard = 1; shard <= SHARDS; shard++)); do
             until [ -e "$night/ended-$shard" ]; do sleep 10; done
           done
-          exec hopcheck gate "$night" --policy /policy/policy.yaml --reports "$night"
+          find "$nights" -mindepth 1 -maxdepth 1 -type d -mtime "+$KEEP_DAYS" -exec rm -rf {} +
+          hopcheck history "$nights" --reports "$nights" && cp "$nights/history-summary.html" "$nights/index.html"
+          exec hopcheck gate "$night" --history "$nights" --policy /policy/policy.yaml --reports "$night"
         volumeMounts:
         - {name: results, mountPath: /results}
         - {name: policy, mountPath: /policy}

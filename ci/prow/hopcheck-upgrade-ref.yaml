@@ -16,4 +16,10 @@ ref:
   - name: HOPCHECK_POLICY
     default: ""
     documentation: The text of a gate policy. Without one, the run must pass on a real cluster.
-  documentation: Upgrades the job's cluster, names the cause if it does not converge, and gates the result.
+  - name: HOPCHECK_BUCKET_URL
+    default: https://storage.googleapis.com/test-platform-results
+    documentation: The bucket that holds this job's earlier artifacts. If it is empty, the history has only this run.
+  - name: HOPCHECK_NIGHTS
+    default: "30"
+    documentation: How many of the job's latest runs the history holds.
+  documentation: Upgrades the job's cluster, names the cause if it does not converge, gates the result, and shows the job's history.
