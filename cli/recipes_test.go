@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -20,6 +21,11 @@ const brokeYesterday = "first bad build 4.17.2, last good 4.17.1"
 
 // newEngine is a user who runs the scripts of ci/, with a hopcheck whose `run` does nothing.
 func newEngine(t *testing.T) *user {
+	for _, program := range []string{"curl", "jq"} {
+		if _, err := exec.LookPath(program); err != nil && os.Getenv("CI") == "" {
+			t.Skip(program + " is not on PATH")
+		}
+	}
 	u := newUser(t)
 	self, err := os.Executable()
 	u.Expect(err).NotTo(HaveOccurred())

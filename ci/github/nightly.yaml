@@ -102,7 +102,7 @@ jobs:
   # of private repositories; without this job the site is still there as the artifact github-pages.
   publish:
     needs: gate
-    if: ${{ !cancelled() && github.event_name == 'schedule' }}
+    if: ${{ !cancelled() }}
     runs-on: ubuntu-latest
     permissions: {pages: write, id-token: write}
     environment:

@@ -15,7 +15,7 @@ list_builds() {
   local page marker=
   while true; do
     page=$(fetch --fail --get --data-urlencode "prefix=$job/" --data delimiter=/ --data-urlencode "marker=$marker" "$HOPCHECK_BUCKET_URL") || return
-    sed 's/</\n</g' <<<"$page" | sed -n 's|^<Prefix>.*/\([0-9][0-9]*\)/$|\1|p'
+    tr '<' '\n' <<<"$page" | sed -n 's|^Prefix>.*/\([0-9][0-9]*\)/$|\1|p'
     marker=$(sed -n 's|.*<NextMarker>\([^<]*\)<.*|\1|p' <<<"$page")
     [ -n "$marker" ] || return 0
   done
@@ -56,7 +56,7 @@ publish_history() {
     mkdir -p "$tonight" &&
     tar -xf "$ARTIFACT_DIR/night.tar" -C "$tonight" &&
     hopcheck history "$nights" --reports "$tonight" &&
-    cp "$tonight"/history* "$ARTIFACT_DIR"
+    cp "$tonight"/history{.txt,.json,.md,-summary.html} "$ARTIFACT_DIR"
 }
 publish_history || echo "the history page could not be made" >&2
 
