@@ -74,7 +74,7 @@ func TestKindUpgradesKubernetes(t *testing.T) {
             spec:
               terminationGracePeriodSeconds: 0
               containers: [{name: shell, image: "` + scenario.DefaultWorkloadImage + `", command: [sleep, "9999"]}]
-  - exec: {selector: app=shell, command: [echo, "a  b"], expression: 'self.stdout == "a  b\n"'}
+  - exec: {selector: app=shell, command: [sh, -c, 'echo "$0"', "a  b"], expression: 'self.stdout == "a  b\n"'}
   during:
   - when: {node: draining}
   after:
