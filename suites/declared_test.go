@@ -334,6 +334,17 @@ func TestStepsThatTheOptionsDoNotAllowAreRefused(t *testing.T) {
 	})
 }
 
+func TestAProgramThatCannotStartIsRefusedBeforeTheHop(t *testing.T) {
+	inMemory(t, func(f *fixture) {
+		f.options.AllowRun = true
+		f.write("check.sh", "#!/bin/sh\n")
+
+		f.Expect(f.runOnly(declared(`after: [{run: [./check.sh]}]`)).Result.Reason).To(ContainSubstring("make the file executable"))
+		f.Expect(f.runOnly(declared(`after: [{run: [oc get pods]}]`)).Result.Reason).To(ContainSubstring("no shell reads it"))
+		f.Expect(f.cluster.Writes()).To(BeEmpty())
+	})
+}
+
 func TestARunStep(t *testing.T) {
 	const script = "#!/bin/sh\ngrep -q \"namespace: $NAMESPACE\" \"$KUBECONFIG\" && echo \"$HOPCHECK_TO:$1\"\necho token=hunter2 >&2\nexit $2\n"
 	for name, c := range map[string]struct {
@@ -345,11 +356,12 @@ func TestARunStep(t *testing.T) {
 		"that may fail":    {`{command: [./check.sh, a, 3], expression: self.exitCode == 3}`, report.Passed, ""},
 		"that fails":       {`{command: [./check.sh, a, 3], expression: "true"}`, report.Failed, "exited with code 3; stdout: " + sample.NextVersion + ":a; stderr: token=xxxxx"},
 		"that says a word": {`{command: [./check.sh, a, 0], expression: self.stdout == ''}`, report.Failed, "self.stdout == '' does not hold"},
-		"that is missing":  {`[./none.sh]`, report.Error, "start ./none.sh"},
+		"that is broken":   {`[./empty.sh]`, report.Error, "start ./empty.sh"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			inMemory(t, func(f *fixture) {
 				f.Expect(os.Chmod(f.write("check.sh", script), 0o700)).To(Succeed())
+				f.Expect(os.Chmod(f.write("empty.sh", ""), 0o700)).To(Succeed())
 				f.options.AllowRun = true
 				go f.cluster.Upgrade()
 

@@ -3,6 +3,7 @@ package scenario
 import (
 	"encoding/json"
 	"fmt"
+	"os"
 	"path/filepath"
 	"reflect"
 	"strings"
@@ -159,6 +160,17 @@ func (p Program) check(at, _ string, reject rejecter) {
 		reject(at+".expression", "a command has no oldSelf; read self.stdout, self.stderr or self.exitCode")
 	}
 	checkTimeout(at, p.Timeout, reject)
+}
+
+// check finds a program that lies beside the scenario. Any other belongs to the machine that makes the run.
+func (r Run) check(at, phase string, reject rejecter) {
+	r.Program.check(at, phase, reject)
+	if len(r.Command) == 0 || filepath.IsAbs(r.Command[0]) || !strings.Contains(r.Command[0], "/") {
+		return
+	}
+	if _, err := os.Stat(filepath.Join(r.Dir, r.Command[0])); err != nil {
+		reject(at+".command", fmt.Sprintf("%v; give the program's path from the scenario's folder, and each argument as an item of its own", err))
+	}
 }
 
 func (e Exec) check(at, phase string, reject rejecter) {

@@ -38,6 +38,7 @@ func parseBesideQuota(t *testing.T, text string) (dir string, s *Scenario, err e
 	dir = t.TempDir()
 	quota := "{apiVersion: v1, kind: ResourceQuota, metadata: {name: tight}}"
 	NewWithT(t).Expect(os.WriteFile(filepath.Join(dir, "quota.yaml"), []byte("---\n"+quota), 0o600)).To(Succeed())
+	NewWithT(t).Expect(os.WriteFile(filepath.Join(dir, "prepare.sh"), nil, 0o600)).To(Succeed())
 	s, err = parse(filepath.Join(dir, "s.yaml"), []byte(text))
 	return dir, s, err
 }
@@ -93,6 +94,7 @@ func TestMistakesInTests(t *testing.T) {
 		{"merge: {spec", "merge: {status", "the API server would ignore a change to the status"},
 		{", merge: {spec: {unschedulable: true}}", "", "give exactly one of merge, strategic and json"},
 		{`[./prepare.sh, " ", 4.20]`, "oc get pods", "s.yaml:11: tests[0].setup[1].run.command: expected a list"},
+		{"./prepare.sh", "./perpare.sh", "s.yaml:11: tests[0].setup[1].run.command: stat "},
 		{"  - run:", "    run:", "s.yaml:10: tests[0].setup[0]: a step does one thing, and this has patch and run"},
 		{"== oldSelf.spec", "= oldSelf.spec", "s.yaml:13: tests[0].during[0].always.expression: not valid CEL: column 11"},
 		{"oldSelf.spec", "old.spec", "undeclared reference to 'old'"},

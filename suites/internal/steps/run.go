@@ -5,9 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"strings"
 
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -19,6 +22,30 @@ import (
 	"github.com/hopcheck/hopcheck/suites/internal/runner"
 	"github.com/hopcheck/hopcheck/suites/internal/wait"
 )
+
+const noShell = "give the program and each argument as an item of the list, since no shell reads it"
+
+// FindPrograms refuses a test whose run steps could not start, before a hop's hours have been spent.
+func FindPrograms(test scenario.Test) error {
+	for _, s := range test.Steps() {
+		if s.Run == nil {
+			continue
+		}
+		program := s.Run.Command[0]
+		if strings.Contains(program, "/") && !filepath.IsAbs(program) {
+			// filepath.Join would drop a leading "./", and the program would then be sought on PATH.
+			program = cmp.Or(s.Run.Dir, ".") + "/" + program
+		}
+		_, err := exec.LookPath(program)
+		if errors.Is(err, fs.ErrPermission) {
+			return usage.Errorf("%s: %w; make the file executable", Maker(test.Name), err)
+		}
+		if err != nil {
+			return usage.Errorf("%s: %w; install it, or %s", Maker(test.Name), err, noShell)
+		}
+	}
+	return nil
+}
 
 func (r *Runner) run(ctx context.Context, given scenario.Run) error {
 	// The user's own file may have another current context, or be a management cluster's.
@@ -60,7 +87,7 @@ func (r *Runner) run(ctx context.Context, given scenario.Run) error {
 	case limited.Err() != nil:
 		return failf(runner.TestRef(r.Test), "%s was still running after %s; %s", commandLine(given.Program), limit, got.output())
 	}
-	return usage.Errorf("%w; give the program and each argument as an item of the list, since no shell reads it", err)
+	return usage.Errorf("%w; %s", err, noShell)
 }
 
 func writeKubeconfig(path string, config *rest.Config, namespace string) error {
