@@ -26,6 +26,9 @@ func preflightCommand() *cobra.Command {
 	kubeconfigFlags(command, &kubeconfig, "check")
 	output := outputFlag(command)
 	command.RunE = func(command *cobra.Command, paths []string) error {
+		if intent.Hop.To == "" {
+			return usage.Errorf("no target is named; give one, like --to 4.17.5 or --to 4.17")
+		}
 		if _, err := intent.Hop.Release(); err != nil {
 			return usage.Errorf("--to: %w", err)
 		}

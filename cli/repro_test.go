@@ -139,6 +139,9 @@ func TestACauseThatIsNotCoveredIsNamed(t *testing.T) {
 	u := newUser(t)
 	capture := corpus.Path(t, "captures", "mg-4.9-metal")
 
+	_, stderr := u.hopcheck(2, "preflight "+capture)
+	u.Expect(stderr).To(ContainSubstring("no target is named"))
+
 	stdout, _ := u.hopcheck(0, "preflight --to 4.10.0 "+capture)
 	u.Expect(stdout).To(And(ContainSubstring("not covered: "+plan), ContainSubstring("stuck already, on "+plan)))
 
@@ -147,7 +150,7 @@ func TestACauseThatIsNotCoveredIsNamed(t *testing.T) {
 	u.Expect(json.Unmarshal([]byte(stdout), &forecast)).To(Succeed())
 	u.Expect(root(forecast.Uncovered)).To(Equal(plan))
 
-	stdout, stderr := u.hopcheck(0, "repro --scenario-only "+capture)
+	stdout, stderr = u.hopcheck(0, "repro --scenario-only "+capture)
 	u.Expect(stderr).To(ContainSubstring("leaves out " + plan))
 	u.Expect(stdout).To(And(ContainSubstring("# Left out: "+plan), Not(ContainSubstring("catalog:"))))
 }
