@@ -1,4 +1,4 @@
-// Command owntest is hopcheck with a team's own upgrade test.
+// Command owntest is hopcheck with a team's own upgrade tests.
 package main
 
 import (
@@ -7,5 +7,5 @@ import (
 )
 
 func main() {
-	cli.Main(cli.Options{Tests: []suites.Test{monitoringStaysCalm()}})
+	cli.Main(cli.Options{Tests: []suites.Test{monitoringStaysCalm(), routerKeepsReplicas()}})
 }
