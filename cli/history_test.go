@@ -88,5 +88,7 @@ func BenchmarkHistory(b *testing.B) {
 		stdout, _ := u.finish(session, 0)
 		u.Expect(stdout).To(ContainSubstring(fmt.Sprintf("10000 runs on 50 paths: 5 %s, 45 passing", history.StillFailing)))
 		b.ReportMetric(peakMiB(session), "MiB")
+		process := session.Command.ProcessState
+		b.ReportMetric((process.UserTime() + process.SystemTime()).Seconds(), "cpu-s")
 	}
 }

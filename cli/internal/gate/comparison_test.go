@@ -101,7 +101,7 @@ func TestComparisons(t *testing.T) {
 		"too few failures":                   {drop, with("minFailures: 6"), Passed, "at least 6 failures"},
 		"just enough failures":               {drop, with("minFailures: 5"), Failed, "a drop"},
 		"as flaky as ever":                   {"4.17.4: 10x 10+; 4.17.5: 10+ 10x", exact, Passed, "no drop"},
-		"as broken as ever":                  {"4.17.4: 10x; 4.17.5: 10x", exact, Failed, "none of the candidate's 10 runs passed"},
+		"as broken as ever":                  {"4.17.4: 10x; 4.17.5: 10x", exact, Failed, "no run of the candidate passed"},
 
 		"too few runs":               {"4.17.4: 50+; 4.17.5: 9+", exact, TooFewRuns, "the candidate has 9"},
 		"too few, as the policy has": {"4.17.4: 3+; 4.17.5: 3+", with("minRuns: 3"), Passed, "3 of 3"},
@@ -113,6 +113,8 @@ func TestComparisons(t *testing.T) {
 		"a later build is no base":   {"4.17.6: 50+; 4.17.5: 50+", exact, TooFewRuns, "the baseline has 0"},
 
 		"a named baseline":     {"4.17.3: 50+; 4.17.4: 50x; 4.17.5: 5x 45+", with("baseline: 4.17.3"), Failed, "against 50 of 50 in 4.17.3"},
+		"no candidate":         {"4.17.3: 50+; 4.17.4: 50+; 4.17.5: 5x 45+", "comparison: {baseline: 4.17.3}", Failed, "45 of 50"},
+		"before the baseline":  {"4.17.3: 50+; " + drop, "candidate: 4.17\ncomparison: {baseline: 4.17.4}", Failed, "45 of 50"},
 		"nothing named":        {drop, "comparison: {}", Failed, "45 of 50 runs passed, against 50 of 50"},
 		"the minor before":     {"4.16.9: 50+; 4.17.4: 25+ 1x; 4.17.5: 24+", minor, Passed, "49 of 50 runs passed, against 50 of 50 in 4.16"},
 		"broken newest builds": {"4.16.9: 50+; 4.17.3: 90+; 4.17.4: 2x; 4.17.5: 1x", minor, Failed, "the newest builds failed all their 3 runs"},

@@ -60,7 +60,8 @@ func (j *judge) judgeSample(row *Row, others []results.Run) {
 		return
 	}
 	answers := keep(others, j.answers)
-	sample, baseline := j.sampleAndBaseline(newest, answers)
+	baseline := j.baseline(newest, answers)
+	sample := j.sample(newest, answers, baseline)
 	row.Status, row.Reason = j.compare(newest, sample, baseline, others)
 	failures := keep(sample, func(run results.Run) bool { return !j.accepts(run) })
 	if len(failures) == 0 {
@@ -82,7 +83,7 @@ func (j *judge) compare(newest results.Run, sample, baseline, others []results.R
 	}
 	accepted := keep(sample, j.accepts)
 	if len(accepted) == 0 {
-		return Failed, fmt.Sprintf("none of the candidate's %d runs passed", own.runs())
+		return Failed, "no run of the candidate passed"
 	}
 	// Sippy has no such rule. Without it, weeks of passes would outweigh a build that fails every time.
 	if failures := j.afterLastGoodBuild(sample, accepted); failures >= max(brokenBuildRuns, c.minFailures()) {
@@ -136,31 +137,36 @@ func (j *judge) tally(answers []results.Run) (t tally) {
 	return t
 }
 
-// sampleAndBaseline gives the candidate's runs on a path, and those that they are compared with.
-// Where the policy names neither a candidate nor a baseline, the candidate is the newest build that was run.
-func (j *judge) sampleAndBaseline(newest results.Run, answers []results.Run) (sample, baseline []results.Run) {
-	unnamed := j.Candidate == "" && j.Comparison.Baseline == ""
-	var elsewhere []results.Run
-	for _, run := range answers {
-		onPath, older := j.history.Together(run, newest), j.history.Older(run, newest)
-		switch {
-		case !j.inBaseline(run) && (!unnamed || !older):
-			if onPath && j.mayBeOfCandidate(run) && (j.MaxAge == 0 || j.age(run) <= j.MaxAge) {
-				sample = append(sample, run)
-			}
-		case j.Comparison.Baseline == "" && !older:
-			// A later build is no baseline.
-		case onPath:
-			baseline = append(baseline, run)
-		case upgradeKind(run) == upgradeKind(newest) && run.Build().Version.Minor() != newest.Build().Version.Minor():
-			elsewhere = append(elsewhere, run)
+// baseline gives the runs that a path is compared with: its own, or else those of the same kind of upgrade to another minor.
+func (j *judge) baseline(newest results.Run, answers []results.Run) []results.Run {
+	all := keep(answers, func(run results.Run) bool {
+		if j.Comparison.Baseline != "" {
+			return j.inBaseline(run)
 		}
+		return j.history.Older(run, newest) && (j.Candidate == "" || j.inBaseline(run))
+	})
+	if own := keep(all, func(run results.Run) bool { return j.history.Together(run, newest) }); len(own) > 0 {
+		return own
 	}
-	if len(baseline) == 0 {
-		// A new minor has no earlier builds, so the same kind of upgrade to another minor stands in.
-		return sample, elsewhere
-	}
-	return sample, baseline
+	return keep(all, func(run results.Run) bool {
+		return upgradeKind(run) == upgradeKind(newest) && run.Build().Version.Minor() != newest.Build().Version.Minor()
+	})
+}
+
+// sample gives the candidate's runs on a path. Without a candidate they are those of the newest run's build.
+// Builds from before the baseline are left out, since their passes would hide a drop.
+func (j *judge) sample(newest results.Run, answers, baseline []results.Run) []results.Run {
+	return keep(answers, func(run results.Run) bool {
+		switch {
+		case !j.history.Together(run, newest) || !j.mayBeOfCandidate(run) || j.inBaseline(run):
+			return false
+		case j.MaxAge > 0 && j.age(run) > j.MaxAge:
+			return false
+		case !j.history.Older(run, newest):
+			return true
+		}
+		return j.Candidate != "" && (!isWholeMinor(j.candidate) || len(baseline) == 0 || !j.history.Older(run, baseline[0]))
+	})
 }
 
 // upgradeKind is a run's shape, and whether each hop leaves its minor, as Sippy compares only jobs of the same variants.
