@@ -79,14 +79,18 @@ func (f *batchFlags) execute(command *cobra.Command, cells []*scenario.Scenario,
 		return nil, err
 	}
 	processes := batch.Processes{Parallel: f.parallel, Retries: f.retries, Progress: options.Progress, Command: func(name string) []string {
-		// The last of a flag counts, and none may follow "--".
-		end := slices.Index(append(os.Args[:len(os.Args):len(os.Args)], "--"), "--")
-		return slices.Concat([]string{self}, os.Args[1:end], []string{"--parallel=1", "--retries=0", "--cell=" + name}, os.Args[end:])
+		return againWith(self, "--parallel=1", "--retries=0", "--cell="+name)
 	}}
 	if processes.Artifacts, err = suites.Announce(cells, options, filter); err != nil {
 		return nil, err
 	}
 	return processes.Run(command.Context(), namesOf(cells)), nil
+}
+
+// againWith gives this process's command line with more flags. The last of a flag counts, and none may follow "--".
+func againWith(self string, flags ...string) []string {
+	end := slices.Index(append(slices.Clone(os.Args), "--"), "--")
+	return slices.Concat([]string{self}, os.Args[1:end], flags, os.Args[end:])
 }
 
 func listCells(out io.Writer, format *choice, cells []*scenario.Scenario) error {

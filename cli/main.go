@@ -72,6 +72,7 @@ func rootCommand(program string, options Options) *cobra.Command {
 	root.AddCommand(runCommand(tests), diagnoseCommand(), preflightCommand(), reproCommand(tests), replayCommand(), reportCommand(),
 		planCommand(), gateCommand(), historyCommand(),
 		clusterCommand(), listCommand(), showCommand(), validateCommand(), versionCommand())
+	root.AddCommand(bisectCommand(tests, options.Tests))
 	completeChoices(root)
 	return root
 }

@@ -49,11 +49,6 @@ func runCommand(tests []suites.Test) *cobra.Command {
 	flags := command.Flags()
 	flags.StringVar(&f.from, "from", "", "the starting `version` or release image (default: what the cluster runs)")
 	flags.StringSliceVar(&f.to, "to", nil, "the hops, as `versions` or release images")
-	flags.StringVar(&f.hop.Channel, "channel", "", "the update channel to set before each hop")
-	flags.BoolVar(&f.workloads.Skip, "skip-workloads", false, "install none of the built-in workloads")
-	flags.StringVar(&f.workloads.Image, "workload-image", "", "a BusyBox `image` that the cluster can pull (default "+scenario.DefaultWorkloadImage+")")
-	flags.StringVar(&f.knownIssues, "known-issues", "", "a `file` of failures to count as flakes")
-	flags.BoolVar(&f.options.AllowRun, "allow-run", false, "let the scenarios' run steps start programs on this machine")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "list what the run would change, and the permissions and probes that it lacks; change nothing")
 	flags.BoolVar(&f.options.Resume, "resume", false, "go on with the stopped run whose reports are in the artifacts folder")
 	flags.BoolVar(&f.options.Observe, "observe", false, "change nothing, and judge an upgrade that something else drives")
@@ -62,8 +57,7 @@ func runCommand(tests []suites.Test) *cobra.Command {
 	f.cluster.register(command, kubeconfigProvider)
 	f.batch.register(command)
 	f.registerWaiting(command)
-	hopFlags(command, &f.hop)
-	flags.BoolVar(&f.options.SkipPreflight, "skip-preflight", false, "ask for each hop even if something is known to stop it")
+	f.registerOverrides(command)
 	kubeconfigFlags(command, &f.cluster.kubeconfig, "upgrade")
 	flags.StringVar(&f.cluster.kubeconfig.ROSACluster, "rosa-cluster", "", "upgrade through the rosa program, which knows the cluster by this `name`")
 	output := outputFlag(command)
@@ -101,11 +95,28 @@ func runCommand(tests []suites.Test) *cobra.Command {
 	return command
 }
 
+// registerOverrides adds the flags that run and bisect share.
+func (f *runFlags) registerOverrides(command *cobra.Command) {
+	flags := command.Flags()
+	flags.StringVar(&f.hop.Channel, "channel", "", "the update channel to set before each hop")
+	flags.BoolVar(&f.workloads.Skip, "skip-workloads", false, "install none of the built-in workloads")
+	flags.StringVar(&f.workloads.Image, "workload-image", "", "a BusyBox `image` that the cluster can pull (default "+scenario.DefaultWorkloadImage+")")
+	flags.StringVar(&f.knownIssues, "known-issues", "", "a `file` of failures to count as flakes")
+	flags.BoolVar(&f.options.AllowRun, "allow-run", false, "let the scenarios' run steps start programs on this machine")
+	hopFlags(command, &f.hop)
+	flags.BoolVar(&f.options.SkipPreflight, "skip-preflight", false, "ask for each hop even if something is known to stop it")
+}
+
 // registerWaiting adds the flags that run and repro share.
 func (f *runFlags) registerWaiting(command *cobra.Command) {
 	flags := command.Flags()
 	timingFlags(command, &f.timings)
 	flags.BoolVar(&f.options.Keep, "keep", false, "leave the cluster running, and after a failure the workloads and the tests' changes in place")
+	f.registerReports(command)
+}
+
+func (f *runFlags) registerReports(command *cobra.Command) {
+	flags := command.Flags()
 	flags.StringVar(&f.options.Artifacts, "artifacts", "", "the `folder` for reports (default $ARTIFACT_DIR, $ARTIFACTS, then _artifacts)")
 	flags.StringVar(&f.options.JUnitSuite, "junit-suite", "", "the suite's `name` in JUnit (default \"Cluster upgrade\")")
 }

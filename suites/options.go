@@ -5,11 +5,11 @@ package suites
 import (
 	"cmp"
 	"io"
-	"os"
 
 	"github.com/onsi/ginkgo/v2"
 
 	"github.com/hopcheck/hopcheck/clusters"
+	"github.com/hopcheck/hopcheck/internal/runfolder"
 )
 
 // Options say where a scenario runs and reports. The zero value is a local cluster.
@@ -57,11 +57,7 @@ func (o Options) withDefaults() Options {
 	if o.Progress == nil {
 		o.Progress = ginkgo.GinkgoWriter
 	}
-	o.Artifacts = cmp.Or(o.Artifacts, defaultArtifacts())
+	o.Artifacts = cmp.Or(o.Artifacts, runfolder.DefaultArtifacts())
 	o.JUnitSuite = cmp.Or(o.JUnitSuite, "Cluster upgrade")
 	return o
-}
-
-func defaultArtifacts() string {
-	return cmp.Or(os.Getenv("ARTIFACT_DIR"), os.Getenv("ARTIFACTS"), "_artifacts")
 }

@@ -113,7 +113,7 @@ func (r *Recording) replayConfig(s *scenario.Scenario, options Options) (runner.
 	if err == nil && s.KnownIssues != "" {
 		config.KnownIssues, err = knownissue.Load(s.KnownIssues)
 	}
-	options.Artifacts = cmp.Or(options.Artifacts, filepath.Join(defaultArtifacts(), "replays"))
+	options.Artifacts = cmp.Or(options.Artifacts, filepath.Join(runfolder.DefaultArtifacts(), "replays"))
 	options.JUnitSuite = cmp.Or(options.JUnitSuite, config.JUnitSuite)
 	options = options.withDefaults()
 	config.Scenario = s

@@ -1,6 +1,16 @@
 // Package runfolder names what is in the folder of one run's reports.
 package runfolder
 
+import (
+	"cmp"
+	"os"
+)
+
+// DefaultArtifacts gives the folder that holds the runs' folders, unless the user names one.
+func DefaultArtifacts() string {
+	return cmp.Or(os.Getenv("ARTIFACT_DIR"), os.Getenv("ARTIFACTS"), "_artifacts")
+}
+
 // The files.
 const (
 	Result    = "result.json"

@@ -137,7 +137,9 @@ func (d *draft) topology() scenario.Topology {
 func (d *draft) takeTopology() { d.scenario.Cluster.Topology = d.topology() }
 
 // leftToPlatform reports whether the draft counts on a namespace and its workloads being there.
-func (d *draft) leftToPlatform(namespace string) bool { return d.inPlace && platform.OwnsNamespace(namespace) }
+func (d *draft) leftToPlatform(namespace string) bool {
+	return d.inPlace && platform.OwnsNamespace(namespace)
+}
 
 // namespace gives the one for the objects of a captured namespace: the platform's own in place, and otherwise one that the draft makes.
 func (d *draft) namespace(captured string) string {

@@ -75,6 +75,20 @@ func decode(data []byte) (doc document, err error) {
 	return doc, err
 }
 
+// Parse reads one graph.
+func Parse(data []byte) (*Graph, error) {
+	g := &Graph{nodes: map[string]*node{}}
+	return g, g.add(data, "")
+}
+
+// Releases lists the releases, newest first.
+func (g *Graph) Releases() (releases []release.Release) {
+	for _, n := range g.newestFirst() {
+		releases = append(releases, release.Release{Version: n.version, Image: n.image})
+	}
+	return releases
+}
+
 // add merges a graph in. Channel is the one that it was asked for, or "".
 func (g *Graph) add(data []byte, channel string) error {
 	doc, err := decode(data)

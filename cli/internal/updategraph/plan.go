@@ -124,4 +124,3 @@ func (g *Graph) Between(fromVersion, toVersion release.Version, accepted []strin
 	}
 	return refused("no edges lead from %s to %s, whatever risks are accepted; try a later target, or add the graphs of the channels between them", from.version, to.version)
 }
-

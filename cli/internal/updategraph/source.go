@@ -5,15 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
 	"net/url"
-	"os"
 	"strings"
-	"time"
 
-	"github.com/hashicorp/go-retryablehttp"
-
+	"github.com/hopcheck/hopcheck/cli/internal/download"
 	"github.com/hopcheck/hopcheck/e2e/release"
 	"github.com/hopcheck/hopcheck/internal/usage"
 )
@@ -22,9 +17,6 @@ const (
 	// Official is Red Hat's update service.
 	Official = "https://api.openshift.com/api/upgrades_info/v1/graph"
 
-	// The largest real channel is a few megabytes.
-	sizeLimit    = 64 << 20
-	requestLimit = 30 * time.Second
 	mostChannels = 50
 )
 
@@ -72,7 +64,7 @@ func Read(ctx context.Context, q Query) (*Graph, error) {
 	g := &Graph{nodes: map[string]*node{}, family: family}
 	for _, source := range q.Sources {
 		var err error
-		if strings.HasPrefix(source, "http://") || strings.HasPrefix(source, "https://") {
+		if download.IsURL(source) {
 			err = g.fetch(ctx, source, channels, q.Architecture)
 		} else {
 			err = g.readFile(source)
@@ -84,25 +76,12 @@ func Read(ctx context.Context, q Query) (*Graph, error) {
 	return g, nil
 }
 
-func readLimited(from io.Reader) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(from, sizeLimit+1))
-	if len(data) > sizeLimit {
-		return nil, errors.New("it is larger than 64 MiB")
-	}
-	return data, err
-}
-
 func (g *Graph) readFile(name string) error {
-	file, err := os.Open(name)
+	data, err := download.File(name)
 	if err != nil {
 		return usage.Errorf("%w; give --graph a file or a URL", err)
 	}
-	defer file.Close()
-	data, err := readLimited(file)
-	if err == nil {
-		err = g.add(data, "")
-	}
-	if err != nil {
+	if err := g.add(data, ""); err != nil {
 		return usage.Errorf("%s: %w; give --graph an update service's whole answer", name, err)
 	}
 	return nil
@@ -125,7 +104,7 @@ func (g *Graph) fetch(ctx context.Context, source string, channels []string, arc
 			query.Set("arch", cmp.Or(query.Get("arch"), architecture))
 			address.RawQuery = query.Encode()
 		}
-		data, err := download(ctx, address.String())
+		data, err := download.URL(ctx, address.String())
 		if err == nil {
 			err = g.add(data, channel)
 		}
@@ -134,27 +113,4 @@ func (g *Graph) fetch(ctx context.Context, source string, channels []string, arc
 		}
 	}
 	return nil
-}
-
-// download honours the proxy variables, and retries what may pass.
-func download(ctx context.Context, address string) ([]byte, error) {
-	client := retryablehttp.NewClient()
-	client.Logger, client.RetryMax, client.RetryWaitMin, client.HTTPClient.Timeout = nil, 3, 500*time.Millisecond, requestLimit
-	client.ErrorHandler = retryablehttp.PassthroughErrorHandler
-	ctx, cancel := context.WithTimeout(ctx, 5*requestLimit) // Retry-After can ask for any wait
-	defer cancel()
-	request, err := retryablehttp.NewRequestWithContext(ctx, http.MethodGet, address, nil)
-	if err != nil {
-		return nil, err
-	}
-	request.Header.Set("Accept", "application/json")
-	response, err := client.Do(request)
-	if response == nil {
-		return nil, cmp.Or(errors.Unwrap(err), err)
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return nil, errors.New(response.Status)
-	}
-	return readLimited(response.Body)
 }
