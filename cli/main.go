@@ -70,9 +70,8 @@ func rootCommand(program string, options Options) *cobra.Command {
 	}
 	root.SetVersionTemplate("{{.Version}}\n")
 	root.AddCommand(runCommand(tests), diagnoseCommand(), preflightCommand(), reproCommand(tests), replayCommand(), reportCommand(),
-		planCommand(), gateCommand(), historyCommand(),
+		planCommand(), gateCommand(), historyCommand(), bisectCommand(tests, options.Tests),
 		clusterCommand(), listCommand(), showCommand(), validateCommand(), versionCommand())
-	root.AddCommand(bisectCommand(tests, options.Tests))
 	completeChoices(root)
 	return root
 }
