@@ -32,7 +32,7 @@ func (j *judge) addOrigins(rows []Row) {
 			origin := j.history.OriginOf(*row.failure)
 			rows[i].LastGood = origin.LastGood
 			rows[i].FirstBad = origin.FirstBad
-			rows[i].Notes = append(row.Notes, origin.Notes...)
+			rows[i].Notes = append(rows[i].Notes, origin.Notes...)
 		}
 	}
 }
