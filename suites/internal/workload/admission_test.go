@@ -28,6 +28,7 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/apicall"
+	"github.com/hopcheck/hopcheck/suites/internal/edit"
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
@@ -225,12 +226,12 @@ func TestChangesListWhatInstallCreates(t *testing.T) {
 		g.Expect(*set.State).To(Equal(State{Namespace: "ours"}))
 		g.Expect(cluster.Get(t.Context(), client.ObjectKey{Name: "ours"}, &corev1.Namespace{})).NotTo(Succeed())
 		g.Expect(remove).To(HaveExactElements(HaveField("Description", "delete Namespace ours"), HaveField("Description", "delete ConfigMap ours/mine")))
-		made, err := set.Install(t.Context(), state, 0, func(string) {})
+		made, err := set.Install(t.Context(), state, 0, &edit.Editor{}, func(string) {})
 		g.Expect(err).NotTo(HaveOccurred())
 		g.Expect(install).To(HaveLen(len(made) + 1))
 		for i, ref := range append(made, set.Job(1)) {
 			g.Expect(install[i].Description).To(MatchRegexp(`^create %s (ours/)?%s\b`, ref.Kind, ref.Name))
-			g.Expect(install[i].Needs[0]).To(And(HaveField("Verb", "create"), HaveField("Namespace", ref.Namespace)))
+			g.Expect(install[i].Needs).To(ContainElement(And(HaveField("Verb", "create"), HaveField("Namespace", ref.Namespace))))
 		}
 		balancer := &corev1.Service{}
 		g.Expect(cluster.Get(t.Context(), client.ObjectKey{Namespace: "ours", Name: Balancer}, balancer)).To(Succeed())
