@@ -229,7 +229,9 @@ func TestAPointThatNeverComesIsNoPass(t *testing.T) {
 			f.cluster.Accept()
 			f.cluster.UpdateOperators()
 			f.cluster.UpdatePools()
-			f.cluster.Step(scripted.CompleteAtOnce)
+			// Two changes in one step come by two watches, in either order.
+			f.cluster.Step(scripted.MarkCompleted)
+			f.cluster.UpdateOperators("machine-config")
 		}()
 
 		result := f.run(report.Error, declared(`during: [{when: {operators: 90}}, {delete: {`+cart+`}}]`))

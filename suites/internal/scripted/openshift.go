@@ -138,15 +138,14 @@ func (c *Cluster) UpdatePools() {
 // Complete ends the update.
 func (c *Cluster) Complete() {
 	c.UpdateOperators("machine-config")
-	c.Step(CompleteAtOnce)
+	c.Step(MarkCompleted)
 }
 
-// CompleteAtOnce has the machine-config operator report the accepted release, and ends the update in the same instant.
-func CompleteAtOnce(state sample.Cluster) {
+// MarkCompleted has the ClusterVersion say that the update is over.
+func MarkCompleted(state sample.Cluster) {
 	newest := &state.ClusterVersion().Status.History[0]
 	newest.State, newest.CompletionTime = configv1.CompletedUpdate, new(metav1.Now())
 	state.SetVersion("Progressing=False", "", "Cluster version is "+newest.Version, JustNow())
-	sample.Get[*configv1.ClusterOperator](state, "machine-config").Status.Versions[0].Version = newest.Version
 }
 
 func render(state sample.Cluster, pool *mcfgv1.MachineConfigPool) {
