@@ -79,6 +79,10 @@ func maskValues(key string, value any) any {
 			v[i] = maskValues(key, v[i])
 		}
 	case string:
+		// An operator's configuration has each flag's value in a list.
+		if redact.IsSecretName(key) {
+			return redact.Mask
+		}
 		return redact.Secrets(v)
 	}
 	return value

@@ -25,6 +25,7 @@ func TestSecretsAreMasked(t *testing.T) {
 		"--secret-key=a --cookie-secret b -v":        "--secret-key=xxxxx --cookie-secret xxxxx -v",
 		"redis --requirepass 'hun ter2'":             "redis --requirepass 'xxxxx'",
 		`{"token": "a b", "auth":"c"}`:               `{"token": "xxxxx", "auth":"xxxxx"}`,
+		`{"secret":{"token":"a"}}`:                   `{"secret":{"token":"xxxxx"}}`,
 		`{\"password\":\"hunter2\"}`:                 `{\"password\":\"xxxxx\"}`,
 		"-----BEGIN EC PRIVATE KEY-----\nabc":        "-----BEGIN EC PRIVATE KEY-----xxxxx",
 	} {
@@ -38,6 +39,7 @@ func TestWhatADiagnosisNeedsIsLeft(t *testing.T) {
 		"docker://quay.io:443/a@sha256:abc", "ubi:9@sha256:abc", "https://api:6443/apis/user.openshift.io/v1/users/bob@example.com",
 		`secret "pull-secret" not found`, "Secret/openshift-config/pull-secret: pod a needs it", "open /run/secrets/token: no such file",
 		"failed to get token: connection refused", "--token-file /etc/token", "--use-token --verbose", "git@example.com:a/b", "bypass=true",
+		`{"secret":{"secretName":"tls"},"automountServiceAccountToken":false}`,
 	} {
 		NewWithT(t).Expect(Text(text)).To(Equal(text))
 	}

@@ -33,6 +33,8 @@ var (
 	assignment = regexp.MustCompile(`^(?:\\*["']:|\\*["']? ?=) ?(\\*["'])?`)
 	afterColon = regexp.MustCompile(`^:[ \t]*(\\*["'])?`)
 	afterFlag  = regexp.MustCompile(`^[ \t]+(\\*["'])?`)
+	// In JSON, a key such as a volume's "secret" may hold an object, whose own keys are judged, or a switch.
+	jsonWithoutText = regexp.MustCompile(`^": ?(\{"|true[,}]|false[,}])`)
 	// Go wraps errors as "get the token: connection refused".
 	errorWord = regexp.MustCompile(`^(?i:an?|the|no|not|error|failed|unable|cannot|could|context|connection|dial|get|post|open|secrets?|` +
 		`invalid|unauthorized|forbidden|timed)\b[ :]`)
@@ -139,7 +141,7 @@ func labelled(text string) string {
 // valueOf finds the secret in the text after a name. Its place is empty if the name labels none.
 func valueOf(name, rest string) (start, end int) {
 	strong := IsSecretName(name)
-	if !strong && !weakName.MatchString(name) {
+	if (!strong && !weakName.MatchString(name)) || jsonWithoutText.MatchString(rest) {
 		return 0, 0
 	}
 	separator := assignment.FindStringSubmatch(rest)
