@@ -71,7 +71,7 @@ func rootCommand(program string, options Options) *cobra.Command {
 	root.SetVersionTemplate("{{.Version}}\n")
 	root.AddCommand(runCommand(tests), diagnoseCommand(), preflightCommand(), reproCommand(tests), replayCommand(), reportCommand(),
 		planCommand(), gateCommand(), historyCommand(), bisectCommand(tests, options.Tests),
-		clusterCommand(), listCommand(), showCommand(), validateCommand(), versionCommand())
+		diffCommand(), clusterCommand(), listCommand(), showCommand(), validateCommand(), versionCommand())
 	completeChoices(root)
 	return root
 }

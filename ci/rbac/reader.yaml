@@ -1,4 +1,4 @@
-# All that `hopcheck diagnose` and `hopcheck preflight` need. It cannot write, or read a Secret.
+# All that `hopcheck diagnose`, `preflight` and `diff` need. It cannot write, or read a Secret.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -36,3 +36,16 @@ rules:
 - {apiGroups: [olm.operatorframework.io], resources: [clusterextensions], verbs: [list, watch]}
 - {apiGroups: [hypershift.openshift.io], resources: [hostedclusters, nodepools], verbs: [list, watch]}
 - {apiGroups: [kubevirt.io], resources: [virtualmachineinstances], verbs: [list, watch]}
+# The rest is for `hopcheck diff`, and for what a run reports that each hop changed.
+- apiGroups:
+  - config.openshift.io
+  - operator.openshift.io
+  - imageregistry.operator.openshift.io
+  - ingress.operator.openshift.io
+  - network.operator.openshift.io
+  - samples.operator.openshift.io
+  resources: ["*"]
+  verbs: [list]
+- {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [list]}
+- {apiGroups: [storage.k8s.io], resources: [storageclasses, csidrivers], verbs: [list]}
+- {apiGroups: [batch], resources: [cronjobs], verbs: [list]}

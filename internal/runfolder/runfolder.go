@@ -3,7 +3,9 @@ package runfolder
 
 import (
 	"cmp"
+	"fmt"
 	"os"
+	"path/filepath"
 )
 
 // DefaultArtifacts gives the folder that holds the runs' folders, unless the user names one.
@@ -19,6 +21,8 @@ const (
 	Recording = "recording.jsonl.zst"
 	// TestMemory is what the tests of an unfinished run need in order to be resumed.
 	TestMemory = "tests.json"
+	// Configuration is in the must-gather, and ends the name of each file in Configurations.
+	Configuration = "configuration.jsonl.gz"
 	// Summary is named so that Prow shows it inline.
 	Summary = "hopcheck-summary.html"
 )
@@ -38,4 +42,15 @@ const (
 	Logs        = "logs"
 	// Attempts holds a scenario's attempts that were made again. They are not results of their own.
 	Attempts = "attempts"
+	// Configurations holds what `hopcheck diff` compares, as it was at the start and after each hop.
+	Configurations = "configuration"
 )
+
+// ConfigurationAfter gives the file for the end of a step of the run in dir. Step 0 is the start.
+func ConfigurationAfter(dir string, step int) string {
+	name := "start"
+	if step > 0 {
+		name = fmt.Sprintf("hop-%d", step)
+	}
+	return filepath.Join(dir, Configurations, name+"."+Configuration)
+}
