@@ -2,16 +2,14 @@ package cli
 
 import (
 	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
-	"github.com/klauspost/compress/zstd"
 	. "github.com/onsi/gomega"
 
 	"github.com/hopcheck/hopcheck/e2e/report"
-	"github.com/hopcheck/hopcheck/internal/runfolder"
+	"github.com/hopcheck/hopcheck/internal/testing/packed"
 )
 
 // expectCause checks that a failed run, each of its reports, its must-gather and its replay all give one root.
@@ -33,24 +31,12 @@ func (u *user) artifacts() string {
 	u.Expect(filepath.WalkDir(filepath.Join(u.dir, "_artifacts"), func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
 			var data []byte
-			data, err = os.ReadFile(path)
-			if err == nil && entry.Name() == runfolder.Recording {
-				data, err = decompress(data)
-			}
+			data, err = packed.ReadFile(path)
 			all.Write(data)
 		}
 		return err
 	})).To(Succeed())
 	return all.String()
-}
-
-func decompress(data []byte) ([]byte, error) {
-	decoder, err := zstd.NewReader(nil)
-	if err != nil {
-		return nil, err
-	}
-	defer decoder.Close()
-	return decoder.DecodeAll(data, nil)
 }
 
 // expectSameReplay checks that a run's recording gives the run's own answer.

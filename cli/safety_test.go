@@ -34,6 +34,7 @@ func TestTheShippedRolesSufficeAndSecretsStayOut(t *testing.T) {
 	u.up("--version 4.16.20 --topology single-node --workers 2 --fault admin-ack-required")
 	reader, runner := u.as("reader"), u.as("reader", "runner")
 	u.Expect(u.diagnose(0, reader).Goals.String()).NotTo(ContainSubstring("forbidden"))
+	u.hopcheck(0, "diff reader "+u.kubeconfig)
 	stdout, _ := u.hopcheck(1, "preflight --to 4.17.5"+reader)
 	u.Expect(stdout).To(And(ContainSubstring("ack-4.16-kube-api-removals"), Not(ContainSubstring("forbidden"))))
 	u.hopcheck(3, "run --to 4.17.5 --ack-admin-gates"+reader)

@@ -3,35 +3,28 @@ package suites
 import (
 	"bytes"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
-	"github.com/klauspost/compress/zstd"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/sample"
 	"github.com/hopcheck/hopcheck/internal/runfolder"
+	"github.com/hopcheck/hopcheck/internal/testing/packed"
 	"github.com/hopcheck/hopcheck/suites/internal/scripted"
 )
 
 // filesWith gives the files in the run's folder that hold a text.
 func (f *fixture) filesWith(text string) (names []string) {
 	f.t.Helper()
-	decoder, err := zstd.NewReader(nil)
-	f.Expect(err).NotTo(HaveOccurred())
-	defer decoder.Close()
 	f.Expect(filepath.WalkDir(f.folder(), func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
-		data, err := os.ReadFile(path)
-		if err == nil && entry.Name() == runfolder.Recording {
-			data, err = decoder.DecodeAll(data, nil)
-		}
+		data, err := packed.ReadFile(path)
 		if bytes.Contains(data, []byte(text)) {
 			names = append(names, entry.Name())
 		}

@@ -33,6 +33,7 @@ func ResultText(r *report.Result) string {
 				fmt.Fprintf(&text, "    %s was out for %s on %s connections\n", d.Backend, seconds(d.Seconds), d.Connection)
 			}
 		}
+		text.WriteString(changesText(hop.Configuration))
 	}
 	for _, check := range r.Checks {
 		if check.Status == report.CheckFlaked {

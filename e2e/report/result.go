@@ -121,6 +121,8 @@ type Hop struct {
 	Disruption []Disruption `json:"disruption,omitempty"`
 	// UnobservedSeconds is how long the hop went on unseen, because hopcheck was not running or had lost the cluster.
 	UnobservedSeconds float64 `json:"unobservedSeconds,omitempty"`
+	// Configuration is what the hop changed. It is nil for the start, and for a hop that was neither reached nor failed.
+	Configuration *Changes `json:"configuration,omitempty"`
 }
 
 func (h Hop) String() string {

@@ -1,14 +1,30 @@
 // Only the rows in view exist as elements, so the size of the cluster does not slow the page.
 const rowHeight = 20;
-// Each kind has a colour, and a rank that draws it above the kinds that contain it.
+// Each kind has a look, which is a class in style.css, a rank that draws it above the kinds that contain it,
+// and words for the legend if its name says too little. Any other kind is a fault.
 const kinds = {
-  sampled: ["good", 0], hop: ["dim", 0], paused: ["calm", 0], updating: ["work", 1], progressing: ["work", 1], cordoned: ["odd", 2], action: ["odd", 6],
-  unobserved: ["calm", 3], unreadable: ["calm", 3], missed: ["warn", 4], unsampled: ["calm", 3], unready: ["warn", 3], troubled: ["sore", 4], warnings: ["sore", 4],
+  hop: { look: "hop", rank: 0 },
+  sampled: { look: "up", rank: 0, words: "answering" },
+  paused: { look: "still", rank: 0 },
+  updating: { look: "working", rank: 1 },
+  progressing: { look: "working", rank: 1 },
+  cordoned: { look: "cordoned", rank: 2 },
+  unobserved: { look: "still", rank: 3, words: "hopcheck not running" },
+  unsampled: { look: "still", rank: 3, words: "not sampled" },
+  unready: { look: "unready", rank: 3, words: "not ready" },
+  troubled: { look: "troubled", rank: 4, words: "pod cannot run" },
+  warnings: { look: "troubled", rank: 4, words: "repeated warning" },
+  missed: { look: "missed", rank: 4, words: "the cluster went on unseen" },
+  unreadable: { look: "unreadable", rank: 5, words: "API outage seen by the watches" },
+  action: { look: "action", rank: 6, words: "action by hopcheck" },
 };
-const colour = kind => `var(--${(kinds[kind] ?? ["bad"])[0]})`;
-const rank = kind => kinds[kind]?.[1] ?? 5;
+const look = kind => kinds[kind]?.look ?? "fault";
+const rank = kind => kinds[kind]?.rank ?? 5;
+const words = kind => kinds[kind]?.words ?? kind;
 const byId = id => document.getElementById(id);
 const groups = [...new Set(chart.rows.map(row => row.group))];
+const allBars = chart.rows.flatMap(row => row.bars);
+const watchOutages = allBars.filter(bar => bar.k === "unreadable");
 
 // The view is kept in the address, so that a link shows the same.
 const given = new URLSearchParams(location.hash.slice(1));
@@ -40,16 +56,20 @@ function wanted(row) {
   if (row.group === "hops") return true;
   const bars = row.bars.filter(inView);
   row.first = bars[0]?.f; // rows go by their first change in view, which shows what followed what
-  row.text ??= [row.name, ...row.bars.map(bar => `${bar.k} ${bar.m ?? ""}`)].join(" ").toLowerCase();
+  row.text ??= [row.name, ...row.bars.map(bar => `${bar.k} ${words(bar.k)} ${bar.m ?? ""}`)].join(" ").toLowerCase();
   return bars.length > 0 && row.text.includes(view.q.toLowerCase()) && (!view.problems || row.blamed || bars.some(bar => rank(bar.k) >= 4));
 }
 
-function drawBar(row, bar) {
-  const drawn = element("div", "bar", bar.k === "hop" ? bar.m : "");
+function place(drawn, bar) {
   const left = Math.max(percent(bar.f), 0);
-  Object.assign(drawn.style, { left: `${left}%`, width: `${Math.min(percent(bar.t), 100) - left}%`, background: colour(bar.k), zIndex: rank(bar.k) });
-  if (["cordoned", "sampled"].includes(bar.k)) Object.assign(drawn.style, { top: "8px", height: "4px" });
-  drawn.title = `${row.name}: ${bar.k} from ${clock(bar.f, true)} for ${lasting(bar.t - bar.f)}${bar.m ? ` — ${bar.m}` : ""}`;
+  Object.assign(drawn.style, { left: `${left}%`, width: `${Math.min(percent(bar.t), 100) - left}%` });
+  return drawn;
+}
+
+function drawBar(row, bar) {
+  const drawn = place(element("div", `bar ${look(bar.k)}`, bar.k === "hop" ? bar.m : ""), bar);
+  drawn.style.zIndex = rank(bar.k);
+  drawn.title = `${row.name}: ${words(bar.k)} from ${clock(bar.f, true)} for ${lasting(bar.t - bar.f)}${bar.m ? ` — ${bar.m}` : ""}`;
   drawn.onpointerenter = () => { byId("detail").textContent = drawn.title; };
   return drawn;
 }
@@ -78,15 +98,36 @@ function drawAxis() {
   byId("axis").replaceChildren(...ticks);
 }
 
+// While the watches were broken, every row shows only what was last seen. So those times are shaded from top to bottom.
+function drawShades() {
+  byId("shades").style.right = byId("axis").style.marginRight;
+  byId("shades").replaceChildren(...watchOutages.filter(inView).map(bar => place(element("div", "shade"), bar)));
+}
+
+// The legend has an entry for each look in the chart, with the kinds that have it.
+function drawLegend() {
+  const meanings = new Map();
+  for (const kind of [...new Set(allBars.map(bar => bar.k))].sort((a, b) => rank(a) - rank(b))) {
+    meanings.set(look(kind), [...meanings.get(look(kind)) ?? [], words(kind)]);
+  }
+  for (const [name, meaning] of meanings) {
+    byId("legend").appendChild(element("li", "")).append(element("i", `swatch ${name}`), meaning.join(", "));
+  }
+}
+
+const byName = (a, b) => a.name.localeCompare(b.name);
+const byBlameAndTime = (a, b) => !!b.blamed - !!a.blamed || a.first - b.first;
+
 function draw() {
   const rows = chart.rows.filter(wanted);
   shown = groups.flatMap(group => {
-    const members = rows.filter(row => row.group === group).sort((a, b) => !!b.blamed - !!a.blamed || a.first - b.first);
+    const members = rows.filter(row => row.group === group).sort(group === "outages" ? byName : byBlameAndTime);
     return members.length > 0 && group !== "hops" ? [{ name: `${group} (${members.length})` }, ...members] : members;
   });
   byId("rows").style.height = `${shown.length * rowHeight}px`;
   drawRows();
   drawAxis();
+  drawShades();
 }
 
 function change(update) {
@@ -129,15 +170,11 @@ for (const group of groups.filter(name => name !== "hops")) {
   box.onchange = () => { view.hide[box.checked ? "delete" : "add"](group); change(); };
   byId("groups").appendChild(element("label", "")).append(box, ` ${group}`);
 }
-for (const kind of [...new Set(chart.rows.flatMap(row => row.bars.map(bar => bar.k)))].sort((a, b) => rank(a) - rank(b))) {
-  const swatch = element("i", "");
-  swatch.style.background = colour(kind);
-  byId("legend").appendChild(element("span", "")).append(swatch, kind);
-}
 Object.assign(byId("filter"), { value: view.q, oninput: event => change({ q: event.target.value }) });
 Object.assign(byId("problems"), { checked: view.problems, onchange: event => change({ problems: event.target.checked }) });
 byId("in").onclick = () => zoom(1 / 2);
 byId("out").onclick = () => zoom(2);
 byId("reset").onclick = () => change(usual);
 byId("scroller").onscroll = drawRows;
+drawLegend();
 draw();

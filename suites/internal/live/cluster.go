@@ -196,7 +196,9 @@ func (c *Cluster) EndWait(ctx context.Context, _ int) string {
 func (c *Cluster) SaveMustGather(
 	ctx context.Context, dir string, state *snapshot.Snapshot, question diagnose.Question, causes []diagnose.Cause,
 ) error {
-	return diagnose.SaveEvidence(ctx, dir, c.core, state, question, causes)
+	err := diagnose.SaveEvidence(ctx, dir, c.core, state, question, causes)
+	c.addConfiguration(ctx, dir)
+	return err
 }
 
 // Release implements runner.Cluster.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
+	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/suites/internal/driver"
 	"github.com/hopcheck/hopcheck/suites/internal/driver/openshift"
@@ -82,6 +83,8 @@ func (*eventPlayer) ReadForPreflight(context.Context, int, diagnose.Intent) (*sn
 }
 
 func (*eventPlayer) EndWait(context.Context, int) string { return "" }
+
+func (*eventPlayer) ReadChanges(context.Context, string, int) *report.Changes { return nil }
 
 func (*eventPlayer) Start(context.Context, int, timeline.Window) map[string]probe.Sampling {
 	return nil

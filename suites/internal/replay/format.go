@@ -64,6 +64,7 @@ const (
 	askSteps     = "steps"
 	askProbes    = "probes"
 	askAlerts    = "alerts"
+	askChanges   = "changes"
 	askEndWait   = "end of the wait"
 )
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/hopcheck/hopcheck/e2e/converge"
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
+	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/suites/internal/driver"
@@ -147,6 +148,11 @@ func (p *runPlayer) ReadForPreflight(_ context.Context, step int, _ diagnose.Int
 func (p *runPlayer) EndWait(_ context.Context, step int) (kubernetes string) {
 	p.lookUp(question(askEndWait, step), &kubernetes)
 	return kubernetes
+}
+
+func (p *runPlayer) ReadChanges(_ context.Context, _ string, step int) (changes *report.Changes) {
+	p.lookUp(question(askChanges, step), &changes)
+	return changes
 }
 
 func (p *runPlayer) Start(_ context.Context, step int, _ timeline.Window) (sampling map[string]probe.Sampling) {

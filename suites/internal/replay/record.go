@@ -12,6 +12,7 @@ import (
 
 	"github.com/hopcheck/hopcheck/e2e/converge"
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
+	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/runfolder"
@@ -100,6 +101,14 @@ func (c recordedCluster) EndWait(ctx context.Context, step int) string {
 	kubernetes := c.Cluster.EndWait(ctx, step)
 	c.answer(question(askEndWait, step), kubernetes)
 	return kubernetes
+}
+
+func (c recordedCluster) ReadChanges(ctx context.Context, dir string, step int) *report.Changes {
+	changes := c.Cluster.ReadChanges(ctx, dir, step)
+	if changes != nil && ctx.Err() == nil {
+		c.answer(question(askChanges, step), changes)
+	}
+	return changes
 }
 
 func (c recordedCluster) Release() ([]string, error) {
@@ -223,11 +232,11 @@ type recordedTests struct {
 }
 
 func (t recordedTests) Run(ctx context.Context, phase runner.TestPhase, hop runner.TestHop) runner.TestReport {
-	report := t.Tests.Run(ctx, phase, hop)
+	reported := t.Tests.Run(ctx, phase, hop)
 	// An After with nothing to report is recorded too, since it shows that the tests had their turn.
-	worthKeeping := phase == runner.After || !reflect.ValueOf(report).IsZero()
+	worthKeeping := phase == runner.After || !reflect.ValueOf(reported).IsZero()
 	if worthKeeping && ctx.Err() == nil && !hop.Interrupted {
-		t.recorder.answer(testsQuestion(phase, hop.Number), report)
+		t.recorder.answer(testsQuestion(phase, hop.Number), reported)
 	}
-	return report
+	return reported
 }

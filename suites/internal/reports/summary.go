@@ -21,6 +21,8 @@ import (
 const (
 	// Fewer repeats of a warning are on every cluster, and would bury the rest.
 	repeatsCharted = 5
+	// watchesRow is named as the rows of the API's probes are, and stands beside them.
+	watchesRow = timeline.API + " (watches)"
 )
 
 // chart is what the page's script draws. Times are milliseconds from the start.
@@ -58,7 +60,7 @@ func rowOf(interval timeline.Interval) (group, name string) {
 	case interval.Kind == timeline.Warnings:
 		return "events", object.String()
 	case interval.Kind == timeline.Blind, interval.Kind == timeline.Missed:
-		return "outages", "watches"
+		return "outages", watchesRow
 	case object.Kind == "Backend":
 		return "outages", object.Name + " (" + interval.Detail + ")"
 	case object.Kind == "Pod":
@@ -100,6 +102,22 @@ func chartOf(r *report.Result, intervals []timeline.Interval) chart {
 	return drawn
 }
 
+// hopLine is a hop as the page lists it.
+type hopLine struct {
+	report.Hop
+	// WatchOutageSeconds is how long the watches could not read the API.
+	WatchOutageSeconds float64
+}
+
+func hopLines(r *report.Result, intervals []timeline.Interval) (lines []hopLine) {
+	for _, hop := range r.Hops {
+		end := hop.Started.Add(time.Duration(hop.Seconds * float64(time.Second)))
+		window := timeline.Window{From: hop.Started, To: end, Intervals: intervals}
+		lines = append(lines, hopLine{hop, window.Spans(window.Of(timeline.Blind)...).Length().Seconds()})
+	}
+	return lines
+}
+
 // WriteTimeline writes the HTML summary and Sippy's intervals into dir.
 func WriteTimeline(r *report.Result, dir string, intervals []timeline.Interval) error {
 	intervals = slices.Clone(intervals)
@@ -122,11 +140,14 @@ func WriteTimeline(r *report.Result, dir string, intervals []timeline.Interval) 
 	for _, status := range []report.Status{report.CheckFailed, report.CheckFlaked, report.CheckPassed, report.CheckSkipped} {
 		sections = append(sections, section{status, checks[status]})
 	}
+	compared := slices.DeleteFunc(slices.Clone(r.Hops), func(hop report.Hop) bool { return hop.Configuration == nil })
 	html, err := page.Render("summary", struct {
 		*report.Result
+		Hops     []hopLine
+		Compared []report.Hop
 		Sections []section
 		Chart    chart
-	}{r, sections, chartOf(r, intervals)})
+	}{r, hopLines(r, intervals), compared, sections, chartOf(r, intervals)})
 	var events, spyglass bytes.Buffer
 	all, shown := sippy(r, intervals)
 	if err = errors.Join(err, render.JSON(&events, all), render.JSON(&spyglass, shown)); err != nil {

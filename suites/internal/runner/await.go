@@ -23,7 +23,16 @@ func (r *Run) Await(ctx context.Context, number int) error {
 	if s.number > 0 {
 		r.stopDuring(ctx, s, err)
 	}
+	// A hop that has converged is read once it is judged, so that the time which that takes is in no check.
+	if _, failed := errors.AsType[*Failure](err); failed || (s.number == 0 && s.converged) {
+		r.readChanges(ctx, s)
+	}
 	return err
+}
+
+// readChanges notes what a step has changed in the cluster's configuration.
+func (r *Run) readChanges(ctx context.Context, s *step) {
+	s.record.Configuration = r.env.Cluster.ReadChanges(ctx, r.config.Dir, s.number)
 }
 
 func (r *Run) await(ctx context.Context, s *step) error {

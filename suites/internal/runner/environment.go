@@ -6,6 +6,7 @@ import (
 
 	"github.com/hopcheck/hopcheck/e2e/converge"
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
+	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/suites/internal/driver"
 	"github.com/hopcheck/hopcheck/suites/internal/timeline"
@@ -42,6 +43,9 @@ type Cluster interface {
 	ReadForPreflight(ctx context.Context, step int, intent diagnose.Intent) (*snapshot.Snapshot, error)
 	// EndWait is called when a step's last wait has ended. It gives the API server's version, or "" if that is not known.
 	EndWait(ctx context.Context, step int) string
+	// ReadChanges saves the cluster's configuration in the run's folder, and gives how it differs from that after the step before.
+	// It gives nil for the start. What cannot be read is only a note in the answer.
+	ReadChanges(ctx context.Context, dir string, step int) *report.Changes
 	// SaveMustGather writes a snapshot into dir, with the logs that the causes point to.
 	SaveMustGather(ctx context.Context, dir string, state *snapshot.Snapshot, question diagnose.Question, causes []diagnose.Cause) error
 	// Release ends the watches, and removes a cluster that the run made. It gives notes for the result.

@@ -29,7 +29,8 @@ func (r *Run) Announce() error {
 	dir := r.config.Dir
 	result := r.unfinished("the run has not begun")
 	return errors.Join(
-		reports.Clear(dir, runfolder.MustGather, runfolder.Logs, runfolder.Timeline, runfolder.Recording, runfolder.TestMemory, runfolder.Attempts),
+		reports.Clear(dir, runfolder.MustGather, runfolder.Logs, runfolder.Timeline, runfolder.Recording,
+			runfolder.TestMemory, runfolder.Attempts, runfolder.Configurations),
 		reports.WriteResult(&result, dir, r.config.JUnitSuite),
 	)
 }
@@ -82,7 +83,7 @@ func (r *Run) openFolder() (err error) {
 func (r *Run) openTimeline() (err error) {
 	dir := r.config.Dir
 	var journal timeline.Journal
-	outdated := []string{runfolder.MustGather, runfolder.Logs, runfolder.Recording, runfolder.TestMemory}
+	outdated := []string{runfolder.MustGather, runfolder.Logs, runfolder.Recording, runfolder.TestMemory, runfolder.Configurations}
 	if r.config.Resume {
 		var saved checkpoint
 		saved, journal, err = readResumable(dir, r.scenario)

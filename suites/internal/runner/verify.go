@@ -39,6 +39,7 @@ func (r *Run) Verify(ctx context.Context, hop int) error {
 		r.fileVerdict(ctx, s, c, c.judge(seen))
 	}
 	r.timeline.End(s.interval(), r.env.Clock.Now())
+	r.readChanges(ctx, s)
 	return orInterrupted(ctx, r.runTests(ctx, After, s))
 }
 
