@@ -62,6 +62,7 @@ soak:
 bench: tools
 	go test -p 1 -run '^$$' -bench 'MinorHop|BareStart' -benchtime 3x ./cli ./clusters/internal/simulator/controlplane
 	go test -run '^$$' -bench PreflightOfBudgets ./e2e/diagnose
+	go test -run '^$$' -bench RealMustGathers -benchtime 3x ./e2e/diff
 	go test -run '^$$' -bench History -benchtime 3x ./cli
 	go test -run '^$$' -bench BesideOC -benchtime 30x ./cli
 	go test -run '^$$' -bench 'DiagnoseCapture/200-|PlainDecoding' -benchtime 3x ./cli
