@@ -1,0 +1,42 @@
+apiVersion: v1
+kind: NodeList
+items:
+- apiVersion: v1
+  kind: Node
+  metadata:
+    name: alder
+    uid: b0452269-af0b-4fa1-a390-a6f918d97de0
+    creationTimestamp: '2025-06-16T15:00:00Z'
+    labels: {kubernetes.io/hostname: alder, node-role.kubernetes.io/master: '', node-role.kubernetes.io/worker: ''}
+    annotations: {machineconfiguration.openshift.io/currentConfig: rendered-master-0bdc5b71b54608f7706c3d551b5a88c5, machineconfiguration.openshift.io/desiredConfig: rendered-master-0bdc5b71b54608f7706c3d551b5a88c5, machineconfiguration.openshift.io/state: Done, machineconfiguration.openshift.io/desiredDrain: uncordon-rendered-master-0bdc5b71b54608f7706c3d551b5a88c5, machineconfiguration.openshift.io/lastAppliedDrain: uncordon-rendered-master-0bdc5b71b54608f7706c3d551b5a88c5}
+  spec: {}
+  status:
+    nodeInfo: {kubeletVersion: v1.26.0+9eb81c2}
+    conditions:
+    - {type: Ready, status: 'True', lastTransitionTime: '2025-09-24T15:00:00Z', lastHeartbeatTime: '2025-10-14T14:59:00Z', reason: KubeletReady, message: kubelet is posting ready status}
+- apiVersion: v1
+  kind: Node
+  metadata:
+    name: birch
+    uid: c1bdd14a-7e03-4bed-8e88-3c8df0e830b2
+    creationTimestamp: '2025-06-16T15:00:00Z'
+    labels: {kubernetes.io/hostname: birch, node-role.kubernetes.io/master: '', node-role.kubernetes.io/worker: ''}
+    annotations: {machineconfiguration.openshift.io/currentConfig: rendered-master-0bdc5b71b54608f7706c3d551b5a88c5, machineconfiguration.openshift.io/desiredConfig: rendered-master-0bdc5b71b54608f7706c3d551b5a88c5, machineconfiguration.openshift.io/state: Done, machineconfiguration.openshift.io/desiredDrain: uncordon-rendered-master-0bdc5b71b54608f7706c3d551b5a88c5, machineconfiguration.openshift.io/lastAppliedDrain: uncordon-rendered-master-0bdc5b71b54608f7706c3d551b5a88c5}
+  spec: {}
+  status:
+    nodeInfo: {kubeletVersion: v1.26.0+9eb81c2}
+    conditions:
+    - {type: Ready, status: 'True', lastTransitionTime: '2025-09-24T15:00:00Z', lastHeartbeatTime: '2025-10-14T14:59:00Z', reason: KubeletReady, message: kubelet is posting ready status}
+- apiVersion: v1
+  kind: Node
+  metadata:
+    name: cedar
+    uid: 75527a12-a2f2-4770-af79-07bc9c380238
+    creationTimestamp: '2025-06-16T15:00:00Z'
+    labels: {kubernetes.io/hostname: cedar, node-role.kubernetes.io/master: '', node-role.kubernetes.io/worker: ''}
+    annotations: {machineconfiguration.openshift.io/currentConfig: rendered-master-0bdc5b71b54608f7706c3d551b5a88c5, machineconfiguration.openshift.io/desiredConfig: rendered-master-0bdc5b71b54608f7706c3d551b5a88c5, machineconfiguration.openshift.io/state: Done, machineconfiguration.openshift.io/desiredDrain: uncordon-rendered-master-0bdc5b71b54608f7706c3d551b5a88c5, machineconfiguration.openshift.io/lastAppliedDrain: uncordon-rendered-master-0bdc5b71b54608f7706c3d551b5a88c5}
+  spec: {}
+  status:
+    nodeInfo: {kubeletVersion: v1.26.0+9eb81c2}
+    conditions:
+    - {type: Ready, status: 'True', lastTransitionTime: '2025-09-24T15:00:00Z', lastHeartbeatTime: '2025-10-14T14:59:00Z', reason: KubeletReady, message: kubelet is posting ready status}
