@@ -38,7 +38,8 @@ func assemble(files []*captureFile) (*Snapshot, error) {
 	var manifests []*manifest
 	for _, file := range files {
 		stamps = append(stamps, file.stamps...)
-		s.logs = append(s.logs, file.logs...)
+		s.details.add(file.details)
+		s.alerts = append(s.alerts, file.alerts...)
 		if file.manifest != nil {
 			manifests = append(manifests, file.manifest)
 		}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/watch"
@@ -20,7 +21,7 @@ type Builder struct {
 	kinds   map[string]*liveKind
 	stale   error
 	silence time.Time
-	logs    []Log
+	details details
 	// latest is nil after a change.
 	latest     *Snapshot
 	management *Builder
@@ -66,7 +67,7 @@ func (b *Builder) Apply(change Change) error {
 	case silenceFound:
 		b.silence = change.Since
 	case logsChanged:
-		b.logs = change.Logs
+		b.details = details{Logs: change.Logs, Pulls: change.Pulls, Outlines: change.Outlines}
 	default:
 		return fmt.Errorf("the type %q is not ADDED, MODIFIED or DELETED", change.Type)
 	}
@@ -102,8 +103,12 @@ func (b *Builder) applyObject(change Change) error {
 	if err != nil {
 		return err
 	}
+	if event, isEvent := object.(*corev1.Event); isEvent {
+		b.details.Pulls = append(b.details.Pulls, pullOf(event)...)
+	}
 	state.table = nil
-	if change.Type == string(watch.Deleted) || !k.wanted(object) {
+	// Only a recording has the kinds that are read on demand, and it has only what was wanted then.
+	if change.Type == string(watch.Deleted) || (!k.wanted(object) && !k.onDemand) {
 		delete(state.objects, RefTo(object))
 	} else {
 		state.objects[RefTo(object)] = object
@@ -118,7 +123,7 @@ func untypedKind(name, group, version string) *kind {
 // Snapshot gives the state so far, at an instant of the cluster's clock.
 func (b *Builder) Snapshot(at time.Time) *Snapshot {
 	if b.latest == nil {
-		b.latest = &Snapshot{tables: map[string]*table{}, links: &links{}, logs: b.logs, stale: b.stale, silence: b.silence, origin: fromCluster}
+		b.latest = &Snapshot{tables: map[string]*table{}, links: &links{}, details: b.details, stale: b.stale, silence: b.silence, origin: fromCluster}
 		for name, state := range b.kinds {
 			b.latest.tables[name] = state.currentTable()
 		}

@@ -1,18 +1,23 @@
 package snapshot
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path"
+	"regexp"
 	"runtime"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/hopcheck/hopcheck/e2e/internal/archive"
+	"github.com/hopcheck/hopcheck/e2e/rules"
 	"github.com/hopcheck/hopcheck/internal/usage"
 )
 
@@ -36,32 +41,75 @@ func (s *Snapshot) Notes() []string { return s.notes }
 // CapturedAt gives a capture's own time, whatever time it is judged at. It is zero for a live cluster.
 func (s *Snapshot) CapturedAt() time.Time { return s.captured }
 
-// capture gathers the files of one call of ReadCapture. They are read in order, and parsed side by side.
+// capture gathers the files of one pass over a capture. They are read in order, and parsed side by side.
 type capture struct {
 	visitor *archive.Visitor
 	parsers errgroup.Group
 	files   []*captureFile
+
+	rules     *rules.Set
+	patterns  []*regexp.Regexp
+	wantsHost func(host string) bool
+	streaming bool
+}
+
+func newCapture(set *rules.Set) *capture {
+	c := &capture{rules: set, patterns: logPatterns(set), wantsHost: func(string) bool { return true }}
+	c.parsers.SetLimit(runtime.GOMAXPROCS(0))
+	c.visitor = &archive.Visitor{File: c.read, Failed: c.fail}
+	return c
 }
 
 // ReadCapture reads must-gather and `oc adm inspect` trees, `oc get -o yaml|json` dumps, Insights
 // archives, support bundles, Prow gather-extra folders and HyperShift dumps, packed or not. The
-// path "-" is stdin. The snapshot's time is the capture's own.
+// path "-" is stdin. The snapshot's time is the capture's own. It has few of the logs; see WithLogs.
 func ReadCapture(ctx context.Context, stdin io.Reader, paths ...string) (*Snapshot, error) {
-	return ReadHostedCapture(ctx, stdin, "", paths...)
+	return CaptureReader{}.Read(ctx, stdin, paths...)
 }
 
 // ReadHostedCapture is ReadCapture for one hosted cluster, given as [NAMESPACE/]NAME, in a HyperShift dump.
 func ReadHostedCapture(ctx context.Context, stdin io.Reader, hostedCluster string, paths ...string) (*Snapshot, error) {
-	c := &capture{}
-	c.parsers.SetLimit(runtime.GOMAXPROCS(0))
-	c.visitor = &archive.Visitor{
-		Wants:  func(name string) bool { return ctx.Err() == nil && wantedFile(name) },
-		File:   c.read,
-		Failed: c.fail,
+	return CaptureReader{HostedCluster: hostedCluster}.Read(ctx, stdin, paths...)
+}
+
+// CaptureReader is ReadCapture with options.
+type CaptureReader struct {
+	// HostedCluster chooses one in a HyperShift dump, as [NAMESPACE/]NAME.
+	HostedCluster string
+	// Rules are a user's. The snapshot holds all that they are about.
+	Rules *rules.Set
+}
+
+// Read reads a capture.
+func (r CaptureReader) Read(ctx context.Context, stdin io.Reader, paths ...string) (*Snapshot, error) {
+	c := newCapture(r.Rules)
+	c.visitor.Wants = func(name string) bool { return ctx.Err() == nil && c.wantedFile(name) }
+	if err := c.visitAll(ctx, stdin, paths); err != nil {
+		return nil, err
 	}
+	s, err := assembleClusters(c.files, r.HostedCluster)
+	if err != nil {
+		return nil, err
+	}
+	s.rules = r.Rules
+	// A run's own must-gather has the details that the run went by.
+	if s.question == nil || r.Rules != nil {
+		s.paths = slices.DeleteFunc(slices.Clone(paths), isStream)
+	}
+	return s, nil
+}
+
+// isStream reports what can be read only once, as standard input and a shell's <(...) can.
+func isStream(name string) bool {
+	info, err := os.Stat(name)
+	return name == "-" || (err == nil && !info.IsDir() && !info.Mode().IsRegular())
+}
+
+func (c *capture) visitAll(ctx context.Context, stdin io.Reader, paths []string) error {
 	var failure error
 	for _, name := range paths {
 		var err error
+		c.streaming = isStream(name)
 		if name == "-" {
 			c.visitor.Stream("standard input", stdin)
 		} else {
@@ -74,10 +122,7 @@ func ReadHostedCapture(ctx context.Context, stdin io.Reader, hostedCluster strin
 			failure = errors.Join(failure, usage.Errorf("%w; give a must-gather, an archive or an `oc get -o yaml` file", err))
 		}
 	}
-	if err := errors.Join(failure, c.parsers.Wait(), ctx.Err()); err != nil {
-		return nil, err
-	}
-	return assembleClusters(c.files, hostedCluster)
+	return errors.Join(failure, c.parsers.Wait(), ctx.Err())
 }
 
 func (c *capture) fail(name string, given bool, err error) {
@@ -86,12 +131,10 @@ func (c *capture) fail(name string, given bool, err error) {
 }
 
 func (c *capture) read(name string, given bool, content io.Reader) error {
-	file := &captureFile{name: name, given: given}
+	file := &captureFile{name: name, given: given, rules: c.rules}
 	c.files = append(c.files, file)
-	if match := inspectLog.FindStringSubmatch(archive.Uncompressed(name)); match != nil && !given {
-		log, err := readLog(Ref{Kind: "Pod", Namespace: match[1], Name: match[2]}, match[3], content)
-		file.logs = []Log{log}
-		return err
+	if of, holdsDetails := detailAt(archive.Uncompressed(name)); holdsDetails && !given && of.Pod.Kind != "ConfigMap" {
+		return c.readDetail(file, of, content)
 	}
 	if path.Base(name) == timestampFile {
 		file.stamps = readTimestamps(content)
@@ -103,6 +146,9 @@ func (c *capture) read(name string, given bool, content io.Reader) error {
 		return errors.New("it is larger than 1 GiB; split it by kind or by namespace")
 	case err != nil:
 		return fmt.Errorf("it is damaged or cut short: %w", err)
+	case alertsFile.MatchString(archive.Uncompressed(name)) && bytes.Contains(data, []byte(`"alertname"`)):
+		file.alerts = readAlerts(data)
+		return nil
 	case path.Base(name) == manifestFile:
 		file.manifest = &manifest{}
 		return json.Unmarshal(data, file.manifest)

@@ -16,6 +16,7 @@ import (
 
 	"github.com/hopcheck/hopcheck/e2e/internal/archive"
 	"github.com/hopcheck/hopcheck/e2e/internal/dump"
+	"github.com/hopcheck/hopcheck/e2e/rules"
 )
 
 const listNesting = 4
@@ -39,6 +40,8 @@ func (c captured) fromTheFuture() bool { return time.Until(c.newest) > 24*time.H
 type captureFile struct {
 	name  string
 	given bool
+	// rules are a user's, or nil.
+	rules *rules.Set
 	// promised is the kind that the file's path implies, or nil.
 	promised *kind
 
@@ -48,7 +51,8 @@ type captureFile struct {
 	isList bool
 	// Files that hold no objects have one of these.
 	stamps   []time.Time
-	logs     []Log
+	details  details
+	alerts   []Alert
 	manifest *manifest
 
 	err error
@@ -120,9 +124,8 @@ func (f *captureFile) add(document json.RawMessage, implied *kind, depth int) {
 	k, version := implied, ""
 	if head.Kind != "" {
 		groupVersion, _ := schema.ParseGroupVersion(head.APIVersion) // a malformed one matches no kind
-		if k, version = kindNamed(strings.TrimSuffix(head.Kind, "List")), groupVersion.Version; k != nil && head.APIVersion != "" && k.group != groupVersion.Group {
-			k = nil
-		}
+		version = groupVersion.Version
+		k = f.kindOf(groupVersion.WithKind(strings.TrimSuffix(head.Kind, "List")), head.APIVersion != "")
 	}
 	switch {
 	case head.Kind == "Table":
@@ -146,6 +149,23 @@ func (f *captureFile) add(document json.RawMessage, implied *kind, depth int) {
 	}
 }
 
+// kindOf gives nil for a kind that snapshots do not hold.
+func (f *captureFile) kindOf(stated schema.GroupVersionKind, hasGroup bool) *kind {
+	known := kindNamed(stated.Kind)
+	if known != nil && (!hasGroup || known.group == stated.Group) && (!known.untyped() || f.rules == nil) {
+		return known
+	}
+	for _, k := range f.kinds {
+		if k.name == stated.Kind && k.group == stated.Group {
+			return k
+		}
+	}
+	if stated.Kind == "" {
+		return nil
+	}
+	return customKind(stated, f.rules)
+}
+
 func (f *captureFile) addObject(k *kind, version string, document json.RawMessage) {
 	object, err := k.decode(document, version)
 	if _, badTime := errors.AsType[*time.ParseError](err); badTime {
@@ -166,7 +186,17 @@ func (f *captureFile) addObject(k *kind, version string, document json.RawMessag
 	if !slices.Contains(f.kinds, k) {
 		f.kinds = append(f.kinds, k)
 	}
-	if slim(object); k.wanted(object) {
+	switch o := object.(type) {
+	case *corev1.Event:
+		f.details.Pulls = append(f.details.Pulls, pullOf(o)...)
+	case *corev1.ConfigMap:
+		f.details.Outlines = append(f.details.Outlines, outlinesOf(o)...)
+	}
+	whole := ruled(RefTo(object), f.rules)
+	if !whole {
+		slim(object)
+	}
+	if k.wanted(object) || (whole && k.onDemand) {
 		if len(f.objects) > 0 {
 			share(object, f.objects[len(f.objects)-1].object)
 		}

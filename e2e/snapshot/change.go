@@ -11,9 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/watch"
 
-	"github.com/hopcheck/hopcheck/internal/redact"
-
 	"github.com/hopcheck/hopcheck/internal/mask"
+	"github.com/hopcheck/hopcheck/internal/redact"
 )
 
 // The types of change, besides a watch's ADDED, MODIFIED and DELETED.
@@ -38,7 +37,10 @@ type Change struct {
 	Stale string `json:"stale,omitempty"`
 	// Since is the new LastSilence.
 	Since time.Time `json:"since,omitzero"`
-	Logs  []Log     `json:"logs,omitempty"`
+	// Logs, Pulls and Outlines replace all that were held.
+	Logs     []Log     `json:"logs,omitempty"`
+	Pulls    []Pull    `json:"pulls,omitempty"`
+	Outlines []Outline `json:"outlines,omitempty"`
 	// Management is true for a change on a hosted cluster's management cluster.
 	Management bool `json:"management,omitempty"`
 }
@@ -68,8 +70,8 @@ func (s *Snapshot) ChangesSince(earlier *Snapshot) ([]Change, error) {
 	if !s.silence.Equal(earlier.silence) {
 		changes = append(changes, Change{Type: silenceFound, Since: s.silence})
 	}
-	if !reflect.DeepEqual(s.logs, earlier.logs) {
-		changes = append(changes, Change{Type: logsChanged, Logs: s.logs})
+	if !reflect.DeepEqual(s.details, earlier.details) {
+		changes = append(changes, Change{Type: logsChanged, Logs: s.details.Logs, Pulls: s.details.Pulls, Outlines: s.details.Outlines})
 	}
 	if s.management == nil {
 		return changes, nil

@@ -61,6 +61,9 @@ func (k *kind) decode(data []byte, version string) (Object, error) {
 
 // wanted leaves out what the selectors do, for captures and for releases that predate the labels.
 func (k *kind) wanted(object Object) bool {
+	if k.onDemand && !k.untyped() && ruled(RefTo(object), k.rules) {
+		return true
+	}
 	switch o := object.(type) {
 	case *unstructured.Unstructured:
 		return k.keep == nil || k.keep(o)

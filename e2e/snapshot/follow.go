@@ -94,7 +94,7 @@ func (f *follower) listAndWatch(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		f.kind.resource = resource
+		f.kind.resource = resource.Name
 	}
 	if f.resourceVersion == "" {
 		all, err := f.live.api.list(ctx, f.kind)

@@ -25,6 +25,9 @@ func (s *Snapshot) WithGates(ctx context.Context, config *rest.Config) (*Snapsho
 	more := *s
 	more.tables = maps.Clone(s.tables)
 	more.tables["ConfigMap"] = client.readGates(ctx)
+	if s.rules != nil && more.tables["ConfigMap"].coverage.Seen() {
+		more.tables["ConfigMap"] = joined(s.tables["ConfigMap"], more.tables["ConfigMap"])
+	}
 	for _, name := range []string{"APIRequestCount", "ResourceQuota", "LimitRange"} {
 		more.tables[name] = client.readOnDemand(ctx, kindNamed(name))
 	}
@@ -58,7 +61,7 @@ func (a *api) hiddenGates(ctx context.Context, cluster *Snapshot) *table {
 	if !platform.MayHideAdminGate(cluster.Version()) {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, logsTimeout)
+	ctx, cancel := context.WithTimeout(ctx, detailsTimeout)
 	defer cancel()
 	if gates := a.readGates(ctx); gates.coverage.Seen() {
 		return gates

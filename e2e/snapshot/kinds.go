@@ -23,6 +23,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	apiregistrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
 
+	"github.com/hopcheck/hopcheck/e2e/rules"
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
@@ -41,7 +42,9 @@ type kind struct {
 	// onDemand kinds are read from captures and by WithGates, and never watched. See also followGates.
 	onDemand bool
 	// keep narrows an untyped kind, or is nil.
-	keep   func(*unstructured.Unstructured) bool
+	keep func(*unstructured.Unstructured) bool
+	// rules are a user's, whose objects are wanted too. They may be nil.
+	rules  *rules.Set
 	goType reflect.Type
 }
 

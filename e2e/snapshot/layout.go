@@ -20,7 +20,6 @@ var (
 	// <group>/<plural>.yaml and <group>/<plural>/<name>.yaml, as `oc adm inspect` writes them.
 	inspectResource = regexp.MustCompile(`(?:^|/)(?:cluster-scoped-resources|namespaces/[^/]+)/([^/]+)/([^/.]+)(?:/[^/]+)?\.yaml$`)
 	inspectPod      = regexp.MustCompile(`(?:^|/)namespaces/[^/]+/pods/[^/]+/[^/]+\.yaml$`)
-	inspectLog      = regexp.MustCompile(`(?:^|/)namespaces/([^/]+)/pods/([^/]+)/([^/]+)/[^/]+/logs/current\.log$`)
 	// Insights archives and support bundles leave out the kind, and name it in the path.
 	insightsSingle = regexp.MustCompile(`(?:^|/)config/(version|infrastructure|proxy)\.json$`)
 	insightsFlat   = regexp.MustCompile(`(?:^|/)config/(clusteroperator|node|machineconfigpools|machineconfigs|persistentvolumes|containerruntimeconfigs|\w+webhookconfigurations)/[^/]+\.json$`)
@@ -30,7 +29,7 @@ var (
 )
 
 // kindAt gives the kind that a file's path promises, or nil. Foreign is true when it promises
-// one that snapshots do not hold, such as Secrets, so that the file need not be read.
+// one of which hopcheck has no type, such as Secrets or an operator's own.
 func kindAt(name string) (k *kind, foreign bool) {
 	if inspectPod.MatchString(name) {
 		return kindNamed("Pod"), false
@@ -120,17 +119,21 @@ func (k *kind) folder() string {
 }
 
 // wantedFile chooses the files of a folder or an archive that are worth reading.
-func wantedFile(name string) bool {
+func (c *capture) wantedFile(name string) bool {
 	// What a test read may be from before the hop.
 	if slices.Contains(strings.Split(name, "/"), runfolder.TestObjects) {
 		return false
 	}
-	if match := inspectLog.FindStringSubmatch(name); match != nil {
-		return telling(match[3])
+	// A stream cannot be read again for the details that a diagnosis turns out to need.
+	if of, holdsDetails := detailAt(name); holdsDetails && (c.streaming || alwaysRead(of)) {
+		return true
 	}
 	if path.Base(name) == timestampFile {
 		return true
 	}
-	_, foreign := kindAt(name)
-	return !foreign && slices.Contains([]string{".yaml", ".yml", ".json", ".txt", ".out"}, strings.ToLower(path.Ext(name)))
+	if _, foreign := kindAt(name); foreign {
+		place := inspectResource.FindStringSubmatch(name)
+		return mayHoldCustom(place[1], place[2], c.rules)
+	}
+	return slices.Contains([]string{".yaml", ".yml", ".json", ".txt", ".out"}, strings.ToLower(path.Ext(name)))
 }

@@ -11,6 +11,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/client-go/rest"
+
+	"github.com/hopcheck/hopcheck/e2e/rules"
 )
 
 var errNotListed = errors.New("the first list has not come back")
@@ -20,13 +22,20 @@ type Live struct {
 	api *api
 	// sign is the last time that any watch showed life.
 	sign atomic.Pointer[time.Time]
+	// judges is true if it follows all that a judgement reads.
+	judges bool
+	// listing keeps an older list of the custom kinds from replacing a newer one.
+	listing sync.Mutex
 
 	mutex   sync.Mutex
 	kinds   []*kind
 	state   map[*kind]*liveKind
 	latest  *Snapshot // nil after a change
 	changed chan struct{}
-	logs    []Log
+	details details
+	rules   *rules.Set
+	// custom holds the kinds that are listed now and then. A nil table is of one that could not be.
+	custom  map[string]*table
 	silence time.Time
 	// gates is nil unless followGates has need of them.
 	gates *table
@@ -67,7 +76,7 @@ func watchKinds(ctx context.Context, config *rest.Config, kinds []*kind) (*Live,
 	if err != nil {
 		return nil, err
 	}
-	live := &Live{api: client, state: map[*kind]*liveKind{}, changed: make(chan struct{})}
+	live := &Live{api: client, state: map[*kind]*liveKind{}, changed: make(chan struct{}), judges: len(kinds) == len(watchedKinds())}
 	live.noteSign()
 	live.mutex.Lock()
 	defer live.mutex.Unlock()
@@ -76,6 +85,9 @@ func watchKinds(ctx context.Context, config *rest.Config, kinds []*kind) (*Live,
 	}
 	go live.checkPulse(ctx)
 	go live.followGates(ctx)
+	if live.judges {
+		go live.followCustom(ctx)
+	}
 	return live, nil
 }
 
@@ -97,9 +109,10 @@ func (l *Live) Snapshot() *Snapshot {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	if l.latest == nil {
-		l.latest = &Snapshot{tables: map[string]*table{}, links: &links{}, logs: l.logs, silence: l.silence, origin: fromCluster}
+		l.latest = &Snapshot{tables: map[string]*table{}, links: &links{}, details: l.details, rules: l.rules, silence: l.silence, origin: fromCluster}
+		l.latest.addCustom(l.custom)
 		if l.gates != nil {
-			l.latest.tables["ConfigMap"] = l.gates
+			l.latest.tables["ConfigMap"] = joined(l.custom["ConfigMap"], l.gates)
 		}
 		for _, k := range l.kinds {
 			state := l.state[k]
@@ -192,6 +205,7 @@ func Read(ctx context.Context, config *rest.Config) (*Snapshot, error) {
 	for i, k := range kinds {
 		s.tables[k.name] = tables[i]
 	}
+	s.addCustom(client.readCustom(ctx, s, isWatched))
 	if gates := client.hiddenGates(ctx, s); gates != nil {
 		s.tables["ConfigMap"] = gates
 	}

@@ -48,20 +48,20 @@ func (l *Live) WatchSome(ctx context.Context, apiVersion, name string, keep func
 func (k *kind) untyped() bool { return k.goType == reflect.TypeFor[unstructured.Unstructured]() }
 
 // discover gives the resource under which an untyped kind is served.
-func (a *api) discover(ctx context.Context, k *kind) (string, error) {
+func (a *api) discover(ctx context.Context, k *kind) (metav1.APIResource, error) {
 	body, err := a.open(ctx, k, k.versions[0], url.Values{})
 	if err != nil {
-		return "", err
+		return metav1.APIResource{}, err
 	}
 	defer body.Close()
 	var served metav1.APIResourceList
 	if err := json.NewDecoder(body).Decode(&served); err != nil {
-		return "", err
+		return metav1.APIResource{}, err
 	}
 	for _, resource := range served.APIResources {
 		if resource.Kind == k.name && !strings.Contains(resource.Name, "/") {
-			return resource.Name, nil
+			return resource, nil
 		}
 	}
-	return "", apierrors.NewNotFound(schema.GroupResource{Group: k.group}, k.name)
+	return metav1.APIResource{}, apierrors.NewNotFound(schema.GroupResource{Group: k.group}, k.name)
 }

@@ -15,7 +15,7 @@ const (
 
 var errRenewed = errors.New("the watch is being renewed")
 
-// Renew opens every watch again from where it stood. A dead watch looks like a quiet cluster until
+// Renew opens every watch again from where it stood, and lists what is not watched. A dead watch looks like a quiet cluster until
 // it is found, so call this before acting on the lack of a change.
 func (l *Live) Renew(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, renewLimit)
@@ -34,6 +34,7 @@ func (l *Live) Renew(ctx context.Context) error {
 		}
 	}
 	time.Sleep(replayTime)
+	l.refreshCustom(ctx)
 	return nil
 }
 

@@ -21,7 +21,7 @@ type manifest struct {
 	SchemaVersion int                   `json:"schemaVersion"`
 	Kinds         map[string]savedTable `json:"kinds"`
 	Question      json.RawMessage       `json:"question,omitempty"`
-	Logs          []Log                 `json:"logs,omitempty"`
+	details
 	// Untyped are the objects of the kinds that WatchKind added.
 	Untyped []*unstructured.Unstructured `json:"untyped,omitempty"`
 }
@@ -33,7 +33,10 @@ type savedTable struct {
 
 // restore trusts a kind's coverage only if none of its objects has been lost or added since.
 func (m manifest) restore(s *Snapshot) {
-	s.question, s.logs = m.Question, append(m.Logs, s.logs...)
+	s.question = m.Question
+	// These are what the run went by. The files of logs are for people, and were read later.
+	m.add(details{Logs: slices.DeleteFunc(s.details.Logs, m.holds)})
+	s.details = m.details
 	untyped := map[string]map[Ref]Object{}
 	for _, object := range m.Untyped {
 		if untyped[object.GetKind()] == nil {
@@ -53,13 +56,19 @@ func (m manifest) restore(s *Snapshot) {
 	}
 }
 
+func (m manifest) holds(log Log) bool {
+	return slices.ContainsFunc(m.Logs, func(held Log) bool {
+		return held.Pod == log.Pod && held.Container == log.Container && held.Previous == log.Previous
+	})
+}
+
 // SavedQuestion gives what was passed to Save, for a snapshot that ReadCapture read from its folder.
 func (s *Snapshot) SavedQuestion() json.RawMessage { return s.question }
 
 // Save writes the snapshot into dir as a must-gather would, with question stored beside it.
 // No snapshot holds Secrets, and literal values in containers' environments are masked.
 func (s *Snapshot) Save(dir string, question json.RawMessage) error {
-	saved := manifest{SchemaVersion: 1, Kinds: map[string]savedTable{}, Question: question, Logs: s.logs}
+	saved := manifest{SchemaVersion: 1, Kinds: map[string]savedTable{}, Question: question, details: s.details}
 	var failures []error
 	if s.management != nil {
 		failures = append(failures, s.Management().Save(filepath.Join(dir, managementFolder), nil))

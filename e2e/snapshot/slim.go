@@ -4,19 +4,17 @@ import (
 	"reflect"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
-// slim drops from a captured object the bulk that nothing reads. A pod that is not well stays whole.
+// slim drops from a captured object the bulk that nothing reads. A pod that is not well stays whole,
+// and so do ReplicaSets, whose templates tell what a rollout changes.
 func slim(object Object) {
 	switch o := object.(type) {
 	case *corev1.Node:
 		o.Status.Images = nil
-	case *appsv1.ReplicaSet:
-		o.Spec.Template = corev1.PodTemplateSpec{}
 	case *corev1.Pod:
 		if !platform.PodServing(o) && o.Status.Phase != corev1.PodSucceeded {
 			return

@@ -10,6 +10,8 @@ import (
 	"sort"
 	"sync"
 	"time"
+
+	"github.com/hopcheck/hopcheck/e2e/rules"
 )
 
 // Coverage says how much of a kind a snapshot has seen.
@@ -76,8 +78,10 @@ type Snapshot struct {
 	stale   error
 	silence time.Time
 	links   *links
-	logs    []Log
-	origin  origin
+	details details
+	// rules are a user's, and say what more to hold. They may be nil.
+	rules  *rules.Set
+	origin origin
 	// management is set for a hosted cluster whose management cluster was read too.
 	management *Snapshot
 
@@ -86,6 +90,10 @@ type Snapshot struct {
 	damage   []Damage
 	notes    []string
 	question json.RawMessage
+	alerts   []Alert
+	// paths can be read again for details, and detailed lists the objects for which they have been.
+	paths    []string
+	detailed []Ref
 }
 
 // New makes a snapshot of exactly these objects, with every kind Complete.

@@ -21,7 +21,7 @@ var assertionEnvironment = sync.OnceValues(func() (*cel.Env, error) {
 	if err != nil {
 		return nil, err
 	}
-	return env.Extend(cel.Variable(OldSelf, cel.DynType), cel.Variable(OldVersion, cel.StringType), ext.Lists(), ext.Sets(), ext.Encoders())
+	return env.Extend(cel.Variable(OldSelf, cel.DynType), cel.Variable(OldVersion, cel.StringType), ext.Sets(), ext.Encoders())
 })
 
 // Assertion is a test's expression, which can also read how things were before a hop.

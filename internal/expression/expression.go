@@ -17,7 +17,7 @@ const costLimit = 1_000_000
 
 var environment = sync.OnceValues(func() (*cel.Env, error) {
 	return cel.NewEnv(cel.Variable(Self, cel.DynType), cel.Variable(Version, cel.StringType),
-		ext.Strings(), cel.OptionalTypes(), cel.CrossTypeNumericComparisons(true))
+		ext.Strings(), ext.Lists(), cel.OptionalTypes(), cel.CrossTypeNumericComparisons(true))
 })
 
 // ErrTooCostly says that an expression is neither true nor false, because it could not be worked out.
@@ -27,13 +27,17 @@ var ErrTooCostly = errors.New("it exceeds CEL's cost limit of 1,000,000; simplif
 var ErrFalse = errors.New("it is not true")
 
 func compile(env *cel.Env, text string) (*cel.Ast, cel.Program, error) {
+	return compileGiving(env, text, cel.BoolType, "true or false")
+}
+
+func compileGiving(env *cel.Env, text string, wanted *cel.Type, inWords string) (*cel.Ast, cel.Program, error) {
 	tree, issues := env.Compile(text)
 	if issues.Err() != nil {
 		first := issues.Errors()[0]
 		return nil, nil, fmt.Errorf("column %d: %s", first.Location.Column()+1, strings.TrimSuffix(first.Message, " (in container '')"))
 	}
-	if result := tree.OutputType(); !result.IsExactType(cel.BoolType) && !result.IsExactType(cel.DynType) {
-		return nil, nil, fmt.Errorf("it gives a %s, not true or false", result)
+	if result := tree.OutputType(); !result.IsExactType(wanted) && !result.IsExactType(cel.DynType) {
+		return nil, nil, fmt.Errorf("it gives a %s, not %s", result, inWords)
 	}
 	program, err := env.Program(tree, cel.CostLimit(costLimit))
 	return tree, program, err

@@ -16,11 +16,15 @@ type Path []any
 // Begins reports whether the path is in a top-level field.
 func (p Path) Begins(field string) bool { return len(p) > 0 && p[0] == field }
 
-// Fields gives the paths in self that an operand's expression reads.
+// Fields gives the paths in self that an expression about an operand reads.
 func Fields(text string) ([]Path, error) {
-	tree, _, err := compileOperand(text)
+	env, err := environment()
 	if err != nil {
 		return nil, err
+	}
+	tree, issues := env.Compile(text)
+	if issues.Err() != nil {
+		return nil, issues.Err()
 	}
 	return pathsIn(tree, Self), nil
 }

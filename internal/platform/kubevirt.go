@@ -52,7 +52,19 @@ type VirtualMachineInstance struct {
 	Status struct {
 		NodeName   string             `json:"nodeName,omitempty"`
 		Conditions []metav1.Condition `json:"conditions,omitempty"`
+		// Migration is the last attempt to move the VM.
+		Migration *Migration `json:"migrationState,omitempty"`
 	} `json:"status"`
+}
+
+// Migration is one attempt at a live migration.
+type Migration struct {
+	Failed        bool         `json:"failed,omitempty"`
+	FailureReason string       `json:"failureReason,omitempty"`
+	Completed     bool         `json:"completed,omitempty"`
+	SourceNode    string       `json:"sourceNode,omitempty"`
+	TargetNode    string       `json:"targetNode,omitempty"`
+	Start         *metav1.Time `json:"startTimestamp,omitempty"`
 }
 
 // StandardCondition finds a condition in a list of the standard type.

@@ -29,7 +29,19 @@ func Line(text string, limit int) string {
 	if len(runes) <= limit {
 		return string(runes)
 	}
-	return string(runes[:limit/2]) + " … " + string(runes[len(runes)-limit/2:])
+	// Each end is taken with one character more, so that a word which the cut leaves whole is kept.
+	head, tail := string(runes[:limit/2+1]), string(runes[len(runes)-limit/2-1:])
+	if end := strings.LastIndex(head, " "); end > 0 {
+		head = head[:end]
+	} else {
+		head = string(runes[:limit/2])
+	}
+	if _, words, found := strings.Cut(tail, " "); found {
+		tail = words
+	} else {
+		tail = string(runes[len(runes)-limit/2:])
+	}
+	return head + " … " + tail
 }
 
 // Markdown keeps text from becoming markup, a link or a mention.
