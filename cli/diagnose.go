@@ -2,17 +2,19 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/hopcheck/hopcheck/clusters"
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
 	"github.com/hopcheck/hopcheck/e2e/render"
+	"github.com/hopcheck/hopcheck/e2e/rules"
 )
 
 func diagnoseCommand() *cobra.Command {
 	var kubeconfig clusters.Kubeconfig
-	var at string
+	var at, rulesFile string
 	command := &cobra.Command{
 		Use:   "diagnose [PATH...]",
 		Short: "Say whether a cluster has converged, and if it is stuck, on what",
@@ -25,16 +27,22 @@ func diagnoseCommand() *cobra.Command {
 	}
 	kubeconfigFlags(command, &kubeconfig, "judge")
 	command.Flags().StringVar(&at, "at", "", "judge at this `time` (RFC 3339), or this long after a capture's own or a recording's start (+1h)")
+	rulesFlag(command, &rulesFile)
 	output := outputFlag(command, markdownFormat)
 
 	command.RunE = func(command *cobra.Command, paths []string) error {
-		reading, err := readMoment(command, kubeconfig, paths, at)
+		own, err := rules.Load(rulesFile)
+		if err != nil {
+			return err
+		}
+		reading, err := readMoment(command, kubeconfig, paths, at, own)
 		if err != nil {
 			return err
 		}
 		diagnosis := diagnose.Diagnose(reading.Cluster, reading.Question)
 		if at != "" {
-			diagnosis.Notes = diagnosis.Goals.Notes() // the others are about how the time was guessed
+			// The capture's own notes are about how its time was guessed.
+			diagnosis.Notes = slices.DeleteFunc(diagnosis.Notes, func(note string) bool { return slices.Contains(reading.Cluster.Notes(), note) })
 		}
 		switch out := command.OutOrStdout(); output.value {
 		case jsonFormat:

@@ -9,11 +9,13 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
 	"github.com/hopcheck/hopcheck/e2e/render"
 	"github.com/hopcheck/hopcheck/e2e/report"
+	"github.com/hopcheck/hopcheck/e2e/rules"
 	"github.com/hopcheck/hopcheck/internal/usage"
 )
 
 func preflightCommand() *cobra.Command {
 	var kubeconfig clusters.Kubeconfig
+	var rulesFile string
 	intent := diagnose.Intent{Offers: diagnose.OffersStale}
 	command := &cobra.Command{
 		Use: "preflight [PATH...] --to V", Short: "Say what will stop an upgrade, before it starts",
@@ -24,6 +26,7 @@ func preflightCommand() *cobra.Command {
 	command.Flags().StringVar(&intent.Hop.To, "to", "", "the target, as a `version` or a release image")
 	hopFlags(command, &intent.Hop)
 	kubeconfigFlags(command, &kubeconfig, "check")
+	rulesFlag(command, &rulesFile)
 	output := outputFlag(command)
 	command.RunE = func(command *cobra.Command, paths []string) error {
 		if intent.Hop.To == "" {
@@ -32,7 +35,12 @@ func preflightCommand() *cobra.Command {
 		if _, err := intent.Hop.Release(); err != nil {
 			return usage.Errorf("--to: %w", err)
 		}
-		reading, err := readCluster(command, kubeconfig, paths)
+		own, err := rules.Load(rulesFile)
+		if err != nil {
+			return err
+		}
+		intent.Rules = own
+		reading, err := readForDiagnosis(command, kubeconfig, paths, own)
 		if err == nil && reading.Config != nil {
 			intent.Offers = diagnose.OffersCurrent
 			reading.Cluster, err = reading.Cluster.WithGates(command.Context(), reading.Config)

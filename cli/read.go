@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/hopcheck/hopcheck/clusters"
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
+	"github.com/hopcheck/hopcheck/e2e/rules"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/runfolder"
 	"github.com/hopcheck/hopcheck/internal/usage"
@@ -30,14 +32,29 @@ func parseInstant(text string) (func(time.Time) time.Time, error) {
 	return func(time.Time) time.Time { return instant }, nil
 }
 
-// readCluster reads captures, or else the live cluster. Only that has client settings.
-func readCluster(command *cobra.Command, kubeconfig clusters.Kubeconfig, paths []string) (suites.Reading, error) {
+func rulesFlag(command *cobra.Command, path *string) {
+	command.Flags().StringVar(path, "rules", "", "a `file` of your own rules, and of the health of your operands")
+}
+
+// readForDiagnosis is readCluster with a user's rules in the question, and with the logs that the answer needs.
+func readForDiagnosis(command *cobra.Command, kubeconfig clusters.Kubeconfig, paths []string, own *rules.Set) (suites.Reading, error) {
+	reading, err := readCluster(command, kubeconfig, paths, own)
+	if err != nil {
+		return reading, err
+	}
+	reading.Question.Target.Rules = cmp.Or(own, reading.Question.Target.Rules)
+	reading.Cluster, err = diagnose.WithLogs(command.Context(), reading.Cluster, reading.Config, reading.Question)
+	return reading, err
+}
+
+// readCluster reads captures, or else the live cluster, with all that the rules are about. Only a live one has client settings.
+func readCluster(command *cobra.Command, kubeconfig clusters.Kubeconfig, paths []string, own *rules.Set) (suites.Reading, error) {
 	named := kubeconfig != clusters.Kubeconfig{}
 	switch {
 	case len(paths) > 0 && kubeconfig != clusters.Kubeconfig{HostedCluster: kubeconfig.HostedCluster}:
 		return suites.Reading{}, usage.Errorf("give captures or --kubeconfig, not both")
 	case len(paths) > 0:
-		cluster, err := snapshot.ReadHostedCapture(command.Context(), command.InOrStdin(), kubeconfig.HostedCluster, paths...)
+		cluster, err := snapshot.CaptureReader{HostedCluster: kubeconfig.HostedCluster, Rules: own}.Read(command.Context(), command.InOrStdin(), paths...)
 		if err != nil {
 			return suites.Reading{}, err
 		}
@@ -48,7 +65,11 @@ func readCluster(command *cobra.Command, kubeconfig clusters.Kubeconfig, paths [
 	}
 	// Never touched, it takes no memory, and spares a small cluster's read the collections that are a quarter of its time.
 	defer runtime.KeepAlive(make([]byte, 64<<20))
-	return suites.Read(command.Context(), kubeconfig)
+	reading, err := suites.Read(command.Context(), kubeconfig)
+	if err == nil {
+		reading.Cluster, err = reading.Cluster.WithRules(command.Context(), reading.Config, own)
+	}
+	return reading, err
 }
 
 // isRecording takes a run's folder for one only if a moment is asked for, or it has no must-gather.
@@ -77,19 +98,17 @@ func readRecording(path, at string) (reading suites.Reading, err error) {
 }
 
 // readMoment gives what diagnose is to judge.
-func readMoment(command *cobra.Command, kubeconfig clusters.Kubeconfig, paths []string, at string) (suites.Reading, error) {
+func readMoment(command *cobra.Command, kubeconfig clusters.Kubeconfig, paths []string, at string, own *rules.Set) (suites.Reading, error) {
 	if len(paths) == 1 && kubeconfig == (clusters.Kubeconfig{}) && isRecording(paths[0], at != "") {
-		return readRecording(paths[0], at)
+		reading, err := readRecording(paths[0], at)
+		reading.Question.Target.Rules = cmp.Or(own, reading.Question.Target.Rules)
+		return reading, err
 	}
 	when, err := parseInstant(at)
 	if err != nil {
 		return suites.Reading{}, err
 	}
-	reading, err := readCluster(command, kubeconfig, paths)
-	if err == nil && reading.Config != nil {
-		pods := diagnose.WantedLogs(diagnose.Diagnose(reading.Cluster, reading.Question).Causes)
-		reading.Cluster, err = reading.Cluster.WithLogs(command.Context(), reading.Config, pods)
-	}
+	reading, err := readForDiagnosis(command, kubeconfig, paths, own)
 	if err == nil {
 		reading.Cluster = reading.Cluster.At(when(reading.Cluster.Time()))
 	}

@@ -23,6 +23,7 @@ type runFlags struct {
 	timings     scenario.Timings
 	workloads   scenario.Workloads
 	knownIssues string
+	rules       string
 	cluster     clusterFlags
 	options     suites.Options
 	filter      suites.Filter
@@ -102,6 +103,7 @@ func (f *runFlags) registerOverrides(command *cobra.Command) {
 	flags.BoolVar(&f.workloads.Skip, "skip-workloads", false, "install none of the built-in workloads")
 	flags.StringVar(&f.workloads.Image, "workload-image", "", "a BusyBox `image` that the cluster can pull (default "+scenario.DefaultWorkloadImage+")")
 	flags.StringVar(&f.knownIssues, "known-issues", "", "a `file` of failures to count as flakes")
+	rulesFlag(command, &f.rules)
 	flags.BoolVar(&f.options.AllowRun, "allow-run", false, "let the scenarios' run steps start programs on this machine")
 	hopFlags(command, &f.hop)
 	flags.BoolVar(&f.options.SkipPreflight, "skip-preflight", false, "ask for each hop even if something is known to stop it")
@@ -198,6 +200,7 @@ func (f *runFlags) apply(s *scenario.Scenario) {
 	}
 	s.Workloads.Skip, s.Workloads.Image = s.Workloads.Skip || f.workloads.Skip, cmp.Or(f.workloads.Image, s.Workloads.Image)
 	s.KnownIssues = cmp.Or(f.knownIssues, s.KnownIssues)
+	s.Rules = cmp.Or(f.rules, s.Rules)
 	s.Timings = overTimings(f.timings, s.Timings)
 }
 

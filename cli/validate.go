@@ -12,6 +12,7 @@ import (
 	"github.com/hopcheck/hopcheck/cli/internal/gate"
 	"github.com/hopcheck/hopcheck/clusters"
 	"github.com/hopcheck/hopcheck/e2e/render"
+	"github.com/hopcheck/hopcheck/e2e/rules"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/fixtures"
 	"github.com/hopcheck/hopcheck/internal/exception"
@@ -32,7 +33,7 @@ type validation struct {
 
 func validateCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use: "validate FILE...", Short: "Check scenarios, faults, known issues and gate policies",
+		Use: "validate FILE...", Short: "Check scenarios, faults, rules, known issues and gate policies",
 		Example: "  hopcheck validate nightly/*.yaml\n  hopcheck validate --schema > scenario.schema.json",
 	}
 	printSchema := command.Flags().Bool("schema", false, "print the scenario file's JSON Schema instead")
@@ -76,6 +77,8 @@ func validate(file string) validation {
 	switch kind := kindOf(file); kind {
 	case clusters.FaultKind:
 		err = clusters.CheckFaults(file)
+	case rules.Kind:
+		_, err = rules.Load(file)
 	case gate.PolicyKind:
 		_, err = gate.LoadPolicy(file)
 	case exception.KnownIssuesKind:
@@ -84,10 +87,11 @@ func validate(file string) validation {
 		var s *scenario.Scenario
 		if s, err = scenario.Load(file); err == nil {
 			result.Path = pathOf(s.Cells()[0])
-			err = errors.Join(suites.CheckKnownIssues(s.KnownIssues), clusters.CheckFaults(s.Faults...))
+			_, badRules := rules.Load(s.Rules)
+			err = errors.Join(suites.CheckKnownIssues(s.KnownIssues), badRules, clusters.CheckFaults(s.Faults...))
 		}
 	default:
-		known := []string{scenarioKind, clusters.FaultKind, gate.PolicyKind, exception.KnownIssuesKind}
+		known := []string{scenarioKind, clusters.FaultKind, rules.Kind, gate.PolicyKind, exception.KnownIssuesKind}
 		err = fmt.Errorf("%s: kind %q cannot be validated; %s", file, kind, usage.Suggest(kind, known))
 	}
 	if result.Valid = err == nil; err != nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/hopcheck/hopcheck/clusters"
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
 	"github.com/hopcheck/hopcheck/e2e/report"
+	"github.com/hopcheck/hopcheck/e2e/rules"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/internal/usage"
 	"github.com/hopcheck/hopcheck/suites/internal/change"
@@ -64,7 +65,8 @@ func planOnCluster(ctx context.Context, plan *report.DryRun, s *scenario.Scenari
 		given.Shared = true
 		options.Provider = given
 	}
-	cluster := live.New(live.Options{Scenario: s, Provider: options.Provider, Observe: options.Observe})
+	own, _ := rules.Load(s.Rules) // checking the scenario reports the error
+	cluster := live.New(live.Options{Scenario: s, Rules: own, Provider: options.Provider, Observe: options.Observe})
 	defer func() {
 		_, releaseErr := cluster.Release()
 		err = errors.Join(err, releaseErr)
@@ -170,7 +172,7 @@ func planNewCluster(ctx context.Context, plan *report.DryRun, s *scenario.Scenar
 	tool := "provider " + options.Provider.Name()
 	var commands []string
 	if installer, installs := options.Provider.(clusters.Installer); installs {
-		if err := errors.Join(s.Validate(), CheckKnownIssues(s.KnownIssues)); err != nil {
+		if err := checkFiles(s); err != nil {
 			return err
 		}
 		checked := installer.DryRun(ctx, s, display.New(options.Progress, time.Now).Step)

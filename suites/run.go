@@ -9,6 +9,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/hopcheck/hopcheck/clusters"
+	"github.com/hopcheck/hopcheck/e2e/rules"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/internal/runfolder"
 	"github.com/hopcheck/hopcheck/internal/usage"
@@ -31,7 +32,9 @@ type liveRun struct {
 func newLiveRun(s *scenario.Scenario, options Options) *liveRun {
 	options = options.withDefaults()
 	dir := filepath.Join(options.Artifacts, s.Name)
+	own, _ := rules.Load(s.Rules) // the refusal reports the error
 	cluster := live.New(live.Options{
+		Rules:    own,
 		Scenario: s,
 		Provider: options.Provider,
 		Logs:     filepath.Join(dir, runfolder.Logs),
@@ -58,6 +61,7 @@ func newLiveRun(s *scenario.Scenario, options Options) *liveRun {
 	config := runner.Config{
 		Scenario:      s,
 		KnownIssues:   issues,
+		Rules:         own,
 		Provider:      options.Provider.Name(),
 		Batch:         options.Batch,
 		JUnitSuite:    options.JUnitSuite,
@@ -118,8 +122,14 @@ type existingCluster interface {
 	Config() (*rest.Config, error)
 }
 
+// checkFiles says what is wrong with a scenario, and with the files that it names.
+func checkFiles(s *scenario.Scenario) error {
+	_, badRules := rules.Load(s.Rules)
+	return errors.Join(s.Validate(), CheckKnownIssues(s.KnownIssues), badRules)
+}
+
 func checkScenario(s *scenario.Scenario, options Options) error {
-	if err := errors.Join(s.Validate(), CheckKnownIssues(s.KnownIssues)); err != nil {
+	if err := checkFiles(s); err != nil {
 		return err
 	}
 	if err := checkDeclaredTests(s, options); err != nil {

@@ -4,10 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
+	"strings"
 
 	olmv1alpha1 "github.com/operator-framework/api/pkg/operators/v1alpha1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/hopcheck/hopcheck/e2e/release"
@@ -15,7 +14,6 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/expression"
 	"github.com/hopcheck/hopcheck/internal/platform"
-	"github.com/hopcheck/hopcheck/internal/redact"
 	"github.com/hopcheck/hopcheck/internal/usage"
 )
 
@@ -149,15 +147,15 @@ func (j *judgement) judgeOperands() Result {
 			kinds = append(kinds, operand.Kind)
 		}
 	}
-	// A capture or a file of events has no scenario, and may hold the one operand that hopcheck knows by itself.
-	var kubeVirts []*unstructured.Unstructured
-	if !slices.Contains(kinds, platform.KubeVirtKind) {
-		kubeVirts = j.cluster.Untyped(platform.KubeVirtKind)
+	j.notes = nil
+	if forbidden := j.forbiddenOperands(); len(forbidden) > 0 {
+		return Result{Goal: Operands, State: Unknown, Reason: "forbidden to list " + strings.Join(forbidden, ", ") + ", which the rules are about"}
 	}
-	if len(kinds)+len(kubeVirts) == 0 {
-		return Result{Goal: Operands, State: NotApplicable, Reason: "the scenario names no operand"}
+	unseen, own := j.notes, j.ownOperands(kinds)
+	if len(kinds)+len(own) == 0 {
+		return Result{Goal: Operands, State: NotApplicable, Reason: "the scenario names no operand, and none was found", Notes: unseen}
 	}
-	all := j.unfinishedKubeVirts(kubeVirts)
+	var all []Blocker
 	for _, operator := range j.target.Operators {
 		blockers, refused := operator.evaluate(j.cluster)
 		if refused != nil {
@@ -168,19 +166,10 @@ func (j *judgement) judgeOperands() Result {
 		}
 		all = append(all, blockers...)
 	}
-	return j.judge(j.cluster, definition{goal: Operands, check: func(*judgement) { j.blockers = all }})
-}
-
-func (j *judgement) unfinishedKubeVirts(kubeVirts []*unstructured.Unstructured) (blockers []Blocker) {
-	for _, kubeVirt := range kubeVirts {
-		status := platform.KubeVirtStatusOf(kubeVirt)
-		unfinished := status.ObservedID != status.TargetID || status.ObservedVersion != status.TargetVersion
-		if unfinished && j.judged(kubeVirt.GetNamespace()) {
-			fact := fmt.Sprintf("has not finished rolling out %s, from %s", status.TargetVersion, cmp.Or(status.ObservedVersion, "nothing"))
-			blockers = append(blockers, Blocker{snapshot.RefTo(kubeVirt), redact.Line(fact, platform.MessageLimit)})
-		}
-	}
-	return blockers
+	return j.judge(j.cluster, definition{goal: Operands, check: func(*judgement) {
+		j.blockers, j.notes = all, unseen
+		j.judgeHealth(own)
+	}})
 }
 
 func (j *judgement) targetOperators() {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/hopcheck/hopcheck/e2e/internal/lookup"
 	"github.com/hopcheck/hopcheck/e2e/release"
+	"github.com/hopcheck/hopcheck/e2e/rules"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
@@ -37,6 +38,8 @@ type Target struct {
 	Superseded []string `json:"superseded,omitempty"`
 	// Steps hold the version goal up.
 	Steps []Step `json:"steps,omitempty"`
+	// Rules are a user's own, with the health of their operands. They may be nil.
+	Rules *rules.Set `json:"rules,omitempty"`
 }
 
 // Step is work on a hop that only its driver can see, and that is not done.

@@ -1,7 +1,9 @@
 package diagnose
 
 import (
+	"maps"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -13,24 +15,19 @@ import (
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
-const budgetRemedy = "add a replica, relax the PDB, or delete the pod"
+// disruptionTimeout is how long the disruption controller counts an evicted pod that has not been deleted.
+const disruptionTimeout = 2 * time.Minute
 
-// budgets explains a pod on a draining node as the eviction API would.
-func (w *walk) budgets(pod *corev1.Pod, node *corev1.Node) []Cause {
-	if pod.Status.Phase == corev1.PodPending {
-		return nil
-	}
+// budgets explains a pod on a node that has been draining since a time, as the eviction API would.
+func (w *walk) budgets(pod *corev1.Pod, since time.Time) []Cause {
 	covering := w.selectionsIn(pod.Namespace).budgets[pod.Name]
-	if len(covering) == 0 {
+	if pod.Status.Phase == corev1.PodPending || len(covering) == 0 {
 		return nil
 	}
-	budget, since := covering[0], cordonedSince(node)
+	budget := covering[0]
 	ref, status := snapshot.RefTo(budget), budget.Status
 	if len(covering) > 1 {
-		proven := endless(pod) && !slices.ContainsFunc(covering, managed)
-		return found(ruleBudgetOverlap, w.provenOr(proven, since, platform.DrainDeadline), ref,
-			"PDBs %s and %s both cover pod %s, and the eviction API refuses a pod with more than one", budget.Name, covering[1].Name, pod.Name).
-			fix("change the selectors so that one PDB covers each pod").list()
+		return w.overlappingBudgets(pod, covering, since).list()
 	}
 	if status.DisruptionsAllowed > 0 || (!platform.PodReady(pod) && evictsUnhealthy(budget)) {
 		return nil
@@ -45,13 +42,49 @@ func (w *walk) budgets(pod *corev1.Pod, node *corev1.Node) []Cause {
 		if len(causes) > 0 {
 			return w.through(ref, "allows no disruption while its pods are unwell", causes)
 		}
+		if causes := w.staleDisruptions(budget); len(causes) > 0 {
+			return causes
+		}
 	}
+	k := w.keeperOf(budget, pod)
+	if k.exists() {
+		return w.keptBudget(budget, k, pod, since)
+	}
+	remedy := budgetRemedy(budget, k)
 	if w.neverAllows(budget, pods) && endless(pod) {
 		return found(ruleBudget, Proven, ref, "the PDB needs %d of %d pods available, so pod %s can never be evicted",
-			status.DesiredHealthy, status.ExpectedPods, pod.Name).fix(budgetRemedy).list()
+			status.DesiredHealthy, status.ExpectedPods, pod.Name).fix("%s", remedy).list()
 	}
 	return found(ruleBudget, w.byClock(since, platform.DrainDeadline), ref, "the PDB needs %d pods available and has %d, so pod %s cannot be evicted now",
-		status.DesiredHealthy, status.CurrentHealthy, pod.Name).fix("bring its other pods up; or " + budgetRemedy).list()
+		status.DesiredHealthy, status.CurrentHealthy, pod.Name).fix("bring its other pods up; or %s", remedy).list()
+}
+
+func (w *walk) overlappingBudgets(pod *corev1.Pod, covering []*policyv1.PodDisruptionBudget, since time.Time) Cause {
+	kept := slices.ContainsFunc(covering, func(budget *policyv1.PodDisruptionBudget) bool { return w.keeperOf(budget, pod).exists() })
+	remedy := "change the selectors so that one PDB covers each pod"
+	if kept {
+		remedy = "narrow the selector of the PDB that no operator keeps, so that one PDB covers each pod"
+	}
+	return found(ruleBudgetOverlap, w.provenOr(endless(pod) && !kept, since, platform.DrainDeadline), snapshot.RefTo(covering[0]),
+		"PDBs %s and %s both cover pod %s, and the eviction API refuses a pod with more than one", covering[0].Name, covering[1].Name, pod.Name).
+		fix("%s", remedy)
+}
+
+// staleDisruptions explains a PDB that is closed only because it counts pods as evicted which never went.
+func (w *walk) staleDisruptions(budget *policyv1.PodDisruptionBudget) []Cause {
+	for _, name := range slices.Sorted(maps.Keys(budget.Status.DisruptedPods)) {
+		evicted := budget.Status.DisruptedPods[name].Time
+		pod := snapshot.Get[*corev1.Pod](w.cluster, budget.Namespace, name)
+		if !w.past(evicted, disruptionTimeout) || (pod != nil && pod.DeletionTimestamp != nil) {
+			continue
+		}
+		return found(ruleBudgetStale, w.byClock(evicted, platform.ProgressDeadline), snapshot.RefTo(budget),
+			"status.disruptedPods has counted pod %s as evicted%s, which uses up what the PDB allows; "+
+				"the disruption controller should have dropped that entry after two minutes", name, w.lasting(evicted)).
+			fix("check that kube-controller-manager is running and read its log for this PDB; " +
+				"then remove the entry from status.disruptedPods, on the status subresource").list()
+	}
+	return nil
 }
 
 func evictsUnhealthy(budget *policyv1.PodDisruptionBudget) bool {
@@ -64,14 +97,10 @@ func endless(pod *corev1.Pod) bool {
 	return pod.Spec.RestartPolicy != corev1.RestartPolicyNever && pod.Spec.RestartPolicy != corev1.RestartPolicyOnFailure
 }
 
-// managed reports a budget that an operator owns. Storage and database operators hold theirs
-// at 0 while they move data or a leader, and then open them.
-func managed(budget *policyv1.PodDisruptionBudget) bool { return len(budget.OwnerReferences) > 0 }
-
 // neverAllows reports whether a budget has no slack although all that it could have is there and well.
 func (w *walk) neverAllows(budget *policyv1.PodDisruptionBudget, pods []*corev1.Pod) bool {
 	status := budget.Status
-	if managed(budget) || status.ObservedGeneration < budget.Generation || status.ExpectedPods > status.DesiredHealthy {
+	if status.ObservedGeneration < budget.Generation || status.ExpectedPods > status.DesiredHealthy {
 		return false
 	}
 	for _, pod := range pods {

@@ -5,8 +5,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
+	"unicode/utf8"
 
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/wrap"
 )
 
 // Certainty says how sure it is that a cause will not go away by itself.
@@ -37,23 +40,33 @@ type Cause struct {
 	Summary   string       `json:"summary"`
 	Chain     []Link       `json:"chain"`
 	Remedy    string       `json:"remedy"`
+	// Until is when a suspect becomes overdue, if it has a clock.
+	Until time.Time `json:"until,omitzero"`
+	// KnownBug is the link of the user's rule that gave the cause.
+	KnownBug string `json:"knownBug,omitempty"`
 	// Blocking is false for a fault that has nothing to do with what is awaited.
 	Blocking bool `json:"blocking"`
 	// Management is true if Object, in a hosted cluster's diagnosis, is on the management cluster.
 	Management bool `json:"management,omitempty"`
-	// Logs are the pods whose logs the cause rests on, or could be taken further with.
+	// Logs are the pods and nodes whose logs the cause rests on, or could be taken further with.
 	Logs []snapshot.Ref `json:"-"`
 	// Symptoms are the unconverged objects that lead to this root, besides those in Chain.
 	Symptoms []snapshot.Ref `json:"symptoms,omitempty"`
 	// Commands show the evidence, and Collect gathers what the chain lacked to go further.
 	Commands []string `json:"commands,omitempty"`
 	Collect  []string `json:"collect,omitempty"`
+
+	// allowed says why a suspect has more time than usual, and sameError tells one repeating error from another. See Outlook.
+	allowed, sameError string
+	// tailored is true if the evidence chose the remedy, which then holds whichever object is blamed.
+	tailored bool
+	usersOwn bool
 }
 
 // Headline gives the root and what is wrong with it, on one line.
 func (c Cause) Headline() string { return fmt.Sprintf("%s: %s", c.Object, c.Summary) }
 
-// String gives the cause as a short tree.
+// String gives the cause as a short tree, in lines of 120 columns. Commands stay whole, to be pasted.
 func (c Cause) String() string {
 	const symptomsShown = 6
 	var text strings.Builder
@@ -64,7 +77,8 @@ func (c Cause) String() string {
 	if c.Management {
 		label += ", on the management cluster"
 	}
-	fmt.Fprintf(&text, "%s  [%s: %s]\n  %s\n", c.Object, label, c.Rule, c.Summary)
+	fmt.Fprintf(&text, "%s  [%s: %s]\n", c.Object, label, c.Rule)
+	text.WriteString(wrap.Paragraph("  ", "  ", c.Summary))
 	for depth, link := range c.Chain {
 		if len(c.Chain) == 1 && link.Object == c.Object {
 			break // the root is its own symptom
@@ -73,16 +87,20 @@ func (c Cause) String() string {
 		if depth > 0 {
 			indent += strings.Repeat("   ", depth-1) + "└─ "
 		}
-		fmt.Fprintf(&text, "  %s%s: %s\n", indent, link.Object, link.Fact)
+		hanging := strings.Repeat(" ", utf8.RuneCountInString(indent)+4)
+		text.WriteString(wrap.Paragraph("  "+indent, hanging, link.Object.String()+": "+link.Fact))
 	}
 	if len(c.Symptoms) > 0 {
 		var names []string
 		for _, symptom := range c.Symptoms {
 			names = append(names, symptom.String())
 		}
-		fmt.Fprintf(&text, "  also explains: %s\n", some(names, symptomsShown))
+		text.WriteString(wrap.Paragraph("  also explains: ", "    ", some(names, symptomsShown)))
 	}
-	fmt.Fprintf(&text, "  remedy: %s\n", c.Remedy)
+	text.WriteString(wrap.Paragraph("  remedy: ", "    ", c.Remedy))
+	if c.KnownBug != "" {
+		fmt.Fprintf(&text, "  known bug: %s\n", c.KnownBug)
+	}
 	for _, command := range c.Commands {
 		fmt.Fprintf(&text, "  see: %s\n", command)
 	}
@@ -94,18 +112,23 @@ func (c Cause) String() string {
 
 // compare puts the likelier cause first.
 func compare(a, b Cause) int {
-	last := func(condition bool) int {
-		if condition {
-			return 1
-		}
-		return 0
-	}
 	return cmp.Or(
-		last(!a.Blocking)-last(!b.Blocking),
+		trueFirst(a.Blocking, b.Blocking),
 		a.Certainty.rank()-b.Certainty.rank(),
-		last(isGeneral(a.Rule))-last(isGeneral(b.Rule)),
+		trueFirst(a.usersOwn, b.usersOwn),
+		trueFirst(!isGeneral(a.Rule), !isGeneral(b.Rule)),
 		len(b.Symptoms)-len(a.Symptoms),
 	)
+}
+
+func trueFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
+	}
+	return 1
 }
 
 // merge makes one cause of those that share a root, and ranks the result.

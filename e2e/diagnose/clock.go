@@ -29,18 +29,44 @@ func (w *walk) past(since time.Time, grace time.Duration) bool {
 	return !since.IsZero() && w.cluster.Time().Sub(since) > w.grace(grace)
 }
 
-// byClock is the certainty of something that might heal. If nothing says when it began, it had begun when it was captured.
-func (w *walk) byClock(since time.Time, grace time.Duration) Certainty {
-	if w.past(cmp.Or(since, w.cluster.CapturedAt()), grace) {
-		return Overdue
+// grade is a certainty, and for one that goes by a clock the time at which that runs out.
+type grade struct {
+	Certainty
+	until time.Time
+}
+
+// grading is a grade, or a bare Certainty.
+type grading interface{ asGrade() grade }
+
+func (g grade) asGrade() grade     { return g }
+func (c Certainty) asGrade() grade { return grade{Certainty: c} }
+
+func (c Cause) graded(by grading) Cause {
+	g := by.asGrade()
+	c.Certainty, c.Until = g.Certainty, time.Time{}
+	if g.Certainty == Suspect && !g.until.IsZero() {
+		c.Until = g.until.UTC().Truncate(time.Second)
 	}
-	return Suspect
+	return c
+}
+
+// byClock grades something that might heal. If nothing says when it began, it had begun when it was captured.
+func (w *walk) byClock(since time.Time, grace time.Duration) grade {
+	since = cmp.Or(since, w.cluster.CapturedAt())
+	if since.IsZero() {
+		return Suspect.asGrade()
+	}
+	g := grade{Certainty: Suspect, until: since.Add(w.grace(grace))}
+	if w.past(since, grace) {
+		g.Certainty = Overdue
+	}
+	return g
 }
 
 // provenOr is Proven if proven, and otherwise goes by the clock.
-func (w *walk) provenOr(proven bool, since time.Time, grace time.Duration) Certainty {
+func (w *walk) provenOr(proven bool, since time.Time, grace time.Duration) grade {
 	if proven {
-		return Proven
+		return Proven.asGrade()
 	}
 	return w.byClock(since, grace)
 }
@@ -70,9 +96,11 @@ func (w *walk) allowingForInstall(causes []Cause) []Cause {
 	if !platform.Installing(cv) || w.past(cmp.Or(w.updateStarted(), cv.CreationTimestamp.Time), platform.InstallDeadline) {
 		return causes
 	}
+	deadline := w.byClock(cmp.Or(w.updateStarted(), cv.CreationTimestamp.Time), platform.InstallDeadline)
 	for i := range causes {
+		causes[i].sameError = ""
 		if causes[i].Certainty == Overdue {
-			causes[i].Certainty = Suspect
+			causes[i] = causes[i].graded(deadline)
 		}
 	}
 	return causes

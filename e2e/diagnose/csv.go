@@ -13,8 +13,9 @@ import (
 )
 
 var (
-	immutableSelector = regexp.MustCompile(`Deployment\.apps "([^"]+)" is invalid: spec\.selector.*immutable`)
-	crdInMessage      = regexp.MustCompile(`(?:risk of data loss updating|against new CRD's schema for) "?([a-z0-9.-]*[a-z0-9])`)
+	immutableSelector   = regexp.MustCompile(`Deployment\.apps "([^"]+)" is invalid: spec\.selector.*immutable`)
+	objectAgainstSchema = regexp.MustCompile(`(?:new schema for |Kind=)([A-Z]\w*) \\?"?([a-z0-9./-]*[a-z0-9])`)
+	crdInMessage        = regexp.MustCompile(`(?:risk of data loss updating|against new CRD's schema for) "?([a-z0-9.-]*[a-z0-9])`)
 )
 
 func (w *walk) installPlan(plan *olmv1alpha1.InstallPlan) []Cause {
@@ -33,14 +34,27 @@ func failedPlan(plan snapshot.Ref, failure platform.Condition) Cause {
 	switch crd := crdInMessage.FindStringSubmatch(failure.Message); {
 	case crd != nil && strings.Contains(failure.Message, "stored version"):
 		return found(ruleCRD, Proven, snapshot.Ref{Kind: "CustomResourceDefinition", Name: crd[1]}, "%s", failure.Message).
-			fix("migrate the stored objects, and take the old version out of status.storedVersions")
+			fix(storedVersionRemedy)
 	case crd != nil && strings.Contains(failure.Message, "conversion webhook"):
 		return found(ruleCRD, Proven, snapshot.Ref{Kind: "CustomResourceDefinition", Name: crd[1]}, "%s", failure.Message).
 			fix("bring the conversion webhook back, or set the CRD's spec.conversion to None, and install again")
+	case crd != nil:
+		return unfitForSchema(crd[1], failure.Message)
 	case strings.Contains(failure.Message, "deprecated and removed"):
 		remedy = "the bundle uses an API that this cluster has removed; subscribe to a newer version of the operator"
 	}
 	return found(rulePlanFailed, Proven, plan, "%s", failure.Message).fix("%s", remedy)
+}
+
+// unfitForSchema blames the stored object that a new CRD's schema refuses, or the CRD where OLM names none.
+func unfitForSchema(crd, message string) Cause {
+	root := snapshot.Ref{Kind: crdKind, Name: crd}
+	if match := objectAgainstSchema.FindStringSubmatch(message); match != nil {
+		namespace, name, _ := cutLast(match[2], "/")
+		root = snapshot.Ref{Kind: match[1], Namespace: namespace, Name: name}
+	}
+	return found(ruleCRD, Proven, root, "%s", message).
+		fix("correct each object that the new schema refuses, and then delete the InstallPlan, so that OLM makes another")
 }
 
 func (w *walk) csv(csv *olmv1alpha1.ClusterServiceVersion) []Cause {
@@ -72,7 +86,7 @@ func (w *walk) csv(csv *olmv1alpha1.ClusterServiceVersion) []Cause {
 			}
 			return w.explainAll(deployments)
 		},
-		func() []Cause { return w.unfinishedCSV(csv).list() },
+		func() []Cause { return w.unmetRequirements(csv, w.unfinishedCSV(csv)) },
 	)
 }
 
@@ -118,4 +132,35 @@ func (w *walk) unfinishedCSV(csv *olmv1alpha1.ClusterServiceVersion) Cause {
 		return found(ruleInstallUnfinished, Proven, snapshot.RefTo(csv), "%s", summary).fix("keep exactly one OperatorGroup in the namespace, with an install mode that the operator supports")
 	}
 	return found(ruleInstallUnfinished, w.byClock(since, platform.SlowOperator), snapshot.RefTo(csv), "%s", summary).fix("fix what the message names")
+}
+
+// unmetRequirements takes a general cause on to the first object that OLM waits for. It keeps its clock, since every install begins so.
+func (w *walk) unmetRequirements(csv *olmv1alpha1.ClusterServiceVersion, general Cause) []Cause {
+	for _, requirement := range csv.Status.RequirementStatus {
+		if general.Certainty == Proven || requirement.Status == olmv1alpha1.RequirementStatusReasonPresent || requirement.Kind == "ClusterServiceVersion" {
+			continue
+		}
+		root := snapshot.Ref{Kind: requirement.Kind, Name: requirement.Name}
+		if requirement.Kind == "ServiceAccount" {
+			root.Namespace = csv.Namespace
+		} else if api := w.cluster.Find(root); api != nil && requirement.Kind == "APIService" {
+			if causes := w.explain(root); len(causes) > 0 {
+				return causes
+			}
+		}
+		cause := general.quote("OLM says of it", string(requirement.Status)+": "+requirement.Message)
+		cause.Rule, cause.Object = ruleNamedObject, safeRef(root)
+		cause = cause.fix("bring it to what the CSV requires")
+		if requirement.Status == olmv1alpha1.RequirementStatusReasonNotPresent {
+			cause.Rule = ruleMissingObject
+			cause = cause.fix("install the operator that provides it, or restore it from this operator's bundle")
+		}
+		for _, dependent := range requirement.Dependents {
+			if dependent.Status != olmv1alpha1.DependentStatusReasonSatisfied {
+				return cause.quote("it lacks", dependent.Message).fix("restore the roles and bindings that the CSV's permissions ask for").list()
+			}
+		}
+		return cause.list()
+	}
+	return general.list()
 }

@@ -27,16 +27,17 @@ func (w *walk) denied(message string, since time.Time) []Cause {
 	return deniedCause(match, w.byClock(since, platform.ProgressDeadline)).list()
 }
 
-func deniedCause(match []string, certainty Certainty) Cause {
+func deniedCause(match []string, certainty grading) Cause {
 	account, verb, resource := snapshot.Ref{Kind: "ServiceAccount", Namespace: match[1], Name: match[2]}, match[3], match[4]
 	return found(ruleDenied, certainty, account, "it may not %s %s", verb, resource).
 		fix("bind a role that allows it; if an operator should have made that role, check that the operator itself holds the right").
-		seeing(oc("", "auth", "can-i", "--as=system:serviceaccount:"+account.Namespace+":"+account.Name, "--", verb, resource))
+		seeing(oc("", "auth", "can-i", "--as=system:serviceaccount:"+account.Namespace+":"+account.Name, "--", verb, resource)).
+		repeating(match[0])
 }
 
 // loggedDenial finds a recent 403, about a resource if that is not "", in a pod's logs. Such a pod
 // is Running and ready, so nothing in the API shows it.
-func (w *walk) loggedDenial(pod *corev1.Pod, resource string) []string {
+func (w *walk) loggedDenial(pod snapshot.Ref, resource string) []string {
 	for _, log := range w.cluster.Logs(pod.Namespace) {
 		for _, line := range slices.Backward(log.Lines) {
 			stamp, _, _ := strings.Cut(line, " ")
@@ -49,18 +50,12 @@ func (w *walk) loggedDenial(pod *corev1.Pod, resource string) []string {
 	return nil
 }
 
-// orDenied replaces a general cause with a denial in the logs of the namespace's pods whose names
-// hold a word. Failing that, it asks for those logs.
-func (w *walk) orDenied(namespace, word string, general Cause) Cause {
-	for _, pod := range snapshot.In[*corev1.Pod](w.cluster, namespace) {
-		if !strings.Contains(pod.Name, word) || pod.Status.Phase != corev1.PodRunning {
-			continue
-		}
-		general.Logs = append(slices.Clip(general.Logs), snapshot.RefTo(pod))
+// orDenied replaces a general cause with a denial in the logs of some pods.
+func (w *walk) orDenied(general Cause, pods []snapshot.Ref) Cause {
+	for _, pod := range pods {
 		if match := w.loggedDenial(pod, ""); match != nil {
-			denial := deniedCause(match, general.Certainty)
-			denial.Logs = general.Logs
-			return w.through(snapshot.RefTo(pod), "logs that it is forbidden", denial.list())[0]
+			denial := deniedCause(match, grade{general.Certainty, general.Until}).reading(pods...)
+			return w.through(pod, "logs that it is forbidden", denial.list())[0]
 		}
 	}
 	return general
@@ -89,7 +84,7 @@ func (w *walk) unattached(pod *corev1.Pod, claim *corev1.PersistentVolumeClaim) 
 		ref := snapshot.RefTo(attacher)
 		cause.Logs = append(cause.Logs, ref)
 		// An attacher that reports an error is at work, so a denial then is another driver's.
-		if match := w.loggedDenial(attacher, "volumeattachments"); match != nil && attachment.Status.AttachError == nil {
+		if match := w.loggedDenial(ref, "volumeattachments"); match != nil && attachment.Status.AttachError == nil {
 			denial := deniedCause(match, Proven)
 			denial.Logs = []snapshot.Ref{ref}
 			cause = w.through(ref, platform.PodState(attacher)+", and logs that it is forbidden", denial.list())[0]
@@ -97,17 +92,4 @@ func (w *walk) unattached(pod *corev1.Pod, claim *corev1.PersistentVolumeClaim) 
 		}
 	}
 	return w.through(snapshot.RefTo(attachment), "not attached"+w.lasting(attachment.CreationTimestamp.Time), cause.list())
-}
-
-// WantedLogs gives the pods whose logs could take the causes further.
-func WantedLogs(causes []Cause) []snapshot.Ref {
-	var pods []snapshot.Ref
-	for _, cause := range causes {
-		for _, pod := range cause.Logs {
-			if !cause.Management && !slices.Contains(pods, pod) {
-				pods = append(pods, pod)
-			}
-		}
-	}
-	return pods
 }

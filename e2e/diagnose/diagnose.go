@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/hopcheck/hopcheck/e2e/converge"
+	"github.com/hopcheck/hopcheck/e2e/rules"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
@@ -50,6 +51,7 @@ type Diagnosis struct {
 	// Time is the instant that was judged, and Version the release that the cluster aims at.
 	Time    time.Time        `json:"time"`
 	Version string           `json:"version,omitempty"`
+	Cluster Overview         `json:"cluster"`
 	Goals   converge.Results `json:"goals"`
 	// Unreadable lists the files of a capture that could not be read.
 	Unreadable []snapshot.Damage `json:"unreadable,omitempty"`
@@ -70,7 +72,7 @@ func Causes(cluster *snapshot.Snapshot, target converge.Target, goals converge.R
 }
 
 func (w *walk) blocking(goals converge.Results) []Cause {
-	var causes []Cause
+	causes := w.matched(w.asked.Rules, rules.Blocker)
 	for _, step := range w.asked.Steps {
 		causes = append(causes, w.step(step)...)
 	}
@@ -90,11 +92,17 @@ func (w *walk) blocking(goals converge.Results) []Cause {
 func Diagnose(cluster *snapshot.Snapshot, question Question) Diagnosis {
 	goals := converge.Judge(cluster, question.Target)
 	w := newWalk(cluster, question.Target, goals)
-	blocking := w.blocking(goals)
 	d := Diagnosis{
-		SchemaVersion: 1, Causes: merge(blocking), Time: cluster.Time().UTC().Truncate(time.Second),
-		Version: platform.ReleaseName(w.target), Goals: goals, Unreadable: cluster.Damage(),
-		Notes: slices.Concat(cluster.Notes(), goals.Notes()),
+		SchemaVersion: 1,
+		Time:          cluster.Time().UTC().Truncate(time.Second),
+		Version:       platform.ReleaseName(w.target),
+		Cluster:       w.overview(),
+		Goals:         goals,
+		Unreadable:    cluster.Damage(),
+		Notes:         slices.Concat(cluster.Notes(), goals.Notes(), w.alertNotes()),
+	}
+	for _, line := range w.uncheckedRules(question.Target.Rules) {
+		d.Notes = append(d.Notes, "not checked: "+line)
 	}
 	if question.Intent != nil {
 		if blockers := Preflight(cluster, *question.Intent).Causes; len(blockers) > 0 {
@@ -102,20 +110,26 @@ func Diagnose(cluster *snapshot.Snapshot, question Question) Diagnosis {
 			return d
 		}
 	}
-	lacking := lackingData(cluster, goals)
+	blocking := w.blocking(goals)
 	stalled := question.Stalled || w.standsStill()
 	if len(blocking) == 0 && w.standsStill() {
 		blocking = w.unexplained(goals)
 	}
-	switch {
-	case len(firm(blocking)) > 0, stalled && len(blocking) > 0:
-		d.Verdict, d.Causes = Stuck, merge(slices.Concat(blocking, w.unrelated()))
-		for i := range d.Causes {
-			if stalled && d.Causes[i].Certainty == Suspect {
-				d.Causes[i].Certainty = Overdue
+	// A user's warning may be about the very object that blocks, so it is not merged with the rest.
+	warnings := merge(w.matched(question.Target.Rules, rules.Warning))
+	if len(firm(blocking)) > 0 || (stalled && len(blocking) > 0) {
+		causes := merge(slices.Concat(blocking, w.unrelated()))
+		for i, cause := range causes {
+			if stalled && cause.Certainty == Suspect {
+				causes[i] = cause.graded(Overdue)
 			}
 		}
+		d.Verdict, d.Causes = Stuck, append(w.advisingToWait(w.quotingAlerts(causes)), warnings...)
 		return d
+	}
+	d.Causes = w.advisingToWait(w.quotingAlerts(merge(blocking)))
+	d.OtherFaults = append(merge(w.unrelated()), warnings...)
+	switch lacking := lackingData(cluster, goals); {
 	case len(goals.In(converge.Unmet)) > 0:
 		d.Verdict = Progressing
 	case lacking != "":
@@ -123,7 +137,6 @@ func Diagnose(cluster *snapshot.Snapshot, question Question) Diagnosis {
 	default:
 		d.Verdict = Converged
 	}
-	d.OtherFaults = merge(w.unrelated())
 	return d
 }
 

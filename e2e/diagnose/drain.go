@@ -1,10 +1,11 @@
 package diagnose
 
 import (
+	"cmp"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/platform"
@@ -18,9 +19,9 @@ func (w *walk) drain(node *corev1.Node) []Cause {
 	if !node.Spec.Unschedulable && !config.Failed() && w.complete("Node") {
 		return w.unansweredDrain(node)
 	}
-	certainty, state := w.byClock(cordonedSince(node), platform.DrainDeadline), "it is being drained"
-	if config.Failed() {
-		certainty, state = Overdue, config.Reason
+	certainty, state := w.byClock(w.drainSince(node), platform.DrainDeadline), "it is being drained"
+	if config.Failed() || w.drainAlerted(snapshot.RefTo(node)) {
+		certainty, state = Overdue.asGrade(), cmp.Or(config.Reason, state)
 	}
 	if message, _ := w.lastDrainError(node.Name); message != "" {
 		state += ": " + message
@@ -32,9 +33,9 @@ func (w *walk) drain(node *corev1.Node) []Cause {
 		func() []Cause { return w.unfinishedDrain(snapshot.RefTo(node), certainty, state).list() },
 	)
 	// The platform's own clock has run out, so what might yet heal is overdue.
-	if certainty == Overdue && len(firm(causes)) == 0 {
+	if certainty.Certainty == Overdue && len(firm(causes)) == 0 {
 		for i := range causes {
-			causes[i].Certainty = Overdue
+			causes[i] = causes[i].graded(Overdue)
 		}
 	}
 	return causes
@@ -49,7 +50,7 @@ func (w *walk) unansweredDrain(node *corev1.Node) []Cause {
 		fix("read the machine-config controller's log").list()
 }
 
-func (w *walk) unfinishedDrain(node snapshot.Ref, certainty Certainty, state string) Cause {
+func (w *walk) unfinishedDrain(node snapshot.Ref, certainty grading, state string) Cause {
 	log := oc(platform.MachineConfigNamespace, "logs", "deployment/"+platform.MachineConfigControllerApp)
 	cause := found(ruleDrainUnfinished, certainty, node, "%s", state).
 		fix("find the pod that will not leave; most often a PodDisruptionBudget allows no disruption")
@@ -71,8 +72,8 @@ func (w *walk) podsHoldingDrain(node *corev1.Node) []Cause {
 			causes = append(causes, w.through(snapshot.RefTo(pod), "evicted, and still there", w.terminating(pod))...)
 		} else if !platform.PodFinished(pod) {
 			causes = append(causes, w.through(snapshot.RefTo(pod), "must leave the node, and cannot be evicted", firstOf(
-				func() []Cause { return w.virtualMachine(pod) },
-				func() []Cause { return w.budgets(pod, node) },
+				func() []Cause { return w.virtualMachine(pod, w.drainSince(node)) },
+				func() []Cause { return w.budgets(pod, w.drainSince(node)) },
 			))...)
 		}
 	}
@@ -84,32 +85,23 @@ func (w *walk) terminating(pod *corev1.Pod) []Cause {
 	ref, deadline, finalizers := snapshot.RefTo(pod), pod.DeletionTimestamp.Time, foreignFinalizers(pod)
 	switch {
 	case deadline.After(w.cluster.Time()):
-		return found(rulePodUnfinished, Suspect, ref, "it is shutting down, and has until %s", deadline.UTC().Format(time.RFC3339)).fix("wait").list()
+		return found(rulePodUnfinished, grade{Suspect, deadline}, ref, "it is shutting down, and has until %s", deadline.UTC().Format(time.RFC3339)).
+			fix("wait for its grace period to end").list()
 	case len(finalizers) > 0:
 		return found(ruleTerminating, w.provenOr(w.past(deadline, finalizerGrace), deadline, finalizerGrace), ref,
 			"it has been due to go%s, and finalizer %s keeps it", w.lasting(deadline), some(finalizers, 3)).
-			fix("repair the controller that owns the finalizer, or remove the finalizer").list()
+			fix("repair the controller that owns the finalizer; as a last resort remove the finalizer, " +
+				"which skips that controller's clean-up and can lose data").list()
 	}
 	return found(ruleTerminating, w.byClock(deadline, platform.ProgressDeadline), ref, "it has been due to go%s%s", w.lasting(deadline), w.lastWarning(pod)).
-		fix("look in the kubelet's journal for a stuck unmount or container, or force-delete the pod").list()
+		fix("%s", terminationRemedy(pod.Name)).list()
 }
 
-func (w *walk) virtualMachine(pod *corev1.Pod) []Cause {
-	owner := metav1.GetControllerOfNoCopy(pod)
-	if owner == nil || owner.Kind != "VirtualMachineInstance" {
-		return nil
+// terminationRemedy never forces a VM's pod out, since the VM could then run twice on one disk.
+func terminationRemedy(pod string) string {
+	const look = "look in the kubelet's journal for a stuck unmount or container"
+	if strings.HasPrefix(pod, "virt-launcher-") {
+		return look + ", and in virt-handler's log for why the VM does not stop"
 	}
-	return unmovable(snapshot.Get[*platform.VirtualMachineInstance](w.cluster, pod.Namespace, owner.Name))
-}
-
-func unmovable(vm *platform.VirtualMachineInstance) []Cause {
-	if vm == nil {
-		return nil
-	}
-	migratable := platform.StandardCondition(vm.Status.Conditions, "LiveMigratable")
-	if vm.Spec.EvictionStrategy != "LiveMigrate" || !migratable.False() {
-		return nil
-	}
-	return found(ruleMigration, Proven, snapshot.RefTo(vm), "it may leave only by live migration, but %s", migratable).
-		fix("set evictionStrategy to LiveMigrateIfPossible or None, or stop the VM").list()
+	return look + "; as a last resort force the pod's deletion, which can lose data if it still writes to a volume"
 }

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -17,31 +18,22 @@ var drainError = regexp.MustCompile(`error when (evicting pods?/?|waiting for po
 
 // drainedCondition gives what the machine-config controller says of a node's drain. It is Unknown until the drain is over.
 func (w *walk) drainedCondition(node string) platform.Condition {
-	status := snapshot.Get[*mcfgv1.MachineConfigNode](w.cluster, "", node)
-	if status == nil {
-		return platform.Condition{}
-	}
-	return platform.StandardCondition(status.Status.Conditions, string(mcfgv1.MachineConfigNodeUpdateDrained))
+	return platform.StandardCondition(w.nodeStatus(node), string(mcfgv1.MachineConfigNodeUpdateDrained))
 }
 
-// unseenDrains lets a pool's MachineConfigNodes speak for the draining nodes that a capture lacks.
-func (w *walk) unseenDrains(pool *mcfgv1.MachineConfigPool) []Cause {
-	var causes []Cause
-	for _, status := range snapshot.All[*mcfgv1.MachineConfigNode](w.cluster) {
-		node, drained := snapshot.Ref{Kind: "Node", Name: status.Name}, w.drainedCondition(status.Name)
-		if status.Spec.Pool.Name != pool.Name || drained.Status != string(corev1.ConditionUnknown) || w.cluster.Find(node) != nil {
-			continue
-		}
-		// Drained is written anew at each attempt, so the cordon dates the drain.
-		cordoned := platform.StandardCondition(status.Status.Conditions, string(mcfgv1.MachineConfigNodeUpdateCordoned))
-		certainty := w.byClock(cordoned.Since, platform.DrainDeadline)
-		blockers := w.reportedBlockers(node, certainty)
-		if len(blockers) == 0 {
-			blockers = w.unfinishedDrain(node, certainty, drained.Message).list()
-		}
-		causes = append(causes, w.through(node, "is being drained", blockers)...)
+// unseenDrain lets its MachineConfigNode speak for a draining node that a capture lacks.
+func (w *walk) unseenDrain(node snapshot.Ref) []Cause {
+	drained := w.drainedCondition(node.Name)
+	if drained.Status != string(corev1.ConditionUnknown) {
+		return nil
 	}
-	return causes
+	// Drained is written anew at each attempt, so the cordon dates the drain.
+	cordoned := platform.StandardCondition(w.nodeStatus(node.Name), string(mcfgv1.MachineConfigNodeUpdateCordoned))
+	certainty := w.byClock(cordoned.Since, platform.DrainDeadline)
+	if blockers := w.reportedBlockers(node, certainty); len(blockers) > 0 {
+		return blockers
+	}
+	return w.unfinishedDrain(node, certainty, drained.Message).list()
 }
 
 // lastDrainError gives the last error of a node's drain, and where that is written.
@@ -62,7 +54,7 @@ func (w *walk) lastDrainError(node string) (message, source string) {
 }
 
 // reportedBlockers follows the drain's own error. A must-gather has that and the PDBs, but not the customer's pods.
-func (w *walk) reportedBlockers(node snapshot.Ref, certainty Certainty) []Cause {
+func (w *walk) reportedBlockers(node snapshot.Ref, certainty grade) []Cause {
 	message, source := w.lastDrainError(node.Name)
 	var causes []Cause
 	for _, match := range drainError.FindAllStringSubmatch(message, -1) {
@@ -74,15 +66,24 @@ func (w *walk) reportedBlockers(node snapshot.Ref, certainty Certainty) []Cause 
 			func(budget *policyv1.PodDisruptionBudget) bool {
 				return budget.Status.DisruptionsAllowed > 0 || budget.Status.ExpectedPods == 0
 			})
-		cause := found(ruleDrainUnfinished, certainty, pod, "%s says that it cannot be evicted", source).fix("relax the PDB that covers the pod")
+		cause := found(ruleDrainUnfinished, certainty, pod, "%s says that it cannot be evicted", source).
+			fix("find the PDB that covers the pod, and ask whoever keeps it why it is closed")
 		if match[1] == "waiting for pod" {
 			cause = found(ruleTerminating, certainty, pod, "%s says that it does not terminate", source).
-				fix("clear its finalizer, repair its storage, or force-delete it")
+				fix("%s", terminationRemedy(pod.Name))
 		} else if len(closed) == 1 {
-			cause = found(ruleBudget, certainty, snapshot.RefTo(closed[0]), "it is the only PDB in the pod's namespace that allows no disruption").
-				fix(budgetRemedy)
+			cause = w.onlyClosedBudget(closed[0], certainty)
 		}
 		causes = append(causes, w.through(pod, "named in "+source, cause.wanting(inspectCommand(pod.Namespace)).list())...)
 	}
 	return causes
+}
+
+func (w *walk) onlyClosedBudget(budget *policyv1.PodDisruptionBudget, certainty grade) Cause {
+	k := w.keeperOf(budget, nil)
+	if causes := w.heldVM(k.object, time.Time{}); len(causes) > 0 {
+		return causes[0]
+	}
+	summary := strings.TrimSuffix("it is the only PDB in the pod's namespace that allows no disruption; "+k.sign, "; ")
+	return found(ruleBudget, certainty, snapshot.RefTo(budget), "%s", summary).fix("%s", budgetRemedy(budget, k))
 }

@@ -1,9 +1,12 @@
 package diagnose
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 	"time"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/platform"
@@ -15,8 +18,31 @@ var (
 	finalOSError  = regexp.MustCompile(`No enabled repositories|Could not depsolve|manifest unknown|unauthorized`)
 )
 
-// degradedNode reads the reason for which a node's machine-config daemon has given up.
+// degradedNode explains a node whose machine-config daemon has given up.
 func (w *walk) degradedNode(node snapshot.Ref, reason string, since time.Time) Cause {
+	return w.quotingHost(w.byDaemonsReason(node, reason, since), node.Name)
+}
+
+func (w *walk) daemonOn(node string) (pods []snapshot.Ref) {
+	for _, pod := range w.cluster.PodsOn(node) {
+		if pod.Namespace == platform.MachineConfigNamespace && strings.HasPrefix(pod.Name, platform.MachineConfigDaemonName) {
+			pods = append(pods, snapshot.RefTo(pod))
+		}
+	}
+	return pods
+}
+
+// quotingHost quotes a node's machine-config daemon, and then the services that the daemon calls.
+func (w *walk) quotingHost(cause Cause, node string) Cause {
+	since := w.updateStarted()
+	if object := snapshot.Get[*corev1.Node](w.cluster, "", node); object != nil {
+		since = cmp.Or(w.drainSince(object), since)
+	}
+	cause = w.quoting(cause, since, w.daemonOn(node)...)
+	return w.quoting(cause, since, snapshot.Ref{Kind: "Node", Name: node})
+}
+
+func (w *walk) byDaemonsReason(node snapshot.Ref, reason string, since time.Time) Cause {
 	since = w.faultSince(since)
 	byClock := w.byClock(since, platform.ProgressDeadline)
 	missing := missingConfig.FindStringSubmatch(reason)
@@ -41,7 +67,8 @@ func (w *walk) degradedNode(node snapshot.Ref, reason string, since time.Time) C
 			return found(ruleImage, w.provenOr(finalOSError.MatchString(reason), since, platform.ProgressDeadline), root, "node %s cannot pull its OS: %s", node.Name, reason).fix("%s", remedy)
 		}
 		return found(ruleOSUpdate, w.provenOr(finalOSError.MatchString(reason), since, platform.ProgressDeadline), node, "%s", reason).
-			fix("on the host, check that the OS image can be pulled, remove layered packages that conflict, and restart rpm-ostreed")
+			fix("act on the first error, which later attempts may hide; on the host, check that the OS image can be pulled " +
+				"and can run there, remove layered packages that conflict, and restart rpm-ostreed")
 	case strings.Contains(reason, "can't reconcile config") || strings.Contains(reason, "unreconcilable") || refusedValues.MatchString(reason):
 		return w.unreconcilable(node, reason)
 	}

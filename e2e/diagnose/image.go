@@ -15,7 +15,8 @@ import (
 
 var (
 	// The registry answered, and its answer was no.
-	finalPullError = regexp.MustCompile(`(?i)manifest unknown|name unknown|: not found|unauthorized|access to the requested resource is denied|invalid reference|InvalidImageName|ErrImageNeverPull|signature was required`)
+	finalPullError = regexp.MustCompile(`(?i)manifest unknown|name unknown|: not found|unauthorized|authentication required|access to the requested resource is denied|invalid reference|InvalidImageName|ErrImageNeverPull|signature was required`)
+	directFailure  = regexp.MustCompile(`dial tcp.*(timeout|timed out|unreachable|no route to host|no such host)`)
 	resolverError  = regexp.MustCompile(`lookup \S+ on \S+: .*(timeout|refused|misbehaving)`)
 )
 
@@ -37,7 +38,7 @@ func (w *walk) imagePull(pod *corev1.Pod, container corev1.ContainerStatus) Caus
 	mirrors, _, _ := strings.Cut(message, "])")
 	final := finalPullError.MatchString(mirrors) && !networkFailure.MatchString(mirrors)
 	return found(ruleImage, w.provenOr(final, pod.CreationTimestamp.Time, platform.ProgressDeadline), root,
-		"pod %s cannot pull its image: %s", pod.Name, message).fix("%s", remedy)
+		"pod %s cannot pull its image: %s", pod.Name, message).fix("%s", remedy).repeating(container.Image)
 }
 
 // pullPath blames what stands between a node and a registry: a mirror, the proxy or the node's resolver.
@@ -57,6 +58,11 @@ func (w *walk) pullPath(image, message string, node snapshot.Ref) (root snapshot
 	proxied := proxy != nil && proxy.Spec.HTTPSProxy+proxy.Spec.HTTPProxy != ""
 	if strings.Contains(message, "proxyconnect") || (proxied && strings.Contains(message, "pinging") && strings.Contains(message, "Forbidden")) {
 		return snapshot.Ref{Kind: "Proxy", Name: platform.ConfigName}, "let the proxy reach the registry and its storage hosts, or correct the Proxy", true
+	}
+	// Through a proxy a node neither resolves nor dials a registry. The cluster's own is never proxied.
+	if proxied && directFailure.MatchString(message) && !strings.Contains(image, ".svc:") {
+		return snapshot.Ref{Kind: "Proxy", Name: platform.ConfigName}, "the pull went past the cluster's Proxy: check that noProxy does not " +
+			"cover the registry, and that CRI-O and rpm-ostreed on the node have HTTPS_PROXY in their environment", true
 	}
 	if resolverError.MatchString(message) {
 		return node, "fix name resolution on the node", true

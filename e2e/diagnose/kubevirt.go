@@ -3,9 +3,7 @@ package diagnose
 import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
@@ -27,21 +25,4 @@ func (w *walk) placementRemedy(pod *corev1.Pod) string {
 		return reason + field + "; then delete any Pending install-strategy Job, which virt-operator does not replace by itself"
 	}
 	return reason + "change the workload's placement"
-}
-
-// kubeVirt explains a rollout of virt-operator's by what runs beside it.
-func (w *walk) kubeVirt(ref snapshot.Ref) []Cause {
-	object, isUntyped := w.cluster.Find(ref).(*unstructured.Unstructured)
-	if ref.Kind != platform.KubeVirtKind || !isUntyped || w.unconverged[ref] == "" {
-		return nil
-	}
-	since := platform.StandardCondition(platform.KubeVirtStatusOf(object).Conditions, "Progressing").Since
-	return firstOf(
-		func() []Cause { return w.namespace(ref.Namespace) },
-		func() []Cause {
-			return found(ruleOperandUnfinished, w.byClock(since, platform.SlowOperator), ref, "%s", w.unconverged[ref]).
-				fix("read virt-operator's log, and that of its install-strategy Job").
-				seeing(oc(ref.Namespace, "logs", "deployment/virt-operator")).list()
-		},
-	)
 }

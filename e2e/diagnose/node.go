@@ -18,7 +18,8 @@ import (
 const (
 	// Bare-metal machines can spend a quarter of an hour in their firmware.
 	rebootGrace    = 30 * time.Minute
-	nodeDownRemedy = "read the host's console and its kubelet journal, and repair or replace it"
+	nodeDownRemedy = "read the host's console and its kubelet journal, and repair it; " +
+		"as a last resort make the machine anew, which loses the data on its disks"
 )
 
 // Signs that a program, not a person, has cordoned a node and will give it back or remove it.
@@ -55,10 +56,11 @@ func (w *walk) node(node *corev1.Node) []Cause {
 	case config.Failed() || platform.Draining(node):
 		return w.drain(node)
 	case config.Updating():
-		return firstOf(func() []Cause { return w.machineConfigPods(node) }, func() []Cause {
-			return found(ruleNodeUnfinished, w.byClock(cordonedSince(node), platform.SlowMachineConfig), ref, "it is applying %s", config.Desired).
-				fix("read the log of the machine-config daemon on this node").list()
-		})
+		return firstOf(
+			func() []Cause { return w.machineConfigPods(node) },
+			func() []Cause { return w.reportedFailure(ref) },
+			func() []Cause { return w.updatingNode(node).list() },
+		)
 	case node.Spec.Unschedulable:
 		return w.cordoned(node, pool)
 	case impaired:
@@ -68,6 +70,17 @@ func (w *walk) node(node *corev1.Node) []Cause {
 	}
 	return found(ruleNodeUnfinished, w.byClock(latest(platform.NodeCondition(node, "Ready").Since, w.lastOperatorChange()), rebootGrace), ref,
 		"nothing is updating it, yet: %s", w.unconverged[ref]).fix("check that a pool selects the node, and that no MachineConfig pins its OS image").list()
+}
+
+func (w *walk) updatingNode(node *corev1.Node) Cause {
+	since := cmp.Or(w.drainSince(node), w.updateStep(node.Name).Since)
+	cause := found(ruleNodeUnfinished, w.byClock(since, platform.SlowMachineConfig), snapshot.RefTo(node),
+		"it is applying %s", platform.ConfigOf(node).Desired).fix("read the log of the machine-config daemon on this node")
+	cause = w.inStep(cause, node.Name)
+	if !w.past(since, platform.UnavailableOperator) {
+		return cause
+	}
+	return w.quotingHost(cause, node.Name)
 }
 
 func impairmentRemedy(impairment platform.Condition) string {
@@ -85,7 +98,7 @@ func impairmentRemedy(impairment platform.Condition) string {
 func (w *walk) downNode(node *corev1.Node) []Cause {
 	ready := platform.NodeCondition(node, "Ready")
 	since := cmp.Or(ready.Since, node.CreationTimestamp.Time)
-	if causes := w.pendingCertificate(node); len(causes) > 0 {
+	if causes := slices.Concat(w.pendingCertificate(node), w.newerKubelet(node)); len(causes) > 0 {
 		return causes
 	}
 	state, remedy := "it has been down", nodeDownRemedy
@@ -93,8 +106,14 @@ func (w *walk) downNode(node *corev1.Node) []Cause {
 		state = "it has not come back from its reboot"
 		remedy += w.newlyConfigured(node)
 	}
-	return found(ruleNodeDown, w.byClock(since, rebootGrace), snapshot.RefTo(node), "%s%s: %s", state, w.lasting(since), ready).
-		fix("%s", remedy).seeing(oc("", "adm", "node-logs", "--unit=kubelet", "--", node.Name)).list()
+	cause := found(ruleNodeDown, w.byClock(since, rebootGrace), snapshot.RefTo(node), "%s%s: %s", state, w.lasting(since), ready).
+		fix("%s", remedy).seeing(oc("", "adm", "node-logs", "--unit=kubelet", "--", node.Name))
+	cause = w.inStep(cause, node.Name)
+	// A kubelet that has stopped reporting serves no logs, but a capture may hold them.
+	if (ready.False() || !w.cluster.CapturedAt().IsZero()) && w.past(since, platform.ProgressDeadline) {
+		cause = w.quoting(cause, since, snapshot.RefTo(node))
+	}
+	return cause.list()
 }
 
 // machineConfigPods explains a node whose update waits for its daemon or for the controller.
@@ -124,10 +143,28 @@ func (w *walk) cordoned(node *corev1.Node, pool *mcfgv1.MachineConfigPool) []Cau
 			return causes
 		}
 	}
+	if causes := w.lastNodeCordoned(node); len(causes) > 0 {
+		return causes
+	}
 	emptying := slices.ContainsFunc(w.cluster.PodsOn(node.Name), func(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil })
 	// Without all the pods we cannot see a drain at work, but we can see a pool that has come to a halt.
 	proven := !automated && !emptying && (w.complete("Pod") || w.halted(pool))
 	return found(ruleCordoned, w.provenOr(proven, cordonedSince(node), platform.DrainDeadline), snapshot.RefTo(node),
 		"it is cordoned%s, and not by the machine-config operator", w.lasting(cordonedSince(node))).
 		fix("finish the maintenance, and run `oc adm uncordon` on it").list()
+}
+
+// lastNodeCordoned explains pods that wait because no node takes any. Updating a kubelet takes minutes, not the hour of a drain.
+func (w *walk) lastNodeCordoned(node *corev1.Node) []Cause {
+	waiting := slices.DeleteFunc(slices.Clone(w.cluster.PodsOn("")), func(pod *corev1.Pod) bool {
+		return !platform.Unschedulable(pod) || !w.sawEveryNode(platform.PodCondition(pod, "PodScheduled").Message)
+	})
+	open := func(other *corev1.Node) bool { return !other.Spec.Unschedulable }
+	if len(waiting) == 0 || platform.ConfigOf(node).Current != "" || slices.ContainsFunc(snapshot.All[*corev1.Node](w.cluster), open) {
+		return nil
+	}
+	since := cmp.Or(cordonedSince(node), platform.PodCondition(waiting[0], "PodScheduled").Since)
+	return found(ruleCordoned, w.byClock(since, platform.UnavailableOperator), snapshot.RefTo(node),
+		"it is cordoned%s and no other node takes pods, so %d have nowhere to run", w.lasting(since), len(waiting)).
+		fix("uncordon it; kubeadm needs a node for its health check, so upgrade the control plane before the drain").list()
 }

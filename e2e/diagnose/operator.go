@@ -44,7 +44,7 @@ func (w *walk) operator(operator *configv1.ClusterOperator) []Cause {
 	}
 	var causes []Cause
 	for _, condition := range bad {
-		causes = append(causes, w.fromMessage(condition.Message, condition.Since)...)
+		causes = append(causes, w.fromMessage(w.complaintBy(operator, condition))...)
 	}
 	if operator.Name == platform.MachineConfigName {
 		causes = slices.Concat(causes, w.leakedConfigs(operator), w.requiredPools(operator))
@@ -54,8 +54,17 @@ func (w *walk) operator(operator *configv1.ClusterOperator) []Cause {
 		func() []Cause { return causes },
 		func() []Cause { return w.echoes(operator, bad) },
 		w.controlPlanePods,
-		func() []Cause { return w.unfinishedOperator(operator, bad).list() },
+		func() []Cause { return w.unfinishedOperator(operator, bad) },
 	)
+}
+
+func namespacesOf(operator *configv1.ClusterOperator) (namespaces []string) {
+	for _, related := range operator.Status.RelatedObjects {
+		if related.Resource == "namespaces" && !slices.Contains(namespaces, related.Name) {
+			namespaces = append(namespaces, related.Name)
+		}
+	}
+	return namespaces
 }
 
 func (w *walk) related(operator *configv1.ClusterOperator) []Cause {
@@ -140,7 +149,7 @@ func (w *walk) echoes(operator *configv1.ClusterOperator, bad []platform.Conditi
 	return causes
 }
 
-func (w *walk) unfinishedOperator(operator *configv1.ClusterOperator, bad []platform.Condition) Cause {
+func (w *walk) unfinishedOperator(operator *configv1.ClusterOperator, bad []platform.Condition) []Cause {
 	ref := snapshot.RefTo(operator)
 	slow := platform.SlowOperator
 	if operator.Name == platform.MachineConfigName {
@@ -148,29 +157,29 @@ func (w *walk) unfinishedOperator(operator *configv1.ClusterOperator, bad []plat
 	}
 	// An awaited operator's turn began when the last other one changed.
 	certainty, summary := w.byClock(latest(w.lastOperatorChange(), w.updateStarted()), slow), w.unconverged[ref]
+	var gravest platform.Condition
 	for i, condition := range bad {
-		grace := map[string]time.Duration{"Available": platform.UnavailableOperator, "Degraded": platform.DegradedOperator, "Progressing": slow}[condition.Type]
-		since := condition.Since
-		if condition.Type == "Progressing" && !since.IsZero() {
-			since = latest(since, w.lastRevision(operator))
+		since, grace := condition.Since, platform.UnavailableOperator
+		switch {
+		case condition.Type == "Degraded":
+			grace = platform.DegradedOperator
+		case condition.Type == "Progressing" && !since.IsZero():
+			since, grace = latest(since, w.lastRevision(operator)), counted(slow, condition.Message)
+		case condition.Type == "Progressing":
+			grace = slow
 		}
-		if i == 0 || (certainty == Suspect && w.past(since, grace)) {
-			certainty, summary = w.byClock(since, grace), condition.String()
-		}
-	}
-	cause := found(ruleOperatorUnfinished, certainty, ref, "%s", summary).fix("act on the operator's message, and read its log")
-	if !w.complete("Pod") {
-		return cause.wanting(oc("", "adm", "inspect", "clusteroperator/"+operator.Name))
-	}
-	if certainty == Suspect && (len(bad) == 0 || bad[0].Type == "Progressing") {
-		return cause // an operator at work is no reason to read logs
-	}
-	for _, related := range operator.Status.RelatedObjects {
-		if related.Resource == "namespaces" && cause.Rule != ruleDenied {
-			cause = w.orDenied(related.Name, "operator", cause)
+		if i == 0 || (certainty.Certainty == Suspect && w.past(since, grace)) {
+			gravest, certainty, summary = condition, w.byClock(since, grace), condition.String()
 		}
 	}
-	return cause
+	general := found(ruleOperatorUnfinished, certainty, ref, "%s", summary).fix("act on the operator's message, and read its log")
+	if !w.complete("Pod") && len(w.operatorPods(operator)) == 0 {
+		general = general.wanting(oc("", "adm", "inspect", "clusteroperator/"+operator.Name))
+	}
+	if general.Certainty == Suspect && (len(bad) == 0 || bad[0].Type == "Progressing") {
+		return general.list() // an operator at work is no reason to read logs
+	}
+	return w.byItsLogs(general, w.complaintBy(operator, gravest), w.operatorPods(operator))
 }
 
 // lastRevision gives when one of an operator's static pods was last replaced. Each revision takes

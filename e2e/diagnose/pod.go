@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -63,7 +65,7 @@ func (w *walk) ownFault(pod *corev1.Pod) []Cause {
 		func() []Cause { return w.crashLoop(pod) },
 		func() []Cause { return w.missingReference(pod, container) },
 		func() []Cause { return w.volumes(pod) },
-		func() []Cause { return w.unreadyPod(pod, container).list() },
+		func() []Cause { return w.comparedWithPeers(pod, w.unreadyPod(pod, container)) },
 	)
 }
 
@@ -80,18 +82,47 @@ func (w *walk) crashLoop(pod *corev1.Pod) []Cause {
 		if last != nil {
 			summary += strings.TrimSuffix(fmt.Sprintf(", last with exit code %d (%s): %s", last.ExitCode, last.Reason, last.Message), ": ")
 		}
+		lastError, firstError := w.lastWords(pod, container.Name)
 		// A loop is never proven: the container may be waiting for something that will come.
 		certainty := Suspect
 		if container.RestartCount >= crashLoopRestarts && (backingOff || container.State.Terminated != nil) && !w.disturbed(pod) {
 			certainty = Overdue
 		}
-		if match := deniedRequest.FindStringSubmatch(summary); match != nil {
-			return deniedCause(match, certainty).list()
+		ref := snapshot.RefTo(pod)
+		if match := deniedRequest.FindStringSubmatch(summary + lastError); match != nil {
+			return deniedCause(match, certainty).reading(ref).list()
 		}
-		return found(ruleCrash, certainty, snapshot.RefTo(pod), "%s", summary).fix("read the container's last log; if only the new release crashes, report it and stay on the old one").
-			seeing(oc(pod.Namespace, "logs", "pod/"+pod.Name, "--container="+container.Name, "--previous")).list()
+		cause := found(ruleCrash, certainty, ref, "%s", summary).reading(ref).
+			quote("its log ends with", lastError).quote("its first error was", firstError).
+			fix("act on the container's last error; if only the new release crashes, report it and stay on the old one").
+			seeing(oc(pod.Namespace, "logs", "pod/"+pod.Name, "--container="+container.Name, "--previous"))
+		if last != nil && last.Reason == "OOMKilled" {
+			cause = cause.fix("%s", w.memoryRemedy(pod, container.Name))
+			cause.tailored = true
+		}
+		if container.RestartCount >= crashLoopRestarts && !w.disturbed(pod) {
+			cause = cause.repeating(container.Name)
+		}
+		return w.comparedWithPeers(pod, cause)
 	}
 	return nil
+}
+
+// memoryRemedy names the limit at which a container was killed, and where that is set.
+func (w *walk) memoryRemedy(pod *corev1.Pod, name string) string {
+	containers := containersOf(&pod.Spec)
+	i := slices.IndexFunc(containers, func(c corev1.Container) bool { return c.Name == name })
+	if i < 0 || containers[i].Resources.Limits.Memory().IsZero() {
+		return "container " + name + " has no memory limit, so its node ran out: raise its memory request, or give the node more memory"
+	}
+	remedy := fmt.Sprintf("raise the memory limit of container %s, which is %s", name, containers[i].Resources.Limits.Memory())
+	switch operator, _ := w.operandOver(pod); {
+	case strings.Contains(pod.Annotations[limitRangerAnnotation], "limit"):
+		return remedy + "; the namespace's LimitRange sets it"
+	case operator.Kind == "ClusterServiceVersion":
+		return remedy + "; its CSV sets it, and the Subscription's spec.config.resources overrides that"
+	}
+	return remedy
 }
 
 // disturbed reports a pod whose node has just rebooted under it. Its restart count includes the reboot.
@@ -119,18 +150,39 @@ func (w *walk) missingReference(pod *corev1.Pod, container corev1.ContainerStatu
 		missing.Kind = "ConfigMap"
 	}
 	return found(ruleMissingObject, w.byClock(pod.CreationTimestamp.Time, platform.ProgressDeadline), missing,
-		"pod %s needs it, and it does not exist%s", pod.Name, w.birth()).fix("create it, or fix the operator that should").list()
+		"pod %s needs it, and it does not exist%s", pod.Name, w.birth()).
+		fix("create it, or fix the operator that should").repeating(match[0]).list()
+}
+
+func unreadySince(pod *corev1.Pod) time.Time {
+	return latest(pod.CreationTimestamp.Time, platform.PodCondition(pod, "Ready").Since)
 }
 
 func (w *walk) unreadyPod(pod *corev1.Pod, container corev1.ContainerStatus) Cause {
-	since := latest(pod.CreationTimestamp.Time, platform.PodCondition(pod, "Ready").Since)
+	ref, since, state := snapshot.RefTo(pod), unreadySince(pod), platform.PodState(pod)
 	detail := w.lastWarning(pod)
 	if container.State.Waiting != nil {
 		detail = ": " + container.State.Waiting.Message
 	} else if pod.Status.Message != "" {
 		detail = ": " + pod.Status.Message
 	}
+	remedy := "read the pod's events and log"
+	creating := slices.ContainsFunc(platform.Containers(pod), func(c corev1.ContainerStatus) bool {
+		return c.State.Waiting != nil && c.State.Waiting.Reason == "ContainerCreating"
+	})
+	if creating {
+		state += " (ContainerCreating)"
+		remedy = "read the pod's events, and its node's kubelet and CRI-O logs; a new pod often gets past a sandbox or a pull that hangs"
+	}
 	// Prometheus replaying its log, or a database its journal, is slow but healthy.
-	return found(rulePodUnfinished, w.byClock(since, platform.UnavailableOperator), snapshot.RefTo(pod), "%s%s%s", platform.PodState(pod), w.lasting(since), detail).
-		fix("read the pod's events and log").seeing(oc(pod.Namespace, "describe", "pod/"+pod.Name))
+	usual := w.byClock(since, platform.UnavailableOperator)
+	cause := found(rulePodUnfinished, usual, ref, "%s%s%s", state, w.lasting(since), detail).
+		fix("%s", remedy).seeing(oc(pod.Namespace, "describe", "pod/"+pod.Name))
+	if container.State.Waiting != nil {
+		cause = cause.repeating(detail)
+	}
+	if w.past(since, platform.ProgressDeadline/2) {
+		cause = w.quoting(cause, time.Time{}, ref)
+	}
+	return w.allowing(cause, usual, w.allowancesOf(pod)...)
 }

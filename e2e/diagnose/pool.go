@@ -99,7 +99,7 @@ func (w *walk) poolNodes(pool *mcfgv1.MachineConfigPool) (causes []Cause, lastCh
 			causes = append(causes, w.degradedNode(node, strings.ReplaceAll(match[2], `\"`, `"`), degraded.Since).wanting(getCommand(node)))
 		}
 	}
-	return append(causes, w.unseenDrains(pool)...), lastChange
+	return append(causes, w.unseenUpdates(pool)...), lastChange
 }
 
 // stoppedBuild gives the condition that says that a pool's on-cluster image build has ended without an image.
@@ -139,15 +139,14 @@ func (w *walk) unfinishedPool(pool *mcfgv1.MachineConfigPool, lastChange time.Ti
 		if degraded.True() {
 			since = degraded.Since
 		}
-		cause.Certainty = w.byClock(w.faultSince(since), platform.DegradedOperator)
-		return cause
+		return cause.graded(w.byClock(w.faultSince(since), platform.DegradedOperator))
 	}
 	if !w.cluster.Coverage("Node").Seen() {
 		// A large pool updates for many hours, and only its nodes show whether it moves.
 		return cause.wanting(oc("", "get", "nodes", "-o", "yaml"))
 	}
 	if updating := platform.PoolCondition(pool, "Updating"); updating.True() {
-		cause.Certainty = w.byClock(latest(lastChange, updating.Since), platform.DrainDeadline)
+		return cause.graded(w.byClock(latest(lastChange, updating.Since), platform.DrainDeadline))
 	}
 	return cause
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hopcheck/hopcheck/e2e/converge"
 	"github.com/hopcheck/hopcheck/e2e/release"
+	"github.com/hopcheck/hopcheck/e2e/rules"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/platform"
@@ -32,6 +33,8 @@ type Intent struct {
 	Offers Offers       `json:"offers"`
 	// Paused names the pools that are meant to stay behind, besides those that the hop itself pauses.
 	Paused []string `json:"paused,omitempty"`
+	// Rules are a user's own, and may be nil.
+	Rules *rules.Set `json:"rules,omitempty"`
 }
 
 // Forecast says what would stop a hop.
@@ -80,7 +83,7 @@ func (f *forecast) add(blocks bool, causes ...Cause) {
 		if cause.Blocking = blocks; blocks {
 			f.blockers = append(f.blockers, cause)
 		} else {
-			cause.Certainty = Suspect
+			cause = cause.graded(Suspect)
 			f.warnings = append(f.warnings, cause)
 		}
 	}
@@ -88,8 +91,9 @@ func (f *forecast) add(blocks bool, causes ...Cause) {
 
 // Preflight says what will stop a hop. Give it a snapshot that has been through WithGates.
 func Preflight(cluster *snapshot.Snapshot, intent Intent) Forecast {
-	goals := converge.Judge(cluster, converge.Target{})
-	f := &forecast{walk: newWalk(cluster, converge.Target{}, goals), Intent: intent, goals: goals}
+	target := converge.Target{Rules: intent.Rules}
+	goals := converge.Judge(cluster, target)
+	f := &forecast{walk: newWalk(cluster, target, goals), Intent: intent, goals: goals}
 	f.versions()
 	answer := Forecast{SchemaVersion: 1, Verdict: "passed", From: f.from.String(), To: intent.Hop.To, Minor: f.minor, Unchecked: []string{}}
 	for _, check := range []struct {
@@ -120,13 +124,18 @@ func Preflight(cluster *snapshot.Snapshot, intent Intent) Forecast {
 			}
 		}
 	}
-	answer.Unchecked = append(answer.Unchecked, f.blindSpots()...)
+	f.operandHealth()
+	f.add(true, f.matched(intent.Rules, rules.Blocker)...)
+	answer.Unchecked = slices.Concat(answer.Unchecked, f.uncheckedRules(intent.Rules), f.blindSpots())
 	answer.Causes = merge(f.blockers)
 	blocking := map[snapshot.Ref]string{}
 	for _, blocker := range answer.Causes {
 		blocking[blocker.Object] = blocker.Rule
 	}
 	answer.Warnings = slices.DeleteFunc(merge(f.warnings), func(warning Cause) bool { return blocking[warning.Object] == warning.Rule })
+	for _, warning := range merge(f.matched(intent.Rules, rules.Warning)) {
+		answer.Warnings = append(answer.Warnings, warning.graded(Suspect))
+	}
 	if len(answer.Causes) > 0 {
 		answer.Verdict = "failed"
 	} else if answer.Reason = f.tooLittle(); answer.Reason != "" {
@@ -198,6 +207,13 @@ func (f *forecast) operatorHealth() {
 		if platform.OperatorCondition(operator, "Available").False() || platform.OperatorCondition(operator, "Degraded").True() {
 			f.add(false, f.explain(snapshot.RefTo(operator))...)
 		}
+	}
+}
+
+// operandHealth warns for the same reason.
+func (f *forecast) operandHealth() {
+	for _, blocker := range f.goals.Of(converge.Operands).Blockers {
+		f.add(false, f.explain(blocker.Object)...)
 	}
 }
 

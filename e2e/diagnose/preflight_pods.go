@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -33,7 +34,7 @@ func (f *forecast) budgetChecks() {
 		for _, pod := range leaving {
 			if workload := f.cluster.WorkloadOf(pod); !seen[workload] {
 				seen[workload] = true
-				for _, cause := range f.through(snapshot.RefTo(pod), mustLeave, f.budgets(pod, &corev1.Node{})) {
+				for _, cause := range f.through(snapshot.RefTo(pod), mustLeave, f.budgets(pod, time.Time{})) {
 					f.add(cause.Certainty == Proven && (cause.Rule == ruleBudget || cause.Rule == ruleBudgetOverlap), cause)
 				}
 			}
@@ -56,8 +57,12 @@ func (f *forecast) budgetAlone(budget *policyv1.PodDisruptionBudget) {
 		}
 	}
 	if expected > 0 && desired >= expected && f.drains("") {
-		f.add(!managed(budget), found(ruleBudget, Proven, snapshot.RefTo(budget), "the PDB needs %d of %d pods available, so none can ever be evicted", desired, expected).
-			fix(budgetRemedy).wanting(inspectCommand(budget.Namespace)))
+		k, outcome := f.keeperOf(budget, nil), "so none can ever be evicted"
+		if k.exists() {
+			outcome = "so each drain waits until its operator opens it; " + k.sign
+		}
+		cause := found(ruleBudget, Proven, snapshot.RefTo(budget), "the PDB needs %d of %d pods available, %s", desired, expected, outcome)
+		f.add(!k.exists(), cause.fix("%s", budgetRemedy(budget, k)).wanting(inspectCommand(budget.Namespace)))
 	}
 }
 
@@ -69,9 +74,9 @@ func (f *forecast) huddled(budget *policyv1.PodDisruptionBudget, pods []*corev1.
 			continue
 		}
 		if why, lasting := f.confined(pod); why != "" {
-			f.add(lasting && !managed(budget), found(ruleStranded, Proven, f.cluster.WorkloadOf(pod),
+			f.add(lasting && !f.keeperOf(budget, pod).exists(), found(ruleStranded, Proven, f.cluster.WorkloadOf(pod),
 				"PDB %s lets %d of its pods go, but node %s has more, and they fit no other node: %s", budget.Name, slack, pod.Spec.NodeName, why).
-				fix("spread the pods over nodes, or relax the PDB"))
+				fix("spread the pods over more nodes"))
 		}
 	}
 }

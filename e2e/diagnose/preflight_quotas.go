@@ -116,12 +116,12 @@ func refusedSurge(workload snapshot.Object, replicas int) string {
 }
 
 // quotaUsed counts the pods itself for a quota that was saved without its status.
-func (f *forecast) quotaUsed(quota *corev1.ResourceQuota) corev1.ResourceList {
+func (w *walk) quotaUsed(quota *corev1.ResourceQuota) corev1.ResourceList {
 	if len(quota.Status.Used) > 0 {
 		return quota.Status.Used
 	}
 	used := corev1.ResourceList{}
-	for _, pod := range snapshot.In[*corev1.Pod](f.cluster, quota.Namespace) {
+	for _, pod := range snapshot.In[*corev1.Pod](w.cluster, quota.Namespace) {
 		if platform.PodFinished(pod) || !platform.InQuota(quota, pod) {
 			continue
 		}
@@ -146,7 +146,7 @@ func (f *forecast) quotaRefusal(quota *corev1.ResourceQuota, used corev1.Resourc
 		}
 		return found(ruleQuota, Suspect, ref, "it would refuse every new pod of %s, which does not specify %s, and %s",
 			wanted.workload, strings.Join(lacking, ", "), supplied).
-			fix("remove the quota from this namespace, or add a LimitRange with defaults"), true
+			fix(limitRangeRemedy), true
 	}
 	var freed corev1.ResourceList
 	if wanted.replaces != nil && platform.InQuota(quota, wanted.replaces) {

@@ -22,9 +22,9 @@ func (h hook) intercepts(resources ...string) bool {
 }
 
 // reaches reports whether the hook is sure to be called for objects in a namespace.
-func (f *forecast) reaches(h hook, namespace string, objectLabels map[string]string) bool {
+func (w *walk) reaches(h hook, namespace string, objectLabels map[string]string) bool {
 	labels := map[string]string{corev1.LabelMetadataName: namespace}
-	if known := snapshot.Get[*corev1.Namespace](f.cluster, "", namespace); known != nil && len(known.Labels) > 0 {
+	if known := snapshot.Get[*corev1.Namespace](w.cluster, "", namespace); known != nil && len(known.Labels) > 0 {
 		labels = known.Labels
 	}
 	return !h.conditional && (h.namespaces == nil || platform.Selects(h.namespaces, labels)) && (h.objects == nil || platform.Selects(h.objects, objectLabels))

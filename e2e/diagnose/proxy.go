@@ -12,7 +12,7 @@ import (
 )
 
 // unproxied explains a workload that should have the Proxy's settings, and does not.
-func (w *walk) unproxied(workload snapshot.Object, certainty Certainty) []Cause {
+func (w *walk) unproxied(workload snapshot.Object, certainty grading) []Cause {
 	version, _ := release.Parse(w.target.Version) // with no version, only annotated workloads are checked
 	lacking := platform.LackingProxy(workload, snapshot.Get[*configv1.Proxy](w.cluster, "", platform.ConfigName), version.Minor())
 	if len(lacking) == 0 {

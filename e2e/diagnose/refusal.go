@@ -17,6 +17,7 @@ import (
 var (
 	// A failure of the network may pass. A "no" from the other end will not.
 	networkFailure = regexp.MustCompile(`(?i)deadline exceeded|time[d ]*out|connection (refused|reset)|no such host|unreachable|EOF|dial tcp|too many requests|\b50[234]\b`)
+	needsLogin     = regexp.MustCompile(`unauthorized|authentication required`)
 	blockingCSV    = regexp.MustCompile(`([a-z0-9-]+)/([a-z0-9][a-z0-9.+-]*) is incompatible with OpenShift`)
 	cappedCSV      = regexp.MustCompile(`maximum supported OCP version for ([a-z0-9-]+)/([a-z0-9][a-z0-9.+-]*) is`)
 	finalRefusal   = regexp.MustCompile(`LowDesiredVersion|MultipleMinorVersionsUpdate|MajorVersionUpdate|does not match the expected`)
@@ -45,6 +46,9 @@ func (w *walk) refusal(cv *configv1.ClusterVersion, refusal platform.Condition) 
 	// The etcd backup that the request itself starts, and a gate that has just opened, pass by themselves.
 	certainty := w.provenOr(finalRefusal.MatchString(refusal.Message), refusal.Since, platform.ProgressDeadline)
 	cause := found(ruleReleaseRefused, certainty, ref, "%s", refusal).fix("meet the condition that the message names, or choose another release")
+	if !strings.Contains(refusal.Reason, "Precondition") && needsLogin.MatchString(refusal.Message) {
+		cause = cause.fix("add a login for the release's registry to the global pull secret, or choose a release that the cluster may pull")
+	}
 	return w.wantingGates(cv, cause).list()
 }
 

@@ -61,6 +61,14 @@ const (
 	ruleQuorum             = "quorum-at-risk"
 	ruleRemovedAPI         = "removed-api-in-use"
 	ruleRisk               = "update-not-recommended"
+	ruleBudgetStale        = "budget-status-stale"
+	rulePodRefused         = "admission-refuses-pods"
+	rulePolicy             = "policy-rejects-writes"
+	ruleNodeFailsPods      = "pods-fail-on-one-node"
+	ruleReplicasFail       = "all-replicas-fail"
+	ruleMutated            = "mutation-breaks-pod"
+	ruleKubeletAhead       = "kubelet-too-new"
+	ruleNamedObject        = "error-names-object"
 	ruleStepUnfinished     = "upgrade-step-unfinished"
 	ruleHostedUnfinished   = "hosted-unfinished"
 	ruleOperandUnfinished  = "operand-unfinished"
@@ -92,8 +100,9 @@ func specificRules() []Rule {
 	return []Rule{
 		{ruleBudget, "PodDisruptionBudget", "A PDB allows no eviction of a pod on a draining node.", false},
 		{ruleBudgetOverlap, "PodDisruptionBudget", "Two PDBs cover one pod, which the eviction API always refuses.", false},
+		{ruleBudgetStale, "PodDisruptionBudget", "A PDB is closed by an entry in status.disruptedPods that should have expired.", false},
 		{ruleTerminating, "Pod", "A deleted pod outlasts its grace period.", false},
-		{ruleMigration, "VirtualMachineInstance", "A VM may leave its node only by a live migration that it cannot make.", false},
+		{ruleMigration, "VirtualMachineInstance", "A VM may leave its node only by a live migration that it cannot make, or that keeps failing.", false},
 		{ruleNodeDown, "Node", "A node is not ready, or has not come back from its reboot.", false},
 		{ruleNodeLost, "Node or MachineConfigPool", "A node is gone and nothing has replaced it.", false},
 		{ruleCordoned, "Node", "A node is cordoned outside an update, and uses up its pool's maxUnavailable.", false},
@@ -115,8 +124,14 @@ func specificRules() []Rule {
 		{ruleUnschedulable, "the pod's workload", "No node meets a pod's constraints.", false},
 		{ruleImage, "mirror policy, Proxy, Node or workload", "An image cannot be pulled.", false},
 		{ruleCrash, "Pod", "A container keeps exiting.", false},
+		{ruleNodeFailsPods, "Node", "Pods that are well on other nodes fail on one, and something else speaks against that node.", false},
+		{ruleReplicasFail, "the workload", "Every pod of a workload's newest template fails.", false},
+		{ruleMutated, "MutatingWebhookConfiguration", "Only the pods that a webhook has changed fail.", false},
+		{ruleKubeletAhead, "Node", "A kubelet is newer than its API server.", false},
+		{rulePodRefused, "the workload", "Pod Security, an SCC, a LimitRange or validation refuses a workload's pods.", false},
+		{rulePolicy, "ValidatingAdmissionPolicy", "An admission policy denies a needed write.", false},
 		{ruleSCC, "SecurityContextConstraints", "A pod was admitted under constraints that it cannot run with.", false},
-		{ruleMissingObject, "the missing object", "A pod needs a ConfigMap, Secret or ServiceAccount that does not exist.", false},
+		{ruleMissingObject, "the missing object", "A pod, an operator or a CSV needs an object that does not exist.", false},
 		{ruleVolumeDeadlock, "Deployment", "A rolling update waits for a ReadWriteOnce volume that its old pod holds.", false},
 		{ruleVolume, "PersistentVolumeClaim", "A pod's claim is missing, unbound, lost or being deleted, or cannot be attached.", false},
 		{ruleWebhook, "the webhook configuration", "An admission webhook is down and fails closed, or denies a needed write.", false},
@@ -134,7 +149,7 @@ func specificRules() []Rule {
 		{ruleUnpack, "Job", "A bundle's unpack Job has failed.", false},
 		{rulePlanFailed, "InstallPlan", "A step of an InstallPlan failed, which is final.", false},
 		{rulePlanWithheld, "InstallPlan", "An operator's InstallPlan also moves another, which the scenario does not allow.", false},
-		{ruleCRD, "CustomResourceDefinition", "A CRD's conversion webhook or stored versions stop its update.", false},
+		{ruleCRD, "CustomResourceDefinition, or one of its objects", "A CRD's conversion webhook, stored versions or stored objects stop its update.", false},
 		{ruleNoEdge, "Subscription or ClusterExtension", "OLM offers no way to the version asked for, or leads past it.", false},
 		{ruleExtension, "ClusterExtension", "OLM v1 has given up on an extension, or keeps retrying.", false},
 		{ruleUnproxied, "the workload", "A workload that needs the Proxy's settings does not have them.", false},
@@ -162,6 +177,7 @@ func generalRules() []Rule {
 		{ruleInstallUnfinished, "the OLM object", "An operator's install is unfinished, and its Deployments show nothing.", true},
 		{ruleOperandUnfinished, "the operand", "An operand has not converged, and its operator's workloads show nothing.", true},
 		{ruleStepUnfinished, "Node, or ROSA's cluster or machine pool", "kubeadm, a new kubelet or ROSA is still at work, or has failed.", true},
+		{ruleNamedObject, "the object", "An operator's error, or a CSV's requirement, names an object, and no other rule applies.", true},
 		{ruleGoalUnmet, "what holds the goal up", "A capture is judged long after it was made, and no other rule applies.", true},
 		{ruleHostedUnfinished, "HostedCluster or NodePool", "A hosted rollout is unfinished, and names nothing at fault.", true},
 	}

@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -29,16 +30,17 @@ func (w *walk) constraints(pod *corev1.Pod) []Cause {
 		}
 		for _, ended := range []*corev1.ContainerStateTerminated{container.State.Terminated, container.LastTerminationState.Terminated} {
 			if ended != nil && ended.ExitCode != 0 && !container.Ready {
-				failed, messages = true, append(messages, ended.Message)
+				lastError, _ := w.lastWords(pod, container.Name)
+				failed, messages = true, append(messages, cmp.Or(ended.Message, lastError))
 			}
 		}
 	}
-	message, name := strings.Join(messages, " "), pod.Annotations[securityv1.ValidatedSCCAnnotation]
+	message, name := strings.Join(slices.Compact(messages), " "), pod.Annotations[securityv1.ValidatedSCCAnnotation]
 	if name == "" {
 		return w.staleRunLevel(pod, message)
 	}
 	root := snapshot.Ref{Kind: "SecurityContextConstraints", Name: name}
-	const remedy = "lower the SCC's priority, or take the platform's service accounts and broad groups off it; then delete the pod"
+	const remedy = "lower the SCC's priority, or take the platform's service accounts and broad groups off it; then have the pod made anew"
 	if pod.Annotations[securityv1.RequiredSCCAnnotation] == name {
 		return nil // the pod asked for it
 	}
@@ -53,7 +55,8 @@ func (w *walk) constraints(pod *corev1.Pod) []Cause {
 	signs := writeRefused.MatchString(message) || (readOnly && pod.Namespace == platform.VersionNamespace)
 	altered := !shippedSCC.MatchString(name) || (scc != nil && scc.ReadOnlyRootFilesystem)
 	if failed && signs && altered && strings.HasPrefix(pod.Namespace, "openshift-") {
-		return found(ruleSCC, Overdue, root, "pod %s was admitted under this SCC, which is not as OpenShift ships it, and fails. %s", pod.Name, message).fix(remedy).list()
+		return found(ruleSCC, Overdue, root, "pod %s was admitted under this SCC, which is not as OpenShift ships it, and fails. %s", pod.Name, message).
+			fix(remedy).reading(snapshot.RefTo(pod)).repeating(name).list()
 	}
 	return nil
 }

@@ -62,12 +62,33 @@ func (w *walk) unschedulable(pod *corev1.Pod) Cause {
 	if needsControlPlane(pod) && w.cluster.Hosted() {
 		remedy = w.placementRemedy(pod)
 	}
+	if w.surgeIsHeld(pod) {
+		remedy = noSurgeRemedy + "; or add a node that the extra pod fits"
+	}
 	cause := found(ruleUnschedulable, w.provenOr(proven, scheduled.Since, grace), w.cluster.WorkloadOf(pod),
 		"pod %s fits no node: %s", pod.Name, strings.Join(parts, "; ")).fix("%s", remedy).seeing(oc("", "get", "nodes", "--show-labels"))
+	if !mayGrow {
+		cause = cause.repeating(scheduled.Message)
+	}
 	if !w.cluster.Coverage("Node").Seen() {
 		return cause.wanting(oc("", "get", "nodes", "-o", "yaml"))
 	}
 	return cause
+}
+
+const noSurgeRemedy = "set the Deployment's maxSurge to 0 and its maxUnavailable to 1, through its operator if it has one, " +
+	"so that an old pod goes first"
+
+// surgeIsHeld reports a rollout's extra pod that would fit a node, if the old pod there could go first.
+func (w *walk) surgeIsHeld(pod *corev1.Pod) bool {
+	deployment, ok := w.cluster.Find(w.cluster.WorkloadOf(pod)).(*appsv1.Deployment)
+	return ok && keepsOldPods(deployment) && slices.ContainsFunc(w.peersOf(pod).healthyElders, func(old *corev1.Pod) bool {
+		node := snapshot.Get[*corev1.Node](w.cluster, "", old.Spec.NodeName)
+		if node == nil {
+			return strings.Contains(platform.PodCondition(pod, "PodScheduled").Message, "anti-affinity")
+		}
+		return w.lastingConstraint(pod, node) == ""
+	})
 }
 
 // sawEveryNode checks a capture's nodes against the count in the scheduler's message.
@@ -81,9 +102,8 @@ func (w *walk) stillWanted(pod *corev1.Pod) bool {
 	if deployment == nil {
 		return true
 	}
-	const revision = "deployment.kubernetes.io/revision"
 	set := snapshot.Get[*appsv1.ReplicaSet](w.cluster, pod.Namespace, deployment.Name+"-"+pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey])
-	return deployment.Status.ObservedGeneration >= deployment.Generation && (set == nil || set.Annotations[revision] == deployment.Annotations[revision])
+	return deployment.Status.ObservedGeneration >= deployment.Generation && (set == nil || set.Annotations[revisionAnnotation] == deployment.Annotations[revisionAnnotation])
 }
 
 // nodeMayJoin reports whether a node that fits is coming, or may be added for the pod. Nothing scales the control plane.

@@ -89,7 +89,7 @@ func (w *walk) orphans(subscription *olmv1alpha1.Subscription, names []string, f
 		cause := found(ruleOrphan, Proven, csv, "no Subscription refers to it, and it conflicts with what %s needs", subscription.Name).
 			fix("delete this CSV; OLM then installs the Subscription's own")
 		if !w.cluster.Coverage(csv.Kind).Seen() {
-			cause.Certainty = w.byClock(failed.Since, platform.OLMResync)
+			cause = cause.graded(w.byClock(failed.Since, platform.OLMResync))
 			causes = append(causes, cause.wanting(oc(csv.Namespace, "get", "clusterserviceversions", "-o", "yaml")))
 		} else if lookup.Orphaned(w.cluster, csv.Namespace, name) {
 			causes = append(causes, cause)

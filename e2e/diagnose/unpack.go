@@ -52,7 +52,7 @@ func (w *walk) unpackJobs(reporter snapshot.Ref, catalogNamespace string, failed
 	}
 	cause := failedUnpack(reporter, failed.String()).wanting(oc(catalogNamespace, "get", "jobs,pods", "-o", "yaml"))
 	if w.complete("Job") {
-		cause.Certainty = w.byClock(failed.Since, platform.OLMResync) // the Job has been deleted, so OLM will try again
+		cause = cause.graded(w.byClock(failed.Since, platform.OLMResync)) // the Job has been deleted, so OLM will try again
 	}
 	return cause.list()
 }

@@ -31,6 +31,9 @@ func (w *walk) unrelated() []Cause {
 	}
 	for _, node := range snapshot.All[*corev1.Node](w.cluster) {
 		own(node, w.pressure(node))
+		if !down(node) && !w.simulated {
+			own(node, w.newerKubelet(node))
+		}
 	}
 	if cv := w.cluster.Version(); cv != nil {
 		own(cv, unmanaged(cv))

@@ -37,7 +37,7 @@ func (w *walk) version(cv *configv1.ClusterVersion) []Cause {
 		causes = append(causes, w.awaitedOperator(name, failing)...)
 	}
 	if failing.True() {
-		causes = append(causes, w.fromMessage(failing.Message, failing.Since)...)
+		causes = append(causes, w.unapplied(cv, failing)...)
 	}
 	causes = slices.Concat(causes, w.namespace(platform.VersionNamespace), w.stoppedOperators(platform.VersionNamespace), w.controlPlanePods())
 	if !platform.Accepted(cv, w.target) {
@@ -51,16 +51,7 @@ func (w *walk) version(cv *configv1.ClusterVersion) []Cause {
 	if len(causes) > 0 || w.anyUnconverged("Deployment", "DaemonSet") {
 		return causes
 	}
-	condition, since, grace := progressing, latest(progressing.Since, w.lastOperatorChange()), platform.SlowOperator
-	if failing.True() {
-		// Failing outlives a recovery until the operator's next pass.
-		condition, since, grace = failing, latest(failing.Since, w.lastOperatorChange()), platform.UnavailableOperator
-	} else if !progressing.True() {
-		since = time.Time{} // nothing records when a request was made
-	}
-	return found(ruleVersionUnfinished, w.byClock(since, grace), ref, "%s", condition).
-		fix("read the cluster-version operator's log for the manifest that it is on").
-		seeing(oc(platform.VersionNamespace, "logs", "deployment/cluster-version-operator")).list()
+	return w.unfinishedVersion(cv)
 }
 
 // unreported explains a ClusterVersion that has no status, as in an install's first minutes.
@@ -102,7 +93,7 @@ func (w *walk) awaitedOperator(name string, failing platform.Condition) []Cause 
 	cause := found(ruleOperatorUnfinished, Suspect, ref, "the update waits for this operator, which was not captured")
 	if failing.True() && strings.Contains(failing.Message, name) {
 		// Outside an update nothing is expected to disturb an operator.
-		certainty := Overdue
+		certainty := Overdue.asGrade()
 		if w.updating() {
 			certainty = w.byClock(failing.Since, platform.UnavailableOperator)
 		}

@@ -72,7 +72,8 @@ func (w *walk) volumes(pod *corev1.Pod) []Cause {
 		claim := snapshot.Ref{Kind: "PersistentVolumeClaim", Namespace: pod.Namespace, Name: names[max(named, 0)]}
 		// Detaching from a node that has rebooted takes six minutes by itself.
 		return found(ruleVolume, w.byClock(pod.CreationTimestamp.Time, platform.ProgressDeadline), claim, "%s: %s", event.Reason, event.Message).
-			fix("check the volume's attachment, and the storage driver's pods and logs").seeing(oc("", "get", "volumeattachments")).list()
+			fix("check the volume's attachment, and the storage driver's pods and logs").
+			seeing(oc("", "get", "volumeattachments")).repeating(event.Reason).list()
 	}
 	return nil
 }
@@ -91,7 +92,7 @@ func (w *walk) volumeDeadlock(pod *corev1.Pod, names []string) []Cause {
 		shared := slices.IndexFunc(claimNames(holder), func(name string) bool { return slices.Contains(names, name) })
 		if shared >= 0 && platform.PodServing(holder) && holder.Spec.NodeName != pod.Spec.NodeName {
 			return found(ruleVolumeDeadlock, Proven, owner, "pod %s waits for claim %s, which pod %s holds on another node until the new pod is ready",
-				pod.Name, claimNames(holder)[shared], holder.Name).fix("set the strategy to Recreate, or delete the old pod").list()
+				pod.Name, claimNames(holder)[shared], holder.Name).fix("set the strategy to Recreate, so that the old pod goes first").list()
 		}
 	}
 	return nil

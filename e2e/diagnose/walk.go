@@ -11,9 +11,11 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	apiregistrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
 
 	"github.com/hopcheck/hopcheck/e2e/converge"
+	"github.com/hopcheck/hopcheck/e2e/internal/health"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/platform"
 	"github.com/hopcheck/hopcheck/internal/redact"
@@ -32,12 +34,15 @@ type walk struct {
 	unconverged map[snapshot.Ref]string
 	explained   map[snapshot.Ref][]Cause
 	selections  map[string]*selections
+	health      health.Reader
+	custom      []*unstructured.Unstructured
 }
 
 func newWalk(cluster *snapshot.Snapshot, target converge.Target, goals converge.Results) *walk {
 	w := &walk{
 		cluster: cluster, asked: target, target: target.Release(cluster), simulated: cluster.Simulated(),
 		unconverged: map[snapshot.Ref]string{}, explained: map[snapshot.Ref][]Cause{},
+		health: health.NewReader(target.Rules),
 	}
 	for _, goal := range goals {
 		for _, blocker := range goal.Blockers {
@@ -163,11 +168,11 @@ func safeRef(ref snapshot.Ref) snapshot.Ref {
 	return snapshot.Ref{Kind: redact.Line(ref.Kind, limit), Namespace: redact.Line(ref.Namespace, limit), Name: redact.Line(ref.Name, limit)}
 }
 
-func found(rule string, certainty Certainty, root snapshot.Ref, format string, args ...any) Cause {
+func found(rule string, certainty grading, root snapshot.Ref, format string, args ...any) Cause {
 	return Cause{
-		Rule: rule, Certainty: certainty, Object: safeRef(root), Blocking: true,
+		Rule: rule, Object: safeRef(root), Blocking: true,
 		Summary: redact.Line(fmt.Sprintf(format, args...), 2*platform.MessageLimit),
-	}
+	}.graded(certainty)
 }
 
 func (c Cause) fix(format string, args ...any) Cause {

@@ -3,7 +3,6 @@ package diagnose
 import (
 	"regexp"
 	"slices"
-	"time"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -59,7 +58,16 @@ func (w *walk) findHook(name string) (hook, bool) {
 	return hook{}, false
 }
 
-func (w *walk) webhook(message string, since time.Time) []Cause {
+func (w *walk) webhook(c complaint) []Cause {
+	causes := w.refusingWebhook(c)
+	for i := range causes {
+		causes[i] = causes[i].repeating(c.text)
+	}
+	return causes
+}
+
+func (w *walk) refusingWebhook(c complaint) []Cause {
+	message, since := c.text, c.since
 	match := webhookFailure.FindStringSubmatch(message)
 	if match == nil {
 		return nil
@@ -78,7 +86,8 @@ func (w *walk) webhook(message string, since time.Time) []Cause {
 			fix("find the configuration that holds this webhook, and restore its backend or let it fail open").
 			wanting(oc("", "get", "validatingwebhookconfigurations,mutatingwebhookconfigurations", "-o", "yaml")).list()
 	case denies:
-		return found(ruleWebhook, byClock, h.configuration, "%s", message).fix("exempt the platform's namespaces from this policy, or meet it").list()
+		return found(ruleWebhook, w.refused(c), h.configuration, "%s", message).
+			fix("exempt the platform's namespaces and service accounts from this policy, or meet it").list()
 	case ptr.Deref(h.policy, admissionv1.Fail) == admissionv1.Ignore:
 		return nil
 	}

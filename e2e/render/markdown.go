@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 func DiagnosisMarkdown(d diagnose.Diagnosis) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "# Diagnosis: %s\n\n", redact.Markdown(heading(d)))
+	text.WriteString(overviewMarkdown(d.Cluster))
 	for _, line := range remarks(d) {
 		fmt.Fprintf(&text, "- %s\n", redact.Markdown(line))
 	}
@@ -26,9 +28,26 @@ func DiagnosisMarkdown(d diagnose.Diagnosis) string {
 			fmt.Fprintf(&text, "%d. **%s**: %s\n", step+1, redact.Markdown(link.Object.String()), redact.Markdown(link.Fact))
 		}
 		fmt.Fprintf(&text, "\n**Remedy:** %s\n", redact.Markdown(cause.Remedy))
+		if cause.KnownBug != "" {
+			fmt.Fprintf(&text, "\n**Known bug:** <%s>\n", strings.NewReplacer("<", "%3C", ">", "%3E", " ", "%20").Replace(cause.KnownBug))
+		}
 		text.WriteString(codeBlock("Evidence", cause.Commands) + codeBlock("Still to collect", cause.Collect))
 	}
 	return redact.Text(text.String())
+}
+
+func overviewMarkdown(cluster diagnose.Overview) string {
+	var text strings.Builder
+	for _, row := range [][2]string{
+		{"Platform", cluster.Platform},
+		{"Topology", cluster.Topology},
+		{"Nodes", cluster.Nodes},
+		{"Path so far", strings.Join(cluster.Path, " → ")},
+		{"Update", cluster.Update},
+	} {
+		fmt.Fprintf(&text, "- **%s:** %s\n", row[0], redact.Markdown(cmp.Or(row[1], "not known")))
+	}
+	return text.String()
 }
 
 // codeBlock indents, since a fence could be closed by the text inside it.

@@ -10,6 +10,7 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
 	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/internal/redact"
+	"github.com/hopcheck/hopcheck/internal/wrap"
 )
 
 // causesInFull keeps a diagnosis short. The rest get a line each, up to causesListed.
@@ -87,7 +88,7 @@ func headlines(causes []diagnose.Cause) string {
 		if !cause.Blocking {
 			label += ", not blocking"
 		}
-		fmt.Fprintf(&text, "  also (%s): %s\n", label, redact.Line(cause.Headline(), 200))
+		text.WriteString(wrap.Paragraph("  ", "    ", "also ("+label+"): "+redact.Line(cause.Headline(), 200)))
 	}
 	if len(causes) > causesListed {
 		fmt.Fprintf(&text, "  and %d more, in the JSON\n", len(causes)-causesListed)
@@ -138,7 +139,7 @@ func DiagnosisText(d diagnose.Diagnosis) string {
 	var text strings.Builder
 	text.WriteString(heading(d) + "\n")
 	for _, line := range remarks(d) {
-		text.WriteString("  " + line + "\n")
+		text.WriteString(wrap.Paragraph("  ", "    ", line))
 	}
 	full := min(len(d.Causes), causesInFull)
 	for full > 1 && d.Causes[full-1].Certainty == diagnose.Suspect {
@@ -160,7 +161,11 @@ func ForecastText(f diagnose.Forecast) string {
 		fmt.Fprintf(&text, "blocker: %s\n\n", cause)
 	}
 	for _, warning := range f.Warnings {
-		fmt.Fprintf(&text, "warning: %s [%s]\n  remedy: %s\n", warning.Headline(), warning.Rule, warning.Remedy)
+		text.WriteString(wrap.Paragraph("", "    ", "warning: "+warning.Headline()+" ["+warning.Rule+"]"))
+		text.WriteString(wrap.Paragraph("  remedy: ", "    ", warning.Remedy))
+		if warning.KnownBug != "" {
+			fmt.Fprintf(&text, "  known bug: %s\n", warning.KnownBug)
+		}
 	}
 	for _, line := range f.Unchecked {
 		fmt.Fprintf(&text, "not checked: %s\n", line)

@@ -41,8 +41,10 @@ func parse(file string, data []byte) (*Scenario, error) {
 			s.Name = "scenario"
 		}
 	}
-	if s.KnownIssues != "" && !filepath.IsAbs(s.KnownIssues) {
-		s.KnownIssues = filepath.Join(filepath.Dir(file), s.KnownIssues)
+	for _, named := range []*string{&s.KnownIssues, &s.Rules} {
+		if *named != "" && !filepath.IsAbs(*named) {
+			*named = filepath.Join(filepath.Dir(file), *named)
+		}
 	}
 	s.findFilesIn(filepath.Dir(file))
 	s.findFaultsIn(filepath.Dir(file))

@@ -28,6 +28,7 @@ type Scenario struct {
 	Invariants  Invariants   `json:"invariants,omitzero" jsonschema:"Limits on what happens during a hop."`
 	Disruption  Disruption   `json:"disruption,omitzero" jsonschema:"What to sample, and its disruption limits."`
 	KnownIssues string       `json:"knownIssues,omitempty" jsonschema:"A file of known issues, relative to this one."`
+	Rules       string       `json:"rules,omitempty" jsonschema:"A file of your own rules and operands, relative to this one."`
 	Faults      []string     `json:"faults,omitempty" jsonschema:"Faults to set up on a local cluster: built-in ones, or files relative to this one."`
 
 	// CellOf is the name of the scenario whose matrix gave this one.

@@ -190,8 +190,11 @@ func (s *Snapshot) addCustom(tables map[string]*table) {
 	}
 }
 
-// UseRules makes later snapshots hold all that a user's rules are about.
+// UseRules makes later snapshots hold all that a user's rules, which may be nil, are about.
 func (l *Live) UseRules(ctx context.Context, set *rules.Set) {
+	if set == nil {
+		return
+	}
 	l.mutex.Lock()
 	l.rules = set
 	l.latest = nil

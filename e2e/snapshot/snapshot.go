@@ -150,5 +150,13 @@ func (s *Snapshot) Forbidden() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.tables)), func(kind string) bool { return s.Coverage(kind) != Forbidden })
 }
 
+// OfKind gives the objects of a kind, such as "Pod", in a slice that the caller may change.
+func (s *Snapshot) OfKind(kind string) []Object {
+	if t := s.tables[kind]; t != nil {
+		return slices.Clone(t.objects)
+	}
+	return nil
+}
+
 // Find gives the object that ref names, or nil.
 func (s *Snapshot) Find(ref Ref) Object { return s.tables[ref.Kind].find(ref.Namespace, ref.Name) }

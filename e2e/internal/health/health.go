@@ -146,7 +146,7 @@ func (d description) judge(object *unstructured.Unstructured) Health {
 			health.Since = since
 		}
 	case unhealthy == nil:
-		return Health{State: Healthy, Described: true}
+		return Health{State: Healthy, Message: strings.Trim(d.message.Text(object.Object), "; :"), Described: true}
 	}
 	health.Message = d.message.Text(object.Object)
 	if complaint, found := gravest(conditionsOf(object)); found && !strings.Contains(health.Message, cmp.Or(complaint.Message, complaint.Type)) {

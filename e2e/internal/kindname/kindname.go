@@ -2,6 +2,7 @@
 package kindname
 
 import (
+	"slices"
 	"strings"
 	"sync"
 
@@ -72,4 +73,12 @@ func GroupOf(name string) (group string, known bool) {
 // Names reports whether a word is the singular or the plural of any kind, in any case.
 func Names(word, kind string) bool {
 	return strings.EqualFold(word, kind) || strings.EqualFold(word, plural(kind))
+}
+
+// Namespaced reports the kinds that errors most often name without their namespace.
+func Namespaced(kind string) bool {
+	return slices.Contains([]string{
+		"ConfigMap", "Secret", "Service", "ServiceAccount", "Endpoints", "PersistentVolumeClaim", "Route", "Role", "RoleBinding",
+		"Deployment", "DaemonSet", "StatefulSet", "Job", "CronJob", "Pod", "PodDisruptionBudget",
+	}, kind)
 }

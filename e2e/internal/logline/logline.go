@@ -3,6 +3,8 @@ package logline
 
 import (
 	"bytes"
+	"cmp"
+	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
@@ -37,8 +39,19 @@ func Parse(raw string) Line {
 		line.Text = line.Text[len(header[0]):]
 	}
 	line.Text = line.Text[len(ownHeader.FindString(line.Text)):]
+	line.Text = messageOf(line.Text)
 	line.Text = strings.NewReplacer(`\\\"`, `"`, `\"`, `"`, `\n`, " ").Replace(line.Text)
 	return line
+}
+
+// messageOf gives the message and the error of a line in JSON, and any other line as it is.
+func messageOf(text string) string {
+	var fields struct{ Msg, Message, Err, Error, Reason string }
+	if !strings.HasPrefix(text, "{") || json.Unmarshal([]byte(text), &fields) != nil {
+		return text
+	}
+	parts := []string{fields.Msg, fields.Message, fields.Err, fields.Error, fields.Reason}
+	return cmp.Or(strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ": "), text)
 }
 
 // InYearOf gives a journal's time the last year in which it is not after now. Any other time stays as it is.

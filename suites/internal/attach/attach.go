@@ -134,8 +134,7 @@ func ReadHalfMade(ctx context.Context, config *rest.Config, hosted *types.Namesp
 	}
 	// The installer has waited long enough for whatever still blocks.
 	reading.Question.Stalled = true
-	pods := diagnose.WantedLogs(diagnose.Diagnose(reading.Cluster, reading.Question).Causes)
-	reading.Cluster, err = reading.Cluster.WithLogs(ctx, reading.Config, pods)
+	reading.Cluster, err = diagnose.WithLogs(ctx, reading.Cluster, reading.Config, reading.Question)
 	return reading, err
 }
 

@@ -17,6 +17,7 @@ import (
 
 	"github.com/hopcheck/hopcheck/clusters"
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
+	"github.com/hopcheck/hopcheck/e2e/rules"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/apicall"
@@ -39,6 +40,8 @@ const (
 type Options struct {
 	Scenario *scenario.Scenario
 	Provider clusters.Provider
+	// Rules are the scenario's, and may be nil.
+	Rules *rules.Set
 	// Logs is the folder for the output of the tools that are run.
 	Logs string
 	// Keep leaves a cluster that the run made running, and Observe changes nothing.
@@ -103,6 +106,7 @@ func (c *Cluster) Connect(ctx context.Context, session runner.Session) (facts ru
 		return facts, err
 	}
 	facts.Hosted = c.Hosted
+	c.UseRules(ctx, c.options.Rules)
 	if err := c.makeClients(c.Config); err != nil {
 		return facts, err
 	}

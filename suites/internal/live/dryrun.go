@@ -151,7 +151,7 @@ func (c *Cluster) Forecast(ctx context.Context) (*diagnose.Forecast, error) {
 	if _, underway := converge.Underway(c.Snapshot()); first < 0 || underway || c.options.Observe {
 		return nil, nil
 	}
-	intent := diagnose.Intent{Hop: path[first], Offers: diagnose.OffersCurrent}
+	intent := diagnose.Intent{Hop: path[first], Offers: diagnose.OffersCurrent, Rules: c.options.Rules}
 	if c.provided.ROSA != nil {
 		// ROSA has a list of updates of its own, and rosa acknowledges the gates.
 		intent.Offers, intent.Hop.AckAdminGates = diagnose.OffersIgnored, true

@@ -107,7 +107,7 @@ type alertsAnswer struct {
 func withoutSecrets(s *scenario.Scenario) *scenario.Scenario {
 	kept := *s
 	kept.KnownIssues, kept.Workloads, kept.Operators = "", scenario.Workloads{}, nil
-	kept.Tests = nil
+	kept.Tests, kept.Rules = nil, ""
 	for _, operator := range s.Operators {
 		operator.Manifests, operator.Config = nil, nil
 		kept.Operators = append(kept.Operators, operator)

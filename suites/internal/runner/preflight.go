@@ -62,7 +62,7 @@ func (r *Run) lookForBlockers(ctx context.Context, during, hop *step) error {
 	if !hop.hop.OfCluster() || r.config.SkipPreflight || r.config.Observe || previous.Underway || hop.forecast.blocks() {
 		return nil
 	}
-	intent := diagnose.Intent{Hop: hop.hop, Offers: diagnose.OffersIgnored, Paused: previous.Target.Paused}
+	intent := diagnose.Intent{Hop: hop.hop, Offers: diagnose.OffersIgnored, Paused: previous.Target.Paused, Rules: r.config.Rules}
 	intent.Hop.AckAdminGates = hop.hop.AckAdminGates || r.facts.ROSA != nil // rosa acknowledges by itself
 	cluster, err := r.env.Cluster.ReadForPreflight(ctx, during.number, intent)
 	if err != nil {

@@ -17,6 +17,7 @@ import (
 
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
 	"github.com/hopcheck/hopcheck/e2e/report"
+	"github.com/hopcheck/hopcheck/e2e/rules"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/internal/exception"
 	"github.com/hopcheck/hopcheck/internal/redact"
@@ -30,6 +31,7 @@ import (
 type Config struct {
 	Scenario    *scenario.Scenario `json:"scenario"`
 	KnownIssues []knownissue.Issue `json:"knownIssues,omitempty"`
+	Rules       *rules.Set         `json:"rules,omitempty"`
 	Tests       []TestCase         `json:"tests,omitempty"`
 	// Provider, Batch and JUnitSuite only label the reports.
 	Provider   string   `json:"provider"`

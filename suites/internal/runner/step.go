@@ -114,6 +114,7 @@ func (r *Run) title(s *step) string {
 // scoped gives a target with the scenario's namespaces.
 func (r *Run) scoped(target converge.Target) converge.Target {
 	target.Include, target.Exclude = r.scenario.Namespaces.Include, r.scenario.Namespaces.Exclude
+	target.Rules = r.config.Rules
 	return target
 }
 

@@ -3,6 +3,7 @@ package wait
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
@@ -15,6 +16,9 @@ import (
 func (w *Waiter) Follow(ctx context.Context, source Source, stop func(Status) bool) (Status, error) {
 	var renewed bool
 	logsRead := source.Snapshot().Time()
+	if pods := diagnose.RuleLogs(source.Snapshot(), w.target.Rules); len(pods) > 0 {
+		source.ReadLogs(ctx, pods) // or a cluster that settles quickly would pass with its logs unread
+	}
 	err := source.Follow(ctx, func(cluster *snapshot.Snapshot) bool {
 		status := w.Observe(cluster)
 		switch {
@@ -26,9 +30,11 @@ func (w *Waiter) Follow(ctx context.Context, source Source, stop func(Status) bo
 			return false
 		}
 		renewed = false
-		if pods := diagnose.WantedLogs(status.Causes); len(pods) > 0 && status.Outage == nil && logsAreOld(cluster, logsRead) {
-			source.ReadLogs(ctx, pods)
-			logsRead = source.Snapshot().Time()
+		if status.Outage == nil && logsAreOld(cluster, logsRead) {
+			if pods := slices.Concat(diagnose.WantedLogs(status.Causes), diagnose.RuleLogs(cluster, w.target.Rules)); len(pods) > 0 {
+				source.ReadLogs(ctx, pods)
+				logsRead = source.Snapshot().Time()
+			}
 		}
 		return stop(status)
 	})

@@ -14,6 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/hopcheck/hopcheck/e2e/converge"
+	"github.com/hopcheck/hopcheck/e2e/diagnose"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
@@ -62,7 +63,7 @@ func (p *progress) climb(height int, subject ...any) {
 }
 
 // observe reports whether the cluster has made real progress since the last call.
-func (p *progress) observe(cluster *snapshot.Snapshot, target converge.Target) bool {
+func (p *progress) observe(cluster *snapshot.Snapshot, target converge.Target, causes []diagnose.Cause) bool {
 	p.moved = false
 	judged := target.Scope(cluster)
 	p.observeVersion(cluster)
@@ -92,6 +93,12 @@ func (p *progress) observe(cluster *snapshot.Snapshot, target converge.Target) b
 		p.reach(true, "installed", installed)
 		p.climb(-len(operator.Unconverged(cluster)), "operands", installed)
 	}
+	for _, cause := range causes {
+		// A workload's own counts are followed for each template, up to a limit.
+		if _, isWorkload := platform.RolloutOf(cluster.Find(cause.Object)); !isWorkload {
+			p.observeCounts(cause.Object, cause.Summary)
+		}
+	}
 	for _, step := range target.Steps {
 		p.reach(true, "step", step.Object, step.Fact)
 	}
@@ -99,6 +106,17 @@ func (p *progress) observe(cluster *snapshot.Snapshot, target converge.Target) b
 		p.observeHosted(cluster)
 	}
 	return p.moved
+}
+
+// observeCounts takes a count in a message for progress once it has moved, and not when it first appears.
+func (p *progress) observeCounts(about snapshot.Ref, message string) {
+	for _, count := range platform.CountsIn(message) {
+		key := fmt.Sprintln("count", about, count.Subject, count.Total)
+		if best, known := p.best[key]; !known || count.Done > best {
+			p.best[key] = count.Done
+			p.moved = p.moved || known
+		}
+	}
 }
 
 // observeHosted counts nodes by their OS and not by name, since Replace makes new ones.
@@ -154,6 +172,7 @@ func (p *progress) observeVersion(cluster *snapshot.Snapshot) {
 		for _, version := range operator.Status.Versions {
 			p.reach(true, "operator", operator.Name, version.Name, version.Version)
 		}
+		p.observeCounts(snapshot.RefTo(operator), platform.OperatorCondition(operator, "Progressing").Message)
 		healthy := platform.OperatorCondition(operator, "Available").True() && !platform.OperatorCondition(operator, "Degraded").True()
 		p.reach(healthy && !platform.OperatorCondition(operator, "Progressing").True(), "settled", operator.Name, platform.ReportedVersion(operator))
 	}

@@ -20,10 +20,7 @@ func Timings(given scenario.Timings, cluster *snapshot.Snapshot) scenario.Timing
 		Settle: time.Minute, Confirm: 2 * time.Minute, Accept: platform.ProgressDeadline, Stall: platform.SlowOperator,
 		Timeout: 3*time.Hour + time.Duration(len(nodes))*2*platform.ProgressDeadline,
 	}
-	if slices.ContainsFunc(nodes, func(node *corev1.Node) bool { return node.Spec.Unschedulable || platform.ConfigOf(node).Updating() }) ||
-		slices.ContainsFunc(snapshot.All[*hyperv1.NodePool](cluster.Management()), func(pool *hyperv1.NodePool) bool {
-			return platform.NodePoolCondition(pool, hyperv1.NodePoolUpdatingVersionConditionType).True()
-		}) {
+	if nodesUpdating(cluster) {
 		defaults.Stall = platform.DrainDeadline
 	}
 	if cluster.Simulated() {
@@ -38,4 +35,12 @@ func Timings(given scenario.Timings, cluster *snapshot.Snapshot) scenario.Timing
 		Accept: cmp.Or(given.Accept, max(defaults.Accept, given.Confirm)),
 		Stall:  cmp.Or(given.Stall, defaults.Stall), Timeout: cmp.Or(given.Timeout, defaults.Timeout),
 	}
+}
+
+func nodesUpdating(cluster *snapshot.Snapshot) bool {
+	return slices.ContainsFunc(snapshot.All[*corev1.Node](cluster), func(node *corev1.Node) bool {
+		return node.Spec.Unschedulable || platform.ConfigOf(node).Updating()
+	}) || slices.ContainsFunc(snapshot.All[*hyperv1.NodePool](cluster.Management()), func(pool *hyperv1.NodePool) bool {
+		return platform.NodePoolCondition(pool, hyperv1.NodePoolUpdatingVersionConditionType).True()
+	})
 }

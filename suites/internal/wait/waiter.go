@@ -5,7 +5,6 @@ package wait
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -49,6 +48,8 @@ type Limit struct {
 
 func (l Limit) left() time.Duration { return l.Allowed - l.Used }
 
+func byTimeLeft(a, b Limit) int { return cmp.Compare(a.left(), b.left()) }
+
 // Waiter judges one wait. It is a pure function of the snapshots that it is shown, and their times.
 type Waiter struct {
 	target  converge.Target
@@ -58,6 +59,7 @@ type Waiter struct {
 	diagnosed  time.Time
 	progress   *progress
 	status     Status
+	outlook    diagnose.Outlook
 	began      time.Time
 	last       time.Time
 	// watched is the time for which the cluster could be read. Only it counts against the cluster.
@@ -65,21 +67,14 @@ type Waiter struct {
 	// These say when each state began, as readings of watched.
 	movedAt, metAt, refusedAt time.Duration
 	met, refused              bool
-	proven                    map[provenKey]span
+	proven, repeating         spans
 	movedOn                   time.Time
 	outageSince               time.Time
 }
 
-type provenKey struct {
-	rule string
-	root snapshot.Ref
-}
-
-type span struct{ first, last time.Duration }
-
 // NewWaiter begins a wait for target. Zero timings take their defaults.
 func NewWaiter(target converge.Target, timings scenario.Timings) *Waiter {
-	return &Waiter{target: target, timings: timings, progress: newProgress(), proven: map[provenKey]span{}}
+	return &Waiter{target: target, timings: timings, progress: newProgress(), proven: spans{}, repeating: spans{}}
 }
 
 // Retarget changes what is awaited. The clocks run on.
@@ -111,9 +106,10 @@ func (w *Waiter) Observe(cluster *snapshot.Snapshot) Status {
 	if changed || now.Sub(w.diagnosed) >= min(timings.Confirm/10, longestDiagnosis) {
 		w.status.Causes, w.diagnosed = diagnose.Causes(cluster, w.target, w.status.Goals), now
 	}
-	if changed && w.progress.observe(cluster, w.target) {
+	w.outlook = diagnose.OutlookOf(w.status.Causes)
+	if changed && w.progress.observe(cluster, w.target, w.status.Causes) {
 		w.movedAt, w.movedOn = w.watched, now
-	} else if shuttingDown(cluster, w.movedOn) {
+	} else if w.outlook.Allowed || shuttingDown(cluster, w.movedOn) {
 		w.movedAt = w.watched
 	}
 	w.status.Ending, w.status.Reason = w.decide(cluster, timings)
@@ -157,7 +153,8 @@ func (w *Waiter) decide(cluster *snapshot.Snapshot, timings scenario.Timings) (r
 	if unknown := goals.In(converge.Unknown); len(unknown) > 0 {
 		return report.Blind, unknown.String()
 	}
-	held := w.hold(&w.met, &w.metAt, goals.Converged())
+	// A user's rule gives a cause whatever the goals say.
+	held := w.hold(&w.met, &w.metAt, goals.Converged() && len(w.status.Causes) == 0)
 	if w.met {
 		w.status.Limit = Limit{Ending: report.Reached, Used: held, Allowed: timings.Settle}
 		if held >= timings.Settle {
@@ -169,12 +166,15 @@ func (w *Waiter) decide(cluster *snapshot.Snapshot, timings scenario.Timings) (r
 		return report.Proven, fmt.Sprintf("%s held for %s, and cannot heal by itself", cause.Rule, timings.Confirm)
 	}
 	refusedFor := w.hold(&w.refused, &w.refusedAt, w.target.Refused(cluster))
-	w.status.Limit = w.nearestLimit(timings, refusedFor)
+	repeated, repeatLimit := w.longestRepeat(cluster, timings)
+	w.status.Limit = slices.MinFunc([]Limit{w.nearestLimit(timings, refusedFor), repeatLimit}, byTimeLeft)
 	switch {
 	case refusedFor >= timings.Accept:
 		return report.Refused, fmt.Sprintf("the cluster has refused the release for %s", timings.Accept)
 	case w.watched-w.movedAt >= timings.Stall:
 		return report.Stalled, fmt.Sprintf("there has been no real progress for %s", timings.Stall)
+	case repeatLimit.left() <= 0:
+		return report.Stalled, fmt.Sprintf("%s has repeated the same error for %s, and there has been no real progress", repeated.Object, repeatLimit.Allowed)
 	case w.last.Sub(w.began) >= timings.Timeout:
 		return report.TimedOut, fmt.Sprintf("the cluster did not converge within %s", timings.Timeout)
 	}
@@ -194,34 +194,7 @@ func (w *Waiter) nearestLimit(timings scenario.Timings, refusedFor time.Duration
 			limits = append(limits, Limit{Ending: report.Proven, Used: held.last - held.first, Allowed: timings.Confirm})
 		}
 	}
-	return slices.MinFunc(limits, func(a, b Limit) int { return cmp.Compare(a.left(), b.left()) })
-}
-
-// confirmed keeps its own clock for each proven cause, which a short gap does not reset: the platform's
-// conditions flicker during a permanent failure.
-func (w *Waiter) confirmed(confirm time.Duration) (diagnose.Cause, bool) {
-	present := map[provenKey]bool{}
-	var confirmed []diagnose.Cause
-	for _, cause := range w.status.Causes {
-		if cause.Certainty != diagnose.Proven {
-			continue
-		}
-		key := provenKey{cause.Rule, cause.Object}
-		held, known := w.proven[key]
-		if !known {
-			held.first = w.watched
-		}
-		held.last = w.watched
-		w.proven[key], present[key] = held, true
-		if w.watched-held.first >= confirm {
-			confirmed = append(confirmed, cause)
-		}
-	}
-	maps.DeleteFunc(w.proven, func(key provenKey, held span) bool { return !present[key] && w.watched-held.last > confirm/10 })
-	if len(confirmed) == 0 {
-		return diagnose.Cause{}, false
-	}
-	return confirmed[0], true
+	return slices.MinFunc(limits, byTimeLeft)
 }
 
 // Question gives what a diagnosis of the wait's ending should ask.

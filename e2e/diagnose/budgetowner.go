@@ -1,0 +1,147 @@
+package diagnose
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/platform"
+)
+
+// keeper is the operator that opens and closes a PDB. Storage and database operators hold theirs at 0 while they move
+// data or a leader, and then open them.
+type keeper struct {
+	// object is the operator's own, or zero if nothing names it.
+	object snapshot.Ref
+	// sign says how it shows that an operator is at work. It is "" for a PDB that a person keeps.
+	sign string
+}
+
+func (k keeper) exists() bool { return k.sign != "" }
+
+// keeperOf takes a pod that the PDB covers, or nil if none was captured.
+func (w *walk) keeperOf(budget *policyv1.PodDisruptionBudget, pod *corev1.Pod) keeper {
+	if len(budget.OwnerReferences) > 0 {
+		owner := ownerRef(budget, budget.OwnerReferences[0])
+		return keeper{owner, owner.String() + " owns it"}
+	}
+	if pod != nil {
+		if operand, owned := w.operandOver(pod); owned {
+			return keeper{operand, operand.String() + " runs its pods"}
+		}
+	}
+	if budget.Spec.Selector == nil {
+		return keeper{}
+	}
+	for _, key := range slices.Sorted(maps.Keys(budget.Spec.Selector.MatchLabels)) {
+		value := budget.Spec.Selector.MatchLabels[key]
+		if strings.HasSuffix(key, "/node") || snapshot.Get[*corev1.Node](w.cluster, "", value) != nil {
+			return keeper{sign: "it selects the pods of one node, as an operator's does"}
+		}
+		if pod != nil && w.labelledAtRunTime(pod, key) {
+			return keeper{sign: "it selects by the label " + key + ", which an operator moves between running pods"}
+		}
+	}
+	return keeper{}
+}
+
+func ownerRef(owned snapshot.Object, owner metav1.OwnerReference) snapshot.Ref {
+	return snapshot.Ref{Kind: owner.Kind, Namespace: owned.GetNamespace(), Name: owner.Name}
+}
+
+// operandOver gives the operator's own object that runs a pod, directly or through a workload.
+func (w *walk) operandOver(pod *corev1.Pod) (operand snapshot.Ref, owned bool) {
+	operand = w.cluster.WorkloadOf(pod)
+	if workload := w.cluster.Find(operand); workloadKind(operand.Kind) != "" && workload != nil && len(workload.GetOwnerReferences()) > 0 {
+		operand = ownerRef(workload, workload.GetOwnerReferences()[0])
+	}
+	// These only keep pods running.
+	plain := []string{
+		"Pod", "Deployment", "ReplicaSet", "StatefulSet", "DaemonSet", "Job", "ReplicationController",
+		"Rollout", "ClusterServiceVersion", "ClusterVersion",
+	}
+	return operand, !slices.Contains(plain, operand.Kind)
+}
+
+// labelledAtRunTime reports a label that a pod got neither from its template nor from its controller, such as a leader's.
+func (w *walk) labelledAtRunTime(pod *corev1.Pod, key string) bool {
+	rollout, known := platform.RolloutOf(w.cluster.Find(w.cluster.WorkloadOf(pod)))
+	byController := []string{
+		appsv1.DefaultDeploymentUniqueLabelKey, appsv1.ControllerRevisionHashLabelKey, appsv1.StatefulSetPodNameLabel, appsv1.PodIndexLabel,
+	}
+	return known && rollout.Done() && !labels.Set(rollout.Template.Labels).Has(key) && !slices.Contains(byController, key)
+}
+
+// budgetRemedy never loosens an operator's PDB, which is what keeps its last copy of the data up.
+func budgetRemedy(budget *policyv1.PodDisruptionBudget, k keeper) string {
+	const leave = "; leave the PDB and the pod as they are, since they may guard the only copy of some data"
+	switch {
+	case k.object.Kind == vmKind:
+		return "find out from the events of " + k.object.String() + " why it does not migrate; the VM would die with its pod"
+	case k.object != snapshot.Ref{}:
+		return "read the status of " + k.object.String() + " and its operator's log for why the PDB is closed, " +
+			"and give it another instance or use its own maintenance setting" + leave
+	case k.exists():
+		return "read the log of the operator that keeps the PDB for why it is closed" + leave
+	case platform.OwnsNamespace(budget.Namespace):
+		return "bring up another of its pods, on another node; the PDB is the platform's own, and keeps the component available"
+	}
+	return "add a replica, or relax the PDB; as a last resort delete the pod, which interrupts it and loses any data that it has not stored"
+}
+
+// keptBudget is never proven: its operator may open it at any moment.
+func (w *walk) keptBudget(budget *policyv1.PodDisruptionBudget, k keeper, pod *corev1.Pod, since time.Time) []Cause {
+	ref := snapshot.RefTo(budget)
+	if causes := w.unwellSiblings(budget, pod, since); len(causes) > 0 {
+		return w.through(ref, "is kept closed while another pod of its operator is unwell; "+k.sign, causes)
+	}
+	cause := found(ruleBudget, w.byClock(since, platform.DrainDeadline), ref,
+		"the PDB allows no disruption, so pod %s cannot be evicted now; %s", pod.Name, k.sign).fix("%s", budgetRemedy(budget, k))
+	if namesake := snapshot.Get[*corev1.Pod](w.cluster, budget.Namespace, budget.Name); namesake != nil &&
+		!platform.Selects(budget.Spec.Selector, namesake.Labels) {
+		cause.Summary += "; it is named after a pod that it does not select, so its operator may have left it behind"
+	}
+	if operand, held := w.cluster.Find(k.object).(*unstructured.Unstructured); held {
+		cause = cause.quote("which reports", w.health.Of(operand).Message)
+	}
+	if k.object != (snapshot.Ref{}) {
+		cause = cause.seeing(getCommand(k.object))
+	}
+	return cause.list()
+}
+
+// unwellSiblings explains the pods on other nodes that do the same work for the same operator as one that may not leave.
+func (w *walk) unwellSiblings(budget *policyv1.PodDisruptionBudget, held *corev1.Pod, since time.Time) (causes []Cause) {
+	// An operator may take a few minutes to open its PDB, whatever else is wrong.
+	patience := w.byClock(since, platform.ProgressDeadline)
+	for _, other := range snapshot.In[*corev1.Pod](w.cluster, held.Namespace) {
+		if platform.PodServing(other) || platform.PodFinished(other) || !w.siblings(budget, held, other) {
+			continue
+		}
+		draining := snapshot.Ref{Kind: "Node", Name: held.Spec.NodeName}
+		if other.Spec.NodeName == draining.Name || (platform.Unschedulable(other) && slices.Contains(w.place(other).awaited, draining)) {
+			continue
+		}
+		for _, cause := range firm(w.explain(snapshot.RefTo(other))) {
+			causes = append(causes, cause.graded(patience))
+		}
+	}
+	return causes
+}
+
+func (w *walk) siblings(budget *policyv1.PodDisruptionBudget, a, b *corev1.Pod) bool {
+	ofA, _ := w.operandOver(a)
+	ofB, _ := w.operandOver(b)
+	// An operator that owns no PDB may have an object of its own for each node.
+	sameOperator := ofA == ofB || (len(budget.OwnerReferences) == 0 && ofA.Kind == ofB.Kind && workloadKind(ofA.Kind) == "")
+	return sameOperator && len(a.Spec.Containers) > 0 && len(b.Spec.Containers) > 0 && a.Spec.Containers[0].Name == b.Spec.Containers[0].Name
+}

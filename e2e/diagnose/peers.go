@@ -1,0 +1,174 @@
+package diagnose
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/hopcheck/hopcheck/e2e/internal/health"
+	"github.com/hopcheck/hopcheck/e2e/internal/logline"
+	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/platform"
+	"github.com/hopcheck/hopcheck/internal/redact"
+)
+
+// comparedWithPeers moves the blame for a failing pod to whatever sets it apart from its healthy peers.
+func (w *walk) comparedWithPeers(pod *corev1.Pod, own Cause) []Cause {
+	if !w.failing(pod) || own.allowed != "" {
+		return own.list()
+	}
+	moved := firstOf(
+		func() []Cause { return w.blameMutator(pod, own) },
+		func() []Cause { return w.blameNode(pod, own) },
+		func() []Cause { return w.blameRollout(pod, own) },
+	)
+	if len(moved) > 0 {
+		return moved
+	}
+	return own.quote("its template has changed", w.templateChanges(pod)).list()
+}
+
+// failing reports a pod that has had its chance on a node that is up.
+func (w *walk) failing(pod *corev1.Pod) bool {
+	node := snapshot.Get[*corev1.Node](w.cluster, "", pod.Spec.NodeName)
+	if platform.PodReady(pod) || platform.PodFinished(pod) || pod.DeletionTimestamp != nil || pod.Spec.NodeName == "" || (node != nil && down(node)) {
+		return false
+	}
+	return w.past(unreadySince(pod), platform.ProgressDeadline) || slices.ContainsFunc(platform.Containers(pod), func(c corev1.ContainerStatus) bool {
+		return !c.Ready && c.RestartCount >= crashLoopRestarts
+	})
+}
+
+// peers are the other pods of a pod's workload.
+type peers struct {
+	// The twins are of the same template, and the elders of another.
+	healthyTwins, failingTwins, healthyElders []*corev1.Pod
+}
+
+func (w *walk) peersOf(pod *corev1.Pod) (p peers) {
+	for _, other := range w.cluster.PodsOf(w.cluster.WorkloadOf(pod)) {
+		switch twin := revisionOf(other) == revisionOf(pod); {
+		case other == pod:
+		case twin && platform.PodServing(other):
+			p.healthyTwins = append(p.healthyTwins, other)
+		case twin && w.failing(other):
+			p.failingTwins = append(p.failingTwins, other)
+		case platform.PodServing(other):
+			p.healthyElders = append(p.healthyElders, other)
+		}
+	}
+	return p
+}
+
+func revisionOf(pod *corev1.Pod) string {
+	return cmp.Or(pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey], pod.Labels[appsv1.ControllerRevisionHashLabelKey])
+}
+
+// movedTo gives a pod's cause with another root. It keeps its certainty, and says what the pod shows.
+func (c Cause) movedTo(rule string, root snapshot.Ref, why string) Cause {
+	c.Summary = redact.Line(why, 2*platform.MessageLimit) + "; pod " + c.Object.Name + ": " + c.Summary
+	c.Rule, c.Object = rule, safeRef(root)
+	return c
+}
+
+// failsOnlyOnItsNode reports a pod whose twins are well on other nodes, and fail on none.
+func (w *walk) failsOnlyOnItsNode(pod *corev1.Pod) bool {
+	elsewhere := func(other *corev1.Pod) bool { return other.Spec.NodeName != pod.Spec.NodeName }
+	p := w.peersOf(pod)
+	return slices.ContainsFunc(p.healthyTwins, elsewhere) && !slices.ContainsFunc(p.failingTwins, elsewhere)
+}
+
+// blameNode wants a second sign against the node, since one pod can hang anywhere.
+func (w *walk) blameNode(pod *corev1.Pod, own Cause) []Cause {
+	node := snapshot.Get[*corev1.Node](w.cluster, "", pod.Spec.NodeName)
+	if node == nil || !w.failsOnlyOnItsNode(pod) {
+		return nil
+	}
+	signs := slices.DeleteFunc([]string{
+		w.kubeletAhead(node), w.unreachable(node), w.othersFailingOn(pod), w.alertOn(node), w.firstUpdated(node, pod),
+	}, func(sign string) bool { return sign == "" })
+	if len(signs) == 0 {
+		return nil
+	}
+	ref := snapshot.RefTo(node)
+	cause := own.movedTo(ruleNodeFailsPods, ref, "pods that are well on other nodes fail on this one: "+strings.Join(signs, "; ")).
+		fix("compare the node with the others: its network plugin's pods, its kubelet and CRI-O logs, and what its last update changed")
+	return w.quoting(cause, time.Time{}, ref).list()
+}
+
+func (w *walk) othersFailingOn(pod *corev1.Pod) string {
+	var names []string
+	for _, other := range w.cluster.PodsOn(pod.Spec.NodeName) {
+		if w.cluster.WorkloadOf(other) != w.cluster.WorkloadOf(pod) && w.failing(other) && w.failsOnlyOnItsNode(other) {
+			names = append(names, other.Namespace+"/"+other.Name)
+		}
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return "so do " + some(names, suspectsShown)
+}
+
+// unreachable reads the network operator's checks of the connection to a pod on each node.
+func (w *walk) unreachable(node *corev1.Node) string {
+	var failure platform.Condition
+	othersReached := false
+	for _, check := range w.cluster.Untyped(platform.ConnectivityCheckKind) {
+		_, target, toNode := strings.Cut(check.GetName(), platform.ConnectivityTarget)
+		reachable := health.Condition(check, "Reachable")
+		switch ours := logline.SameHost(target, node.Name); {
+		case toNode && ours && reachable.False():
+			failure = reachable
+		case toNode && !ours && reachable.True():
+			othersReached = true
+		}
+	}
+	if !failure.Present() || !othersReached {
+		return ""
+	}
+	return "the pod network reaches other nodes and not this one (" + failure.Message + ")"
+}
+
+// firstUpdated reports a node that has a config which none of those with a pod's healthy twins has yet.
+func (w *walk) firstUpdated(node *corev1.Node, pod *corev1.Pod) string {
+	config := platform.ConfigOf(node).Current
+	pools := snapshot.All[*mcfgv1.MachineConfigPool](w.cluster)
+	pool := platform.PoolOf(node, pools)
+	if pool == nil || config != pool.Spec.Configuration.Name {
+		return ""
+	}
+	for _, twin := range w.peersOf(pod).healthyTwins {
+		host := snapshot.Get[*corev1.Node](w.cluster, "", twin.Spec.NodeName)
+		if host == nil {
+			return ""
+		}
+		if its := platform.PoolOf(host, pools); its == nil || its.Spec.Configuration.Name == platform.ConfigOf(host).Current {
+			return ""
+		}
+	}
+	return "it has been updated to " + config + ", and they have not"
+}
+
+// blameRollout leaves a workload of one replica with its pod, which says as much.
+func (w *walk) blameRollout(pod *corev1.Pod, own Cause) []Cause {
+	workload := w.cluster.WorkloadOf(pod)
+	rollout, known := platform.RolloutOf(w.cluster.Find(workload))
+	p, changes := w.peersOf(pod), w.templateChanges(pod)
+	if !known || rollout.Wanted < 2 || len(p.healthyTwins) > 0 || (len(p.failingTwins) == 0 && (changes == "" || len(p.healthyElders) == 0)) {
+		return nil
+	}
+	why := "all its pods fail"
+	if changes != "" {
+		why = "all its new pods fail, and its template has changed: " + changes
+	}
+	cause := own.movedTo(ruleReplicasFail, workload, why)
+	if changes != "" && !own.tailored {
+		cause = cause.fix("correct what has changed in the template, through its operator if it has one, or go back to the release before")
+	}
+	return cause.list()
+}
