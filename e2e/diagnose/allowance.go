@@ -112,7 +112,7 @@ func (w *walk) pullAllowances(pod *corev1.Pod) []allowance {
 	}
 	restarted := slices.ContainsFunc(platform.Containers(pod), func(c corev1.ContainerStatus) bool { return c.RestartCount > 0 })
 	// A kubelet pulls again for each retry of a container that it cannot start.
-	if _, troubled := platform.Troubled(pod); troubled || restarted || !last.After(pod.CreationTimestamp.Time) {
+	if _, troubled := platform.Troubled(pod); troubled || restarted || pod.Status.Phase != corev1.PodPending || !last.After(pod.CreationTimestamp.Time) {
 		return nil
 	}
 	reason := "its images are being pulled, the last at " + last.UTC().Format(time.RFC3339)

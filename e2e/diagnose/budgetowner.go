@@ -111,7 +111,7 @@ func (w *walk) keptBudget(budget *policyv1.PodDisruptionBudget, k keeper, pod *c
 		cause.Summary += "; it is named after a pod that it does not select, so its operator may have left it behind"
 	}
 	if operand, held := w.cluster.Find(k.object).(*unstructured.Unstructured); held {
-		cause = cause.quote("which reports", w.health.Of(operand).Message)
+		cause = cause.quote("that reports", w.health.Of(operand).Message)
 	}
 	if k.object != (snapshot.Ref{}) {
 		cause = cause.seeing(getCommand(k.object))

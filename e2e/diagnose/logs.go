@@ -125,8 +125,11 @@ func (w *walk) quoting(cause Cause, since time.Time, sources ...snapshot.Ref) Ca
 	cause = cause.reading(sources...)
 	repeated := w.repeatedErrors(cause.Summary, sources...)
 	for _, e := range repeated[:min(len(repeated), repeatsQuoted)] {
-		cause = cause.quote(fmt.Sprintf("%s has %d times", e.place(), e.Count), e.Text)
+		cause = cause.quote(fmt.Sprintf("%s repeats (%d times)", e.place(), e.Count), e.Text)
 		cause = cause.quote("the first attempt failed with", e.Origin)
+	}
+	if len(repeated) > 0 && isGeneral(cause.Rule) && !cause.tailored {
+		cause = cause.fix("act on the error that the log repeats, beginning with the first attempt's")
 	}
 	for _, e := range w.errorsOf(sources...) {
 		if !since.IsZero() && !e.Last.Before(since) && fatalError.MatchString(e.Text) {

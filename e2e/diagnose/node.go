@@ -109,8 +109,7 @@ func (w *walk) downNode(node *corev1.Node) []Cause {
 	cause := found(ruleNodeDown, w.byClock(since, rebootGrace), snapshot.RefTo(node), "%s%s: %s", state, w.lasting(since), ready).
 		fix("%s", remedy).seeing(oc("", "adm", "node-logs", "--unit=kubelet", "--", node.Name))
 	cause = w.inStep(cause, node.Name)
-	// A kubelet that has stopped reporting serves no logs, but a capture may hold them.
-	if (ready.False() || !w.cluster.CapturedAt().IsZero()) && w.past(since, platform.ProgressDeadline) {
+	if w.past(since, platform.ProgressDeadline) {
 		cause = w.quoting(cause, since, snapshot.RefTo(node))
 	}
 	return cause.list()

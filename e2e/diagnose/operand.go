@@ -69,6 +69,7 @@ func (w *walk) unhealthyOperand(object *unstructured.Unstructured) []Cause {
 	}
 	general := found(ruleOperandUnfinished, w.byClock(since, counted(state.Grace, state.Message)), ref, "%s", state.Message).
 		fix("%s", cmp.Or(state.Remedy, "act on its message, and read its operator's log"))
+	general.tailored = state.Remedy != ""
 	if general.Certainty == Suspect && !failed && !w.past(since, platform.ProgressDeadline/2) {
 		return general.list() // an operator at work is no reason to read logs
 	}

@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -15,6 +16,8 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
+
+var passingError = regexp.MustCompile(`rpc error|etcdserver|connection (refused|reset)|the server is currently unable`)
 
 // complaints gives an operator's conditions that are not as they should be, the gravest first.
 func complaints(operator *configv1.ClusterOperator) []platform.Condition {
@@ -173,6 +176,10 @@ func (w *walk) unfinishedOperator(operator *configv1.ClusterOperator, bad []plat
 		}
 	}
 	general := found(ruleOperatorUnfinished, certainty, ref, "%s", summary).fix("act on the operator's message, and read its log")
+	if gravest.Type == "Degraded" && passingError.MatchString(gravest.Message) {
+		general = general.fix("if the operator's log no longer has this error, the condition has outlived it: restart the operator's pod, " +
+			"and if it stays, take it out of the status of the operator's own resource")
+	}
 	if !w.complete("Pod") && len(w.operatorPods(operator)) == 0 {
 		general = general.wanting(oc("", "adm", "inspect", "clusteroperator/"+operator.Name))
 	}

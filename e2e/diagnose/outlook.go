@@ -35,7 +35,9 @@ func OutlookOf(causes []Cause) Outlook {
 
 // repeating marks a cause as an error that a controller or a kubelet meets on each of its retries.
 func (c Cause) repeating(text string) Cause {
-	c.sameError = c.Object.String() + ": " + logline.Shape(text)
+	if text != "" {
+		c.sameError = c.Object.String() + ": " + logline.Shape(text)
+	}
 	return c
 }
 

@@ -158,6 +158,16 @@ func unreadySince(pod *corev1.Pod) time.Time {
 	return latest(pod.CreationTimestamp.Time, platform.PodCondition(pod, "Ready").Since)
 }
 
+// firstStart gives when the last of a pod's containers began its first run, which slow pulls can put off for hours.
+func firstStart(pod *corev1.Pod) (last time.Time) {
+	for _, container := range platform.Containers(pod) {
+		if container.State.Running != nil && container.RestartCount == 0 {
+			last = latest(last, container.State.Running.StartedAt.Time)
+		}
+	}
+	return last
+}
+
 func (w *walk) unreadyPod(pod *corev1.Pod, container corev1.ContainerStatus) Cause {
 	ref, since, state := snapshot.RefTo(pod), unreadySince(pod), platform.PodState(pod)
 	detail := w.lastWarning(pod)
@@ -175,7 +185,7 @@ func (w *walk) unreadyPod(pod *corev1.Pod, container corev1.ContainerStatus) Cau
 		remedy = "read the pod's events, and its node's kubelet and CRI-O logs; a new pod often gets past a sandbox or a pull that hangs"
 	}
 	// Prometheus replaying its log, or a database its journal, is slow but healthy.
-	usual := w.byClock(since, platform.UnavailableOperator)
+	usual := w.byClock(latest(since, firstStart(pod)), platform.UnavailableOperator)
 	cause := found(rulePodUnfinished, usual, ref, "%s%s%s", state, w.lasting(since), detail).
 		fix("%s", remedy).seeing(oc(pod.Namespace, "describe", "pod/"+pod.Name))
 	if container.State.Waiting != nil {

@@ -58,6 +58,9 @@ func (w *walk) kindFor(word, group string) (kind string, known bool) {
 
 // namespaceOf finds the namespace of an object that an error names without one. It is "" where that cannot be told.
 func (w *walk) namespaceOf(ref snapshot.Ref, c complaint) string {
+	if w.cluster.Find(ref) != nil {
+		return ""
+	}
 	name := regexp.QuoteMeta(ref.Name)
 	stated := regexp.MustCompile(`(?:^|[ "(/])([a-z0-9-]+)/` + name + `\b|"` + name + `\\?" (?:-n|in (?:the )?namespace) \\?"?([a-z0-9-]+)`)
 	if match := stated.FindStringSubmatch(c.text); match != nil && !kindname.Names(match[1], ref.Kind) {

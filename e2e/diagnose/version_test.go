@@ -66,7 +66,7 @@ func versionMechanisms() map[string]mechanism {
 		"strict config": {complaining("Degraded=True", `failed to parse data at key "config.yaml" in the "openshift-monitoring/cluster-monitoring-config" ConfigMap`, 0),
 			ruleRejectedConfig, Proven, "ConfigMap/openshift-monitoring/cluster-monitoring-config"},
 		"object that cannot be patched": {complaining("Degraded=True", `ValidatingWebhookConfiguration.admissionregistration.k8s.io "multus.openshift.io" is invalid: exactly one of url or service`, time.Hour),
-			ruleRejectedConfig, Overdue, "ValidatingWebhookConfiguration/multus.openshift.io"},
+			ruleRejectedConfig, Proven, "ValidatingWebhookConfiguration/multus.openshift.io"},
 		"denied": {complaining("Degraded=True", `User "system:serviceaccount:openshift-monitoring:operator" cannot list resource "secrets"`, time.Hour),
 			ruleDenied, Overdue, "ServiceAccount/openshift-monitoring/operator"},
 		"not backfilled": {func(c cluster) {

@@ -114,7 +114,8 @@ func (a *api) podLogs(ctx context.Context, pod *corev1.Pod, patterns []*regexp.R
 
 // nodeLogs asks as `oc adm node-logs` does. Only OpenShift's kubelets serve the journal so.
 func (a *api) nodeLogs(ctx context.Context, node *corev1.Node, patterns []*regexp.Regexp) (logs []Log) {
-	if platform.ConfigOf(node).Current == "" {
+	silent := platform.NodeCondition(node, "Ready").Status == string(corev1.ConditionUnknown)
+	if platform.ConfigOf(node).Current == "" || silent {
 		return nil
 	}
 	endpoint := &kind{resource: "nodes/" + node.Name + "/proxy/logs/journal"}

@@ -18,7 +18,6 @@
   failed: self.status.phase in ["Failure", "ReconcileFailed"]
   message: '"phase " + self.status.phase'
   grace: 2h
-  remedy: read the Rook operator's log, and the CephCluster's health
 - <<: *pool
   kind: CephFilesystem.ceph.rook.io
 - <<: *pool
@@ -29,11 +28,9 @@
   healthy: self.status.phase in ["Ready", "Ignored"]
   failed: self.status.conditions.exists(c, c.type == "Degraded" && c.status == "True")
   grace: 2h
-  remedy: read the log of ocs-operator, and the CephCluster's health
 - kind: NooBaa.noobaa.io
   healthy: self.status.phase == "Ready"
   failed: self.status.phase == "Rejected"
-  remedy: read the log of noobaa-operator, and check its database pod
 
 # Virtualization. All of these are Degraded while a rollout lacks a pod, so none counts as failed before its grace is over.
 - kind: KubeVirt.kubevirt.io
@@ -46,14 +43,12 @@
     self.status.?observedDeploymentID.orValue("") == self.status.?targetDeploymentID.orValue("") &&
     self.status.?observedKubeVirtVersion.orValue("") == self.status.?targetKubeVirtVersion.orValue("") ? "" :
     "has not finished rolling out " + self.status.targetKubeVirtVersion + ", from " + self.status.?observedKubeVirtVersion.orValue("nothing")
-  remedy: read virt-operator's log, and that of its install-strategy Job
 - &lifecycle
   kind: HyperConverged.hco.kubevirt.io
   healthy: >-
     self.status.conditions.all(c,
     c.type in ["Available", "ReconcileComplete"] ? c.status != "False" : !(c.type in ["Degraded", "Progressing"] && c.status == "True"))
   grace: 1h
-  remedy: go on to the component that its message names, and read that operator's log
 - <<: *lifecycle
   kind: CDI.cdi.kubevirt.io
 - <<: *lifecycle
