@@ -29,7 +29,7 @@ func mechanisms() map[string]mechanism {
 	for _, group := range []map[string]mechanism{
 		drainMechanisms(), nodeMechanisms(), versionMechanisms(), podMechanisms(), schedulingMechanisms(), olmMechanisms(), hostedMechanisms(), healthMechanisms(),
 		twoNodeMechanisms(), poolMechanisms(), arrivalMechanisms(), gateMechanisms(), nodePoolMechanisms(), jobMechanisms(),
-		machineConfigMechanisms(),
+		machineConfigMechanisms(), keeperMechanisms(), peerMechanisms(), refusalMechanisms(), operandMechanisms(), allowanceMechanisms(),
 	} {
 		maps.Copy(all, group)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,6 +19,8 @@ import (
 )
 
 const revisionAnnotation = "deployment.kubernetes.io/revision"
+
+var flagName = regexp.MustCompile(`^(--[a-z][a-z0-9.-]*)(=|$)`)
 
 // replicaSetOf gives nil for a pod that has none, or whose own was not captured.
 func (w *walk) replicaSetOf(pod *corev1.Pod) *appsv1.ReplicaSet {
@@ -61,7 +64,8 @@ func (w *walk) replicaSetBefore(own *appsv1.ReplicaSet) (before *appsv1.ReplicaS
 	return before
 }
 
-// specChanges puts the images last, since every update changes those. It never gives a variable's value, which may be a secret.
+// specChanges puts the images last, since every update changes those. It gives no value of a flag or a variable,
+// since that may be a secret.
 func specChanges(before, after *corev1.PodSpec) (changes []string) {
 	for _, volume := range after.Volumes {
 		if !slices.ContainsFunc(before.Volumes, func(old corev1.Volume) bool { return equality.Semantic.DeepEqual(old, volume) }) {
@@ -137,21 +141,34 @@ func settingChanges(before, after corev1.Container) (changes []string) {
 	if before.Name == "" {
 		return nil
 	}
-	words := func(c corev1.Container) []string { return slices.Concat(c.Command, c.Args) }
 	changes = slices.Concat(
-		gained("has gained the arguments ", words(before), words(after)),
-		gained("has lost the arguments ", words(after), words(before)),
+		gained("has gained the flags ", flagNames(before), flagNames(after)),
+		gained("has lost the flags ", flagNames(after), flagNames(before)),
 		variableChanges(before, after),
 		gained("has lost the variables ", variableNames(after), variableNames(before)),
 	)
 	same := equality.Semantic.DeepEqual
 	return append(changes, differing("has another ", map[string]bool{
+		"command line":        slices.Equal(commandLine(before), commandLine(after)),
 		"set of volumeMounts": same(before.VolumeMounts, after.VolumeMounts),
 		"securityContext":     same(before.SecurityContext, after.SecurityContext),
 		"readinessProbe":      same(before.ReadinessProbe, after.ReadinessProbe),
 		"livenessProbe":       same(before.LivenessProbe, after.LivenessProbe),
 		"startupProbe":        same(before.StartupProbe, after.StartupProbe),
 	})...)
+}
+
+func commandLine(container corev1.Container) []string {
+	return slices.Concat(container.Command, container.Args)
+}
+
+func flagNames(container corev1.Container) (names []string) {
+	for _, word := range commandLine(container) {
+		if match := flagName.FindStringSubmatch(word); match != nil {
+			names = append(names, match[1])
+		}
+	}
+	return names
 }
 
 func variableChanges(before, after corev1.Container) []string {

@@ -49,7 +49,7 @@ func faults() map[string]lines {
 	}
 }
 
-func TestNoHealthyMomentHasAProvenCause(t *testing.T) {
+func TestNoHealthyMomentIsStuckOrHasAProvenCause(t *testing.T) {
 	files, err := filepath.Glob(corpus.Path(t, "traces", "*.jsonl"))
 	NewWithT(t).Expect(files, err).NotTo(BeEmpty())
 	for _, file := range files {
@@ -60,6 +60,7 @@ func TestNoHealthyMomentHasAProvenCause(t *testing.T) {
 				if !faults()[name].hold(line) {
 					NewWithT(t).Expect(slices.Concat(d.Causes, d.OtherFaults)).
 						NotTo(ContainElement(HaveField("Certainty", diagnose.Proven)), "line %d", line)
+					NewWithT(t).Expect(d.Verdict).NotTo(Equal(diagnose.Stuck), "line %d: %s", line, d.Causes)
 				}
 			})
 		})

@@ -14,6 +14,7 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/sample"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
+	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
@@ -21,12 +22,23 @@ const tick = 10 * time.Second
 
 // play shows a waiter, with the default timings, the state that script gives for each tick.
 func play(script func(c sample.Cluster, elapsed time.Duration)) (report.Ending, time.Duration) {
-	waiter := NewWaiter(converge.Target{}, scenario.Timings{})
-	for elapsed := time.Duration(0); ; elapsed += tick {
+	status, elapsed := playToEnd(converge.Target{}, scripted(script))
+	return status.Ending, elapsed
+}
+
+func scripted(script func(c sample.Cluster, elapsed time.Duration)) func(time.Duration) *snapshot.Snapshot {
+	return func(elapsed time.Duration) *snapshot.Snapshot {
 		state := sample.Healthy()
 		script(state, elapsed)
-		if status := waiter.Observe(state.Snapshot().At(sample.Now().Add(elapsed))); status.Ending != "" {
-			return status.Ending, elapsed
+		return state.Snapshot()
+	}
+}
+
+func playToEnd(target converge.Target, shown func(elapsed time.Duration) *snapshot.Snapshot) (Status, time.Duration) {
+	waiter := NewWaiter(target, scenario.Timings{})
+	for elapsed := time.Duration(0); ; elapsed += tick {
+		if status := waiter.Observe(shown(elapsed).At(sample.Now().Add(elapsed))); status.Ending != "" {
+			return status, elapsed
 		}
 	}
 }
