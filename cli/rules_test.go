@@ -2,6 +2,7 @@ package cli
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -82,4 +83,61 @@ func TestBadRulesAreRefusedWithTheirLine(t *testing.T) {
 		stdout, stderr := u.hopcheck(2, command+" --rules missing.yaml")
 		u.Expect(stdout + stderr).To(ContainSubstring("missing.yaml"))
 	}
+}
+
+func (u *user) applyCustom(group, kind, object string) {
+	u.t.Helper()
+	plural := strings.ToLower(kind) + "s"
+	u.oc("apply -f " + u.write("crd.yaml", fmt.Sprintf(`apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: %[1]s.%[2]s}
+spec:
+  group: %[2]s
+  scope: Namespaced
+  names: {kind: %[3]s, plural: %[1]s}
+  versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]
+`, plural, group, kind)))
+	u.oc("wait --for condition=Established crd/" + plural + "." + group)
+	u.oc("apply -f " + u.write("object.yaml", fmt.Sprintf("{apiVersion: %s/v1, kind: %s, metadata: {namespace: default, name: it}, %s}", group, kind, object)))
+}
+
+func TestOperandsAndUsersRulesOnALiveCluster(t *testing.T) {
+	long(t)
+	needOC(t)
+	u := withClusters(t)
+	u.up("--from 4.16.20")
+	u.applyCustom("ceph.rook.io", "CephCluster", `status: {phase: Ready, ceph: {health: HEALTH_ERR, lastChanged: "2020-01-01T00:00:00Z"}}`)
+	u.awaitRoot("CephCluster/default/it")
+	u.oc("delete cephclusters.ceph.rook.io it -n default")
+
+	u.applyCustom("example.com", "Widget", "spec: {mode: legacy, login: hunter2}")
+	flags := " --kubeconfig " + u.kubeconfig + " --rules " + u.write("rules.yaml", `apiVersion: hopcheck/v1
+kind: Rules
+rules: [{name: legacy, kind: Widget.example.com, condition: self.spec.mode == "legacy", summary: it is old, remedy: renew it}]
+`)
+	for _, command := range []string{"diagnose", "preflight --to 4.17.5", "run --to 4.17.5 --skip-workloads"} {
+		stdout, _ := u.hopcheck(1, command+flags)
+		u.Expect(stdout).To(ContainSubstring("Widget/default/it  [proven: legacy]"), command)
+	}
+	for _, command := range []string{"diagnose", "replay"} {
+		stdout, _ := u.hopcheck(1, command+" _artifacts/adhoc")
+		u.Expect(stdout).To(ContainSubstring("Widget/default/it  [proven: legacy]"), command)
+	}
+	u.Expect(u.artifacts()).NotTo(ContainSubstring("hunter2"))
+}
+
+func TestACrashLoopEndsARunByItsRepeatsOrByAUsersRule(t *testing.T) {
+	long(t)
+	u := withClusters(t)
+	const run = "run --from 4.16.20 --to 4.17.5 --skip-workloads --fault operator-crash-loops"
+	u.hopcheck(1, run)
+	u.Expect(u.result("adhoc")).To(And(
+		HaveField("Reason", ContainSubstring("has repeated the same error")),
+		HaveField("Causes", ContainElement(HaveField("Summary", ContainSubstring("panic: runtime error")))),
+	))
+	u.hopcheck(1, run+" --stall 2m --rules "+u.write("rules.yaml", `apiVersion: hopcheck/v1
+kind: Rules
+rules: [{name: known-panic, kind: Deployment, object: dns-operator, log: "panic: runtime", summary: it panics, remedy: skip this build}]
+`))
+	u.Expect(u.result("adhoc").Causes[0].Rule).To(Equal("known-panic"))
 }
