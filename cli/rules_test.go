@@ -105,7 +105,7 @@ func TestOperandsAndUsersRulesOnALiveCluster(t *testing.T) {
 	long(t)
 	needOC(t)
 	u := withClusters(t)
-	u.up("--from 4.16.20")
+	u.up("--version 4.16.20")
 	u.applyCustom("ceph.rook.io", "CephCluster", `status: {phase: Ready, ceph: {health: HEALTH_ERR, lastChanged: "2020-01-01T00:00:00Z"}}`)
 	u.awaitRoot("CephCluster/default/it")
 	u.oc("delete cephclusters.ceph.rook.io it -n default")
