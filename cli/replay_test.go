@@ -59,5 +59,5 @@ func TestReplayFindsAnOperatorsHop(t *testing.T) {
 	u.Expect(stdout).To(ContainSubstring("tests nothing"))
 
 	stdout, _ = u.hopcheck(1, "replay --confirm 1s "+corpus.Path(t, "traces", "olm-crd-too-strict.jsonl"))
-	u.Expect(stdout).To(ContainSubstring("cause: InstallPlan/badcrd/install-h58jg"))
+	u.Expect(stdout).To(ContainSubstring("cause: Widget/badcrd/w"))
 }

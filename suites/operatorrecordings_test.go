@@ -60,7 +60,7 @@ func (f *fixture) watchedOn(trace string) string {
 	return f.write("longer.jsonl", string(bytes.Join(append(lines, repeated), nil))+"\n")
 }
 
-// These recordings end with their last change, which is before any limit has run out.
+// These recordings end with their last change, which for all but one is before any limit has run out.
 func TestBrokenRecordingsOfTheRealOLMNameTheirCauseAndThenFail(t *testing.T) {
 	for trace, want := range map[string]struct{ rule, root string }{
 		"olm-deployment-never-ready": {"pod-unschedulable", "Deployment/olm-deployment-never-ready/demo"},
@@ -68,7 +68,7 @@ func TestBrokenRecordingsOfTheRealOLMNameTheirCauseAndThenFail(t *testing.T) {
 		"olm-resolution-failed":      {"subscription-unresolvable", "Subscription/olm-resolution-failed/demo"},
 		"olm-no-edge":                {"operator-has-no-path", "Subscription/olm-no-edge/demo"},
 		"olm-missing-dependency":     {"operator-has-no-path", "Subscription/olm-missing-dependency/demo"},
-		"olm-crd-too-strict":         {"install-plan-failed", "InstallPlan/badcrd/install-h58jg"},
+		"olm-crd-too-strict":         {"crd-blocks-install", "Widget/badcrd/w"},
 		"olm-bundle-unpullable":      {"image-cannot-be-pulled", "Job/openshift-marketplace/daf32a4c"},
 		"virt-workers-only":          {"operand-unfinished", "KubeVirt/openshift-cnv/kubevirt-kubevirt-hyperconverged"},
 	} {
@@ -77,7 +77,12 @@ func TestBrokenRecordingsOfTheRealOLMNameTheirCauseAndThenFail(t *testing.T) {
 			f := newFixture(t)
 			onlyCause := HaveField("Causes", ConsistOf(And(HaveField("Rule", want.rule), HaveField("Object.String()", HavePrefix(want.root)))))
 
-			f.Expect(f.replay(corpus.Path(t, "traces", trace+".jsonl"), asRecorded)).To(And(HaveField("Verdict", report.Error), onlyCause))
+			atItsEnd := report.Error
+			if trace == "olm-deployment-never-ready" {
+				atItsEnd = report.Failed // the scheduler has turned its pod down for over ten minutes by then
+			}
+
+			f.Expect(f.replay(corpus.Path(t, "traces", trace+".jsonl"), asRecorded)).To(And(HaveField("Verdict", atItsEnd), onlyCause))
 			f.Expect(f.replay(f.watchedOn(trace), asRecorded)).To(And(HaveField("Verdict", report.Failed), onlyCause))
 		})
 	}

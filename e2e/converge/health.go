@@ -56,8 +56,15 @@ func (j *judgement) belongsToInstall(object *unstructured.Unstructured) bool {
 	if csv := lookup.OperatorOf(j.cluster, object); csv != nil && (namespace == "" || namespace == csv.Namespace) {
 		return true
 	}
+	// Installs have these two conditions, where requests have only Ready. Of a cluster-wide install there is one.
+	if health.Condition(object, "Degraded").True() || health.Condition(object, "Available").False() {
+		if namespace != "" || len(j.cluster.OfKind(object.GetKind())) == 1 {
+			return true
+		}
+	}
 	return slices.ContainsFunc(j.cluster.Workloads(), func(workload snapshot.Object) bool {
-		besideOperator := workload.GetNamespace() == namespace && strings.Contains(workload.GetName(), "operator")
+		name := workload.GetName()
+		besideOperator := workload.GetNamespace() == namespace && (strings.Contains(name, "operator") || strings.HasSuffix(name, "-controller-manager"))
 		return besideOperator || (lookup.Owns(object, workload) && j.judged(workload.GetNamespace()))
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	olmv1alpha1 "github.com/operator-framework/api/pkg/operators/v1alpha1"
 
@@ -26,7 +27,11 @@ func (w *walk) installPlan(plan *olmv1alpha1.InstallPlan) []Cause {
 	if strings.Contains(installed.Message, "undle unpacking failed") && len(plan.Status.BundleLookups) > 0 && plan.Status.BundleLookups[0].CatalogSourceRef != nil {
 		return w.unpackJobs(snapshot.RefTo(plan), plan.Status.BundleLookups[0].CatalogSourceRef.Namespace, installed)
 	}
-	return failedPlan(snapshot.RefTo(plan), installed).list()
+	cause := failedPlan(snapshot.RefTo(plan), installed)
+	if invalid := w.invalidObject(w.complaintOf(installed, true, plan.Namespace)); len(invalid) > 0 && cause.Rule == rulePlanFailed {
+		cause = invalid[0].graded(Proven).fix("%s; then delete InstallPlan %s, so that OLM makes another", invalid[0].Remedy, plan.Name)
+	}
+	return cause.list()
 }
 
 func failedPlan(plan snapshot.Ref, failure platform.Condition) Cause {
@@ -86,6 +91,10 @@ func (w *walk) csv(csv *olmv1alpha1.ClusterServiceVersion) []Cause {
 			}
 			return w.explainAll(deployments)
 		},
+		func() []Cause {
+			reported := platform.Condition{Message: status.Message, Since: unwellSince(csv)}
+			return w.refusalIn(w.complaintOf(reported, true, csv.Namespace))
+		},
 		func() []Cause { return w.unmetRequirements(csv, w.unfinishedCSV(csv)) },
 	)
 }
@@ -106,15 +115,20 @@ func (w *walk) plansOf(csv *olmv1alpha1.ClusterServiceVersion) []Cause {
 	return causes
 }
 
-func (w *walk) unfinishedCSV(csv *olmv1alpha1.ClusterServiceVersion) Cause {
+// unwellSince gives the end of a CSV's last success. Its phase starts over every five minutes, so that dates nothing.
+func unwellSince(csv *olmv1alpha1.ClusterServiceVersion) time.Time {
 	status := csv.Status
-	// The phase starts over every five minutes, so the clock runs from the last success.
 	since := csv.CreationTimestamp.Time
 	for i, condition := range status.Conditions {
 		if condition.Phase == olmv1alpha1.CSVPhaseSucceeded && i+1 < len(status.Conditions) && status.Conditions[i+1].LastTransitionTime != nil {
 			since = status.Conditions[i+1].LastTransitionTime.Time
 		}
 	}
+	return since
+}
+
+func (w *walk) unfinishedCSV(csv *olmv1alpha1.ClusterServiceVersion) Cause {
+	status, since := csv.Status, unwellSince(csv)
 	var unmet []string
 	for _, requirement := range status.RequirementStatus {
 		if requirement.Status != olmv1alpha1.RequirementStatusReasonPresent {

@@ -56,6 +56,9 @@ func (w *walk) lastDrainError(node string) (message, source string) {
 // reportedBlockers follows the drain's own error. A must-gather has that and the PDBs, but not the customer's pods.
 func (w *walk) reportedBlockers(node snapshot.Ref, certainty grade) []Cause {
 	message, source := w.lastDrainError(node.Name)
+	if causes := w.unseenVMs(node.Name); len(causes) > 0 {
+		return causes
+	}
 	var causes []Cause
 	for _, match := range drainError.FindAllStringSubmatch(message, -1) {
 		pod := snapshot.Ref{Kind: "Pod", Namespace: match[3], Name: match[2]}

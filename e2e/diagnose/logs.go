@@ -28,7 +28,7 @@ const (
 	logRounds = 3
 )
 
-var fatalError = regexp.MustCompile(`(?i)\b(fatal|panic)\b`)
+var fatalError = regexp.MustCompile(`(?i)\b(fatal|panic|failed to run)\b`)
 
 // WantedLogs gives the objects whose logs could take the causes further.
 func WantedLogs(causes []Cause) []snapshot.Ref {
@@ -119,7 +119,7 @@ func (w *walk) repeatedErrors(message string, sources ...snapshot.Ref) []logged 
 }
 
 // quoting adds to a cause what the logs of pods and nodes say: the errors that repeat, the one with which their
-// retries began, and any fatal one since a time. It also asks for those logs.
+// retries began, and since a time the first that is fatal, or that the OS's updater has. It also asks for those logs.
 func (w *walk) quoting(cause Cause, since time.Time, sources ...snapshot.Ref) Cause {
 	const repeatsQuoted = 2
 	cause = cause.reading(sources...)
@@ -128,15 +128,29 @@ func (w *walk) quoting(cause Cause, since time.Time, sources ...snapshot.Ref) Ca
 		cause = cause.quote(fmt.Sprintf("%s repeats (%d times)", e.place(), e.Count), e.Text)
 		cause = cause.quote("the first attempt failed with", e.Origin)
 	}
+	if len(repeated) > 0 && repeated[0].Origin == "" {
+		cause = cause.quote("just before that began, it has", w.errorBefore(repeated[0]))
+	}
 	if len(repeated) > 0 && isGeneral(cause.Rule) && !cause.tailored {
 		cause = cause.fix("act on the error that the log repeats, beginning with the first attempt's")
 	}
 	for _, e := range w.errorsOf(sources...) {
-		if !since.IsZero() && !e.Last.Before(since) && fatalError.MatchString(e.Text) {
+		if !since.IsZero() && !e.Last.Before(since) && (fatalError.MatchString(e.Text) || strings.Contains(e.container, "ostree")) {
 			return cause.quote(e.place()+" has", e.Text)
 		}
 	}
 	return cause
+}
+
+// errorBefore gives the last error that a log had, and never had again, shortly before another began to repeat.
+func (w *walk) errorBefore(repeating logged) (text string) {
+	for _, e := range w.errorsOf(repeating.source) {
+		gap := repeating.First.Sub(e.Last)
+		if e.container == repeating.container && !e.previous && !e.Last.IsZero() && gap >= 0 && gap <= w.grace(retryGap) {
+			text = e.Text
+		}
+	}
+	return text
 }
 
 func (e logged) place() string {
@@ -161,6 +175,11 @@ func (w *walk) lastWords(pod *corev1.Pod, container string) (last, first string)
 			last = errs[i].Text
 		}
 		return last, slices.MinFunc(errs, func(a, b logged) int { return a.First.Compare(b.First) }).Text
+	}
+	for _, log := range w.logsOf(snapshot.RefTo(pod)) {
+		if log.Container == container && log.Final != "" {
+			return log.Final, ""
+		}
 	}
 	return "", ""
 }

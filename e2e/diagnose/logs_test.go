@@ -88,3 +88,23 @@ func TestAMachineConfigNodeSpeaksForANodeThatWasNotGathered(t *testing.T) {
 			To(ConsistOf(And(HaveField("Rule", rule), HaveField("Object.Name", "worker-0"))))
 	}
 }
+
+func TestACrashIsQuotedInWhateverWords(t *testing.T) {
+	state := sample.Healthy()
+	waiting("CrashLoopBackOff", "", restarts(4, ""))(state)
+	dir := mustGather(t, state)
+	pod := snapshot.Ref{Namespace: "openshift-ingress", Name: "router-0"}
+	NewWithT(t).Expect(snapshot.SaveLog(dir, pod, "main", true, []byte("starting\nIllegal instruction\n\n"))).To(Succeed())
+	NewWithT(t).Expect(firstCauseWithLogs(t, dir).Summary).To(HaveSuffix("its log ends with: Illegal instruction"))
+}
+
+func TestTheErrorBeforeARetryLoopIsQuoted(t *testing.T) {
+	dir := withLog(t, "")
+	pod := snapshot.Ref{Namespace: "openshift-monitoring", Name: "monitoring-operator-1"}
+	at := func(age time.Duration) string { return sample.Ago(age).Format(time.RFC3339) }
+	log := at(31*time.Minute) + " error: the disk is full\n" +
+		at(30*time.Minute) + " error: the lock is held\n" +
+		at(time.Minute) + " error: the lock is held\n"
+	NewWithT(t).Expect(snapshot.SaveLog(dir, pod, "main", false, []byte(log))).To(Succeed())
+	NewWithT(t).Expect(firstCauseWithLogs(t, dir).Summary).To(MatchRegexp("repeats .* the lock is held; just before .* the disk is full"))
+}

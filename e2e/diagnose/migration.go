@@ -85,3 +85,17 @@ func (w *walk) migrationFailures(vm *platform.VirtualMachineInstance, since time
 	}
 	return count, reason
 }
+
+// unseenVMs explains the VMs on a draining node in a capture that lacks their pods.
+func (w *walk) unseenVMs(name string) (causes []Cause) {
+	var since time.Time
+	if node := snapshot.Get[*corev1.Node](w.cluster, "", name); node != nil {
+		since = w.drainSince(node)
+	}
+	for _, vm := range snapshot.All[*platform.VirtualMachineInstance](w.cluster) {
+		if ref := snapshot.RefTo(vm); vm.Status.NodeName == name && !w.complete("Pod") && len(w.cluster.PodsOf(ref)) == 0 {
+			causes = append(causes, w.through(ref, "must leave the node", w.heldVM(ref, since))...)
+		}
+	}
+	return causes
+}

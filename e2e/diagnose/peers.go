@@ -70,48 +70,60 @@ func revisionOf(pod *corev1.Pod) string {
 }
 
 // movedTo gives a pod's cause with another root. It keeps its certainty, and says what the pod shows.
-func (c Cause) movedTo(rule string, root snapshot.Ref, why string) Cause {
-	c.Summary = redact.Line(why, 2*platform.MessageLimit) + "; pod " + c.Object.Name + ": " + c.Summary
+func (c Cause) movedTo(rule string, root snapshot.Ref, pod *corev1.Pod, why string) Cause {
+	c.Summary = redact.Line(why, 2*platform.MessageLimit) + "; pod " + pod.Name + ": " + c.Summary
 	c.Rule, c.Object = rule, safeRef(root)
 	return c
 }
 
-// failsOnlyOnItsNode reports a pod whose twins are well on other nodes, and fail on none.
-func (w *walk) failsOnlyOnItsNode(pod *corev1.Pod) bool {
-	elsewhere := func(other *corev1.Pod) bool { return other.Spec.NodeName != pod.Spec.NodeName }
-	p := w.peersOf(pod)
-	return slices.ContainsFunc(p.healthyTwins, elsewhere) && !slices.ContainsFunc(p.failingTwins, elsewhere)
+func onAnotherNode(pods []*corev1.Pod, than *corev1.Pod) bool {
+	return slices.ContainsFunc(pods, func(other *corev1.Pod) bool { return other.Spec.NodeName != than.Spec.NodeName })
+}
+
+func (w *walk) isWellElsewhere(pod *corev1.Pod) bool {
+	return onAnotherNode(w.peersOf(pod).healthyTwins, pod)
+}
+
+func (w *walk) failsElsewhereToo(pod *corev1.Pod) bool {
+	return onAnotherNode(w.peersOf(pod).failingTwins, pod)
 }
 
 // blameNode wants a second sign against the node, since one pod can hang anywhere.
 func (w *walk) blameNode(pod *corev1.Pod, own Cause) []Cause {
 	node := snapshot.Get[*corev1.Node](w.cluster, "", pod.Spec.NodeName)
-	if node == nil || !w.failsOnlyOnItsNode(pod) {
+	if node == nil || own.tailored || w.failsElsewhereToo(pod) {
 		return nil
 	}
-	signs := slices.DeleteFunc([]string{
-		w.kubeletAhead(node), w.unreachable(node), w.othersFailingOn(pod), w.alertOn(node), w.firstUpdated(node, pod),
-	}, func(sign string) bool { return sign == "" })
+	signs := []string{w.othersFailingOn(pod), w.unreachable(node)}
+	if w.isWellElsewhere(pod) {
+		signs = append(signs, w.kubeletAhead(node), w.alertOn(node), w.firstUpdated(node, pod))
+	}
+	signs = slices.DeleteFunc(signs, func(sign string) bool { return sign == "" })
 	if len(signs) == 0 {
 		return nil
 	}
 	ref := snapshot.RefTo(node)
-	cause := own.movedTo(ruleNodeFailsPods, ref, "pods that are well on other nodes fail on this one: "+strings.Join(signs, "; ")).
+	cause := own.movedTo(ruleNodeFailsPods, ref, pod, "pods fail on this node and not on others: "+strings.Join(signs, "; ")).
 		fix("compare the node with the others: its network plugin's pods, its kubelet and CRI-O logs, and what its last update changed")
 	return w.quoting(cause, time.Time{}, ref).list()
 }
 
+// othersFailingOn names the pods of other workloads that fail on a pod's node and on no other. Pods that began to fail
+// at very different times, or of which none is known to run well elsewhere, may only be neighbours.
 func (w *walk) othersFailingOn(pod *corev1.Pod) string {
 	var names []string
+	wellElsewhere := w.isWellElsewhere(pod)
 	for _, other := range w.cluster.PodsOn(pod.Spec.NodeName) {
-		if w.cluster.WorkloadOf(other) != w.cluster.WorkloadOf(pod) && w.failing(other) && w.failsOnlyOnItsNode(other) {
+		together := unreadySince(other).Sub(unreadySince(pod)).Abs() <= w.grace(longestStandstill)
+		if w.cluster.WorkloadOf(other) != w.cluster.WorkloadOf(pod) && w.failing(other) && together && !w.failsElsewhereToo(other) {
 			names = append(names, other.Namespace+"/"+other.Name)
+			wellElsewhere = wellElsewhere || w.isWellElsewhere(other)
 		}
 	}
-	if len(names) == 0 {
+	if len(names) == 0 || !wellElsewhere {
 		return ""
 	}
-	return "so do " + some(names, suspectsShown)
+	return "among them " + some(names, suspectsShown)
 }
 
 // unreachable reads the network operator's checks of the connection to a pod on each node.
@@ -166,7 +178,7 @@ func (w *walk) blameRollout(pod *corev1.Pod, own Cause) []Cause {
 	if changes != "" {
 		why = "all its new pods fail, and its template has changed: " + changes
 	}
-	cause := own.movedTo(ruleReplicasFail, workload, why)
+	cause := own.movedTo(ruleReplicasFail, workload, pod, why)
 	if changes != "" && !own.tailored {
 		cause = cause.fix("correct what has changed in the template, through its operator if it has one, or go back to the release before")
 	}

@@ -60,6 +60,11 @@ func peerMechanisms() map[string]mechanism {
 			crash(c, "router-0")
 			crash(c, "dns-0")
 		}), ruleNodeFailsPods, Overdue, "Node/worker-0"},
+		"a lone pod fails beside a replica": {twoRouters(func(c cluster) {
+			c.AddDeployment("openshift-dns", "dns", "worker-0")
+			crash(c, "router-0")
+			crash(c, "dns-0")
+		}), ruleNodeFailsPods, Overdue, "Node/worker-0"},
 		"two workloads fail on two nodes": {twoRouters(func(c cluster) {
 			c.AddDeployment("openshift-monitoring", "alerts", "worker-0", "worker-1")
 			crash(c, "router-0")

@@ -1,8 +1,6 @@
 package diagnose
 
 import (
-	"cmp"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,10 +12,11 @@ import (
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
-// crashLoopRestarts is how many restarts tell a loop from a container that started before what it needs.
-const crashLoopRestarts = 3
-
-var missingReference = regexp.MustCompile(`(?i)\b(configmap|secret)s? "([^"]+)" not found`)
+var (
+	missingReference   = regexp.MustCompile(`(?i)\b(configmap|secret)s? "([^"]+)" not found`)
+	missingVariableKey = regexp.MustCompile(`couldn't find key (\S+) in (ConfigMap|Secret) [a-z0-9-]+/([a-z0-9.-]*[a-z0-9])`)
+	missingVolumeKey   = regexp.MustCompile(`for volume "([^"]+)" : .*references non-existent (?:config|secret) key: (\S+)`)
+)
 
 // pod blames a pod's node first: whatever runs on a node that is down only echoes it.
 func (w *walk) pod(pod *corev1.Pod) []Cause {
@@ -58,7 +57,11 @@ func (w *walk) ownFault(pod *corev1.Pod) []Cause {
 	case platform.Unschedulable(pod):
 		return firstOf(func() []Cause { return w.claims(pod) }, func() []Cause { return w.unschedulable(pod).list() })
 	case troubled && strings.Contains(container.State.Waiting.Reason, "Image"):
-		return w.imagePull(pod, container).list()
+		cause := w.imagePull(pod, container)
+		if cause.Certainty == Proven || cause.Object != w.cluster.WorkloadOf(pod) || !w.failing(pod) {
+			return cause.list()
+		}
+		return firstOf(func() []Cause { return w.blameNode(pod, cause) }, cause.list)
 	}
 	return firstOf(
 		func() []Cause { return w.constraints(pod) },
@@ -69,77 +72,15 @@ func (w *walk) ownFault(pod *corev1.Pod) []Cause {
 	)
 }
 
-func (w *walk) crashLoop(pod *corev1.Pod) []Cause {
-	for _, container := range platform.Containers(pod) {
-		// Between two back-offs the container is running or has just exited.
-		last := cmp.Or(container.State.Terminated, container.LastTerminationState.Terminated)
-		backingOff := container.State.Waiting != nil && container.State.Waiting.Reason == "CrashLoopBackOff"
-		crashing := last != nil && last.ExitCode != 0 && container.RestartCount > 0 && !w.past(last.FinishedAt.Time, platform.ProgressDeadline/2)
-		if container.Ready || (!backingOff && !crashing) {
-			continue
-		}
-		summary := fmt.Sprintf("container %s has restarted %d times", container.Name, container.RestartCount)
-		if last != nil {
-			summary += strings.TrimSuffix(fmt.Sprintf(", last with exit code %d (%s): %s", last.ExitCode, last.Reason, last.Message), ": ")
-		}
-		lastError, firstError := w.lastWords(pod, container.Name)
-		// A loop is never proven: the container may be waiting for something that will come.
-		certainty := Suspect
-		if container.RestartCount >= crashLoopRestarts && (backingOff || container.State.Terminated != nil) && !w.disturbed(pod) {
-			certainty = Overdue
-		}
-		ref := snapshot.RefTo(pod)
-		if match := deniedRequest.FindStringSubmatch(summary + lastError); match != nil {
-			return deniedCause(match, certainty).reading(ref).list()
-		}
-		cause := found(ruleCrash, certainty, ref, "%s", summary).reading(ref).
-			quote("its log ends with", lastError).quote("its first error was", firstError).
-			fix("act on the container's last error; if only the new release crashes, report it and stay on the old one").
-			seeing(oc(pod.Namespace, "logs", "pod/"+pod.Name, "--container="+container.Name, "--previous"))
-		if last != nil && last.Reason == "OOMKilled" {
-			cause = cause.fix("%s", w.memoryRemedy(pod, container.Name))
-			cause.tailored = true
-		}
-		if container.RestartCount >= crashLoopRestarts && !w.disturbed(pod) {
-			cause = cause.repeating(container.Name)
-		}
-		return w.comparedWithPeers(pod, cause)
-	}
-	return nil
-}
-
-// memoryRemedy names the limit at which a container was killed, and where that is set.
-func (w *walk) memoryRemedy(pod *corev1.Pod, name string) string {
-	containers := containersOf(&pod.Spec)
-	i := slices.IndexFunc(containers, func(c corev1.Container) bool { return c.Name == name })
-	if i < 0 || containers[i].Resources.Limits.Memory().IsZero() {
-		return "container " + name + " has no memory limit, so its node ran out: raise its memory request, or give the node more memory"
-	}
-	remedy := fmt.Sprintf("raise the memory limit of container %s, which is %s", name, containers[i].Resources.Limits.Memory())
-	switch operator, _ := w.operandOver(pod); {
-	case strings.Contains(pod.Annotations[limitRangerAnnotation], "limit"):
-		return remedy + "; the namespace's LimitRange sets it"
-	case operator.Kind == "ClusterServiceVersion":
-		return remedy + "; its CSV sets it, and the Subscription's spec.config.resources overrides that"
-	}
-	return remedy
-}
-
-// disturbed reports a pod whose node has just rebooted under it. Its restart count includes the reboot.
-func (w *walk) disturbed(pod *corev1.Pod) bool {
-	node := snapshot.Get[*corev1.Node](w.cluster, "", pod.Spec.NodeName)
-	if node == nil {
-		return false
-	}
-	back := platform.NodeCondition(node, "Ready").Since
-	return down(node) || (pod.CreationTimestamp.Time.Before(back) && !w.past(back, platform.ProgressDeadline))
-}
-
 // missingReference goes by the clock, since operators make many of these after the pod that uses them.
 func (w *walk) missingReference(pod *corev1.Pod, container corev1.ContainerStatus) []Cause {
 	message := w.lastWarning(pod)
 	if container.State.Waiting != nil {
 		message = container.State.Waiting.Message + message
+	}
+	if holder, key := missingKey(pod, message); key != "" {
+		return found(ruleMissingObject, w.byClock(unreadySince(pod), platform.ProgressDeadline), holder, "pod %s needs its key %s, which it lacks", pod.Name, key).
+			fix("add the key, or fix the operator that should").repeating(key).list()
 	}
 	match := missingReference.FindStringSubmatch(message)
 	if match == nil || pod.Status.Phase != corev1.PodPending {
@@ -152,6 +93,24 @@ func (w *walk) missingReference(pod *corev1.Pod, container corev1.ContainerStatu
 	return found(ruleMissingObject, w.byClock(pod.CreationTimestamp.Time, platform.ProgressDeadline), missing,
 		"pod %s needs it, and it does not exist%s", pod.Name, w.birth()).
 		fix("create it, or fix the operator that should").repeating(match[0]).list()
+}
+
+// missingKey reads a kubelet's error about a key of a ConfigMap or a Secret. The key is "" for any other message.
+func missingKey(pod *corev1.Pod, message string) (holder snapshot.Ref, key string) {
+	if match := missingVariableKey.FindStringSubmatch(message); match != nil {
+		return snapshot.Ref{Kind: match[2], Namespace: pod.Namespace, Name: match[3]}, match[1]
+	}
+	match := missingVolumeKey.FindStringSubmatch(message)
+	for _, volume := range pod.Spec.Volumes {
+		switch {
+		case match == nil || volume.Name != match[1]:
+		case volume.ConfigMap != nil:
+			return snapshot.Ref{Kind: "ConfigMap", Namespace: pod.Namespace, Name: volume.ConfigMap.Name}, match[2]
+		case volume.Secret != nil:
+			return snapshot.Ref{Kind: "Secret", Namespace: pod.Namespace, Name: volume.Secret.SecretName}, match[2]
+		}
+	}
+	return holder, ""
 }
 
 func unreadySince(pod *corev1.Pod) time.Time {

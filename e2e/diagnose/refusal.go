@@ -49,6 +49,9 @@ func (w *walk) refusal(cv *configv1.ClusterVersion, refusal platform.Condition) 
 	if !strings.Contains(refusal.Reason, "Precondition") && needsLogin.MatchString(refusal.Message) {
 		cause = cause.fix("add a login for the release's registry to the global pull secret, or choose a release that the cluster may pull")
 	}
+	if root, remedy, known := w.pullPath(refusal.Message, refusal.Message, ref); known && root != ref && refusal.Reason == "RetrievePayload" {
+		cause = cause.fix("%s: %s", root, remedy)
+	}
 	return w.wantingGates(cv, cause).list()
 }
 

@@ -81,6 +81,14 @@ func refusalMechanisms() map[string]mechanism {
 		"named object, behind a timeout": {complaining("Degraded=True", `could not update clusterrolebinding "reader": i/o timeout`, time.Hour),
 			ruleOperatorUnfinished, Overdue, monitoring},
 		"quoted word that is no kind": {complaining("Degraded=True", `failed at step "two"`, time.Hour), ruleOperatorUnfinished, Overdue, monitoring},
+		"absent key of a variable": {waiting("CreateContainerConfigError", "couldn't find key url in ConfigMap openshift-ingress/settings"),
+			ruleMissingObject, Suspect, "ConfigMap/openshift-ingress/settings"},
+		"absent key of a volume": {waiting("ContainerCreating", "", func(c cluster, pod *corev1.Pod) {
+			pod.Spec.Volumes = []corev1.Volume{{Name: "tls", VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: "certs"}}}}
+			c.Warn(pod, "FailedMount", `MountVolume.SetUp failed for volume "tls" : references non-existent secret key: ca.crt`)
+		}), ruleMissingObject, Suspect, "Secret/openshift-ingress/certs"},
+		"plan with an invalid object": {func(c cluster) { c.FailPlan(`Service "metrics" is invalid: spec.clusterIP: field is immutable`) },
+			ruleRejectedConfig, Proven, "Service/operators/metrics"},
 		"absent requirement": {requiring(olmv1alpha1.RequirementStatus{Kind: crdKind, Name: "a.b.io", Status: "NotPresent"}),
 			ruleMissingObject, Overdue, "CustomResourceDefinition/a.b.io"},
 	}

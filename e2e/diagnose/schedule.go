@@ -76,13 +76,19 @@ func (w *walk) unschedulable(pod *corev1.Pod) Cause {
 	return cause
 }
 
-const noSurgeRemedy = "set the Deployment's maxSurge to 0 and its maxUnavailable to 1, through its operator if it has one, " +
+const noSurgeRemedy = "set the rolling update's maxSurge to 0 and its maxUnavailable to 1, through its operator if it has one, " +
 	"so that an old pod goes first"
 
 // surgeIsHeld reports a rollout's extra pod that would fit a node, if the old pod there could go first.
 func (w *walk) surgeIsHeld(pod *corev1.Pod) bool {
-	deployment, ok := w.cluster.Find(w.cluster.WorkloadOf(pod)).(*appsv1.Deployment)
-	return ok && keepsOldPods(deployment) && slices.ContainsFunc(w.peersOf(pod).healthyElders, func(old *corev1.Pod) bool {
+	var surges bool
+	switch workload := w.cluster.Find(w.cluster.WorkloadOf(pod)).(type) {
+	case *appsv1.Deployment:
+		surges = keepsOldPods(workload)
+	case *appsv1.DaemonSet:
+		surges = refusedSurge(workload, int(workload.Status.DesiredNumberScheduled)) != ""
+	}
+	return surges && slices.ContainsFunc(w.peersOf(pod).healthyElders, func(old *corev1.Pod) bool {
 		node := snapshot.Get[*corev1.Node](w.cluster, "", old.Spec.NodeName)
 		if node == nil {
 			return strings.Contains(platform.PodCondition(pod, "PodScheduled").Message, "anti-affinity")

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
-	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
@@ -67,38 +66,6 @@ func (w *walk) unfinishedRollout(workload snapshot.Object, rollout platform.Roll
 		return cause.wanting(inspectCommand(ref.Namespace))
 	}
 	return cause
-}
-
-func (w *walk) job(job *batchv1.Job) []Cause {
-	ref, failed := snapshot.RefTo(job), platform.JobCondition(job, "Failed")
-	switch {
-	case platform.JobCondition(job, "Complete").True():
-		return nil
-	case failed.True() && isUnpackJob(job):
-		return failedUnpackJob(job).list()
-	case failed.True():
-		// A CronJob will try again, and so do the operators that make their Jobs by the series.
-		final := platform.JobSeries(job) == "" && len(job.OwnerReferences) == 0 && !platform.AppliedByOperator(job)
-		cause := found(ruleJobFailed, w.provenOr(final, failed.Since, platform.SlowOperator), ref, "%s", failed).
-			fix("read its pods' logs, fix the fault, and delete the Job").seeing(oc(ref.Namespace, "logs", "job/"+ref.Name))
-		if pods := w.cluster.PodsOf(ref); len(pods) > 0 {
-			pod := slices.MaxFunc(pods, func(a, b *corev1.Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
-			for _, container := range platform.Containers(pod) {
-				lastError, _ := w.lastWords(pod, container.Name)
-				cause = cause.quote("the log of pod "+pod.Name+" ends with", lastError)
-			}
-			cause = cause.reading(snapshot.RefTo(pod))
-		}
-		return cause.list()
-	}
-	return firstOf(
-		func() []Cause { return slices.Concat(w.uncreated(job), w.podsOf(ref)) },
-		func() []Cause {
-			usual := w.byClock(job.CreationTimestamp.Time, platform.DrainDeadline)
-			cause := found(ruleRolloutUnfinished, usual, ref, "it has been running%s", w.lasting(job.CreationTimestamp.Time))
-			return w.allowing(cause.fix("read its pods' logs"), usual, deadlineOf(job)).list()
-		},
-	)
 }
 
 // lastWarning gives "; <reason>: <message>" of an object's newest Warning event, or "".

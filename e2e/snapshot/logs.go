@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"io"
 	"regexp"
@@ -34,6 +35,8 @@ type Log struct {
 	Lines []string `json:"lines"`
 	// Errors are the last distinct ones, in the order in which each last occurred.
 	Errors []LoggedError `json:"errors,omitempty"`
+	// Final is the last line of a previous log, which is often why the container ended, in whatever words.
+	Final string `json:"final,omitempty"`
 }
 
 // LoggedError stands for the lines of a log that differ only in their numbers.
@@ -73,9 +76,13 @@ type digest struct {
 	patterns []*regexp.Regexp
 	// shapes tells the Errors apart, in their order.
 	shapes []string
+	final  []byte
 }
 
 func (d *digest) add(raw []byte) {
+	if d.log.Previous && len(bytes.TrimSpace(raw)) > 0 {
+		d.final = append(d.final[:0], raw...)
+	}
 	for _, pattern := range d.patterns {
 		if pattern.Match(raw) {
 			d.count(logline.Parse(string(raw)), pattern.String())
@@ -139,6 +146,7 @@ func (d *digest) finish() Log {
 		entry.Text = redact.Line(entry.Text, 2*platform.MessageLimit)
 		entry.Origin = redact.Line(entry.Origin, 2*platform.MessageLimit)
 	}
+	d.log.Final = redact.Line(logline.Parse(string(d.final)).Text, platform.MessageLimit)
 	return d.log
 }
 

@@ -54,5 +54,5 @@ func TestMaskingKeepsJSONValid(t *testing.T) {
 
 func TestTextCannotDriveATerminal(t *testing.T) {
 	NewWithT(t).Expect(Text("a\x1b[2J\r\x00\u009bb\n")).To(Equal("a\uFFFD[2J\uFFFD\uFFFDb\n"))
-	NewWithT(t).Expect(Line("one\ntwo three four", 8)).To(Equal("one  … four"))
+	NewWithT(t).Expect(Line("one\ntwo three four", 8)).To(Equal("one … four"))
 }

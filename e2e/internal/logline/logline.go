@@ -84,7 +84,10 @@ func SameHost(host, node string) bool {
 // MayBeError is quick, since it is put to every line.
 func MayBeError(line []byte) bool {
 	lower := bytes.ToLower(line)
-	words := []string{"error", "fail", "fatal", "panic", "exception", "invalid", "forbidden", "denied", "cannot", "unable", "no such", "read-only"}
+	words := []string{
+		"error", "fail", "fatal", "panic", "exception", "invalid", "forbidden", "denied", "cannot", "could not", "unable",
+		"no such", "not found", "read-only", "refused", "timed out", "x509", "no space left",
+	}
 	return slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(lower, []byte(word)) }) ||
 		klogError.Match(line[:min(len(line), 96)])
 }
