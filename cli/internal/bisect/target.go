@@ -115,7 +115,7 @@ func (t Target) Fingerprint(settings ...string) (string, error) {
 	if err := json.NewEncoder(sum).Encode(s); err != nil {
 		return "", err
 	}
-	inputs := slices.Concat(settings, s.Faults, []string{s.KnownIssues})
+	inputs := slices.Concat(settings, s.Faults, []string{s.KnownIssues, s.Rules})
 	for _, test := range s.Tests {
 		for _, step := range test.Steps() {
 			if step.Apply != nil {
