@@ -28,7 +28,9 @@ func (w *walk) installPlan(plan *olmv1alpha1.InstallPlan) []Cause {
 		return w.unpackJobs(snapshot.RefTo(plan), plan.Status.BundleLookups[0].CatalogSourceRef.Namespace, installed)
 	}
 	cause := failedPlan(snapshot.RefTo(plan), installed)
-	if invalid := w.invalidObject(w.complaintOf(installed, true, plan.Namespace)); len(invalid) > 0 && cause.Rule == rulePlanFailed {
+	// An object that is invalid in itself is the bundle's fault. One that cannot be changed is already on the cluster.
+	invalid := w.invalidObject(w.complaintOf(installed, true, plan.Namespace))
+	if len(invalid) > 0 && cause.Rule == rulePlanFailed && strings.Contains(installed.Message, "immutable") {
 		cause = invalid[0].graded(Proven).fix("%s; then delete InstallPlan %s, so that OLM makes another", invalid[0].Remedy, plan.Name)
 	}
 	return cause.list()
