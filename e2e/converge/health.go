@@ -22,7 +22,7 @@ func (j *judgement) ownOperands(namedKinds []string) []*unstructured.Unstructure
 		described := j.target.Rules != nil && slices.ContainsFunc(j.target.Rules.Operands, func(operand rules.Operand) bool {
 			return operand.GroupKind() == object.GroupVersionKind().GroupKind()
 		})
-		return slices.Contains(namedKinds, object.GetKind()) || !(described || platform.OfAnOperator(object.GroupVersionKind().Group))
+		return slices.Contains(namedKinds, object.GetKind()) || (!described && !platform.OfAnOperator(object.GroupVersionKind().Group))
 	})
 }
 

@@ -43,23 +43,24 @@ func compileGiving(env *cel.Env, text string, wanted *cel.Type, inWords string) 
 	return tree, program, err
 }
 
-func compileOperand(text string) (*cel.Ast, cel.Program, error) {
+func compileOperand(text string) (cel.Program, error) {
 	env, err := environment()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	return compile(env, text)
+	_, program, err := compile(env, text)
+	return program, err
 }
 
 // Check reports what is wrong with the text of an operand's expression.
 func Check(text string) error {
-	_, _, err := compileOperand(text)
+	_, err := compileOperand(text)
 	return err
 }
 
 // Holds gives nil if an operand's expression is true of the object self, at the operator's version.
 func Holds(text string, self map[string]any, version string) error {
-	_, program, err := compileOperand(text)
+	program, err := compileOperand(text)
 	if err != nil {
 		return err
 	}

@@ -11,7 +11,7 @@ type Query struct{ program cel.Program }
 
 // CompileQuery takes an expression that gives true or false.
 func CompileQuery(text string) (Query, error) {
-	_, program, err := compileOperand(text)
+	program, err := compileOperand(text)
 	return Query{program}, err
 }
 

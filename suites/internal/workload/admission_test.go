@@ -28,8 +28,8 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/apicall"
-	"github.com/hopcheck/hopcheck/suites/internal/edit"
 	"github.com/hopcheck/hopcheck/internal/platform"
+	"github.com/hopcheck/hopcheck/suites/internal/edit"
 )
 
 const (
