@@ -386,6 +386,7 @@ func TestADryRunListsATestsChangesAndWhatTheyNeed(t *testing.T) {
 
 		f.Expect(changesOf(plan)).To(ContainElements(
 			HavePrefix("start: patch Deployment/shop/cart, for test"), HavePrefix("hop 1: run ls in Pod/(the test's namespace)/web")))
+		f.Expect(changesOf(plan)).To(ContainElement(HavePrefix("end: put back the objects that test")))
 		f.Expect(changesOf(plan)).NotTo(ContainElement(ContainSubstring("login")))
 		f.Expect(plan.MissingPermissions).To(ContainElement(And(HaveField("Resource", "secrets"), HaveField("Name", "login"))))
 		f.Expect(plan.Problems).To(ConsistOf(ContainSubstring("does not serve kind Till")))

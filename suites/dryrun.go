@@ -132,9 +132,17 @@ func planDeclaredTests(ctx context.Context, plan *report.DryRun, s *scenario.Sce
 			}
 		}
 		add(live.EndStep, steps.Teardown, test.Teardown)
+		if slices.ContainsFunc(test.Steps(), changesObjects) {
+			putBack := change.Change{Description: fmt.Sprintf("put back the objects that %s has changed", steps.Maker(test.Name))}
+			changes[live.EndStep] = append(changes[live.EndStep], putBack)
+		}
 		plan.Problems = append(plan.Problems, planner.Problems...)
 	}
 	return changes, nil
+}
+
+func changesObjects(step scenario.Step) bool {
+	return step.Apply != nil || step.Patch != nil || step.Delete != nil
 }
 
 // testChanges gives what tests in Go would do in a step, as far as that can be known without running them.
