@@ -83,19 +83,18 @@ func seconds[N int32 | int64](count N) time.Duration {
 // probeAllowances gives none for a container that has been restarted, since that has used its time once.
 func probeAllowances(pod *corev1.Pod) (allowances []allowance) {
 	const defaultPeriod, defaultThreshold = 10, 3
-	containers := containersOf(&pod.Spec)
 	for _, status := range platform.Containers(pod) {
-		i := slices.IndexFunc(containers, func(c corev1.Container) bool { return c.Name == status.Name })
-		if i < 0 || status.State.Running == nil || status.Ready || status.RestartCount > 0 {
+		if status.State.Running == nil || status.Ready || status.RestartCount > 0 {
 			continue
 		}
+		container := containerNamed(&pod.Spec, status.Name)
 		started := status.State.Running.StartedAt.Time
-		if probe := containers[i].StartupProbe; probe != nil && !ptr.Deref(status.Started, false) {
+		if probe := container.StartupProbe; probe != nil && !ptr.Deref(status.Started, false) {
 			tries := int64(cmp.Or(probe.PeriodSeconds, defaultPeriod)) * int64(cmp.Or(probe.FailureThreshold, defaultThreshold))
 			span := seconds(int64(probe.InitialDelaySeconds) + tries)
 			allowances = append(allowances, allowance{started, span, fmt.Sprintf("the startup probe of container %s allows it %s", status.Name, span)})
 		}
-		if probe := containers[i].ReadinessProbe; probe != nil {
+		if probe := container.ReadinessProbe; probe != nil {
 			span := seconds(probe.InitialDelaySeconds) + repeatSpan
 			allowances = append(allowances, allowance{started, span, "the readiness probe of container " + status.Name + " has only begun"})
 		}

@@ -3,7 +3,6 @@ package diagnose
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -56,12 +55,11 @@ func (w *walk) crashLoop(pod *corev1.Pod) []Cause {
 
 // memoryRemedy names the limit at which a container was killed, and where that is set.
 func (w *walk) memoryRemedy(pod *corev1.Pod, name string) string {
-	containers := containersOf(&pod.Spec)
-	i := slices.IndexFunc(containers, func(c corev1.Container) bool { return c.Name == name })
-	if i < 0 || containers[i].Resources.Limits.Memory().IsZero() {
+	limits := containerNamed(&pod.Spec, name).Resources.Limits
+	if limits.Memory().IsZero() {
 		return "container " + name + " has no memory limit, so its node ran out: raise its memory request, or give the node more memory"
 	}
-	remedy := fmt.Sprintf("raise the memory limit of container %s, which is %s", name, containers[i].Resources.Limits.Memory())
+	remedy := fmt.Sprintf("raise the memory limit of container %s, which is %s", name, limits.Memory())
 	switch operator, _ := w.operandOver(pod); {
 	case strings.Contains(pod.Annotations[limitRangerAnnotation], "limit"):
 		return remedy + "; the namespace's LimitRange sets it"

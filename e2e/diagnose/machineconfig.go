@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/hopcheck/hopcheck/e2e/internal/lookup"
 	"github.com/hopcheck/hopcheck/e2e/release"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/platform"
@@ -163,10 +164,8 @@ func isSource(of rendering, name string) bool {
 // authorOf gives the object to change for a MachineConfig: what it was generated from, or else itself.
 func (w *walk) authorOf(config *mcfgv1.MachineConfig) snapshot.Ref {
 	for _, generator := range w.generators() {
-		if ref := snapshot.RefTo(generator.Object); slices.ContainsFunc(config.OwnerReferences, func(owner metav1.OwnerReference) bool {
-			return owner.Kind == ref.Kind && owner.Name == ref.Name
-		}) {
-			return ref
+		if lookup.Owns(generator.Object, config) {
+			return snapshot.RefTo(generator.Object)
 		}
 	}
 	return snapshot.RefTo(config)

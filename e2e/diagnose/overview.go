@@ -22,7 +22,7 @@ import (
 type Overview struct {
 	Platform string `json:"platform,omitempty"`
 	Topology string `json:"topology,omitempty"`
-	// Nodes counts them by role and state, as in "3 master, 2 worker; 1 not ready".
+	// Nodes counts them by role and state, as in "3 control plane, 2 worker; 1 not ready".
 	Nodes string `json:"nodes,omitempty"`
 	// Path lists the releases that the cluster has run or begun, oldest first. On plain Kubernetes they are its kubelets' versions.
 	Path []string `json:"path,omitempty"`

@@ -107,15 +107,20 @@ func containersOf(spec *corev1.PodSpec) []corev1.Container {
 	return slices.Concat(spec.InitContainers, spec.Containers)
 }
 
+// containerNamed gives the zero container for a name that the spec lacks.
+func containerNamed(spec *corev1.PodSpec, name string) corev1.Container {
+	for _, container := range containersOf(spec) {
+		if container.Name == name {
+			return container
+		}
+	}
+	return corev1.Container{}
+}
+
 // containerChanges compares the containers of the same name. One that is new has the zero container before it.
 func containerChanges(before, after *corev1.PodSpec, compare func(before, after corev1.Container) []string) (changes []string) {
-	olds := containersOf(before)
 	for _, container := range containersOf(after) {
-		var old corev1.Container
-		if i := slices.IndexFunc(olds, func(c corev1.Container) bool { return c.Name == container.Name }); i >= 0 {
-			old = olds[i]
-		}
-		for _, change := range compare(old, container) {
+		for _, change := range compare(containerNamed(before, container.Name), container) {
 			changes = append(changes, "container "+container.Name+" "+change)
 		}
 	}
