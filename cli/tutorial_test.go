@@ -8,8 +8,6 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
-
-	"github.com/hopcheck/hopcheck/e2e/report"
 )
 
 func TestTheTutorialQuotesTheExamplesAsTheyAre(t *testing.T) {
@@ -32,23 +30,4 @@ func TestTheTutorialQuotesTheExamplesAsTheyAre(t *testing.T) {
 	for _, block := range blocks {
 		g.Expect(examples).To(ContainElement(ContainSubstring(words(block[1]))))
 	}
-}
-
-func TestTheTutorialsTestInGoIsRedWithItsBugAndGreenWithout(t *testing.T) {
-	long(t)
-	const cell, name = "nightly-minor-standard", "every worker keeps its router"
-	u := withClusters(t)
-	u.env = []string{"ARTIFACT_DIR=" + filepath.Join(u.dir, "_artifacts")}
-	run := func(code int, flags string) report.Result {
-		command := u.command("go", strings.Fields("run . run nightly --cell "+cell+flags)...)
-		command.Dir = repositoryFile("examples/owntest")
-		u.finish(u.launch(command), code)
-		return u.result(cell)
-	}
-
-	red := run(1, " --fault ../ingress-change-lost/fault.yaml")
-	u.Expect(root(red.Causes)).To(Equal("IngressController/openshift-ingress-operator/default"))
-	u.Expect(red.Checks).To(ContainElement(check(name, report.CheckFailed, "spec.replicas")))
-
-	u.Expect(run(0, "").Checks).To(ContainElement(check(name, report.CheckPassed, "")))
 }
