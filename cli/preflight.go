@@ -48,7 +48,7 @@ func preflightCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		forecast := diagnose.Preflight(reading.Cluster, intent).Beside(diagnose.Diagnose(reading.Cluster, reading.Question))
+		forecast := diagnose.Preflight(reading.Cluster, intent).WithUncovered(diagnose.Diagnose(reading.Cluster, reading.Question))
 		if output.value == jsonFormat {
 			err = render.JSON(command.OutOrStdout(), forecast)
 		} else {

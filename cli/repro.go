@@ -43,7 +43,8 @@ func reproCommand(tests []suites.Test) *cobra.Command {
 		if err := checkMinimizeFlags(command); err != nil && *smallest {
 			return err
 		}
-		if twin.Capture, err = snapshot.ReadHostedCapture(command.Context(), command.InOrStdin(), *hosted, paths...); err != nil {
+		twin.Capture, err = snapshot.CaptureReader{HostedCluster: *hosted}.Read(command.Context(), command.InOrStdin(), paths...)
+		if err != nil {
 			return err
 		}
 		plan := clusters.Twin.Scenario

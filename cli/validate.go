@@ -15,13 +15,11 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/rules"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/fixtures"
-	"github.com/hopcheck/hopcheck/internal/exception"
+	"github.com/hopcheck/hopcheck/internal/filekind"
 	"github.com/hopcheck/hopcheck/internal/strictyaml"
 	"github.com/hopcheck/hopcheck/internal/usage"
 	"github.com/hopcheck/hopcheck/suites"
 )
-
-const scenarioKind = "Scenario"
 
 type validation struct {
 	File     string   `json:"file"`
@@ -75,15 +73,15 @@ func validate(file string) validation {
 	result := validation{File: file}
 	var err error
 	switch kind := kindOf(file); kind {
-	case clusters.FaultKind:
+	case filekind.Fault:
 		err = clusters.CheckFaults(file)
-	case rules.Kind:
+	case filekind.Rules:
 		_, err = rules.Load(file)
-	case gate.PolicyKind:
+	case filekind.GatePolicy:
 		_, err = gate.LoadPolicy(file)
-	case exception.KnownIssuesKind:
+	case filekind.KnownIssues:
 		err = suites.CheckKnownIssues(file)
-	case "", scenarioKind:
+	case "", filekind.Scenario:
 		var s *scenario.Scenario
 		if s, err = scenario.Load(file); err == nil {
 			result.Path = pathOf(s.Cells()[0])
@@ -91,7 +89,7 @@ func validate(file string) validation {
 			err = errors.Join(suites.CheckKnownIssues(s.KnownIssues), badRules, clusters.CheckFaults(s.Faults...))
 		}
 	default:
-		known := []string{scenarioKind, clusters.FaultKind, rules.Kind, gate.PolicyKind, exception.KnownIssuesKind}
+		known := []string{filekind.Scenario, filekind.Fault, filekind.Rules, filekind.GatePolicy, filekind.KnownIssues}
 		err = fmt.Errorf("%s: kind %q cannot be validated; %s", file, kind, usage.Suggest(kind, known))
 	}
 	if result.Valid = err == nil; err != nil {
@@ -112,7 +110,7 @@ func kindOf(file string) string {
 	kind := strictyaml.KindOf(file)
 	hasFaultKeys := keys.Path == nil && (keys.Mechanisms != nil || keys.Manifests != nil)
 	if kind == "" && (hasFaultKeys || slices.Contains(fixtures.Names("faults"), file)) {
-		return clusters.FaultKind
+		return filekind.Fault
 	}
 	return kind
 }

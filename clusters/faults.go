@@ -28,9 +28,6 @@ func Faults() ([]Fault, error) {
 	return faults, nil
 }
 
-// FaultKind is the kind that a fault's file may state.
-const FaultKind = clusterspec.FaultKind
-
 // CheckFaults reads faults, each a built-in one's name or a file. Each line of its error gives the file, the line and the fix.
 func CheckFaults(namesOrFiles ...string) error {
 	var problems []error

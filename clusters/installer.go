@@ -64,8 +64,8 @@ func (i Installer) plan(s *scenario.Scenario) (ledger.Record, error) {
 	}}}, errors.Join(err, nameErr)
 }
 
-// InstallPlan is what an Installer would do for a scenario.
-type InstallPlan struct {
+// InstallerCheck is the answer of Installer.DryRun: what the installer would run for a scenario, and what would make it fail.
+type InstallerCheck struct {
 	// Tool is the tool's name, and its version if it tells one.
 	Tool string
 	// Commands make the cluster and then destroy it. Their secrets are masked, and each run picks another name for the cluster.
@@ -77,12 +77,12 @@ type InstallPlan struct {
 }
 
 // DryRun checks the tool, its version and its inputs, as Provide does first. It creates nothing.
-func (i Installer) DryRun(ctx context.Context, s *scenario.Scenario, progress func(step string)) InstallPlan {
+func (i Installer) DryRun(ctx context.Context, s *scenario.Scenario, progress func(step string)) InstallerCheck {
 	record, err := i.plan(s)
 	if record.Installer == nil {
-		return InstallPlan{Problems: []error{err}}
+		return InstallerCheck{Problems: []error{err}}
 	}
-	plan := InstallPlan(record.Installer.Check(ctx, s.Path, progress))
+	plan := InstallerCheck(record.Installer.Check(ctx, s.Path, progress))
 	if err != nil {
 		plan.Problems = append(plan.Problems, err)
 	}

@@ -256,7 +256,7 @@ func TestBadInputIsFoundBeforeAnythingIsMade(t *testing.T) {
 	}
 }
 
-func (a *account) dryRun(file string) InstallPlan {
+func (a *account) dryRun(file string) InstallerCheck {
 	plan := a.installer(file).DryRun(a.t.Context(), a.scenario, func(string) {})
 	a.Expect(a.calls()).NotTo(ContainElement(MatchRegexp("create|destroy|delete")))
 	a.Expect(a.deleted).To(BeEmpty())

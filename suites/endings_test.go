@@ -110,7 +110,7 @@ func TestABlockedClusterIsLeftAsItWas(t *testing.T) {
 	inMemory(t, func(f *fixture) {
 		f.cluster.Edit(func(state sample.Cluster) {
 			state.AddDeployment("shop", "db", "worker-1")
-			state.AddBudget("shop", "db", "db", 1, 1, 1)
+			state.AddPDB("shop", "db", "db", 1, 1, 1)
 		})
 
 		result := f.run(report.Failed, oneHop)
@@ -127,7 +127,7 @@ func TestAHopWithNoProgressStalls(t *testing.T) {
 			f.cluster.Accept()
 			f.cluster.UpdateOperators("etcd")
 			f.cluster.Edit(func(state sample.Cluster) {
-				state.SetVersion("Progressing=True", "", "Working towards 4.18.3: 10 of 900 done (1% complete), waiting on ingress", scripted.JustNow())
+				state.SetVersionCondition("Progressing=True", "", "Working towards 4.18.3: 10 of 900 done (1% complete), waiting on ingress", scripted.JustNow())
 			})
 		}()
 

@@ -130,7 +130,9 @@ invariants: {node-unready: {fail: 1}, operator-degraded: {fail: 90s}, operator-u
 			poolsCheck, "worker-0, worker-1", report.CheckFailed,
 		},
 		"an operator that recovered": {
-			[]func(sample.Cluster){func(state sample.Cluster) { state.SetOperator("dns", "Available=True", "", "", scripted.JustNow()) }},
+			[]func(sample.Cluster){func(state sample.Cluster) {
+				state.SetOperatorCondition("dns", "Available=True", "", "", scripted.JustNow())
+			}},
 			"Operators stay available", "recovered while unobserved", report.CheckFlaked,
 		},
 	} {
@@ -159,7 +161,7 @@ func TestAResumedRunCountsWhatWentWrongWhileItWasStopped(t *testing.T) {
 		go f.upgradeWith(func() {
 			f.kill()
 			f.cluster.Step(func(state sample.Cluster) {
-				state.SetOperator("dns", "Degraded=True", "", "", scripted.JustNow())
+				state.SetOperatorCondition("dns", "Degraded=True", "", "", scripted.JustNow())
 				pod := state.AddPod("openshift-dns", "new", "worker-0")
 				pod.CreationTimestamp = metav1.Now()
 				pod.Status.ContainerStatuses = []corev1.ContainerStatus{{
@@ -168,7 +170,9 @@ func TestAResumedRunCountsWhatWentWrongWhileItWasStopped(t *testing.T) {
 			})
 			<-resumed
 			f.cluster.Sleep(time.Minute)
-			f.cluster.Step(func(state sample.Cluster) { state.SetOperator("dns", "Degraded=False", "", "", scripted.JustNow()) })
+			f.cluster.Step(func(state sample.Cluster) {
+				state.SetOperatorCondition("dns", "Degraded=False", "", "", scripted.JustNow())
+			})
 		})
 		const limited = oneHop + "invariants: {operator-degraded: {fail: 40m}}"
 		f.runOnly(limited)

@@ -43,7 +43,7 @@ func (f *fixture) host(user string) {
 func withoutChannel(state sample.Cluster) {
 	state.ClusterVersion().Spec.Channel = ""
 	state.ClusterVersion().Status.AvailableUpdates = nil
-	state.SetVersion("RetrievedUpdates=False", "NoChannel", "The update channel has not been configured.", 0)
+	state.SetVersionCondition("RetrievedUpdates=False", "NoChannel", "The update channel has not been configured.", 0)
 }
 
 // passChannelOn gives the guest its HostedCluster's channel, and then that channel's updates.
@@ -53,7 +53,7 @@ func (f *fixture) passChannelOn() {
 		cv := state.ClusterVersion()
 		cv.Spec.Channel = "stable-4.18"
 		cv.Status.AvailableUpdates = []configv1.Release{scripted.ReleaseOf(sample.NextVersion)}
-		state.SetVersion("RetrievedUpdates=True", "", "", 0)
+		state.SetVersionCondition("RetrievedUpdates=True", "", "", 0)
 	})
 }
 
@@ -70,7 +70,7 @@ func (f *fixture) awaitHostedRequest() {
 }
 
 func (f *fixture) upgradeControlPlane() {
-	f.cluster.Step(sample.Cluster.Request)
+	f.cluster.Step(sample.Cluster.RequestUpdate)
 	f.cluster.Accept()
 	f.cluster.UpdateOperators()
 	f.cluster.Complete()

@@ -80,7 +80,9 @@ func TestAKnownBlipHidesNoLongOutage(t *testing.T) {
 			inMemory(t, func(f *fixture) {
 				f.addMasters()
 				set := func(state string) {
-					f.cluster.Step(func(c sample.Cluster) { c.SetOperator("ingress", state, "IngressUnavailable", "", scripted.JustNow()) })
+					f.cluster.Step(func(c sample.Cluster) {
+						c.SetOperatorCondition("ingress", state, "IngressUnavailable", "", scripted.JustNow())
+					})
 				}
 				go f.upgradeWith(func() {
 					set("Available=False")

@@ -239,7 +239,7 @@ func TestObservingChangesNothing(t *testing.T) {
 		f.options.Observe = true
 		go func() {
 			f.cluster.Sleep(10 * time.Minute)
-			f.cluster.Edit(sample.Cluster.Request)
+			f.cluster.Edit(sample.Cluster.RequestUpdate)
 			f.cluster.Upgrade()
 		}()
 
@@ -255,7 +255,7 @@ func TestObservingAnotherUpdateThanTheScenariosGivesNoAnswer(t *testing.T) {
 		f.options.Observe = true
 		go func() {
 			f.cluster.Sleep(10 * time.Minute)
-			f.cluster.Edit(sample.Cluster.Request)
+			f.cluster.Edit(sample.Cluster.RequestUpdate)
 		}()
 
 		f.Expect(f.run(report.Error, "path: [4.18.4]").Reason).To(ContainSubstring("was asked for 4.18.3"))
@@ -279,7 +279,7 @@ func TestAHopIsNotRequestedWhileAnAcknowledgedGateStillShows(t *testing.T) {
 		f.options.SkipPreflight = true
 		f.cluster.Edit(func(state sample.Cluster) {
 			addGate(state)
-			state.SetVersion("Upgradeable=False", "RiskNameNotCompatibleWithReasonProperty", "APIs go", 0)
+			state.SetVersionCondition("Upgradeable=False", "RiskNameNotCompatibleWithReasonProperty", "APIs go", 0)
 		})
 		go func() {
 			f.cluster.Await(func(state sample.Cluster) bool {
@@ -287,7 +287,7 @@ func TestAHopIsNotRequestedWhileAnAcknowledgedGateStillShows(t *testing.T) {
 			})
 			f.cluster.Step(func(state sample.Cluster) {
 				f.Expect(state.ClusterVersion().Spec.DesiredUpdate).To(BeNil())
-				state.SetVersion("Upgradeable=True", "", "", 0)
+				state.SetVersionCondition("Upgradeable=True", "", "", 0)
 			})
 			f.cluster.Upgrade()
 		}()

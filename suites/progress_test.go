@@ -40,11 +40,11 @@ func (f *fixture) expectNoLongSilence(lines []string) {
 func TestAWaitForABlockerToClearSaysSo(t *testing.T) {
 	inMemory(t, func(f *fixture) {
 		f.cluster.Edit(func(state sample.Cluster) {
-			state.SetVersion("Upgradeable=False", "UpdateInProgress", "An update is already in progress", scripted.JustNow())
+			state.SetVersionCondition("Upgradeable=False", "UpdateInProgress", "An update is already in progress", scripted.JustNow())
 		})
 		go func() {
 			f.cluster.Sleep(3*time.Minute + 9*time.Second)
-			f.cluster.Edit(func(state sample.Cluster) { state.SetVersion("Upgradeable=True", "", "", scripted.JustNow()) })
+			f.cluster.Edit(func(state sample.Cluster) { state.SetVersionCondition("Upgradeable=True", "", "", scripted.JustNow()) })
 			f.cluster.Upgrade()
 		}()
 

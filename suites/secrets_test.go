@@ -41,7 +41,7 @@ func TestNoSecretInTheClustersMessagesReachesAFile(t *testing.T) {
 		go func() {
 			f.cluster.Accept()
 			f.cluster.Step(func(state sample.Cluster) {
-				state.SetOperator("dns", "Degraded=True", "", leak, scripted.JustNow())
+				state.SetOperatorCondition("dns", "Degraded=True", "", leak, scripted.JustNow())
 				template := &state.AddDeployment("openshift-dns", "resolver", "worker-0").Spec.Template
 				template.Spec.Containers = []corev1.Container{{Name: "resolver", Args: []string{"--requirepass", "hunter2"}}}
 				status := &state.Waiting("resolver-0", "CrashLoopBackOff", "").Status.ContainerStatuses[0]

@@ -35,19 +35,19 @@ func TestEachGoalNamesWhatHoldsItUp(t *testing.T) {
 	}{
 		"partial history":              {func(c cluster) { c.ClusterVersion().Status.History[0].State = configv1.PartialUpdate }, Version, "ClusterVersion/version: 4.17.5 is Partial"},
 		"target only in older history": {func(c cluster) { c.BeginUpdate("etcd") }, Version, "has not taken up 4.17.5"},
-		"failing":                      {func(c cluster) { c.SetVersion("Failing=True", "", "", 0) }, Version, "Failing=True"},
-		"failing unknown":              {func(c cluster) { c.SetVersion("Failing=Unknown", "", "", 0) }, Version, "Failing=Unknown"},
-		"progressing":                  {func(c cluster) { c.SetVersion("Progressing=True", "", "", 0) }, Version, "Progressing=True"},
-		"unavailable":                  {func(c cluster) { c.SetVersion("Available=False", "", "", 0) }, Version, "Available=False"},
-		"invalid":                      {func(c cluster) { c.SetVersion("Invalid=True", "", "", 0) }, Version, "Invalid=True"},
-		"another request":              {cluster.Request, Version, "asked to go on to 4.18.3"},
+		"failing":                      {func(c cluster) { c.SetVersionCondition("Failing=True", "", "", 0) }, Version, "Failing=True"},
+		"failing unknown":              {func(c cluster) { c.SetVersionCondition("Failing=Unknown", "", "", 0) }, Version, "Failing=Unknown"},
+		"progressing":                  {func(c cluster) { c.SetVersionCondition("Progressing=True", "", "", 0) }, Version, "Progressing=True"},
+		"unavailable":                  {func(c cluster) { c.SetVersionCondition("Available=False", "", "", 0) }, Version, "Available=False"},
+		"invalid":                      {func(c cluster) { c.SetVersionCondition("Invalid=True", "", "", 0) }, Version, "Invalid=True"},
+		"another request":              {cluster.RequestUpdate, Version, "asked to go on to 4.18.3"},
 		"image of another version":     {func(c cluster) { c.ClusterVersion().Status.History[0].Version = "4.17.6" }, Version, "the image is version 4.17.6"},
 
 		"operator behind":      {func(c cluster) { c.AddOperator("dns").Status.Versions[0].Version = "4.16.20" }, Operators, "ClusterOperator/dns: at 4.16.20, not 4.17.5"},
 		"operator silent":      {func(c cluster) { c.AddOperator("dns").Status = configv1.ClusterOperatorStatus{} }, Operators, "ClusterOperator/dns: at no version"},
-		"operator unavailable": {func(c cluster) { c.SetOperator("dns", "Available=Unknown", "", "", 0) }, Operators, "dns: Available=Unknown"},
-		"operator degraded":    {func(c cluster) { c.SetOperator("dns", "Degraded=True", "", "", 0) }, Operators, "dns: Degraded=True"},
-		"operator progressing": {func(c cluster) { c.SetOperator("dns", "Progressing=True", "", "", 0) }, Operators, "dns: Progressing=True"},
+		"operator unavailable": {func(c cluster) { c.SetOperatorCondition("dns", "Available=Unknown", "", "", 0) }, Operators, "dns: Available=Unknown"},
+		"operator degraded":    {func(c cluster) { c.SetOperatorCondition("dns", "Degraded=True", "", "", 0) }, Operators, "dns: Degraded=True"},
+		"operator progressing": {func(c cluster) { c.SetOperatorCondition("dns", "Progressing=True", "", "", 0) }, Operators, "dns: Progressing=True"},
 
 		"pool rolling":    {func(c cluster) { c.Drain("worker-0", 0) }, Pools, "MachineConfigPool/worker: 0 of 2 nodes updated"},
 		"pool degraded":   {func(c cluster) { c.Pool("worker").Status.DegradedMachineCount = 1 }, Pools, "1 degraded"},
@@ -112,7 +112,7 @@ func TestEachGoalNamesWhatHoldsItUp(t *testing.T) {
 func TestWhatHealthyClustersShowHoldsNothingUp(t *testing.T) {
 	for name, change := range map[string]func(cluster){
 		"nothing":                      func(cluster) {},
-		"an earlier refusal":           func(c cluster) { c.Refuse("RetrievePayload", "") },
+		"an earlier refusal":           func(c cluster) { c.RefuseUpdate("RetrievePayload", "") },
 		"a managed service's operator": func(c cluster) { c.AddOperator("aro").Status.Versions[0].Version = "v20240101.00" },
 		"a replaced node": func(c cluster) {
 			delete(c, snapshot.RefTo(c.Node("worker-1")))

@@ -95,7 +95,7 @@ func (t Target) reviewMove(
 	if i >= 0 {
 		other.Version = t.Operators[i].nextStop(from)
 	}
-	if other.Passes(bundle.Version) {
+	if other.Overshoots(bundle.Version) {
 		return move + ", past its target " + other.Version, false
 	}
 	return move, operator.MayMove(cluster, subscriber)
@@ -112,8 +112,8 @@ func (o OperatorTarget) MayMove(cluster *snapshot.Snapshot, other *olmv1alpha1.S
 	return dependency || slices.Contains(o.AlsoUpgrade, other.Spec.Package)
 }
 
-// Passes reports a version that is beyond the target. One that is unknown may be, and so counts.
-func (o OperatorTarget) Passes(version string) bool {
+// Overshoots reports whether a version is beyond the target. An unknown version may be, so it counts too.
+func (o OperatorTarget) Overshoots(version string) bool {
 	return o.Compare(version) > 0 || (o.Version != "" && version == "")
 }
 

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/order"
 	"github.com/hopcheck/hopcheck/internal/platform"
 	"github.com/hopcheck/hopcheck/internal/redact"
 )
@@ -45,7 +46,9 @@ func (w *walk) alertsWhere(chosen func(snapshot.Alert) bool) []snapshot.Alert {
 	alerts := slices.DeleteFunc(slices.Clone(w.cluster.Alerts()), func(alert snapshot.Alert) bool {
 		return (alert.Severity != "warning" && alert.Severity != "critical") || !chosen(alert)
 	})
-	slices.SortStableFunc(alerts, func(a, b snapshot.Alert) int { return trueFirst(a.Severity == "critical", b.Severity == "critical") })
+	slices.SortStableFunc(alerts, func(a, b snapshot.Alert) int {
+		return order.TrueFirst(a.Severity == "critical", b.Severity == "critical")
+	})
 	return alerts
 }
 

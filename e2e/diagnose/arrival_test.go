@@ -18,8 +18,8 @@ func installing(age time.Duration) func(cluster) {
 	return func(c cluster) {
 		entry := &c.ClusterVersion().Status.History[0]
 		entry.State, entry.StartedTime = configv1.PartialUpdate, sample.Ago(age)
-		c.SetVersion("Available=False", "", "", age)
-		c.SetVersion("Progressing=True", "", "Working towards "+sample.Version+", waiting on monitoring", age)
+		c.SetVersionCondition("Available=False", "", "", age)
+		c.SetVersionCondition("Progressing=True", "", "Working towards "+sample.Version+", waiting on monitoring", age)
 	}
 }
 

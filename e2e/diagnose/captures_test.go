@@ -64,7 +64,7 @@ func mustGather(t *testing.T, state cluster) string {
 func TestTheDrainsLogNamesAPodThatWasNotGathered(t *testing.T) {
 	g, state := NewWithT(t), sample.Healthy()
 	state.Degrade("worker-0", "failed to drain node: worker-0 after 1 hour")
-	state.AddBudget("shop", "db", "db", 1, 1, 1)
+	state.AddPDB("shop", "db", "db", 1, 1, 1)
 	dir := mustGather(t, state)
 	g.Expect(Diagnose(readCapture(t, dir), Question{}).Causes[0]).To(And(
 		HaveField("Rule", ruleDrainUnfinished), HaveField("Collect", ContainElement(ContainSubstring("poddisruptionbudgets")))))
@@ -78,7 +78,7 @@ func TestTheDrainsLogNamesAPodThatWasNotGathered(t *testing.T) {
 func TestABrokenFileThatMattersPreventsConverged(t *testing.T) {
 	g, state := NewWithT(t), sample.Healthy()
 	state.AddDeployment("openshift-dns", "dns", "worker-0")
-	state.AddBudget("openshift-dns", "dns", "dns", 0, 1, 1)
+	state.AddPDB("openshift-dns", "dns", "dns", 0, 1, 1)
 	dir := mustGather(t, state)
 	breakFile := func(name string) Diagnosis {
 		g.Expect(os.WriteFile(filepath.Join(dir, "namespaces/openshift-dns", name), []byte("items: [{"), 0o600)).To(Succeed())

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/order"
 	"github.com/hopcheck/hopcheck/internal/wrap"
 )
 
@@ -113,22 +114,12 @@ func (c Cause) String() string {
 // compare puts the likelier cause first.
 func compare(a, b Cause) int {
 	return cmp.Or(
-		trueFirst(a.Blocking, b.Blocking),
+		order.TrueFirst(a.Blocking, b.Blocking),
 		a.Certainty.rank()-b.Certainty.rank(),
-		trueFirst(a.usersOwn, b.usersOwn),
-		trueFirst(!isGeneral(a.Rule), !isGeneral(b.Rule)),
+		order.TrueFirst(a.usersOwn, b.usersOwn),
+		order.TrueFirst(!isGeneral(a.Rule), !isGeneral(b.Rule)),
 		len(b.Symptoms)-len(a.Symptoms),
 	)
-}
-
-func trueFirst(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return -1
-	}
-	return 1
 }
 
 // merge makes one cause of those that share a root, and ranks the result.

@@ -34,8 +34,8 @@ func running(version string, offered ...string) func(cluster) {
 // machineConfigHolds has the operator hold the next minor, while the workers are paused on the last one.
 func machineConfigHolds(reason string) func(cluster) {
 	return inOrder(rendered("worker"), pausing("worker"), func(c cluster) {
-		c.SetVersion("Upgradeable=False", reason, "", time.Hour)
-		c.SetOperator("machine-config", "Upgradeable=False", reason, "", time.Hour)
+		c.SetVersionCondition("Upgradeable=False", reason, "", time.Hour)
+		c.SetOperatorCondition("machine-config", "Upgradeable=False", reason, "", time.Hour)
 	})
 }
 
@@ -43,8 +43,8 @@ func unnamedGate(c cluster) {
 	running("5.0.1")(c)
 	c.ClusterVersion().Spec.DesiredUpdate = &configv1.Update{Version: "5.1.0", Image: sample.NextImage}
 	const reason = "RiskNameNotCompatibleWithReasonProperty"
-	c.SetVersion("Upgradeable=False", reason, "Some APIs are removed.", time.Hour)
-	c.SetVersion("ReleaseAccepted=False", "PreconditionChecks",
+	c.SetVersionCondition("Upgradeable=False", reason, "Some APIs are removed.", time.Hour)
+	c.SetVersionCondition("ReleaseAccepted=False", "PreconditionChecks",
 		`image="`+sample.NextImage+`": Precondition "ClusterVersionUpgradeable" failed because of "`+reason+`"`, time.Minute)
 }
 

@@ -156,7 +156,7 @@ func TestNothingIsStillProgressingAYearLater(t *testing.T) {
 		expectStuck(name, readCapture(t, mustGather(t, state)))
 	}
 	requested := sample.Healthy()
-	requested.Request()
+	requested.RequestUpdate()
 	expectStuck("a request", readCapture(t, mustGather(t, requested)))
 	captures, _ := filepath.Glob(corpus.Path(t, "captures", "oc-status-*"))
 	for _, path := range captures {
@@ -240,7 +240,7 @@ func BenchmarkPreflightOfBudgets(b *testing.B) {
 		for i := range count {
 			name := fmt.Sprint("app", i)
 			state.AddDeployment("shop", name, "worker-0", "worker-1")
-			state.AddBudget("shop", name, name, 1+int32(i%2), 2, 2)
+			state.AddPDB("shop", name, name, 1+int32(i%2), 2, 2)
 		}
 		seen := state.Snapshot()
 		b.Run(fmt.Sprint(count), func(b *testing.B) {

@@ -35,7 +35,7 @@ func blockedReplacement(timeout time.Duration) func(cluster) {
 		updatingPool(pool, "")
 		pool.Spec.NodeDrainTimeout, c.Node("worker-0").Spec.Unschedulable = &metav1.Duration{Duration: timeout}, true
 		c.AddDeployment("shop", "db", "worker-0")
-		c.AddBudget("shop", "db", "db", 1, 1, 1)
+		c.AddPDB("shop", "db", "db", 1, 1, 1)
 	})
 }
 

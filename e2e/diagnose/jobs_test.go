@@ -31,10 +31,10 @@ func unpackFailed(c cluster) {
 func jobMechanisms() map[string]mechanism {
 	return map[string]mechanism{
 		"failed run under a degraded operator": {inOrder(gathering(batchv1.JobFailed), func(c cluster) {
-			c.SetOperator("insights", "Degraded=True", "", "", time.Minute)
+			c.SetOperatorCondition("insights", "Degraded=True", "", "", time.Minute)
 		}), ruleJobFailed, Suspect, "Job/openshift-insights/periodic-gathering-1"},
 		"failed download of the awaited release": {
-			inOrder(downloadFailed, cluster.Request), ruleJobFailed, Suspect, "Job/openshift-cluster-version/version-4.17.5-abcde",
+			inOrder(downloadFailed, cluster.RequestUpdate), ruleJobFailed, Suspect, "Job/openshift-cluster-version/version-4.17.5-abcde",
 		},
 		"failed run that no operator answers for": {func(c cluster) {
 			c.AddJob("openshift-storage", "prepare-x7k2p", batchv1.JobFailed)

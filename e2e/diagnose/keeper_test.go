@@ -23,7 +23,7 @@ func heldDrain(age time.Duration, change func(cluster, *policyv1.PodDisruptionBu
 	return func(c cluster) {
 		c.Drain("worker-0", age)
 		c.AddDeployment("shop", "db", "worker-0")
-		change(c, c.AddBudget("shop", "db", "db", 1, 1, 1), sample.Get[*corev1.Pod](c, "db-0"))
+		change(c, c.AddPDB("shop", "db", "db", 1, 1, 1), sample.Get[*corev1.Pod](c, "db-0"))
 	}
 }
 
@@ -76,7 +76,7 @@ func TestAnOperatorsPDBOnlyWarnsInAPreflight(t *testing.T) {
 	g, state := NewWithT(t), sample.Healthy()
 	pod := state.AddPod("storage", "manager", "worker-0")
 	pod.Labels["app"] = "manager"
-	state.AddBudget("storage", "manager", "manager", 1, 1, 1)
+	state.AddPDB("storage", "manager", "manager", 1, 1, 1)
 	intent := Intent{Hop: scenario.Hop{To: "4.17.6"}, Offers: OffersIgnored}
 	g.Expect(Preflight(state.Snapshot(), intent).Verdict).To(Equal("failed"))
 

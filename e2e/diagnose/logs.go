@@ -15,6 +15,7 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/converge"
 	"github.com/hopcheck/hopcheck/e2e/internal/logline"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/order"
 	"github.com/hopcheck/hopcheck/internal/platform"
 	"github.com/hopcheck/hopcheck/internal/redact"
 )
@@ -113,7 +114,7 @@ func (w *walk) repeatedErrors(message string, sources ...snapshot.Ref) []logged 
 		return e.previous || !w.repeats(e) || !w.loggedWithin(e, eventLife)
 	})
 	slices.SortStableFunc(repeated, func(a, b logged) int {
-		return cmp.Or(trueFirst(logline.Alike(a.Text, message), logline.Alike(b.Text, message)), b.Count-a.Count, a.First.Compare(b.First))
+		return cmp.Or(order.TrueFirst(logline.Alike(a.Text, message), logline.Alike(b.Text, message)), b.Count-a.Count, a.First.Compare(b.First))
 	})
 	return repeated
 }

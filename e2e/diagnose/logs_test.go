@@ -18,7 +18,7 @@ import (
 // withLog saves a must-gather in which the degraded monitoring operator has logged a line at each of some ages.
 func withLog(t *testing.T, line string, ages ...time.Duration) string {
 	state := sample.Healthy()
-	state.SetOperator("monitoring", "Degraded=True", "", "the sync failed", time.Hour)
+	state.SetOperatorCondition("monitoring", "Degraded=True", "", "the sync failed", time.Hour)
 	var log strings.Builder
 	for _, age := range ages {
 		log.WriteString(sample.Ago(age).Format(time.RFC3339Nano) + " " + line + "\n")

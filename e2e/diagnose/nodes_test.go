@@ -34,21 +34,21 @@ func deleted(age time.Duration, finalizers ...string) func(cluster) {
 func drainMechanisms() map[string]mechanism {
 	const budget = "PodDisruptionBudget/shop/db"
 	return map[string]mechanism{
-		"budget without slack": {draining(func(c cluster) { c.AddBudget("shop", "db", "db", 1, 1, 1) }), ruleBudget, Proven, budget},
+		"budget without slack": {draining(func(c cluster) { c.AddPDB("shop", "db", "db", 1, 1, 1) }), ruleBudget, Proven, budget},
 		"budget whose pods are starting": {draining(func(c cluster) {
-			c.AddBudget("shop", "db", "db", 1, 1, 2)
+			c.AddPDB("shop", "db", "db", 1, 1, 2)
 			c.Starting("db-1")
 		}, "worker-1"), ruleBudget, Suspect, budget},
 		"budget whose next pod is not made yet": {func(c cluster) {
 			c.Drain("worker-0", time.Minute)
 			c.AddDeployment("shop", "db", "worker-0").Spec.Replicas = new(int32(2))
-			c.AddBudget("shop", "db", "db", 1, 1, 1)
+			c.AddPDB("shop", "db", "db", 1, 1, 1)
 		}, ruleBudget, Suspect, budget},
 		"budget that an operator manages": {draining(func(c cluster) {
-			c.AddBudget("shop", "db", "db", 1, 1, 1).OwnerReferences = sample.OwnedBy("CephCluster", "ceph")
+			c.AddPDB("shop", "db", "db", 1, 1, 1).OwnerReferences = sample.OwnedBy("CephCluster", "ceph")
 		}), ruleBudget, Suspect, budget},
 		"budget over a pod that will finish": {draining(func(c cluster) {
-			c.AddBudget("shop", "db", "db", 1, 1, 1)
+			c.AddPDB("shop", "db", "db", 1, 1, 1)
 			sample.Get[*corev1.Pod](c, "db-0").Spec.RestartPolicy = corev1.RestartPolicyNever
 		}), ruleBudget, Suspect, budget},
 		"guard budget while another master is just back": {func(c cluster) {
@@ -56,15 +56,15 @@ func drainMechanisms() map[string]mechanism {
 			c.Node("master-1").Status.Conditions[0].LastTransitionTime = sample.Ago(time.Minute)
 			c.Drain("master-0", time.Minute)
 			c.AddPod("openshift-etcd", "guard", "master-0").Labels["app"] = "guard"
-			c.AddBudget("openshift-etcd", "guard", "guard", 1, 1, 1)
+			c.AddPDB("openshift-etcd", "guard", "guard", 1, 1, 1)
 		}, ruleBudget, Suspect, "PodDisruptionBudget/openshift-etcd/guard"},
 		"budget held by a broken sibling": {draining(func(c cluster) {
-			c.AddBudget("shop", "db", "db", 1, 1, 2)
+			c.AddPDB("shop", "db", "db", 1, 1, 2)
 			c.Waiting("db-1", "ErrImagePull", "manifest unknown")
 		}, "worker-1"), ruleImage, Proven, "Deployment/shop/db"},
 		"two budgets": {draining(func(c cluster) {
-			c.AddBudget("shop", "db", "db", 0, 1, 1)
-			c.AddBudget("shop", "other", "db", 0, 1, 1)
+			c.AddPDB("shop", "db", "db", 0, 1, 1)
+			c.AddPDB("shop", "other", "db", 0, 1, 1)
 		}), ruleBudgetOverlap, Proven, budget},
 		"finalizer":          {deleted(5*time.Minute, "example.com/hold"), ruleTerminating, Proven, "Pod/shop/db-0"},
 		"finalizer, just so": {deleted(time.Second, "example.com/hold"), ruleTerminating, Suspect, "Pod/shop/db-0"},
@@ -74,10 +74,10 @@ func drainMechanisms() map[string]mechanism {
 			vm := &platform.VirtualMachineInstance{ObjectMeta: sample.Meta("shop", "vm")}
 			vm.Spec.EvictionStrategy, vm.Status.Conditions = "LiveMigrate", []metav1.Condition{{Type: "LiveMigratable", Status: "False"}}
 			c.Add(vm)
-			c.AddBudget("shop", "db", "db", 1, 1, 1)
+			c.AddPDB("shop", "db", "db", 1, 1, 1)
 			sample.Get[*corev1.Pod](c, "db-0").OwnerReferences = sample.OwnedBy("VirtualMachineInstance", "vm")
 		}), ruleMigration, Proven, "VirtualMachineInstance/shop/vm"},
-		"drain at work":      {draining(func(c cluster) { c.AddBudget("shop", "db", "db", 1, 2, 2) }, "worker-1"), ruleDrainUnfinished, Suspect, "Node/worker-0"},
+		"drain at work":      {draining(func(c cluster) { c.AddPDB("shop", "db", "db", 1, 2, 2) }, "worker-1"), ruleDrainUnfinished, Suspect, "Node/worker-0"},
 		"drain past an hour": {func(c cluster) { c.Degrade("worker-0", "failed to drain node: worker-0 after 1 hour") }, ruleDrainUnfinished, Overdue, "Node/worker-0"},
 	}
 }
@@ -119,7 +119,7 @@ func nodeMechanisms() map[string]mechanism {
 			config := &mcfgv1.ContainerRuntimeConfig{ObjectMeta: sample.Meta("", "pids")}
 			config.Finalizers = []string{"99-worker-generated-containerruntime"}
 			c.Add(config)
-			c.SetOperator("machine-config", "Degraded=True", "", "", time.Hour)
+			c.SetOperatorCondition("machine-config", "Degraded=True", "", "", time.Hour)
 		}, ruleBadConfig, Overdue, "ContainerRuntimeConfig/pids"},
 		"paused with work to do": {func(c cluster) {
 			c.Pool("worker").Spec.Paused, c.Pool("worker").Spec.Configuration.Name = true, "rendered-worker-2"

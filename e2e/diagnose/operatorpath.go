@@ -55,7 +55,7 @@ func (w *walk) pastTarget(subscription *olmv1alpha1.Subscription) []Cause {
 			fix("put the Subscription under manual approval, or %s", remedy).list()
 	case position > 0:
 		return found(ruleNoEdge, Proven, ref, "it has gone to %s, past %s", installed.Version, operator.Version).fix(remedy).list()
-	case position == 0 || !offered || !operator.Passes(pending.Version):
+	case position == 0 || !offered || !operator.Overshoots(pending.Version):
 		return nil
 	case pending.Version == "":
 		return found(ruleNoEdge, Proven, ref, "OLM offers %s, whose version cannot be told and may be past %s",

@@ -125,7 +125,7 @@ func podMechanisms() map[string]mechanism {
 		"failed job":        {func(c cluster) { c.AddJob("openshift-dns", "once", batchv1.JobFailed) }, ruleJobFailed, Proven, "Job/openshift-dns/once"},
 		"failed cron job": {func(c cluster) {
 			c.AddJob("openshift-dns", "run", batchv1.JobFailed).OwnerReferences = sample.OwnedBy("CronJob", "cron")
-			c.SetOperator("dns", "Degraded=True", "", "", time.Minute)
+			c.SetOperatorCondition("dns", "Degraded=True", "", "", time.Minute)
 		}, ruleJobFailed, Suspect, "Job/openshift-dns/run"},
 	}
 }

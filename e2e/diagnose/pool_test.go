@@ -75,7 +75,7 @@ func TestAMachineConfigNodeNamesWhatHoldsADrain(t *testing.T) {
 	g, state := NewWithT(t), sample.Healthy()
 	first := func() Cause { return Diagnose(readCapture(t, mustGather(t, state)), Question{}).Causes[0] }
 	state.Drain("worker-0", 2*time.Hour)
-	state.AddBudget("shop", "db", "db", 1, 1, 1)
+	state.AddPDB("shop", "db", "db", 1, 1, 1)
 	pdb := And(HaveField("Object.Kind", "PodDisruptionBudget"), HaveField("Certainty", Overdue),
 		HaveField("Chain", ContainElements(HaveField("Object.Name", "worker-0"), HaveField("Object.Name", "db-0"))))
 
@@ -105,7 +105,7 @@ func TestADrainThatNoPodExplainsQuotesItsError(t *testing.T) {
 func TestStaticPodsThatRollKeepTheirOperatorWithinItsGrace(t *testing.T) {
 	for age, verdict := range map[time.Duration]Verdict{5 * time.Minute: Progressing, 45 * time.Minute: Stuck} {
 		d := diagnoseAfter(func(c cluster) {
-			c.SetOperator("etcd", "Progressing=True", "NodeInstaller", "1 node is at revision 8; 2 nodes are at revision 9", time.Hour)
+			c.SetOperatorCondition("etcd", "Progressing=True", "NodeInstaller", "1 node is at revision 8; 2 nodes are at revision 9", time.Hour)
 			pod := c.AddPod("openshift-etcd", "etcd-master-0", "master-0")
 			pod.CreationTimestamp, pod.Labels["revision"], pod.Annotations[corev1.MirrorPodAnnotationKey] = sample.Ago(age), "9", "hash"
 		})

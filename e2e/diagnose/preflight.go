@@ -51,12 +51,13 @@ type Forecast struct {
 	// Minor is true if the checks for a minor hop applied.
 	Minor     bool     `json:"minor"`
 	Unchecked []string `json:"unchecked"`
-	// Uncovered are the causes that the cluster is stuck on already, and that no check of the preflight finds. Beside sets them.
+	// Uncovered are the causes that the cluster is stuck on already, and that no check of the preflight finds.
+	// WithUncovered sets them.
 	Uncovered []Cause `json:"uncovered,omitempty"`
 }
 
-// Beside gives the forecast with those causes of a diagnosis of the same cluster that it does not mention.
-func (f Forecast) Beside(diagnosis Diagnosis) Forecast {
+// WithUncovered gives the forecast with those causes of a diagnosis of the same cluster that it does not mention.
+func (f Forecast) WithUncovered(diagnosis Diagnosis) Forecast {
 	findings := slices.Concat(f.Causes, f.Warnings)
 	f.Uncovered = slices.DeleteFunc(diagnosis.StuckOn(), func(cause Cause) bool {
 		return slices.ContainsFunc(findings, func(finding Cause) bool { return finding.Object == cause.Object && finding.Rule == cause.Rule })

@@ -110,7 +110,7 @@ func TestAForecastNamesTheCausesThatItDoesNotCover(t *testing.T) {
 	g := NewWithT(t)
 	uncovered := func(state sample.Cluster) []Cause {
 		intent := Intent{Hop: scenario.Hop{To: sample.NextVersion}, Offers: OffersIgnored}
-		return Preflight(state.Snapshot(), intent).Beside(Diagnose(state.Snapshot(), Question{})).Uncovered
+		return Preflight(state.Snapshot(), intent).WithUncovered(Diagnose(state.Snapshot(), Question{})).Uncovered
 	}
 	state := sample.Healthy()
 	g.Expect(uncovered(state)).To(BeEmpty())

@@ -33,7 +33,7 @@ type prediction struct {
 
 func tightBudget(c cluster) {
 	c.AddDeployment("shop", "db", "worker-0")
-	c.AddBudget("shop", "db", "db", 1, 1, 1)
+	c.AddPDB("shop", "db", "db", 1, 1, 1)
 }
 
 func pinned(c cluster, namespace string, nodes ...string) {
@@ -62,8 +62,8 @@ func predictions() map[string]prediction {
 			&corev1.ConfigMap{ObjectMeta: sample.Meta(platform.AcksNamespace, platform.AcksName), Data: map[string]string{"ack-4.17-a": "true"}})
 	}
 	held := func(c cluster) {
-		c.SetVersion("Upgradeable=False", "Held", "", time.Hour)
-		c.SetOperator("dns", "Upgradeable=False", "Held", "", time.Hour)
+		c.SetVersionCondition("Upgradeable=False", "Held", "", time.Hour)
+		c.SetOperatorCondition("dns", "Upgradeable=False", "Held", "", time.Hour)
 	}
 	capped := func(c cluster) {
 		c.AddCSV("demo.v1", olmv1alpha1.CSVPhaseSucceeded, "").Annotations["olm.properties"] = `[{"type":"olm.maxOpenShiftVersion","value":4.17}]`
@@ -92,8 +92,8 @@ func predictions() map[string]prediction {
 		}, rule: ruleBudget},
 		"two budgets": {func(c cluster) {
 			c.AddDeployment("shop", "db", "worker-0", "worker-1")
-			c.AddBudget("shop", "a", "db", 1, 2, 2)
-			c.AddBudget("shop", "b", "db", 1, 2, 2)
+			c.AddPDB("shop", "a", "db", 1, 2, 2)
+			c.AddPDB("shop", "b", "db", 1, 2, 2)
 		}, patch, ruleBudgetOverlap, true},
 		"a VM that cannot move": {func(c cluster) {
 			vm := &platform.VirtualMachineInstance{ObjectMeta: sample.Meta("shop", "vm")}
@@ -101,7 +101,7 @@ func predictions() map[string]prediction {
 			c.Add(vm)
 		}, patch, ruleMigration, true},
 		"a pinned pod":               {func(c cluster) { pinned(c, "shop", "worker-0") }, patch, ruleStranded, false},
-		"pinned pods under a budget": {func(c cluster) { pinned(c, "shop", "worker-0", "worker-0"); c.AddBudget("shop", "db", "db", 1, 2, 2) }, patch, ruleStranded, true},
+		"pinned pods under a budget": {func(c cluster) { pinned(c, "shop", "worker-0", "worker-0"); c.AddPDB("shop", "db", "db", 1, 2, 2) }, patch, ruleStranded, true},
 		"a pod that its node has left": {func(c cluster) {
 			pinned(c, "openshift-dns", "worker-0")
 			delete(c.Node("worker-0").Labels, corev1.LabelHostname)

@@ -70,7 +70,7 @@ func refusalMechanisms() map[string]mechanism {
 		"invalid object": {invalid(func(cluster) {}), ruleRejectedConfig, Proven, "PrometheusRule/rules"},
 		"invalid object, while API servers roll": {invalid(func(c cluster) {
 			c.AddOperator("kube-apiserver")
-			c.SetOperator("kube-apiserver", "Progressing=True", "", "", time.Minute)
+			c.SetOperatorCondition("kube-apiserver", "Progressing=True", "", "", time.Minute)
 		}), ruleRejectedConfig, Suspect, "PrometheusRule/rules"},
 		"invalid object, by the old operator": {invalid(func(c cluster) { c.BeginUpdate("monitoring") }), ruleRejectedConfig, Suspect, "PrometheusRule/rules"},
 		"unparsable ConfigMap": {complaining("Degraded=True", `parsing configmap "settings": unknown field "x"`, repeated),

@@ -100,9 +100,9 @@ func TestSymptomsOfOneRootAreOneCause(t *testing.T) {
 		c.Down("master-0", time.Hour)
 		c.AddDeployment("openshift-dns", "dns", "master-0")
 		c.Starting("dns-0")
-		c.SetOperator("dns", "Degraded=True", "", "DNS default is degraded", time.Hour)
-		c.SetOperator("etcd", "Degraded=True", "", "2 of 3 members are available, master-0 is unhealthy", time.Hour)
-		c.SetOperator("monitoring", "Progressing=True", "", "awaiting 1 nodes", time.Hour)
+		c.SetOperatorCondition("dns", "Degraded=True", "", "DNS default is degraded", time.Hour)
+		c.SetOperatorCondition("etcd", "Degraded=True", "", "2 of 3 members are available, master-0 is unhealthy", time.Hour)
+		c.SetOperatorCondition("monitoring", "Progressing=True", "", "awaiting 1 nodes", time.Hour)
 	})
 	NewWithT(t).Expect(d.Causes).To(ConsistOf(And(
 		HaveField("Object.Name", "master-0"),
@@ -136,7 +136,7 @@ func TestAStallMakesSuspectsOverdue(t *testing.T) {
 func TestClusterTextStaysTextInCommands(t *testing.T) {
 	d := diagnoseAfter(func(c cluster) {
 		c.AddOperator("x'; rm -rf ~\x1b[2J")
-		c.SetOperator("x'; rm -rf ~\x1b[2J", "Degraded=True", "", "via http://bob:hunter2@proxy", time.Hour)
+		c.SetOperatorCondition("x'; rm -rf ~\x1b[2J", "Degraded=True", "", "via http://bob:hunter2@proxy", time.Hour)
 	})
 	NewWithT(t).Expect(d.Causes[0].Commands[0]).To(Equal(`oc get 'clusteroperators.config.openshift.io/x'"'"'; rm -rf ~` + "\uFFFD" + `[2J' -o yaml`))
 	NewWithT(t).Expect(d.Causes[0].String()).NotTo(ContainSubstring("hunter2"))

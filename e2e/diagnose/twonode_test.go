@@ -61,7 +61,7 @@ func guard(c cluster, needed int32, nodes ...string) {
 	for _, node := range nodes {
 		c.AddPod("openshift-etcd", "etcd-guard-"+node, node).Labels["app"] = "guard"
 	}
-	c.AddBudget("openshift-etcd", "etcd-guard-pdb", "guard", needed, int32(len(nodes)), int32(len(nodes)))
+	c.AddPDB("openshift-etcd", "etcd-guard-pdb", "guard", needed, int32(len(nodes)), int32(len(nodes)))
 }
 
 // lacksGuard has a node come back from its reboot, before its guard pod is made again.
@@ -70,7 +70,7 @@ func lacksGuard(node string) func(cluster) {
 		c.Node(node).Status.Conditions[0].LastTransitionTime = sample.Ago(time.Minute)
 		delete(c, snapshot.Ref{Kind: "Pod", Namespace: "openshift-etcd", Name: "etcd-guard-" + node})
 		left := int32(len(snapshot.In[*corev1.Pod](c.Snapshot(), "openshift-etcd")))
-		c.AddBudget("openshift-etcd", "etcd-guard-pdb", "guard", left, left, left)
+		c.AddPDB("openshift-etcd", "etcd-guard-pdb", "guard", left, left, left)
 	}
 }
 
@@ -138,7 +138,7 @@ func twoNodePredictions() map[string]prediction {
 		"an arbiter that is down":      {arbitrated(downed("arbiter-0")), controlPlane, ruleNodeDown, true},
 		"a tight PDB on the arbiter": {arbitrated(func(c cluster) {
 			c.AddDeployment("shop", "db", "arbiter-0")
-			c.AddBudget("shop", "db", "db", 1, 1, 1)
+			c.AddPDB("shop", "db", "db", 1, 1, 1)
 		}), controlPlane, ruleBudget, true},
 		"both fenced masters at once":        {change: fenced(bothAtOnce), rule: ruleQuorum},
 		"both masters of an arbiter at once": {change: arbitrated(bothAtOnce), rule: ruleQuorum},
@@ -155,7 +155,7 @@ func TestHealthyTwoNodeClustersHaveConverged(t *testing.T) {
 
 func TestAnArbiterThatIsDownExplainsTheMastersAndEtcd(t *testing.T) {
 	d := diagnoseAfter(arbitrated(downed("arbiter-0"), rendered("master"), func(c cluster) {
-		c.SetOperator("etcd", "Degraded=True", "", "quorum is not safe", time.Hour)
+		c.SetOperatorCondition("etcd", "Degraded=True", "", "quorum is not safe", time.Hour)
 	}))
 	NewWithT(t).Expect(d.Causes).To(ConsistOf(HaveField("Object.Name", "arbiter-0")))
 }

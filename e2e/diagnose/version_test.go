@@ -9,24 +9,24 @@ import (
 )
 
 func refused(reason, failure string) func(cluster) {
-	return func(c cluster) { c.Refuse(reason, failure) }
+	return func(c cluster) { c.RefuseUpdate(reason, failure) }
 }
 
 // gated has a minor update refused with Upgradeable=False, and then makes a change.
 func gated(reason string, change func(cluster)) func(cluster) {
 	return func(c cluster) {
-		c.Refuse("PreconditionChecks", `Precondition "ClusterVersionUpgradeable" failed because of "`+reason+`"`)
-		c.SetVersion("Upgradeable=False", reason, "", time.Hour)
+		c.RefuseUpdate("PreconditionChecks", `Precondition "ClusterVersionUpgradeable" failed because of "`+reason+`"`)
+		c.SetVersionCondition("Upgradeable=False", reason, "", time.Hour)
 		change(c)
 	}
 }
 
 func held(message string) func(cluster) {
-	return gated("Held", func(c cluster) { c.SetOperator("dns", "Upgradeable=False", "Held", message, time.Hour) })
+	return gated("Held", func(c cluster) { c.SetOperatorCondition("dns", "Upgradeable=False", "Held", message, time.Hour) })
 }
 
 func complaining(state, message string, age time.Duration) func(cluster) {
-	return func(c cluster) { c.SetOperator("monitoring", state, "", message, age) }
+	return func(c cluster) { c.SetOperatorCondition("monitoring", state, "", message, age) }
 }
 
 func versionMechanisms() map[string]mechanism {
@@ -37,12 +37,12 @@ func versionMechanisms() map[string]mechanism {
 		"unsigned, up to 4.9": {func(c cluster) {
 			c.BeginUpdate("")
 			c.ClusterVersion().Status.Conditions = nil
-			c.SetVersion("Failing=True", "ImageVerificationFailed", "The update cannot be verified", time.Minute)
+			c.SetVersionCondition("Failing=True", "ImageVerificationFailed", "The update cannot be verified", time.Minute)
 		}, ruleUnverified, Proven, version},
 		"etcd backup":               {refused("PreconditionChecks", `Precondition "EtcdRecentBackup" failed because of "ControllerStarted"`), ruleReleaseRefused, Suspect, version},
 		"giant hop":                 {refused("PreconditionChecks", `Precondition "ClusterVersionGiantHop" failed because of "MultipleMinorVersionsUpdate"`), ruleReleaseRefused, Proven, version},
 		"admin gate":                {gated("AdminAckRequired", func(cluster) {}), ruleAdminAck, Proven, "ConfigMap/openshift-config/admin-acks"},
-		"gate that has just opened": {gated("AdminAckRequired", func(c cluster) { c.SetVersion("Upgradeable=True", "", "", 0) }), ruleReleaseRefused, Suspect, version},
+		"gate that has just opened": {gated("AdminAckRequired", func(c cluster) { c.SetVersionCondition("Upgradeable=True", "", "", 0) }), ruleReleaseRefused, Suspect, version},
 		"overrides": {gated("ClusterVersionOverridesSet", func(c cluster) {
 			c.ClusterVersion().Spec.Overrides = []configv1.ComponentOverride{{Unmanaged: true}}
 		}), ruleGate, Proven, version},
@@ -50,14 +50,14 @@ func versionMechanisms() map[string]mechanism {
 		"unlisted gate":      {held("busy"), ruleGate, Suspect, "ClusterOperator/dns"},
 		"version cap": {held("blocking cluster upgrade: dell/csm.v1.2 is incompatible with OpenShift minor versions greater than 4.17"),
 			ruleVersionCap, Proven, "ClusterServiceVersion/dell/csm.v1.2"},
-		"invalid request":          {func(c cluster) { c.SetVersion("Invalid=True", "", "", 0) }, ruleNotRequested, Proven, version},
-		"download, however silent": {cluster.Request, ruleVersionUnfinished, Suspect, version},
+		"invalid request":          {func(c cluster) { c.SetVersionCondition("Invalid=True", "", "", 0) }, ruleNotRequested, Proven, version},
+		"download, however silent": {cluster.RequestUpdate, ruleVersionUnfinished, Suspect, version},
 		"stale Failing": {func(c cluster) {
-			c.SetVersion("Failing=True", "", "Cluster operator dns is not available", time.Hour)
-			c.SetOperator("dns", "Available=True", "", "", time.Minute)
+			c.SetVersionCondition("Failing=True", "", "Cluster operator dns is not available", time.Hour)
+			c.SetOperatorCondition("dns", "Available=True", "", "", time.Minute)
 		}, ruleVersionUnfinished, Suspect, version},
 		"version operator scaled to zero": {func(c cluster) {
-			c.Request()
+			c.RequestUpdate()
 			c.AddDeployment("openshift-cluster-version", "cluster-version-operator")
 		}, ruleRolloutUnfinished, Proven, "Deployment/openshift-cluster-version/cluster-version-operator"},
 		"awaited operator": {func(c cluster) { c.BeginUpdate("monitoring") }, ruleOperatorUnfinished, Suspect, monitoring},

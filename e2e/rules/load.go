@@ -10,6 +10,7 @@ import (
 
 	"github.com/hopcheck/hopcheck/e2e/internal/kindname"
 	"github.com/hopcheck/hopcheck/internal/expression"
+	"github.com/hopcheck/hopcheck/internal/filekind"
 	"github.com/hopcheck/hopcheck/internal/strictyaml"
 	"github.com/hopcheck/hopcheck/internal/usage"
 )
@@ -29,7 +30,7 @@ func Load(path string) (*Set, error) {
 		Set
 	}
 	err := strictyaml.Load(path, "a file of rules", &file, func(reject func(path, message string)) {
-		strictyaml.CheckHeader(reject, file.APIVersion, file.Kind, Kind)
+		strictyaml.CheckHeader(reject, file.APIVersion, file.Kind, filekind.Rules)
 		file.check(reject)
 	})
 	if err != nil {

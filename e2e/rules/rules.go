@@ -10,9 +10,6 @@ import (
 	"github.com/hopcheck/hopcheck/internal/exception"
 )
 
-// Kind is what a file of rules states as its kind.
-const Kind = "Rules"
-
 // Set is the contents of one file.
 type Set struct {
 	Rules    []Rule    `json:"rules,omitempty"`

@@ -47,9 +47,9 @@ func Healthy() Cluster {
 			History: []configv1.UpdateHistory{{State: configv1.CompletedUpdate, Version: Version, Image: Image, StartedTime: Ago(longAgo)}},
 		},
 	})
-	c.SetVersion("ReleaseAccepted=True", "PayloadLoaded", `Payload loaded version="`+Version+`" image="`+Image+`"`, longAgo)
+	c.SetVersionCondition("ReleaseAccepted=True", "PayloadLoaded", `Payload loaded version="`+Version+`" image="`+Image+`"`, longAgo)
 	for _, state := range []string{"Available=True", "Failing=False", "Progressing=False"} {
-		c.SetVersion(state, "", "", longAgo)
+		c.SetVersionCondition(state, "", "", longAgo)
 	}
 	for _, name := range []string{"dns", "etcd", "ingress", "machine-config", "monitoring"} {
 		c.AddOperator(name)
@@ -123,13 +123,13 @@ func set(conditions *[]configv1.ClusterOperatorStatusCondition, state, reason, m
 		})
 }
 
-// SetVersion sets a condition, written like "Failing=True", on the ClusterVersion.
-func (c Cluster) SetVersion(state, reason, message string, age time.Duration) {
+// SetVersionCondition sets a condition, written like "Failing=True", on the ClusterVersion.
+func (c Cluster) SetVersionCondition(state, reason, message string, age time.Duration) {
 	set(&c.ClusterVersion().Status.Conditions, state, reason, message, age)
 }
 
-// SetOperator sets a condition on a ClusterOperator.
-func (c Cluster) SetOperator(name, state, reason, message string, age time.Duration) {
+// SetOperatorCondition sets a condition on a ClusterOperator.
+func (c Cluster) SetOperatorCondition(name, state, reason, message string, age time.Duration) {
 	set(&Get[*configv1.ClusterOperator](c, name).Status.Conditions, state, reason, message, age)
 }
 
@@ -141,29 +141,29 @@ func (c Cluster) AddOperator(name string) *configv1.ClusterOperator {
 	}}
 	c.Add(operator)
 	for _, state := range []string{"Available=True", "Degraded=False", "Progressing=False"} {
-		c.SetOperator(name, state, "", "", longAgo)
+		c.SetOperatorCondition(name, state, "", "", longAgo)
 	}
 	return operator
 }
 
-// Request asks for the next release.
-func (c Cluster) Request() {
+// RequestUpdate asks for the next release.
+func (c Cluster) RequestUpdate() {
 	c.ClusterVersion().Spec.DesiredUpdate = &configv1.Update{Version: NextVersion, Image: NextImage}
 }
 
-// Refuse asks for the next release, and has the cluster refuse it.
-func (c Cluster) Refuse(reason, failure string) {
-	c.Request()
-	c.SetVersion("ReleaseAccepted=False", reason, `failed version="`+NextVersion+`" image="`+NextImage+`": `+failure, time.Minute)
+// RefuseUpdate asks for the next release, and has the cluster refuse it.
+func (c Cluster) RefuseUpdate(reason, failure string) {
+	c.RequestUpdate()
+	c.SetVersionCondition("ReleaseAccepted=False", reason, `failed version="`+NextVersion+`" image="`+NextImage+`": `+failure, time.Minute)
 }
 
 // BeginUpdate has the cluster work towards the next release, waiting on an operator.
 func (c Cluster) BeginUpdate(awaited string) {
-	c.Request()
+	c.RequestUpdate()
 	status := &c.ClusterVersion().Status
 	status.Desired = configv1.Release{Version: NextVersion, Image: NextImage}
 	status.History = append([]configv1.UpdateHistory{{State: configv1.PartialUpdate, Version: NextVersion, Image: NextImage, StartedTime: Ago(time.Minute)}}, status.History...)
-	c.SetVersion("Progressing=True", "", "Working towards "+NextVersion+": 10 of 900 done (1% complete), waiting on "+awaited, time.Minute)
+	c.SetVersionCondition("Progressing=True", "", "Working towards "+NextVersion+": 10 of 900 done (1% complete), waiting on "+awaited, time.Minute)
 }
 
 // AddNode adds a healthy node whose role is the first word of its name.

@@ -86,8 +86,8 @@ func (c Cluster) CannotCreate(namespace, name, message string) {
 	deployment.Status.Conditions = []appsv1.DeploymentCondition{{Type: appsv1.DeploymentReplicaFailure, Status: "True", Message: message, LastTransitionTime: Ago(time.Minute)}}
 }
 
-// AddBudget adds a budget over an app's pods, as the disruption controller would count it.
-func (c Cluster) AddBudget(namespace, name, app string, desired, healthy, expected int32) *policyv1.PodDisruptionBudget {
+// AddPDB adds a PodDisruptionBudget over an app's pods, as the disruption controller would count it.
+func (c Cluster) AddPDB(namespace, name, app string, desired, healthy, expected int32) *policyv1.PodDisruptionBudget {
 	budget := &policyv1.PodDisruptionBudget{
 		ObjectMeta: Meta(namespace, name),
 		Spec:       policyv1.PodDisruptionBudgetSpec{Selector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": app}}},

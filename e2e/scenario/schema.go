@@ -9,6 +9,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/hopcheck/hopcheck/fixtures"
+	"github.com/hopcheck/hopcheck/internal/filekind"
 )
 
 // Schema gives the JSON Schema of the scenario file, for editors. Load checks more.
@@ -23,7 +24,7 @@ func Schema() ([]byte, error) {
 	}
 	schema.Schema, schema.Title = "https://json-schema.org/draft/2020-12/schema", "hopcheck scenario"
 	root, cluster := schema.Properties, schema.Properties["cluster"].Properties
-	root["apiVersion"].Enum, root["kind"].Enum = enum(APIVersion), enum(kindName)
+	root["apiVersion"].Enum, root["kind"].Enum = enum(APIVersion), enum(filekind.Scenario)
 	root["name"].Pattern = namePattern.String()
 	root["faults"].Items.AnyOf = []*jsonschema.Schema{{Enum: enum(fixtures.Names("faults")...)}, {Pattern: `[./]`}}
 	cluster["topology"].Enum, cluster["platform"].Enum = enum(topologies()...), enum(platforms()...)

@@ -11,13 +11,11 @@ import (
 	"time"
 
 	"github.com/hopcheck/hopcheck/e2e/release"
+	"github.com/hopcheck/hopcheck/internal/filekind"
 	"github.com/hopcheck/hopcheck/internal/usage"
 )
 
-const (
-	kindName   = "Scenario"
-	maxWorkers = 2000
-)
+const maxWorkers = 2000
 
 var namePattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$`)
 
@@ -63,7 +61,7 @@ func (s *Scenario) check(reject rejecter) {
 		reject("apiVersion", "missing; begin the file with \"apiVersion: "+APIVersion+"\"")
 	}
 	reject.unlessAmong("apiVersion", s.APIVersion, []string{APIVersion})
-	reject.unlessAmong("kind", s.Kind, []string{kindName})
+	reject.unlessAmong("kind", s.Kind, []string{filekind.Scenario})
 	if !namePattern.MatchString(s.Name) {
 		reject("name", fmt.Sprintf("%q cannot name a folder; use up to 100 letters, digits, dots and dashes", s.Name))
 	}

@@ -67,11 +67,6 @@ func ReadCapture(ctx context.Context, stdin io.Reader, paths ...string) (*Snapsh
 	return CaptureReader{}.Read(ctx, stdin, paths...)
 }
 
-// ReadHostedCapture is ReadCapture for one hosted cluster, given as [NAMESPACE/]NAME, in a HyperShift dump.
-func ReadHostedCapture(ctx context.Context, stdin io.Reader, hostedCluster string, paths ...string) (*Snapshot, error) {
-	return CaptureReader{HostedCluster: hostedCluster}.Read(ctx, stdin, paths...)
-}
-
 // CaptureReader is ReadCapture with options.
 type CaptureReader struct {
 	// HostedCluster chooses one in a HyperShift dump, as [NAMESPACE/]NAME.

@@ -77,9 +77,9 @@ func TestAHyperShiftDumpIsTwoClusters(t *testing.T) {
 	g.Expect(os.CopyFS(dir+"/hostedcluster-green", tree(files))).To(Succeed())
 
 	g.Expect(ReadCapture(t.Context(), nil, dir)).Error().To(MatchError(ContainSubstring("one of clusters/blue, clusters/green")))
-	g.Expect(ReadHostedCapture(t.Context(), nil, "red", dir)).Error().To(MatchError(ContainSubstring(`no HostedCluster "red"`)))
+	g.Expect(CaptureReader{HostedCluster: "red"}.Read(t.Context(), nil, dir)).Error().To(MatchError(ContainSubstring(`no HostedCluster "red"`)))
 	for _, choice := range []string{"green", "clusters/green"} {
-		s, err := ReadHostedCapture(t.Context(), nil, choice, dir)
+		s, err := CaptureReader{HostedCluster: choice}.Read(t.Context(), nil, dir)
 		g.Expect(err).NotTo(HaveOccurred())
 		g.Expect(All[*corev1.Node](s)).To(ConsistOf(HaveField("Name", "green")))
 		g.Expect(All[*corev1.Pod](s.Management())).To(ConsistOf(HaveField("Namespace", "clusters-green")))

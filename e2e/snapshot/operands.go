@@ -18,11 +18,11 @@ import (
 // WatchKind adds a kind of which hopcheck has no type, such as an operator's custom resource.
 // Find gives its objects as *unstructured.Unstructured. The kind need not be served yet.
 func (l *Live) WatchKind(ctx context.Context, apiVersion, name string) error {
-	return l.WatchSome(ctx, apiVersion, name, nil)
+	return l.WatchKindWhere(ctx, apiVersion, name, nil)
 }
 
-// WatchSome is WatchKind for only the objects of which keep is true. Keep may also remove fields, which are then never held or saved.
-func (l *Live) WatchSome(ctx context.Context, apiVersion, name string, keep func(*unstructured.Unstructured) bool) error {
+// WatchKindWhere is WatchKind for only the objects of which keep is true. Keep may also remove fields, which are then never held or saved.
+func (l *Live) WatchKindWhere(ctx context.Context, apiVersion, name string, keep func(*unstructured.Unstructured) bool) error {
 	groupVersion, err := schema.ParseGroupVersion(apiVersion)
 	if err != nil {
 		return err

@@ -9,9 +9,6 @@ import (
 	"time"
 )
 
-// KnownIssuesKind is the kind of a file of known issues.
-const KnownIssuesKind = "KnownIssues"
-
 // Check rejects an exception that does not say why, where and until when.
 func Check(reject func(path, message string), at, link, reason, expires string) {
 	if address, err := url.Parse(link); err != nil || address.Host == "" || !strings.HasPrefix(address.Scheme, "http") {

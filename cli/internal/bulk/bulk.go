@@ -97,7 +97,7 @@ func MustGather(t testing.TB, nodes, pods int) (dir string) {
 	cluster = sample.Healthy()
 	cluster.Drain("worker-0", time.Hour)
 	cluster.AddDeployment("shop", "db", "worker-0")
-	cluster.AddBudget("shop", "db", "db", 1, 1, 1)
+	cluster.AddPDB("shop", "db", "db", 1, 1, 1)
 	g.Expect(cluster.Snapshot().Save(dir, nil)).To(Succeed())
 
 	pod := Pod(t)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hopcheck/hopcheck/cli/internal/history"
 	"github.com/hopcheck/hopcheck/cli/internal/results"
+	"github.com/hopcheck/hopcheck/internal/order"
 )
 
 // Failure is one cause, and the rows that share it.
@@ -67,7 +68,7 @@ func (j *judge) group(rows []Row) []Failure {
 		}
 	}
 	slices.SortStableFunc(failures, func(a, b Failure) int {
-		return cmp.Or(trueFirst(a.Blocking, b.Blocking), trueFirst(a.New, b.New), len(b.Scenarios)-len(a.Scenarios))
+		return cmp.Or(order.TrueFirst(a.Blocking, b.Blocking), order.TrueFirst(a.New, b.New), len(b.Scenarios)-len(a.Scenarios))
 	})
 	return failures
 }
@@ -87,14 +88,4 @@ func addOnce(names []string, name string) []string {
 		return names
 	}
 	return append(names, name)
-}
-
-func trueFirst(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return -1
-	}
-	return 1
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/hopcheck/hopcheck/cli/internal/results"
+	"github.com/hopcheck/hopcheck/internal/order"
 	"github.com/hopcheck/hopcheck/internal/page"
 )
 
@@ -48,7 +49,7 @@ func (d Decision) html(base string) ([]byte, error) {
 	}
 	slices.Sort(columns)
 	slices.SortStableFunc(reasons, func(a, b linkedRow) int {
-		return cmp.Or(trueFirst(a.Blocks(), b.Blocks()), trueFirst(a.Status != Passed, b.Status != Passed), trueFirst(a.Required, b.Required))
+		return cmp.Or(order.TrueFirst(a.Blocks(), b.Blocks()), order.TrueFirst(a.Status != Passed, b.Status != Passed), order.TrueFirst(a.Required, b.Required))
 	})
 	return page.Render("gate", struct {
 		Decision

@@ -8,12 +8,10 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/release"
 	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/internal/exception"
+	"github.com/hopcheck/hopcheck/internal/filekind"
 	"github.com/hopcheck/hopcheck/internal/strictyaml"
 	"github.com/hopcheck/hopcheck/internal/usage"
 )
-
-// PolicyKind is the kind of a policy file.
-const PolicyKind = "GatePolicy"
 
 // Policy says what a release must show.
 type Policy struct {
@@ -71,7 +69,7 @@ func LoadPolicy(path string) (*Policy, error) {
 }
 
 func (p *Policy) check(reject func(path, message string)) {
-	strictyaml.CheckHeader(reject, p.APIVersion, p.Kind, PolicyKind)
+	strictyaml.CheckHeader(reject, p.APIVersion, p.Kind, filekind.GatePolicy)
 	if _, err := release.ParseRelease(p.Candidate); err != nil && p.Candidate != "" {
 		reject("candidate", err.Error())
 	}

@@ -98,7 +98,7 @@ func TestInTheDefaultNamespaceEachObjectIsGuarded(t *testing.T) {
 	g := NewWithT(t)
 	cluster := sample.Healthy()
 	cluster.AddDeployment("default", "db", "worker-0")
-	cluster.AddBudget("default", "db", "db", 1, 1, 1)
+	cluster.AddPDB("default", "db", "db", 1, 1, 1)
 
 	d, text := draftOf(t, cluster.Snapshot(), false, choice{})
 

@@ -84,14 +84,14 @@ func Cases() map[string]Case {
 func tightBudget(c sample.Cluster) {
 	c.AddDeployment(shop, db, "worker-0")
 	c.AddDeployment(shop, "acme-web", "worker-0", "worker-1")
-	c.AddBudget(shop, db, db, 1, 1, 1).Spec.MinAvailable = new(intstr.FromInt32(1))
+	c.AddPDB(shop, db, db, 1, 1, 1).Spec.MinAvailable = new(intstr.FromInt32(1))
 	c.Drain("worker-0", hours)
 }
 
 func twoBudgets(c sample.Cluster) {
 	c.AddDeployment(shop, db, "worker-0", "worker-1")
 	for _, name := range []string{"acme-a", "acme-b"} {
-		c.AddBudget(shop, name, db, 1, 2, 2).Spec.MaxUnavailable = new(intstr.FromInt32(1))
+		c.AddPDB(shop, name, db, 1, 2, 2).Spec.MaxUnavailable = new(intstr.FromInt32(1))
 	}
 }
 
@@ -179,7 +179,7 @@ func pinnedPods(c sample.Cluster) {
 	c.AddDeployment(shop, db, "worker-0", "worker-0").Spec.Template.Spec.NodeSelector = home
 	sample.Get[*corev1.Pod](c, firstPod).Spec.NodeSelector = home
 	sample.Get[*corev1.Pod](c, db+"-1").Spec.NodeSelector = home
-	c.AddBudget(shop, db, db, 1, 2, 2).Spec.MaxUnavailable = new(intstr.FromInt32(1))
+	c.AddPDB(shop, db, db, 1, 2, 2).Spec.MaxUnavailable = new(intstr.FromInt32(1))
 }
 
 func unpullable(c sample.Cluster) {
@@ -253,7 +253,7 @@ func adminGate(c sample.Cluster) {
 }
 
 func overrides(c sample.Cluster) {
-	c.SetVersion("Upgradeable=False", "ClusterVersionOverridesSet", "", hours)
+	c.SetVersionCondition("Upgradeable=False", "ClusterVersionOverridesSet", "", hours)
 	c.ClusterVersion().Spec.Overrides = []configv1.ComponentOverride{
 		{Kind: "Deployment", Group: "apps", Namespace: shop, Name: db, Unmanaged: true},
 	}

@@ -74,7 +74,7 @@ func (h *hop) infrastructure() *configv1.InfrastructureStatus {
 
 // becomes gives an operator a condition, as of now.
 func (h *hop) becomes(operator, state, reason string) {
-	h.SetOperator(operator, state, reason, "", sample.Now().Sub(h.now))
+	h.SetOperatorCondition(operator, state, reason, "", sample.Now().Sub(h.now))
 }
 
 func (h *hop) setReady(name string, status corev1.ConditionStatus) {

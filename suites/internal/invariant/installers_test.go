@@ -39,7 +39,7 @@ func (h *hop) runEtcd(node string, revision int) {
 func TestFailedInstallers(t *testing.T) {
 	const check, first = "installer-failures", "installer-7-master-0"
 	missing := func(h *hop) {
-		h.SetOperator("etcd", "Degraded=True", "MissingStaticPodController_SyncError", "MissingStaticPodControllerDegraded: static pod "+
+		h.SetOperatorCondition("etcd", "Degraded=True", "MissingStaticPodController_SyncError", "MissingStaticPodControllerDegraded: static pod "+
 			`lifecycle failure - static pod: "etcd" in namespace: "openshift-etcd" for revision: 7 on node: "master-0" didn't show up, waited: 3m0s`, 0)
 		h.lasts(time.Minute)
 	}

@@ -18,7 +18,7 @@ func TestDefaultsForRealClusters(t *testing.T) {
 	operator := func(name, state string, span time.Duration) func(*hop) {
 		return func(h *hop) {
 			h.BeginUpdate("nothing")
-			h.SetOperator(name, state, "", "", 0)
+			h.SetOperatorCondition(name, state, "", "", 0)
 			h.lasts(span)
 		}
 	}
@@ -55,7 +55,7 @@ func TestWhatCouldNotBeReadCountsAgainstNothing(t *testing.T) {
 	api.Close()
 	unreadable, err := snapshot.Watch(t.Context(), &rest.Config{Host: api.URL}, "Node")
 	g.Expect(err).NotTo(HaveOccurred())
-	h.SetOperator("dns", "Available=False", "", "", 0)
+	h.SetOperatorCondition("dns", "Available=False", "", "", 0)
 	h.lasts(time.Minute)
 	h.recorder.Observe(unreadable.Snapshot(), h.now)
 	h.now = h.now.Add(25 * time.Minute)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hopcheck/hopcheck/e2e/release"
 	"github.com/hopcheck/hopcheck/internal/exception"
+	"github.com/hopcheck/hopcheck/internal/filekind"
 	"github.com/hopcheck/hopcheck/internal/strictyaml"
 	"github.com/hopcheck/hopcheck/internal/usage"
 	"github.com/hopcheck/hopcheck/suites/internal/invariant"
@@ -55,7 +56,7 @@ func Load(path string) ([]Issue, error) {
 		Issues     []Issue `json:"issues"`
 	}
 	err := strictyaml.Load(path, "a file of known issues", &file, func(reject func(path, message string)) {
-		strictyaml.CheckHeader(reject, file.APIVersion, file.Kind, exception.KnownIssuesKind)
+		strictyaml.CheckHeader(reject, file.APIVersion, file.Kind, filekind.KnownIssues)
 		for i, issue := range file.Issues {
 			issue.check(fmt.Sprintf("issues[%d]", i), reject)
 		}

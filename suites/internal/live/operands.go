@@ -30,7 +30,7 @@ func (c *Cluster) watchOperands() error {
 		}
 	}
 	for _, o := range all {
-		if err := c.WatchSome(c.Context, o.APIVersion, o.Kind, keepOperands(all)); err != nil {
+		if err := c.WatchKindWhere(c.Context, o.APIVersion, o.Kind, keepOperands(all)); err != nil {
 			return usage.Mark(err)
 		}
 	}

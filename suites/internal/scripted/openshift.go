@@ -30,7 +30,7 @@ func OpenShift(ctx context.Context) *Cluster {
 	cv := state.ClusterVersion()
 	cv.Spec.Channel = "stable-4.18"
 	cv.Status.AvailableUpdates = []configv1.Release{ReleaseOf(sample.NextVersion), ReleaseOf(LaterVersion)}
-	state.SetVersion("RetrievedUpdates=True", "", "", 0)
+	state.SetVersionCondition("RetrievedUpdates=True", "", "", 0)
 	return New(ctx, state)
 }
 
@@ -86,8 +86,8 @@ func Begin(state sample.Cluster, target configv1.Release) {
 	cv.Status.History = slices.Insert(cv.Status.History, 0, begun)
 	cv.Status.Desired = target
 	cv.Status.ObservedGeneration = cv.Generation
-	state.SetVersion("ReleaseAccepted=True", "PayloadLoaded", fmt.Sprintf("Payload loaded version=%q image=%q", target.Version, target.Image), JustNow())
-	state.SetVersion("Progressing=True", "", "Working towards "+target.Version, JustNow())
+	state.SetVersionCondition("ReleaseAccepted=True", "PayloadLoaded", fmt.Sprintf("Payload loaded version=%q image=%q", target.Version, target.Image), JustNow())
+	state.SetVersionCondition("Progressing=True", "", "Working towards "+target.Version, JustNow())
 }
 
 // Refuse waits for a request, and turns it down.
@@ -97,7 +97,7 @@ func (c *Cluster) Refuse(reason, failure string) {
 		cv := state.ClusterVersion()
 		cv.Status.ObservedGeneration = cv.Generation
 		message := fmt.Sprintf("failed version=%q image=%q: %s", cv.Spec.DesiredUpdate.Version, cv.Spec.DesiredUpdate.Image, failure)
-		state.SetVersion("ReleaseAccepted=False", reason, message, JustNow())
+		state.SetVersionCondition("ReleaseAccepted=False", reason, message, JustNow())
 	})
 }
 
@@ -145,7 +145,7 @@ func (c *Cluster) Complete() {
 func MarkCompleted(state sample.Cluster) {
 	newest := &state.ClusterVersion().Status.History[0]
 	newest.State, newest.CompletionTime = configv1.CompletedUpdate, new(metav1.Now())
-	state.SetVersion("Progressing=False", "", "Cluster version is "+newest.Version, JustNow())
+	state.SetVersionCondition("Progressing=False", "", "Cluster version is "+newest.Version, JustNow())
 }
 
 func render(state sample.Cluster, pool *mcfgv1.MachineConfigPool) {

@@ -63,11 +63,11 @@ func stallingFaults(elapsed time.Duration) map[string]onset {
 		}, report.Proven, "Pod"},
 		"on-disk-drift": {func(c sample.Cluster) { c.Degrade("worker-1", "unexpected on-disk state") }, report.Proven, "Node"},
 		"unsigned-release": {func(c sample.Cluster) {
-			c.Refuse("RetrievePayload", "The update cannot be verified: unable to verify against keyrings")
+			c.RefuseUpdate("RetrievePayload", "The update cannot be verified: unable to verify against keyrings")
 		}, report.Proven, "ClusterVersion"},
 		"admin-ack-required": {func(c sample.Cluster) {
-			c.Refuse("PreconditionChecks", `Precondition "ClusterVersionUpgradeable" failed`)
-			c.SetVersion("Upgradeable=False", "AdminAckRequired", "acknowledge the removed APIs", 0)
+			c.RefuseUpdate("PreconditionChecks", `Precondition "ClusterVersionUpgradeable" failed`)
+			c.SetVersionCondition("Upgradeable=False", "AdminAckRequired", "acknowledge the removed APIs", 0)
 		}, report.Proven, "ConfigMap"},
 		"image-pull-fails": {func(c sample.Cluster) { newPod(c, "ErrImagePull", "manifest unknown") }, report.Proven, "Deployment"},
 		"webhook-down": {func(c sample.Cluster) {
@@ -170,7 +170,7 @@ func TestAnErrorThatRepeatsEndsAWaitOnlyIfNothingElseIsGoingOn(t *testing.T) {
 			c.Starting("database-0")
 		}, 29*time.Minute + tick},
 		"a count moves": {func(c sample.Cluster, elapsed time.Duration) {
-			c.SetOperator("ingress", "Progressing=True", "", fmt.Sprintf("%d out of 9 updated", min(elapsed/(8*time.Minute), 5)), 0)
+			c.SetOperatorCondition("ingress", "Progressing=True", "", fmt.Sprintf("%d out of 9 updated", min(elapsed/(8*time.Minute), 5)), 0)
 		}, 50 * time.Minute},
 		"a startup probe allows an hour": {func(c sample.Cluster, _ time.Duration) {
 			c.AddDeployment("openshift-monitoring", "database", "worker-0")

@@ -46,11 +46,11 @@ func playToEnd(target converge.Target, shown func(elapsed time.Duration) *snapsh
 func blockDrain(c sample.Cluster) {
 	c.Drain("worker-0", 0)
 	c.AddDeployment("shop", "db", "worker-0")
-	c.AddBudget("shop", "db", "db", 1, 1, 1)
+	c.AddPDB("shop", "db", "db", 1, 1, 1)
 }
 
 func rollStaticPod(c sample.Cluster, revision int) {
-	c.SetOperator("etcd", "Progressing=True", "NodeInstaller", "", 0)
+	c.SetOperatorCondition("etcd", "Progressing=True", "NodeInstaller", "", 0)
 	pod := c.AddPod("openshift-etcd", "etcd-master-0", "master-0")
 	pod.Labels["revision"], pod.Annotations[corev1.MirrorPodAnnotationKey] = strconv.Itoa(revision), "hash"
 }
@@ -65,7 +65,7 @@ func TestEndings(t *testing.T) {
 	}{
 		"goals must hold for the settle period": {func(c sample.Cluster, elapsed time.Duration) {
 			if elapsed == 50*time.Second {
-				c.SetOperator("dns", "Degraded=True", "", "", 0)
+				c.SetOperatorCondition("dns", "Degraded=True", "", "", 0)
 			}
 		}, report.Reached, 2 * time.Minute},
 		"a proven cause is confirmed": {func(c sample.Cluster, _ time.Duration) { blockDrain(c) }, report.Proven, 2 * time.Minute},
@@ -80,10 +80,10 @@ func TestEndings(t *testing.T) {
 			}
 		}, report.Reached, 170 * time.Second},
 		"a refusal that might pass gets its grace": {func(c sample.Cluster, _ time.Duration) {
-			c.Refuse("PreconditionChecks", `Precondition "EtcdRecentBackup" failed`)
+			c.RefuseUpdate("PreconditionChecks", `Precondition "EtcdRecentBackup" failed`)
 		}, report.Refused, 10 * time.Minute},
 		"a flapping condition is no progress": {func(c sample.Cluster, elapsed time.Duration) {
-			c.SetOperator("dns", "Degraded="+map[bool]string{true: "True", false: "False"}[every(2*tick, elapsed)], "", elapsed.String(), 0)
+			c.SetOperatorCondition("dns", "Degraded="+map[bool]string{true: "True", false: "False"}[every(2*tick, elapsed)], "", elapsed.String(), 0)
 		}, report.Stalled, 30*time.Minute + 2*tick},
 		"a recreated pod is no progress": {func(c sample.Cluster, elapsed time.Duration) {
 			c.AddDeployment("openshift-dns", "dns", "worker-0")
@@ -91,7 +91,7 @@ func TestEndings(t *testing.T) {
 		}, report.Stalled, 30 * time.Minute},
 		"a count that falls and rises is no progress": {func(c sample.Cluster, elapsed time.Duration) {
 			c.BeginUpdate("dns")
-			c.SetVersion("Progressing=True", "", fmt.Sprintf("Working towards 4.18.3: %d of 900 done", 9-elapsed/tick%9), 0)
+			c.SetVersionCondition("Progressing=True", "", fmt.Sprintf("Working towards 4.18.3: %d of 900 done", 9-elapsed/tick%9), 0)
 		}, report.Stalled, 30 * time.Minute},
 		"an operand that is rewritten without end is no progress": {func(c sample.Cluster, elapsed time.Duration) {
 			c.CannotCreate("openshift-dns", "dns", "")
@@ -106,7 +106,7 @@ func TestEndings(t *testing.T) {
 			rollStaticPod(c, int(elapsed/time.Minute))
 		}, report.Stalled, 39 * time.Minute},
 		"nodes from an autoscaler are no progress": {func(c sample.Cluster, elapsed time.Duration) {
-			c.SetOperator("dns", "Degraded=True", "", "", 0)
+			c.SetOperatorCondition("dns", "Degraded=True", "", "", 0)
 			c.AddNode(fmt.Sprint("worker-", elapsed), sample.Version)
 		}, report.Stalled, 30 * time.Minute},
 		"a node gets the drain's hour": {func(c sample.Cluster, _ time.Duration) { c.Drain("worker-0", 0); c.Down("worker-0", 0) }, report.Stalled, time.Hour},

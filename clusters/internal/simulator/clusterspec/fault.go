@@ -17,14 +17,12 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/release"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/fixtures"
+	"github.com/hopcheck/hopcheck/internal/filekind"
 	"github.com/hopcheck/hopcheck/internal/platform"
 	"github.com/hopcheck/hopcheck/internal/strictyaml"
 	"github.com/hopcheck/hopcheck/internal/textfile"
 	"github.com/hopcheck/hopcheck/internal/usage"
 )
-
-// FaultKind is the kind that a fault's file may state.
-const FaultKind = "Fault"
 
 // Other double braces, such as an alert's {{ $labels.pod }}, are text.
 var placeholder = regexp.MustCompile(`\{\{\.\w+\}\}`)
@@ -189,7 +187,7 @@ func (s Spec) fillIn(name, text string) (string, error) {
 
 // check also fills in Objects.
 func (f *Fault) check(payload []Component, reject func(path, message string)) {
-	strictyaml.CheckHeader(reject, f.APIVersion, f.Kind, FaultKind)
+	strictyaml.CheckHeader(reject, f.APIVersion, f.Kind, filekind.Fault)
 	if _, err := release.Parse(f.Since); err != nil && f.Since != "" {
 		reject("since", err.Error())
 	}

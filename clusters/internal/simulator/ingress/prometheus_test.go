@@ -27,7 +27,7 @@ func TestPrometheusKnowsOnlyWhatARunningReplicaHasSeen(t *testing.T) {
 		}
 		return first
 	}
-	state.SetOperator("dns", "Available=False", "NoPods", "", 0)
+	state.SetOperatorCondition("dns", "Available=False", "NoPods", "", 0)
 	g.Expect(firstSeconds()).To(BeEmpty())
 
 	start("prometheus-k8s-0", "a", 1)

@@ -60,12 +60,12 @@ func TestTheAccountNamesTheCausesThatTheTwinCannotHave(t *testing.T) {
 		"a cordon":      {change: func(c sample.Cluster) { c.Node("worker-0").Spec.Unschedulable = true }},
 		"a PDB": {change: func(c sample.Cluster) {
 			c.AddDeployment("shop", "db", "worker-0")
-			c.AddBudget("shop", "db", "db", 1, 1, 1)
+			c.AddPDB("shop", "db", "db", 1, 1, 1)
 			c.Drain("worker-0", time.Hour)
 		}},
 		"an operator's PDB": {func(c sample.Cluster) {
 			c.AddDeployment("shop", "db", "worker-0")
-			c.AddBudget("shop", "db", "db", 1, 1, 1).OwnerReferences = sample.OwnedBy("Cluster", "db")
+			c.AddPDB("shop", "db", "db", 1, 1, 1).OwnerReferences = sample.OwnedBy("Cluster", "db")
 			c.Drain("worker-0", 2*time.Hour)
 		}, "PodDisruptionBudget/shop/db"},
 	} {

@@ -50,7 +50,7 @@ func (d *Driver) advance(
 	case !offered:
 	case len(pending.Unwanted) > 0:
 		d.sayOnce("not approving %s for %s: it would also %s", pending.Name, status.CurrentCSV, strings.Join(pending.Unwanted, ", and "))
-	case operator.Passes(pending.Version):
+	case operator.Overshoots(pending.Version):
 		d.sayOnce("not approving %s for %s: the hop ends at %s", pending.Name, status.CurrentCSV, operator.Version)
 	case !d.leavesOutNeighbour(cluster, target, pending):
 		return d.approve(ctx, pending, subscription)

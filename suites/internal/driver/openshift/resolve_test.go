@@ -14,7 +14,7 @@ import (
 
 func offering() *configv1.ClusterVersion {
 	state := sample.Healthy()
-	state.SetVersion("RetrievedUpdates=True", "", "", 0)
+	state.SetVersionCondition("RetrievedUpdates=True", "", "", 0)
 	cv := state.ClusterVersion()
 	cv.Spec.Channel = "stable-4.18"
 	cv.Status.AvailableUpdates = []configv1.Release{{Version: "4.18.3", Image: sample.NextImage}, {Version: "4.18.10", Image: "ten"}, {Version: "4.18.9", Image: "nine"}}

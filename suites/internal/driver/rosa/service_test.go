@@ -180,7 +180,7 @@ func (s *service) request(hop scenario.Hop) (converge.Target, error) {
 }
 
 func (s *service) upgradeControlPlane() {
-	s.cluster.Edit(sample.Cluster.Request)
+	s.cluster.Edit(sample.Cluster.RequestUpdate)
 	s.cluster.Accept()
 	s.cluster.Complete()
 }
