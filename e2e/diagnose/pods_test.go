@@ -150,6 +150,15 @@ func needCPU(pod *corev1.Pod, amount string) {
 	pod.Spec.Containers[0].Resources.Requests = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse(amount)}
 }
 
+// waitedForItsNode is a pod that has been unschedulable for an hour, and whose one possible node is ready again.
+func waitedForItsNode(readyFor time.Duration) func(cluster) {
+	return unplaced(func(c cluster, pod *corev1.Pod) {
+		spread(c, pod)
+		pod.Status.Conditions[0].LastTransitionTime = sample.Ago(time.Hour)
+		c.Node("worker-1").Status.Conditions[0].LastTransitionTime = sample.Ago(readyFor)
+	}, "worker-0")
+}
+
 func host(c cluster) {
 	sample.Get[*configv1.Infrastructure](c, "cluster").Status.ControlPlaneTopology = configv1.ExternalTopologyMode
 }
@@ -171,7 +180,9 @@ func schedulingMechanisms() map[string]mechanism {
 			c.Drain("worker-1", time.Minute)
 			c.Down("worker-1", time.Minute)
 		}, "worker-0"), ruleNodeDown, Suspect, "Node/worker-1"},
-		"more replicas than nodes": {unplaced(spread, "worker-0", "worker-1"), ruleUnschedulable, Proven, router},
+		"its only node is just back": {waitedForItsNode(time.Minute), ruleUnschedulable, Suspect, router},
+		"its only node is long back": {waitedForItsNode(30 * time.Minute), ruleUnschedulable, Overdue, router},
+		"more replicas than nodes":   {unplaced(spread, "worker-0", "worker-1"), ruleUnschedulable, Proven, router},
 		"surge pod behind a terminating one": {unplaced(func(c cluster, pod *corev1.Pod) {
 			spread(c, pod)
 			sample.Get[*corev1.Pod](c, "router-1").DeletionTimestamp = new(sample.Ago(-time.Minute))

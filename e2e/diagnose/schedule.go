@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -22,6 +23,8 @@ type placement struct {
 	open bool
 	// awaited are the nodes that could take the pod, but are down or cordoned.
 	awaited []snapshot.Ref
+	// cameBack is when the last of the nodes that could take the pod became ready.
+	cameBack time.Time
 }
 
 func (w *walk) place(pod *corev1.Pod) placement {
@@ -32,6 +35,9 @@ func (w *walk) place(pod *corev1.Pod) placement {
 			var waitsForNode bool
 			if constraint, lasting, waitsForNode = w.presentConstraint(pod, node); waitsForNode {
 				p.awaited = append(p.awaited, snapshot.RefTo(node))
+			}
+			if ready := platform.NodeCondition(node, "Ready"); ready.True() && (constraint == "" || waitsForNode) {
+				p.cameBack = latest(p.cameBack, ready.Since)
 			}
 		}
 		p.open = p.open || !lasting
@@ -65,7 +71,9 @@ func (w *walk) unschedulable(pod *corev1.Pod) Cause {
 	if w.surgeIsHeld(pod) {
 		remedy = noSurgeRemedy + "; or add a node that the extra pod fits"
 	}
-	cause := found(ruleUnschedulable, w.provenOr(proven, scheduled.Since, grace), w.cluster.WorkloadOf(pod),
+	// The time that the pod spent waiting for a node to reboot does not count against it.
+	since := latest(scheduled.Since, p.cameBack)
+	cause := found(ruleUnschedulable, w.provenOr(proven, since, grace), w.cluster.WorkloadOf(pod),
 		"pod %s fits no node: %s", pod.Name, strings.Join(parts, "; ")).fix("%s", remedy).seeing(oc("", "get", "nodes", "--show-labels"))
 	if !mayGrow {
 		cause = cause.repeating(scheduled.Message)
