@@ -98,7 +98,8 @@ func order(version, bound release.Version) int {
 
 // Excuses reports whether the issue is in force, and covers a failure in a hop to a version.
 func (k Issue) Excuses(check, object, message, target string, now time.Time) bool {
-	said, _ := regexp.MatchString(k.Match.Message, message) // it has been checked
+	pattern, err := regexp.Compile(k.Match.Message)
+	said := err == nil && (pattern.MatchString(message) || pattern.MatchString(releasedWording(check, message)))
 	return check == k.Match.Check && exception.Matches(k.Match.Object, object) && said &&
 		!exception.Expired(k.Expires, now) && within(target, k.Versions.Min, k.Versions.Max)
 }
