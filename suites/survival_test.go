@@ -61,7 +61,7 @@ func TestWorkloadsThatAreChangedAreNamed(t *testing.T) {
 
 		result := f.run(report.Failed, oneHop)
 
-		f.Expect(tripped(result)).To(HaveLen(5))
+		f.Expect(tripped(result)).To(HaveLen(4))
 		f.Expect(result).To(And(
 			haveCheck("ConfigMap survives", report.CheckFailed, "was changed or replaced"),
 			haveCheck("Service survives", report.CheckFailed, "was changed or replaced"),

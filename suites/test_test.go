@@ -24,6 +24,7 @@ import (
 const (
 	mine     = "OCPBUGS-1 mine"
 	notSetUp = "could not be set up"
+	finished = "Scenario runs to its end"
 )
 
 // diary notes the phases that have run.
@@ -67,6 +68,17 @@ func TestPhasesRunInOrder(t *testing.T) {
 		f.Expect(result.Checks).To(ContainElements(
 			And(HaveField("Name", mine), HaveField("Status", report.CheckPassed)),
 			And(HaveField("Name", mine+" [hop 2]"), HaveField("Status", report.CheckPassed))))
+	})
+}
+
+func TestAScenarioRunsToItsEndThoughATestFails(t *testing.T) {
+	inMemory(t, func(f *fixture) {
+		f.options.Tests = []Test{{Name: mine, After: failing}}
+		go f.upgradeOnEachRequest()
+
+		result := f.run(report.Failed, twoHops)
+
+		f.Expect(result).To(And(haveCheck(mine, report.CheckFailed, "100% wrong"), haveCheck(finished, report.CheckPassed, "")))
 	})
 }
 

@@ -24,7 +24,7 @@ const (
 	preflightName = Prefix + "Preflight finds no blocker"
 	aimedName     = Prefix + "Operator is aimed at its next version"
 	unpausedName  = Prefix + "Pools are unpaused"
-	// FinishedName is the check that fails whenever the run does not pass.
+	// FinishedName is the check that fails when the run stops early, or does not pass and has no other failed check.
 	FinishedName = junitname.Finished
 )
 

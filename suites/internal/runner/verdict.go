@@ -47,11 +47,17 @@ func (r *Run) finished() report.Result {
 	}
 	result.Reason = redact.Text(result.Reason)
 	last := report.Check{Name: r.checkName(r.steps[0], FinishedName), Status: report.CheckPassed}
-	if result.Verdict != report.Passed {
+	// A failed run must have a failed check, so this one fails if no other has.
+	if result.Verdict != report.Passed && (!r.ranToItsEnd() || !r.HasFailedCheck()) {
 		last.Status, last.Message = report.CheckFailed, withFirstCause(result.Causes, result.Reason)
 	}
 	result.Checks = append(result.Checks, last)
 	return result
+}
+
+// ranToItsEnd reports whether every hop has converged, and nothing cut the run short afterwards.
+func (r *Run) ranToItsEnd() bool {
+	return r.ending == nil && !slices.ContainsFunc(r.result.Hops, func(hop report.Hop) bool { return hop.Ending != report.Reached })
 }
 
 // judgeCompleted gives the verdict of a run that no error has ended.
@@ -60,9 +66,9 @@ func (r *Run) judgeCompleted(result *report.Result) {
 	notSetUp := slices.ContainsFunc(result.Checks, func(check report.Check) bool { return strings.HasPrefix(check.Message, notSetUp) })
 	switch failed := r.firstFailedCheck(); {
 	case len(result.Causes) > 0:
-		result.Verdict, result.Reason = report.Failed, "every hop converged, but not every check on the way passed"
+		result.Verdict, result.Reason = report.Failed, "every hop converged, but a check failed"
 		if r.ChecksMissing() {
-			result.Reason = "a check failed, and others were left out"
+			result.Reason = "a check failed, and some others did not run"
 		}
 		// A waiver of the causes must not hide a test that never ran.
 		result.Partial = result.Partial || notSetUp
