@@ -164,8 +164,9 @@ func TestABadNetworkChangesNoVerdict(t *testing.T) {
 		n.fail(status, 60)
 		u.Eventually(func() bool { return n.failures.Load() < 0 || session.ExitCode() >= 0 }, patience).Should(BeTrue())
 	}
-	_, stderr := u.finish(session, 0)
-	u.Expect(stderr).NotTo(ContainSubstring("overdue cause"))
+	u.finish(session, 0)
+	// By this machine's clock, everything in the cluster would be overdue.
+	u.Expect(u.diagnose(0, "_artifacts/adhoc").Time).To(BeTemporally("~", time.Now().Add(n.skew), 5*time.Minute))
 
 	// To watches that have gone silent, a moving cluster looks stalled, and a broken one settled.
 	session = u.start(run + " --to 4.16.22 --stall 15s --settle 5s --confirm 1s")

@@ -26,6 +26,8 @@ type Display struct {
 	mutex sync.Mutex
 	// shown is the block on the terminal, or the lines last written elsewhere.
 	shown []string
+	// state is the one that the lines last written are about.
+	state string
 	nodes nodeCounter
 	// reminder says again what the run is at, once the display has been silent for long. It is nil unless Remind is on.
 	reminder *time.Timer
@@ -78,7 +80,7 @@ func (d *Display) remind() {
 		d.write(d.doing)
 	default:
 		d.erase()
-		d.write(fmt.Sprintf("%s later: %s", d.now().Sub(d.since).Round(time.Second), d.doing))
+		d.write(fmt.Sprintf("still busy after %s: %s", d.now().Sub(d.since).Round(time.Second), d.doing))
 	}
 }
 
@@ -123,16 +125,24 @@ func (d *Display) erase() {
 	}
 }
 
+// writeChanges says each limit and each warning once while the state lasts, since both can flicker.
+func (d *Display) writeChanges(view view) {
+	lines := view.changes()
+	for _, line := range lines {
+		if !slices.Contains(d.shown, line) {
+			d.write(line)
+			d.shown = append(d.shown, line)
+		}
+	}
+	if view.state() != d.state {
+		d.state, d.shown = view.state(), lines
+	}
+}
+
 func (d *Display) show(view view) {
 	d.doing, d.since = view.reminder(), time.Time{}
 	if d.width == nil {
-		lines := view.changes()
-		for _, line := range lines {
-			if !slices.Contains(d.shown, line) {
-				d.write(line)
-			}
-		}
-		d.shown = lines
+		d.writeChanges(view)
 		return
 	}
 	lines := view.block(d.elapsed())

@@ -38,7 +38,7 @@ type view struct {
 func (d *Display) Status(title string, status wait.Status) {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
-	v := view{title: title, awaited: "the settle period", limit: status.Limit}
+	v := view{title: title, awaited: "the settle period", limit: status.Limit, warning: warningOf(status)}
 	if cluster := status.Cluster; cluster != nil {
 		operators := len(snapshot.All[*configv1.ClusterOperator](cluster))
 		v.operators = tally{done: max(operators-len(status.Goals.Of(converge.Operators).Blockers), 0), total: operators}
@@ -47,14 +47,27 @@ func (d *Display) Status(title string, status wait.Status) {
 	if unmet := status.Goals.In(converge.Unmet); len(unmet) > 0 {
 		v.awaited, v.detail = string(unmet[0].Goal), unmet[0].Blockers[0].String()
 	}
-	if len(status.Causes) > 0 && status.Causes[0].Certainty != diagnose.Suspect {
-		cause := status.Causes[0]
-		v.warning = fmt.Sprintf("%s cause: %s at %s", cause.Certainty, cause.Rule, cause.Object)
-	}
 	if status.Outage != nil {
 		v.awaited, v.detail = "the API server", status.Outage.Error()
 	}
 	d.show(v)
+}
+
+// warningOf names the cause that is likely to end the wait. An overdue one counts only once the upgrade has
+// stood still for half of its limit, since a healthy upgrade on slow machines is often late somewhere.
+func warningOf(status wait.Status) string {
+	if len(status.Causes) == 0 {
+		return ""
+	}
+	cause, limit := status.Causes[0], status.Limit
+	standsStill := (limit.Ending == report.Stalled || limit.Ending == report.Refused) && limit.Used >= limit.Allowed/2
+	switch {
+	case cause.Certainty == diagnose.Proven:
+		return fmt.Sprintf("proven cause: %s at %s", cause.Rule, cause.Object)
+	case cause.Certainty == diagnose.Overdue && standsStill:
+		return fmt.Sprintf("no recent progress; likely cause: %s at %s", cause.Rule, cause.Object)
+	}
+	return ""
 }
 
 // limitText says how long the wait may go on as it is.
@@ -67,7 +80,7 @@ func (v view) limitText() string {
 	case report.Refused:
 		return fmt.Sprintf("up to %s while the release is refused", v.limit.Allowed)
 	case report.Proven:
-		return fmt.Sprintf("up to %s while the cause holds", v.limit.Allowed)
+		return fmt.Sprintf("up to %s while the cause lasts", v.limit.Allowed)
 	default:
 		return fmt.Sprintf("up to %s", v.limit.Allowed)
 	}
@@ -79,8 +92,12 @@ func (v view) clock() string {
 
 func (v view) awaitedInDetail() string { return strings.TrimSuffix(v.awaited+": "+v.detail, ": ") }
 
+func (v view) state() string {
+	return fmt.Sprintf("%s: operators %s, nodes %s, awaiting %s", v.title, v.operators, v.nodes, v.awaited)
+}
+
 func (v view) changes() []string {
-	lines := []string{fmt.Sprintf("%s: operators %s, nodes %s, awaiting %s (%s)", v.title, v.operators, v.nodes, v.awaited, v.limitText())}
+	lines := []string{fmt.Sprintf("%s (%s)", v.state(), v.limitText())}
 	if v.warning != "" {
 		lines = append(lines, v.title+": "+v.warning)
 	}
