@@ -20,10 +20,10 @@ type testRunner struct {
 	scenario *scenario.Scenario
 	cluster  *live.Cluster
 	// dir is the run's folder.
-	dir           string
-	observe, keep bool
-	tests         []*listedTest
-	stepOf        func(number int) runner.TestHop
+	dir                    string
+	observe, keep, resumed bool
+	tests                  []*listedTest
+	stepOf                 func(number int) runner.TestHop
 	// selected reports whether the filters leave a test in a hop.
 	selected func(test *listedTest, hop int) bool
 	// cleanups is told just before and just after phases run, so that it can tell whose DeferCleanup fails later.

@@ -47,6 +47,7 @@ func newLiveRun(s *scenario.Scenario, options Options) *liveRun {
 		dir:        dir,
 		observe:    options.Observe,
 		keep:       options.Keep,
+		resumed:    options.Resume,
 		unmet:      map[*listedTest]string{},
 		selected:   func(*listedTest, int) bool { return true },
 		hasSpecs:   options.AfterHop != nil,
@@ -101,7 +102,7 @@ func (r *liveRun) hop(ctx context.Context, number int, by func(step string)) err
 		{"looking for blockers", r.Preflight},
 		{"requesting the hop", r.Request},
 		{"waiting for the cluster to converge", r.Await},
-		{"verifying what happened on the way", r.Verify},
+		{"checking what happened during the upgrade", r.Verify},
 	} {
 		by(phase.step)
 		if err := phase.run(ctx, number); err != nil {

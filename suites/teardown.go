@@ -38,7 +38,7 @@ func (r *testRunner) tearDown(ctx context.Context, step runner.TestHop) {
 		return
 	}
 	if len(left) > 0 {
-		r.notef("the scenario's tests are left as they are, so that --resume can go on with them")
+		r.notef("the scenario's tests are left as they are, so that --resume can continue them")
 	}
 	ctx, cancel := context.WithTimeout(ctx, r.removalLimit(step))
 	defer cancel()
@@ -67,19 +67,30 @@ func (r *testRunner) putBack(ctx context.Context, step runner.TestHop) {
 
 // noteCommands names the tests whose changes hopcheck cannot know.
 func (r *testRunner) noteCommands(step runner.TestHop) {
-	for _, written := range r.scenario.Tests {
-		_, began := step.State.Tests[written.Name]
-		commands := slices.ContainsFunc(written.Steps(), func(s scenario.Step) bool { return s.Exec != nil || s.Run != nil })
-		if began && commands && r.cluster.Outlives() {
-			r.notef("whatever the commands of %s have changed is not put back", steps.Maker(written.Name))
+	if !r.cluster.Outlives() {
+		return
+	}
+	for _, test := range r.tests {
+		_, began := step.State.Tests[test.Name]
+		// A resumed run cannot tell which commands its earlier process started.
+		if test.ranCommand.Load() || (r.resumed && began && r.canRunCommands(test.Name)) {
+			r.notef("hopcheck cannot undo whatever the commands of %s have changed", steps.Maker(test.Name))
 		}
 	}
+}
+
+func (r *testRunner) canRunCommands(test string) bool {
+	runsContainers := !r.cluster.Snapshot().Simulated()
+	isCommand := func(s scenario.Step) bool { return s.Run != nil || (s.Exec != nil && runsContainers) }
+	return slices.ContainsFunc(r.scenario.Tests, func(written scenario.Test) bool {
+		return written.Name == test && slices.ContainsFunc(written.Steps(), isCommand)
+	})
 }
 
 // removeOwn removes the tests' namespaces and their memory.
 func (r *testRunner) removeOwn(ctx context.Context, step runner.TestHop) {
 	if err := r.memory.Remove(); err != nil {
-		r.notef("the tests' memory could not be removed: %v", err)
+		r.notef("the tests' saved state could not be removed: %v", err)
 	}
 	if step.State.Owner == "" || !r.cluster.Outlives() {
 		return

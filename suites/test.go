@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/onsi/ginkgo/v2/types"
 	"github.com/onsi/gomega"
@@ -63,6 +64,8 @@ type listedTest struct {
 	prepare phaseFunc
 	// builtIn tests belong to the scenario itself. No filter leaves them out, and they keep their own state across a resume.
 	builtIn bool
+	// ranCommand is set once this process has started a command for one of the test's steps.
+	ranCommand atomic.Bool
 }
 
 func listOwn(test Test) *listedTest {

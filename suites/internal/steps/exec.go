@@ -53,6 +53,7 @@ func (r *Runner) exec(ctx context.Context, given scenario.Exec) error {
 			unreachable = fmt.Errorf("exec in %s: %w", pod, err)
 			return failf(pod, "%v", err)
 		}
+		r.RanCommand()
 		return err
 	})
 	switch {

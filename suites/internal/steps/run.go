@@ -64,6 +64,7 @@ func (r *Runner) run(ctx context.Context, given scenario.Run) error {
 	defer cancel()
 	defer wait.Announce(r.Progress, limit, commandLine(given.Program))()
 	got, versions := &outcome{}, r.versions()
+	r.RanCommand()
 	err = tool.Command{
 		Args: given.Command,
 		Dir:  given.Dir,

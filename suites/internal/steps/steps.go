@@ -59,6 +59,8 @@ type Runner struct {
 
 	Timings  scenario.Timings
 	Progress func(step string)
+	// RanCommand is called for each exec or run step whose program may have started.
+	RanCommand func()
 	// LastLook is how long a step may still take once the hop has ended.
 	LastLook time.Duration
 }
