@@ -32,10 +32,10 @@ type batchFlags struct {
 
 func (f *batchFlags) register(command *cobra.Command) {
 	flags := command.Flags()
-	flags.IntVar(&f.parallel, "parallel", 1, "how many scenarios or cells run side by side, each on its own cluster")
-	flags.IntVar(&f.retries, "retries", 0, "how often to try again, on a new cluster, after an error; never after a failure")
-	flags.Var(&f.shard, "shard", "run only this part of the cells, counting from 1")
-	flags.StringArrayVar(&f.durations, "durations", nil, "a `folder` of earlier results, to balance the shards by")
+	flags.IntVar(&f.parallel, "parallel", 1, "how many scenarios or cells to run at once, each on its own cluster")
+	flags.IntVar(&f.retries, "retries", 0, "how many times to retry a run that gave no answer; a failed run is never retried")
+	flags.Var(&f.shard, "shard", "split the scenarios and cells over several jobs, and run one part, such as 1/4")
+	flags.StringArrayVar(&f.durations, "durations", nil, "a `folder` of earlier results, whose durations are used to balance the shards")
 	flags.StringVar(&f.cell, "cell", "", "run only the cell with this `name`")
 	flags.BoolVar(&f.list, "list", false, "list the cells that would run, and run none")
 }

@@ -44,12 +44,14 @@ func bisectCommand(tests, added []suites.Test) *cobra.Command {
 	}
 	command := &cobra.Command{
 		Use:               "bisect SCENARIO --good V --bad V --builds FILE|URL",
-		Args:              cobra.ExactArgs(1),
+		Args:              needsArgs(cobra.ExactArgs(1), "one scenario, as a file or a built-in name"),
 		ValidArgsFunction: cobra.FixedCompletions(scenario.BuiltIn(), cobra.ShellCompDirectiveDefault),
 		Short:             "Find the first build on which a scenario fails",
-		Long: "Run a scenario on new clusters, with its last hop aimed at one build after another, until the first is found that fails " +
-			"for the same cause as the bad one. The same command goes on after a kill.\n\n" +
-			"Exit codes: 0 one build is to blame, 1 the bad build passes or the good one fails, 2 bad usage or input, 3 only a range, or no answer.",
+		Long: `Find the first build that fails for the same cause as the --bad build. Each try runs the scenario on a new cluster, with
+another build as the target of its last hop. If the search is interrupted, run the same command again to continue.
+
+Exit codes: 0 found the build, 1 the bad build passes or the good one fails, 2 bad usage or input,
+3 found only a range of builds, or no answer.`,
 		Example: `  hopcheck bisect minor-upgrade --good 4.17.1 --bad 4.17.16 --builds builds.txt --dry-run
   hopcheck bisect router.yaml --good 4.17.1 --bad 4.17.16 --builds stable-4.17.json --installer aws.yaml --history nights/ --parallel 3`,
 	}
@@ -75,12 +77,14 @@ func (f *bisectFlags) register(command *cobra.Command) {
 	flags := command.Flags()
 	flags.StringVar(&f.good, "good", "", "a `build` that passes, as a version or a release image")
 	flags.StringVar(&f.bad, "bad", "", "a newer `build` that fails")
-	flags.StringVar(&f.source, "builds", "", "a list, an update graph or a release controller's stream, as a `file or URL`")
-	flags.StringArrayVar(&f.history, "history", nil, "a `folder` of earlier results, which spare runs")
-	flags.IntVar(&f.search.Parallel, "parallel", 1, "how many runs are made side by side, each on its own cluster")
-	flags.IntVar(&f.search.Repeat, "repeat", 1, "how often a build must pass to be good; one failure makes it bad")
-	flags.IntVar(&f.search.MaxRuns, "max-runs", 0, "stop after this many runs (default 10 more than it needs)")
-	flags.BoolVar(&f.dryRun, "dry-run", false, "say how many runs it needs, and make none")
+	flags.StringVar(&f.source, "builds", "",
+		"the builds to search, as a `file or URL`: one version on each line, an update graph, or a release controller's stream")
+	flags.StringArrayVar(&f.history, "history", nil,
+		"a `folder` of earlier results, so that builds which were already tested are not run again")
+	flags.IntVar(&f.search.Parallel, "parallel", 1, "how many runs to make at once, each on its own cluster")
+	flags.IntVar(&f.search.Repeat, "repeat", 1, "how many times a build must pass to be good; one failure makes it bad")
+	flags.IntVar(&f.search.MaxRuns, "max-runs", 0, "stop after this many runs (default: 10 more than the search should need)")
+	flags.BoolVar(&f.dryRun, "dry-run", false, "say how many runs the search needs, and start none")
 	flags.StringVar(&f.cell, "cell", "", "the `name` of the cell to bisect, if the scenario has a matrix")
 	flags.StringVar(&f.run.from, "from", "", "the `version` or release image to install (default: the scenario's)")
 	f.run.cluster.register(command)

@@ -22,7 +22,9 @@ func clusterCommand() *cobra.Command {
 		RunE:    func(command *cobra.Command, _ []string) error { return command.Help() },
 	}
 	command.AddCommand(upCommand(), &cobra.Command{
-		Use: "down NAME", Short: "Destroy a cluster that hopcheck made", Args: cobra.ExactArgs(1), Example: "  hopcheck cluster down demo",
+		Use: "down NAME", Short: "Destroy a cluster that hopcheck made",
+		Args:    needsArgs(cobra.ExactArgs(1), "one name from `hopcheck cluster list`"),
+		Example: "  hopcheck cluster down demo",
 		RunE: func(command *cobra.Command, args []string) error {
 			return clusters.RemoveWithProgress(command.Context(), args[0], func(step string) { fmt.Fprintln(command.ErrOrStderr(), step) })
 		},
@@ -34,7 +36,8 @@ func upCommand() *cobra.Command {
 	var flags clusterFlags
 	s := &scenario.Scenario{}
 	command := &cobra.Command{
-		Use: "up NAME --version V", Short: "Make a cluster, leave it running, and print its kubeconfig's path", Args: cobra.ExactArgs(1),
+		Use: "up NAME --version V", Short: "Make a cluster, leave it running, and print its kubeconfig's path",
+		Args: needsArgs(cobra.ExactArgs(1), "one name for the new cluster"),
 		Example: `  export KUBECONFIG=$(hopcheck cluster up demo --version 4.16.20)
   oc adm upgrade --to-latest`,
 	}
@@ -79,10 +82,10 @@ func clusterListCommand() *cobra.Command {
 }
 
 func pruneCommand() *cobra.Command {
-	command := &cobra.Command{Use: "prune", Short: "Destroy the clusters whose time to live is over, and list them", Args: cobra.NoArgs,
+	command := &cobra.Command{Use: "prune", Short: "Destroy the clusters whose --ttl has expired, and list them", Args: cobra.NoArgs,
 		Example: "  hopcheck cluster prune --dry-run",
 	}
-	dryRun := command.Flags().Bool("dry-run", false, "only list them")
+	dryRun := command.Flags().Bool("dry-run", false, "list the expired clusters, and destroy none")
 	output := outputFlag(command)
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		progress := func(step string) { fmt.Fprintln(command.ErrOrStderr(), redact.Text(step)) }

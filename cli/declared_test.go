@@ -88,7 +88,7 @@ tests: [{name: typo, setup: [{apply: {manifests: [{apiVersion: v1, kind: Service
 		check("needs containers", report.CheckSkipped, "no container runs"),
 	))
 	u.Expect(stdout).To(ContainSubstring("see: oc get nodes/master-"))
-	u.Expect(result.Notes).NotTo(ContainElement(ContainSubstring("left changed: S")))
+	u.Expect(result.Notes).NotTo(ContainElement(ContainSubstring("left on the cluster: S")))
 	u.Expect(state()).To(Equal(before))
 	u.Eventually(func() string { return u.oc("get crd -o name") }, patience).ShouldNot(ContainSubstring("tills"))
 }

@@ -17,16 +17,25 @@ func diagnoseCommand() *cobra.Command {
 	var at, rulesFile string
 	command := &cobra.Command{
 		Use:   "diagnose [PATH...]",
-		Short: "Say whether a cluster has converged, and if it is stuck, on what",
-		Long: "Judge captures: must-gather and inspect trees, `oc get -o yaml|json` dumps, Insights archives, support bundles and " +
-			"gather-extra folders, packed or not, or one moment of a recording. The path - is standard input. With no path, judge the live cluster, found where oc looks. It only reads.",
+		Short: "Find out whether a cluster's upgrade is stuck, and why",
+		Long: `Say whether a cluster has converged, is still progressing, or is stuck. If it is stuck, name the object at fault and
+the remedy. This command changes nothing.
+
+With no PATH, it reads the live cluster that oc would use. A PATH is a file, a folder or an archive that holds one of:
+  - a must-gather, or the output of "oc adm inspect"
+  - the output of "oc get -o yaml" or "-o json" (use - for standard input)
+  - an Insights archive, a support bundle, or a CI job's gather-extra folder
+  - the folder of a hopcheck run, whose recording --at can open at any moment
+
+Exit codes: 0 converged, 1 stuck, 2 bad usage or input, 3 no answer, 4 still progressing.`,
 		Example: `  hopcheck diagnose
   hopcheck diagnose must-gather.tar.gz -o markdown
   hopcheck diagnose _artifacts/adhoc --at +20s
   oc get clusterversion,clusteroperators,machineconfigpools,nodes -o yaml | hopcheck diagnose -`,
 	}
 	kubeconfigFlags(command, &kubeconfig, "judge")
-	command.Flags().StringVar(&at, "at", "", "judge at this `time` (RFC 3339), or this long after a capture's own or a recording's start (+1h)")
+	command.Flags().StringVar(&at, "at", "",
+		"judge the cluster at this `time`: RFC 3339, or an offset such as +1h from the capture's time or the recording's start")
 	rulesFlag(command, &rulesFile)
 	output := outputFlag(command, markdownFormat)
 

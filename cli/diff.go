@@ -24,17 +24,23 @@ func diffCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "diff A B",
 		Short: "Compare two clusters, live or captured",
-		Long: "Compare the configuration and its status, CRDs, operators, platform workloads and versions of two clusters, " +
-			"without names, times and other noise. It only reads.\n\n" +
-			"A and B are each a capture, packed or not, a run's folder, - for standard input, a kubeconfig file, " +
-			"kubeconfig:FILE for one with a credential plugin, or context:NAME for a context of the kubeconfig that oc would use.\n\n" +
-			"Exit codes: 0 no difference, 1 differences, 2 bad usage or input, 3 no answer.",
+		Long: `Compare the configuration, status, CRDs, operators, platform workloads and versions of two clusters. Generated names,
+timestamps and other values that always differ are ignored. This command changes nothing.
+
+A and B are each one of:
+  - a must-gather or another capture, as a file, a folder or an archive (use - for standard input)
+  - the folder of a hopcheck run
+  - a kubeconfig file; write kubeconfig:FILE if it uses a credential plugin
+  - context:NAME, for a context in the kubeconfig that oc would use
+
+Exit codes: 0 no difference, 1 differences, 2 bad usage or input, 3 no answer.`,
 		Example: `  hopcheck diff upgraded/auth/kubeconfig fresh/auth/kubeconfig
   hopcheck diff must-gather.tar.gz context:fresh -o markdown
   hopcheck diff _artifacts/born-in-4.1 $(hopcheck cluster up fresh --version 4.5.40 --platform AWS --workers 2)`,
-		Args: cobra.ExactArgs(2),
+		Args: needsArgs(cobra.ExactArgs(2), "two clusters, each as a capture or a kubeconfig"),
 	}
-	command.Flags().BoolVar(&all, "all", false, "also list the images and versions that only follow the release, and cut no value short")
+	command.Flags().BoolVar(&all, "all", false,
+		"also list the images and versions that differ only because the releases do, and show long values in full")
 	output := outputFlag(command, markdownFormat)
 
 	command.RunE = func(command *cobra.Command, sources []string) error {

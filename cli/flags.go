@@ -44,7 +44,7 @@ func (c *choice) Set(value string) error {
 
 func outputFlag(command *cobra.Command, more ...string) *choice {
 	output := &choice{value: textFormat, choices: append([]string{textFormat, jsonFormat}, more...)}
-	command.Flags().VarP(output, "output", "o", "the answer's format")
+	command.Flags().VarP(output, "output", "o", "the output format")
 	return output
 }
 
@@ -73,16 +73,18 @@ func printList[T any](out io.Writer, format *choice, key string, items []T, head
 func kubeconfigFlags(command *cobra.Command, into *clusters.Kubeconfig, purpose string) {
 	command.Flags().StringVar(&into.Path, "kubeconfig", "", "the kubeconfig `file` of the cluster to "+purpose)
 	command.Flags().StringVar(&into.Context, "context", "", "the kubeconfig's context to use")
-	command.Flags().StringVar(&into.HostedCluster, "hosted-cluster", "", "the HostedCluster to "+purpose+", as `[NAMESPACE/]NAME`; a kubeconfig or a capture is then its management cluster's")
+	command.Flags().StringVar(&into.HostedCluster, "hosted-cluster", "", "the HostedCluster to "+purpose+", as `[NAMESPACE/]NAME`; "+
+		"the kubeconfig or capture must be its management cluster's")
 }
 
 func hopFlags(command *cobra.Command, hop *scenario.Hop) {
 	flags := command.Flags()
-	flags.BoolVar(&hop.Force, "force", false, "skip the signature and the preconditions")
+	flags.BoolVar(&hop.Force, "force", false, "force the update, so that the cluster skips its signature check and its preconditions")
 	flags.BoolVar(&hop.AllowNotRecommended, "allow-not-recommended", false, "accept conditional updates that are not recommended")
 	flags.StringSliceVar(&hop.AcceptRisks, "accept-risks", nil, "accept conditional updates that carry only the risks with these `names`")
 	flags.BoolVar(&hop.AckAdminGates, "ack-admin-gates", false, "acknowledge admin gates before each hop")
-	flags.BoolVar(&hop.ControlPlaneOnly, "control-plane-only", false, "pause the pools until the last hop is done, or leave a hosted cluster's NodePools as they are")
+	flags.BoolVar(&hop.ControlPlaneOnly, "control-plane-only", false,
+		"keep the worker MachineConfigPools paused until the last hop is done; on a hosted cluster, do not upgrade the NodePools")
 }
 
 // completeChoices lets the shell complete every flag that takes one of a few words, or a fault.
@@ -106,11 +108,14 @@ func completeChoices(command *cobra.Command) {
 
 func timingFlags(command *cobra.Command, timings *scenario.Timings) {
 	flags := command.Flags()
-	flags.DurationVar(&timings.Settle, "settle", 0, "how long every goal must hold (default 1m; simulated 1s)")
-	flags.DurationVar(&timings.Confirm, "confirm", 0, "how long a proven cause must hold (default 2m; simulated 5s)")
-	flags.DurationVar(&timings.Accept, "accept", 0, "how long an update may be refused or unlisted (default 10m; simulated 10s)")
-	flags.DurationVar(&timings.Stall, "stall", 0, "how long there may be no progress (default 30m, 1h while a node updates; simulated 30s, 1m)")
-	flags.DurationVar(&timings.Timeout, "timeout", 0, "the longest that a hop may take (default 3h and 20m for each node)")
+	flags.DurationVar(&timings.Settle, "settle", 0,
+		"how long the cluster must stay converged before a hop passes (default 1m; simulated 1s)")
+	flags.DurationVar(&timings.Confirm, "confirm", 0,
+		"how long a cause that cannot clear by itself must last before the hop fails (default 2m; simulated 5s)")
+	flags.DurationVar(&timings.Accept, "accept", 0, "how long the cluster may refuse or not offer the update (default 10m; simulated 10s)")
+	flags.DurationVar(&timings.Stall, "stall", 0,
+		"how long a hop may make no progress (default 30m, or 1h while a node updates; simulated 30s or 1m)")
+	flags.DurationVar(&timings.Timeout, "timeout", 0, "the longest that a hop may take (default 3h, plus 20m for each node)")
 }
 
 // overTimings lays the flags' timings over a scenario's own.

@@ -13,16 +13,20 @@ import (
 
 func gateCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use: "gate DIR...", Short: "Turn the results of any number of runs into one yes or no", Args: cobra.MinimumNArgs(1),
-		Long: "Judge every result in and below the folders. Without a policy, each must have passed on evidence that is not simulated.",
+		Use: "gate DIR...", Short: "Decide from the results of runs whether a release may ship",
+		Args: needsArgs(cobra.MinimumNArgs(1), "a folder of results, such as _artifacts"),
+		Long: `Decide whether a release may ship, from the results in each DIR and its subfolders. Without --policy, every result must
+have passed on a real cluster; a pass on a simulated one does not count.
+
+Exit codes: 0 the release passes, 1 it is blocked, 2 bad usage or input.`,
 		Example: `  hopcheck gate _artifacts
   hopcheck gate nights/tonight --history nights/
   hopcheck gate nights/ --policy policy.yaml --candidate 4.17.5 --reports gate/ -o markdown`,
 	}
-	policyFile := command.Flags().String("policy", "", "the `file` that says what is required")
+	policyFile := command.Flags().String("policy", "", "a policy `file`, which lists the required results and the waivers")
 	candidate := command.Flags().String("candidate", "", "the `release` that the results must be for, in place of the policy's")
 	earlier := command.Flags().StringArray("history", nil, "a `folder` of earlier results to compare with, which are not judged themselves")
-	reports := command.Flags().String("reports", "", "a `folder` to write the answer to, in every format")
+	reports := command.Flags().String("reports", "", "also write the output to this `folder`, in every format")
 	output := outputFlag(command, markdownFormat, "junit", "html")
 	command.RunE = func(command *cobra.Command, dirs []string) (err error) {
 		if _, err := release.ParseRelease(*candidate); err != nil && command.Flags().Changed("candidate") {

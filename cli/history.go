@@ -16,13 +16,15 @@ import (
 
 func historyCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use: "history DIR...", Short: "Show results over builds and nights, and which build broke what", Args: cobra.MinimumNArgs(1),
-		Long: "Set every result in and below the folders side by side: the last good and the first bad build of each scenario and path, " +
-			"what is new, still failing, flaky or fixed, and the trends. It judges nothing, so failures do not change its exit code.",
+		Use: "history DIR...", Short: "Show results over time, and the build in which each failure began",
+		Args: needsArgs(cobra.MinimumNArgs(1), "a folder of results, such as _artifacts"),
+		Long: `Compare the results in each DIR and its subfolders over time. For each scenario and upgrade path, show the last good and
+the first bad build, which failures are new, still failing, flaky or fixed, and the trends in duration and disruption.
+It exits 0 even if runs failed; use "hopcheck gate" for a yes or no.`,
 		Example: `  hopcheck history nights/
   hopcheck history nights/ --reports nights/ -o markdown`,
 	}
-	reports := command.Flags().String("reports", "", "a `folder` to write the answer to, in every format")
+	reports := command.Flags().String("reports", "", "also write the output to this `folder`, in every format")
 	output := outputFlag(command, markdownFormat, "html")
 	command.RunE = func(command *cobra.Command, dirs []string) error {
 		if err := checkResultFolders(dirs); err != nil {

@@ -102,7 +102,8 @@ disruption: {pod-network: {flake: 30s}, dns: {flake: 30s}}
 	u.Expect(result).To(And(HaveField("Evidence", report.Kubernetes), HaveField("Start.Kubernetes", "v1.29.4"), HaveField("Hops", ConsistOf(HaveField("Kubernetes", "v1.30.3")))))
 	u.Expect(string(u.read("_artifacts/real/logs/kubeadm.log"))).To(MatchRegexp(`(?s)upgrade apply v1.30.3.*SUCCESS.*restart kubelet.*-worker .*upgrade node`))
 	u.Expect(result.Checks).To(ContainElements(check("Deployment survives", report.CheckPassed, ""), check("New Job", report.CheckPassed, ""),
-		check("Volume keeps its data", report.CheckPassed, ""), check("workload on new", report.CheckSkipped, "only one node takes the workload")))
+		check("Volume keeps its data", report.CheckPassed, ""), check("workload on new", report.CheckSkipped,
+			"the workload can run on only one node")))
 	u.Expect(result.Checks).To(ContainElements(
 		check("commands run in a pod", report.CheckPassed, ""), check("a command that fails", report.CheckFlaked, "exited with code 2")))
 	// The only API server was restarted, and the only worker drained. The probes must have seen both, and the breaks.

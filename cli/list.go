@@ -16,7 +16,8 @@ func listCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "list [scenarios|faults|rules]", Short: "List the built-in scenarios, the faults or the diagnosis rules",
 		Example:   "  hopcheck list faults",
-		ValidArgs: []string{"scenarios", "faults", "rules"}, Args: cobra.MatchAll(cobra.MaximumNArgs(1), cobra.OnlyValidArgs),
+		ValidArgs: []string{"scenarios", "faults", "rules"},
+		Args:      needsArgs(cobra.MatchAll(cobra.MaximumNArgs(1), cobra.OnlyValidArgs), "one of scenarios, faults and rules"),
 	}
 	output := outputFlag(command, markdownFormat)
 	command.RunE = func(command *cobra.Command, args []string) error {
@@ -27,9 +28,10 @@ func listCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return printList(out, output, "faults", faults, "FAULT\tMECHANISM", func(f clusters.Fault) string { return f.Name + "\t" + f.Description })
+			return printList(out, output, "faults", faults,
+				"FAULT\tDESCRIPTION", func(f clusters.Fault) string { return f.Name + "\t" + f.Description })
 		case "rules":
-			return printList(out, output, "rules", diagnose.Rules(), "RULE\tROOT\tMECHANISM", func(r diagnose.Rule) string {
+			return printList(out, output, "rules", diagnose.Rules(), "RULE\tOBJECT AT FAULT\tDESCRIPTION", func(r diagnose.Rule) string {
 				return r.Name + "\t" + r.Root + "\t" + r.Description
 			})
 		}

@@ -59,19 +59,34 @@ func rootCommand(program string, options Options) *cobra.Command {
 	tests = append(tests, options.Tests...)
 	root := &cobra.Command{
 		Use:   "hopcheck",
-		Short: "Upgrade a cluster, assert that it converges, and name the cause if it does not",
-		Long: "hopcheck upgrades a cluster along a path, asserts that it converges, and names the object at fault if it does not.\n\n" +
-			"Exit codes: 0 passed or converged, 1 failed or stuck, 2 bad usage or input, 3 no answer, 4 still progressing.",
-		Example: "  hopcheck run --from 4.16.20 --to 4.17.5\n  hopcheck diagnose must-gather.tar.gz",
+		Short: "Test a cluster's upgrade, and name the cause if it is stuck",
+		Long: `hopcheck tests upgrades of OpenShift and Kubernetes. It upgrades a cluster and checks that it converges: the version,
+the operators, the nodes and the workloads all reach the target and are healthy. If the upgrade is stuck, hopcheck
+stops within minutes and names the object at fault.
+
+A hop is one upgrade from one version to another. A scenario is a YAML file with a starting version, hops and tests.
+A capture is a saved copy of a cluster's state, such as a must-gather.
+
+Exit codes: 0 passed or converged, 1 failed or stuck, 2 bad usage or input, 3 no answer, 4 still progressing.`,
+		Example: `  # Test an upgrade on a simulated cluster on this machine
+  hopcheck run --from 4.16.20 --to 4.17.5
+
+  # Find out why a cluster's upgrade is stuck
+  hopcheck diagnose must-gather.tar.gz`,
 		Version: versionLine(), SilenceUsage: true, SilenceErrors: true,
 	}
 	if host, isPlugin := strings.CutSuffix(program, "-hopcheck"); isPlugin {
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: host + " hopcheck"}
 	}
 	root.SetVersionTemplate("{{.Version}}\n")
-	root.AddCommand(runCommand(tests), diagnoseCommand(), preflightCommand(), reproCommand(tests), replayCommand(), reportCommand(),
-		planCommand(), gateCommand(), historyCommand(), bisectCommand(tests, options.Tests),
-		diffCommand(), clusterCommand(), listCommand(), showCommand(), validateCommand(), versionCommand())
+	addCommands(root, "Test an upgrade", runCommand(tests), preflightCommand(), planCommand(), clusterCommand())
+	addCommands(root, "Investigate a failure",
+		diagnoseCommand(), reproCommand(tests), replayCommand(), diffCommand(), bisectCommand(tests, options.Tests))
+	addCommands(root, "Use the results", gateCommand(), historyCommand(), reportCommand())
+	addCommands(root, "Write scenarios", listCommand(), showCommand(), validateCommand())
+	root.AddCommand(versionCommand())
+	root.SetFlagErrorFunc(explainFlagError)
+	groupFlags(root)
 	completeChoices(root)
 	return root
 }

@@ -100,7 +100,7 @@ func TestMinimizeSaysWhyItCannot(t *testing.T) {
 
 	stdout, stderr := u.hopcheck(3, "repro --minimize "+capture)
 	u.Expect(stdout).To(BeEmpty())
-	u.Expect(stderr).To(ContainSubstring("install-b8pzk [install-plan-failed] cannot be reproduced: it comes of an operator's bundle"))
+	u.Expect(stderr).To(ContainSubstring("install-b8pzk [install-plan-failed] cannot be reproduced: it depends on an operator's bundle"))
 
 	_, stderr = u.hopcheck(2, "repro --minimize --keep "+capture)
 	u.Expect(stderr).To(ContainSubstring("--keep does not go with it"))

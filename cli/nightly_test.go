@@ -71,7 +71,7 @@ func TestAPlanForACandidateWarnsOfWhatItLeavesOut(t *testing.T) {
 	u := newUser(t)
 	plan := "plan --graph " + corpus.Path(t, "graphs", "oc-mirror_amd64-stable-4.13.json")
 	_, stderr := u.hopcheck(0, plan+" --to 4.13.10 -o scenario")
-	u.Expect(stderr).To(MatchRegexp(`warning: risks close every edge from 4.12 to 4.13.10, .* --accept-risks \w+`))
+	u.Expect(stderr).To(MatchRegexp(`warning: known risks block every edge from 4.12 to 4.13.10, .* --accept-risks \w+`))
 
 	image := "a.test/release@sha256:" + strings.Repeat("a", 64)
 	_, stderr = u.hopcheck(2, plan+" --to "+image)

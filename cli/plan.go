@@ -18,7 +18,10 @@ func planCommand() *cobra.Command {
 	const scenarioFormat = "scenario"
 	var query updategraph.Query
 	command := &cobra.Command{
-		Use: "plan --to V", Short: "Find the shortest path between two releases, or the paths to test one on", Args: cobra.NoArgs,
+		Use: "plan --to V", Short: "Find upgrade paths to a release in the update graph",
+		Long: `With --from, find the shortest upgrade path between two releases. Without it, list the paths on which the --to release
+should be tested. The graph comes from Red Hat's update service, unless --graph names another.`,
+		Args: needsArgs(cobra.NoArgs, "only flags, such as --from 4.14.10 --to 4.17"),
 		Example: `  hopcheck plan --from 4.14.10 --to 4.17
   hopcheck plan --graph stable-4.17.json --to 4.17.5 -o scenario > planned.yaml
   hopcheck plan --to 4.18.0-0.nightly-2025-03-04-101530`,
@@ -26,11 +29,12 @@ func planCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.StringArrayVar(&query.Sources, "graph", []string{updategraph.Official}, "an update graph, as a `file or URL`; several are merged")
 	flags.StringVar(&query.Channel, "channel", "stable", "stable, fast, candidate or eus, or one channel such as fast-4.18")
-	flags.StringVar(&query.Architecture, "arch", "amd64", "the architecture to ask a URL for")
-	from := flags.String("from", "", "the starting `version`, or a minor for its newest (default: the paths to test --to on)")
-	to := flags.String("to", "", "the target `version`, a minor for its newest, latest, a nightly, or a release image")
+	flags.StringVar(&query.Architecture, "arch", "amd64", "the architecture to request from the update service")
+	from := flags.String("from", "", "the starting `version`; a minor such as 4.16 means its newest release")
+	to := flags.String("to", "",
+		"the target: a `version`, a minor such as 4.17 for its newest release, \"latest\", a nightly, or a release image")
 	version := flags.String("version", "", "the `version` of the image in --to, if its tag does not say")
-	accepted := flags.StringSlice("accept-risks", nil, "use conditional edges that carry only the risks with these `names`")
+	accepted := flags.StringSlice("accept-risks", nil, "also use conditional updates that carry only the risks with these `names`")
 	output := outputFlag(command, scenarioFormat)
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		target, err := planTarget(*to, *version)
@@ -56,6 +60,9 @@ func planCommand() *cobra.Command {
 
 // planTarget gives the zero release for the latest one.
 func planTarget(to, version string) (target release.Release, err error) {
+	if to == "" {
+		return target, usage.Errorf("--to is missing; give the target release, as in --to 4.17.5 or --to 4.17")
+	}
 	if to != scenario.Latest {
 		target, err = release.ParseRelease(to)
 	}

@@ -18,8 +18,13 @@ func preflightCommand() *cobra.Command {
 	var rulesFile string
 	intent := diagnose.Intent{Offers: diagnose.OffersStale}
 	command := &cobra.Command{
-		Use: "preflight [PATH...] --to V", Short: "Say what will stop an upgrade, before it starts",
-		Long: "Check captures, as diagnose reads them, or with no path the live cluster. It only reads. Blockers exit 1, and warnings do not.",
+		Use: "preflight [PATH...] --to V", Short: "Find what would block an upgrade, before it starts",
+		Long: `Look for what would block an upgrade, such as a PodDisruptionBudget that allows no eviction, a paused pool or an
+admin gate. This command changes nothing.
+
+With no PATH, it reads the live cluster that oc would use. A PATH is a must-gather, or any capture that diagnose reads.
+
+Exit codes: 0 no blocker (there may be warnings), 1 a blocker, 2 bad usage or input, 3 no answer.`,
 		Example: `  hopcheck preflight --to 4.17.5
   hopcheck preflight must-gather.tar.gz --to 4.17 --ack-admin-gates`,
 	}
@@ -30,7 +35,7 @@ func preflightCommand() *cobra.Command {
 	output := outputFlag(command)
 	command.RunE = func(command *cobra.Command, paths []string) error {
 		if intent.Hop.To == "" {
-			return usage.Errorf("no target is named; give one, like --to 4.17.5 or --to 4.17")
+			return usage.Errorf("--to is missing; give the version to upgrade to, as in --to 4.17.5 or --to 4.17")
 		}
 		if _, err := intent.Hop.Release(); err != nil {
 			return usage.Errorf("--to: %w", err)

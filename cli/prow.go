@@ -24,7 +24,7 @@ func (f *runFlags) adoptProw(command *cobra.Command) error {
 	flags := command.Flags()
 	chosen := slices.ContainsFunc([]string{"provider", "installer", "node-image"}, flags.Changed) && f.cluster.provider.value != kubeconfigProvider
 	if !chosen && !flags.Changed("kubeconfig") && step.Kubeconfig != "" {
-		fmt.Fprintln(command.ErrOrStderr(), "in a Prow step, so upgrading its cluster:", step.Kubeconfig)
+		fmt.Fprintln(command.ErrOrStderr(), "this is a Prow step, so hopcheck upgrades the step's cluster:", step.Kubeconfig)
 		err = flags.Set("kubeconfig", step.Kubeconfig)
 	}
 	if len(step.Targets) > 0 && len(f.to) == 0 && (flags.Changed("kubeconfig") || flags.Changed("installer")) {

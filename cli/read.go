@@ -33,7 +33,8 @@ func parseInstant(text string) (func(time.Time) time.Time, error) {
 }
 
 func rulesFlag(command *cobra.Command, path *string) {
-	command.Flags().StringVar(path, "rules", "", "a `file` of your own rules, and of the health of your operands")
+	command.Flags().StringVar(path, "rules", "",
+		"a `file` of your own diagnosis rules, and of health checks for your operators' custom resources")
 }
 
 // readForDiagnosis is readCluster with a user's rules in the question, and with the logs that the answer needs.
@@ -52,7 +53,7 @@ func readCluster(command *cobra.Command, kubeconfig clusters.Kubeconfig, paths [
 	named := kubeconfig != clusters.Kubeconfig{}
 	switch {
 	case len(paths) > 0 && kubeconfig != clusters.Kubeconfig{HostedCluster: kubeconfig.HostedCluster}:
-		return suites.Reading{}, usage.Errorf("give captures or --kubeconfig, not both")
+		return suites.Reading{}, usage.Errorf("--kubeconfig and --context are for a live cluster; leave them out to read a capture")
 	case len(paths) > 0:
 		cluster, err := snapshot.CaptureReader{HostedCluster: kubeconfig.HostedCluster, Rules: own}.Read(command.Context(), command.InOrStdin(), paths...)
 		if err != nil {

@@ -16,12 +16,12 @@ type foundingBug struct{ scenario, fault, root, symptom string }
 
 func foundingBugs() []foundingBug {
 	return []foundingBug{
-		{"born-in-4.1", "no-platform-status-backfill", "Infrastructure/cluster", "born at 4.1.38"},
+		{"born-in-4.1", "no-platform-status-backfill", "Infrastructure/cluster", "installed at 4.1.38"},
 		{"hosted-virt-operator", "job-needs-control-plane", "Job/openshift-cnv/virt-install-strategy-",
 			"0/2 nodes are available: 2 node(s) didn't match Pod's node affinity/selector"},
 		{"master-drain", "pod-never-terminates", "Pod/openshift-apiserver/apiserver-leftover", "Node/master-2: cordoned"},
 		{"proxy-os-update", "os-pull-ignores-proxy", "DaemonSet/openshift-machine-config-operator/machine-config-daemon", "failed to update OS"},
-		{"registry-storage", "csi-attacher-forbidden", "ServiceAccount/openshift-cluster-csi-drivers/ovirt-csi-driver-controller-sa", "may not list volumeattachments"},
+		{"registry-storage", "csi-attacher-forbidden", "ServiceAccount/openshift-cluster-csi-drivers/ovirt-csi-driver-controller-sa", "forbidden to list volumeattachments"},
 	}
 }
 

@@ -24,20 +24,25 @@ func replayCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "replay PATH",
 		Short: "Judge a recorded upgrade again, with no cluster",
-		Long: "Judge a run's folder, or a file with one watch event to a line, on the recording's own clock and by today's rules. " +
-			"It writes the usual reports. A recording that ends before a verdict exits 3.",
+		Long: `Judge a recorded upgrade again, with this version's rules or with other time limits, and write the usual reports.
+It needs no cluster and does not wait, since it uses the times in the recording.
+
+PATH is the folder of a run, or a file with one watch event on each line.
+
+Exit codes: 0 passed, 1 failed, 2 bad usage or input, 3 no answer, as when the recording ends before a verdict.`,
 		Example: `  hopcheck replay _artifacts/adhoc
   hopcheck replay _artifacts/adhoc --stall 10m --known-issues known.yaml
   hopcheck replay events.jsonl --to 4.17.5`,
-		Args: cobra.ExactArgs(1),
+		Args: needsArgs(cobra.ExactArgs(1), "one run's folder, such as _artifacts/adhoc, or one file of watch events"),
 	}
 	flags := command.Flags()
 	flags.StringSliceVar(&f.to, "to", nil, "the hops in a file of watch events, as `versions` of the cluster or its operator (default: the one that is asked for in it)")
-	flags.BoolVar(&f.controlPlaneOnly, "control-plane-only", false, "let the paused pools in a file of watch events stay behind")
+	flags.BoolVar(&f.controlPlaneOnly, "control-plane-only", false, "for a file of watch events, do not wait for paused pools to update")
 	flags.StringVar(&f.limits, "scenario", "", "a scenario `file` whose timings, limits, namespaces and known issues replace the recorded ones")
-	flags.StringVar(&f.knownIssues, "known-issues", "", "a `file` of failures to count as flakes, in place of the recorded ones")
+	flags.StringVar(&f.knownIssues, "known-issues", "", "a `file` of known failures to count as flakes, in place of the recorded ones")
 	timingFlags(command, &f.timings)
-	flags.StringVar(&f.options.Artifacts, "artifacts", "", "the `folder` for reports (default: replays, in the folder that run uses)")
+	flags.StringVar(&f.options.Artifacts, "artifacts", "",
+		"the `folder` for reports (default: the subfolder \"replays\" of run's default folder)")
 	flags.StringVar(&f.options.JUnitSuite, "junit-suite", "", "the suite's `name` in JUnit (default: the recorded one)")
 	output := outputFlag(command)
 

@@ -8,8 +8,10 @@ import (
 
 func reportCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use: "report DIR", Short: "Write a run's reports again from its timeline, even after a kill", Args: cobra.ExactArgs(1),
-		Long:    "Rebuild every report of the runs in DIR and below it, and print their results. It exits 0 whatever their verdicts.",
+		Use: "report DIR", Short: "Write a run's reports again, even if the run was killed",
+		Args: needsArgs(cobra.ExactArgs(1), "one folder of runs, such as _artifacts"),
+		Long: `Write the reports of the runs in DIR and its subfolders again, and print their results. Use it after a run was killed.
+It exits 0 even if the runs failed.`,
 		Example: "  hopcheck report _artifacts",
 	}
 	output := outputFlag(command)

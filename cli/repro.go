@@ -17,21 +17,35 @@ import (
 func reproCommand(tests []suites.Test) *cobra.Command {
 	f, twin := &runFlags{options: suites.Options{Tests: tests}}, clusters.Twin{}
 	command := &cobra.Command{
-		Use: "repro CAPTURE...", Short: "Build a local twin of a captured cluster, and rehearse its upgrade", Args: cobra.MinimumNArgs(1),
-		Long: "The real scheduler, controllers and eviction API decide what the upgrade does to the twin. No container runs, and nothing in the capture is called.",
-		Example: `  hopcheck repro must-gather.tar.gz --keep
+		Use: "repro CAPTURE...", Short: "Rehearse a captured cluster's upgrade on a simulated copy",
+		Args: needsArgs(cobra.MinimumNArgs(1), "a capture, such as must-gather.tar.gz"),
+		Long: `Build a twin of a captured cluster, and upgrade it. The twin is a simulated cluster on this machine with the same nodes,
+pools, workloads and PodDisruptionBudgets. Kubernetes' real scheduler, controllers and eviction API run in it, but no
+container does, and no address in the capture is contacted.
+
+A CAPTURE is a must-gather, or anything else that diagnose reads.`,
+		Example: `  # Rehearse the upgrade, and keep the twin to look at with oc
+  hopcheck repro must-gather.tar.gz --keep
+
+  # Check that a fix unblocks the upgrade
   hopcheck repro must-gather.tar.gz --to 4.17.5 --apply fix.yaml
+
+  # Write a scenario with the cluster's topology, operators and upgrade path
   hopcheck repro must-gather.tar.gz --scenario-only --anonymize > customer.yaml
+
+  # Write the smallest scenario that fails for the same cause
   hopcheck repro must-gather.tar.gz --minimize --anonymize > bug.yaml`,
 	}
 	flags := command.Flags()
-	flags.StringSliceVar(&f.to, "to", nil, "the hops, as `versions` (default: the update that was under way, or the next minor)")
-	flags.StringArrayVar(&twin.Apply, "apply", nil, "a `file` of manifests to lay over the twin first")
-	flags.StringVar(&twin.KubeDir, "kube-dir", "", "a `folder` with Kubernetes programs to use before fetching any")
+	flags.StringSliceVar(&f.to, "to", nil,
+		"the `versions` to upgrade to, in order (default: the update that was under way, or the next minor)")
+	flags.StringArrayVar(&twin.Apply, "apply", nil, "a `file` of manifests to apply to the twin before its upgrade")
+	flags.StringVar(&twin.KubeDir, "kube-dir", "",
+		"a `folder` with kube-apiserver and the other Kubernetes binaries, to use instead of downloading them")
 	scenarioOnly := flags.Bool("scenario-only", false, "start nothing, and print a scenario with the cluster's shape, operators and path")
 	smallest := flags.Bool("minimize", false, "print the smallest scenario that fails for the same cause on a fresh local cluster")
-	anonymize := flags.Bool("anonymize", false, "replace the customer's names in either scenario")
-	twinOnly := flags.Bool("twin-only", false, "leave the twin running before its upgrade, and print its kubeconfig's path")
+	anonymize := flags.Bool("anonymize", false, "replace the customer's names in the output of --scenario-only or --minimize")
+	twinOnly := flags.Bool("twin-only", false, "start the twin, leave it running without upgrading it, and print its kubeconfig's path")
 	hosted := flags.String("hosted-cluster", "", "the HostedCluster to take from a HyperShift dump, as `[NAMESPACE/]NAME`")
 	hopFlags(command, &f.hop)
 	f.registerWaiting(command)

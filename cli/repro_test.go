@@ -70,7 +70,8 @@ func TestAFixIsProvedInOneCommand(t *testing.T) {
 	long(t)
 	u := withClusters(t)
 	stdout, _ := u.hopcheck(0, "repro --stall 2m "+corpus.Path(t, "captures", "mg-4.18-ci")+" "+u.write("shop.yaml", customerDatabase)+" --apply "+u.write("fix.yaml", relaxedBudget))
-	u.Expect(stdout).To(And(ContainSubstring("→ 4.19.0: reached"), ContainSubstring("volumes (2)"), ContainSubstring("laid over the twin: PodDisruptionBudget/shop/db")))
+	u.Expect(stdout).To(And(ContainSubstring("→ 4.19.0: reached"), ContainSubstring("volumes (2)"), ContainSubstring(
+		"applied to the twin: PodDisruptionBudget/shop/db")))
 }
 
 func TestEvidenceReproducesItsCause(t *testing.T) {
@@ -140,10 +141,10 @@ func TestACauseThatIsNotCoveredIsNamed(t *testing.T) {
 	capture := corpus.Path(t, "captures", "mg-4.9-metal")
 
 	_, stderr := u.hopcheck(2, "preflight "+capture)
-	u.Expect(stderr).To(ContainSubstring("no target is named"))
+	u.Expect(stderr).To(ContainSubstring("--to is missing"))
 
 	stdout, _ := u.hopcheck(0, "preflight --to 4.10.0 "+capture)
-	u.Expect(stdout).To(And(ContainSubstring("not covered: "+plan), ContainSubstring("stuck already, on "+plan)))
+	u.Expect(stdout).To(And(ContainSubstring("not covered: "+plan), ContainSubstring("already stuck on "+plan)))
 
 	var forecast diagnose.Forecast
 	stdout, _ = u.hopcheck(0, "preflight -o json --to 4.10.0 "+capture)

@@ -43,7 +43,7 @@ func TestAKilledRunResumes(t *testing.T) {
 	u.Expect(u.history()).To(Equal("4.17.5=Completed 4.16.21=Completed 4.16.20=Completed "))
 	result := u.result("adhoc")
 	u.Expect(result).To(And(HaveField("Resumed", true), HaveField("Partial", false)))
-	u.Expect(result.Notes).To(ConsistOf(`left changed: the channel is "stable-4.17", and was "stable-4.16"`))
+	u.Expect(result.Notes).To(ConsistOf(`left on the cluster: the channel is "stable-4.17", and was "stable-4.16"`))
 	u.Expect(result.Hops[1].UnobservedSeconds).To(BeNumerically(">", 0))
 	u.Expect(result.Checks).To(ContainElements(
 		And(HaveField("Name", "Operator upgrade etcd"), HaveField("Status", report.CheckPassed)),

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hopcheck/hopcheck/clusters"
+	"github.com/hopcheck/hopcheck/e2e/release"
 	"github.com/hopcheck/hopcheck/e2e/render"
 	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
@@ -38,29 +39,48 @@ func runCommand(tests []suites.Test) *cobra.Command {
 	command := &cobra.Command{
 		Use:               "run [SCENARIO...]",
 		ValidArgsFunction: cobra.FixedCompletions(scenario.BuiltIn(), cobra.ShellCompDirectiveDefault),
-		Short:             "Upgrade a cluster along a path, and assert that it converges",
-		Long:              "Run built-in scenarios or scenario files. With none, --from and --to make one named \"adhoc\". Flags override a scenario's own values.",
-		Example: `  hopcheck run --from 4.16.20 --to 4.17.5
+		Short:             "Upgrade a cluster, and check that it converges",
+		Long: `Upgrade a cluster, check that it converges after each hop, and write reports. If the upgrade is stuck, name the cause.
+
+A SCENARIO is a YAML file, or a name from "hopcheck list scenarios". Flags override its values. Without one, --from
+and --to make a scenario named "adhoc". A scenario with a matrix runs once for each combination, which is called a cell.
+
+By default the cluster is a new, simulated one on this machine. An existing cluster is changed only if you name it with
+--kubeconfig, or if the command runs in an OpenShift CI (Prow) step that has one.
+
+Exit codes: 0 passed, 1 failed, 2 bad usage or input, 3 no answer.`,
+		Example: `  # Upgrade a simulated cluster
+  hopcheck run --from 4.16.20 --to 4.17.5
+
+  # See what a failure looks like: a PodDisruptionBudget blocks a node's drain
   hopcheck run minor-upgrade --fault budget-blocks-drain
-  hopcheck run nightly --shard 1/2 --parallel 2 --retries 1
+
+  # List what a run would change on your cluster, and then upgrade it twice
+  hopcheck run --kubeconfig ./auth/kubeconfig --to 4.17.5,4.18.3 --ack-admin-gates --dry-run
+  hopcheck run --kubeconfig ./auth/kubeconfig --to 4.17.5,4.18.3 --ack-admin-gates
+
+  # Upgrade plain Kubernetes with kubeadm, on kind
   hopcheck run --provider kind --from 1.29.4 --to 1.30.3
-  hopcheck run --kubeconfig ./auth/kubeconfig --to 4.17.5 --dry-run
-  hopcheck run --kubeconfig ./auth/kubeconfig --to 4.17.5,4.18.3 --ack-admin-gates`,
+
+  # Run half of a matrix, two cells at a time
+  hopcheck run nightly --shard 1/2 --parallel 2 --retries 1`,
 	}
 	flags := command.Flags()
 	flags.StringVar(&f.from, "from", "", "the starting `version` or release image (default: what the cluster runs)")
-	flags.StringSliceVar(&f.to, "to", nil, "the hops, as `versions` or release images")
-	flags.BoolVar(&f.dryRun, "dry-run", false, "list what the run would change, and the permissions and probes that it lacks; change nothing")
-	flags.BoolVar(&f.options.Resume, "resume", false, "go on with the stopped run whose reports are in the artifacts folder")
-	flags.BoolVar(&f.options.Observe, "observe", false, "change nothing, and judge an upgrade that something else drives")
-	flags.StringVar(&f.filter.Focus, "focus", "", "assert only the specs that match this `regexp`")
-	flags.StringVar(&f.filter.LabelFilter, "label-filter", "", "assert only the specs whose labels match, as in \"hop-1 && nodes\"")
+	flags.StringSliceVar(&f.to, "to", nil, "the `versions` or release images to upgrade to, in order and separated by commas")
+	flags.BoolVar(&f.dryRun, "dry-run", false,
+		"change nothing, and list what the run would change, any missing permissions, and any probes that cannot work")
+	flags.BoolVar(&f.options.Resume, "resume", false, "continue the interrupted run whose reports are in the artifacts folder")
+	flags.BoolVar(&f.options.Observe, "observe", false, "change nothing, and judge an upgrade that someone else requests")
+	flags.StringVar(&f.filter.Focus, "focus", "", "check only the Ginkgo specs whose names match this `regexp`")
+	flags.StringVar(&f.filter.LabelFilter, "label-filter", "",
+		"check only the Ginkgo specs whose labels match this `expression`, such as \"hop-1 && nodes\"")
 	f.cluster.register(command, kubeconfigProvider)
 	f.batch.register(command)
 	f.registerWaiting(command)
 	f.registerOverrides(command)
 	kubeconfigFlags(command, &f.cluster.kubeconfig, "upgrade")
-	flags.StringVar(&f.cluster.kubeconfig.ROSACluster, "rosa-cluster", "", "upgrade through the rosa program, which knows the cluster by this `name`")
+	flags.StringVar(&f.cluster.kubeconfig.ROSACluster, "rosa-cluster", "", "the `name` of a ROSA cluster, to upgrade it with the rosa CLI")
 	output := outputFlag(command)
 
 	command.RunE = func(command *cobra.Command, args []string) (err error) {
@@ -82,7 +102,7 @@ func runCommand(tests []suites.Test) *cobra.Command {
 		case f.batch.list:
 			return listCells(command.OutOrStdout(), output, cells)
 		case len(cells) == 0:
-			fmt.Fprintln(command.ErrOrStderr(), "this shard has no cell")
+			fmt.Fprintln(command.ErrOrStderr(), "this shard has nothing to run, since there are more shards than scenarios and cells")
 			return nil
 		case f.dryRun:
 			return dryRun(command, output, cells, f.options)
@@ -102,18 +122,19 @@ func (f *runFlags) registerOverrides(command *cobra.Command) {
 	flags.StringVar(&f.hop.Channel, "channel", "", "the update channel to set before each hop")
 	flags.BoolVar(&f.workloads.Skip, "skip-workloads", false, "install none of the built-in workloads")
 	flags.StringVar(&f.workloads.Image, "workload-image", "", "a BusyBox `image` that the cluster can pull (default "+scenario.DefaultWorkloadImage+")")
-	flags.StringVar(&f.knownIssues, "known-issues", "", "a `file` of failures to count as flakes")
+	flags.StringVar(&f.knownIssues, "known-issues", "", "a `file` of known failures to count as flakes")
 	rulesFlag(command, &f.rules)
 	flags.BoolVar(&f.options.AllowRun, "allow-run", false, "let the scenarios' run steps start programs on this machine")
 	hopFlags(command, &f.hop)
-	flags.BoolVar(&f.options.SkipPreflight, "skip-preflight", false, "ask for each hop even if something is known to stop it")
+	flags.BoolVar(&f.options.SkipPreflight, "skip-preflight", false, "request each hop even if preflight finds a blocker")
 }
 
 // registerWaiting adds the flags that run and repro share.
 func (f *runFlags) registerWaiting(command *cobra.Command) {
 	flags := command.Flags()
 	timingFlags(command, &f.timings)
-	flags.BoolVar(&f.options.Keep, "keep", false, "leave the cluster running, and after a failure the workloads and the tests' changes in place")
+	flags.BoolVar(&f.options.Keep, "keep", false,
+		"leave a new cluster running; after a failure, also leave the workloads and the tests' changes in place")
 	f.registerReports(command)
 }
 
@@ -124,10 +145,16 @@ func (f *runFlags) registerReports(command *cobra.Command) {
 }
 
 func (f *runFlags) scenarios(command *cobra.Command, names []string) ([]*scenario.Scenario, error) {
+	if err := f.checkVersions(); err != nil {
+		return nil, err
+	}
 	var scenarios []*scenario.Scenario
 	var problems []error
 	for _, name := range names {
 		s, err := scenario.Load(name)
+		if _, notVersion := release.Parse(name); err != nil && notVersion == nil {
+			err = usage.Errorf("%s is a version, not a scenario; to upgrade to it, write --to %[1]s", name)
+		}
 		scenarios, problems = append(scenarios, s), append(problems, err)
 	}
 	if err := errors.Join(problems...); err != nil {
@@ -154,6 +181,19 @@ func (f *runFlags) scenarios(command *cobra.Command, names []string) ([]*scenari
 		}
 	}
 	return cells, nil
+}
+
+// checkVersions names the flag that is wrong, where the scenario's own check would name a key that the user never wrote.
+func (f *runFlags) checkVersions() error {
+	if _, err := release.ParseRelease(f.from); err != nil && f.from != "" {
+		return usage.Errorf("--from: %w", err)
+	}
+	for _, to := range f.to {
+		if _, err := (scenario.Hop{To: to}).Release(); err != nil {
+			return usage.Errorf("--to: %w", err)
+		}
+	}
+	return nil
 }
 
 // pinAxes leaves a matrix one value on each axis that a flag sets.

@@ -20,8 +20,10 @@ var (
 func showCommand() *cobra.Command {
 	names := slices.Concat(scenario.BuiltIn(), fixtures.Names("faults"))
 	return &cobra.Command{
-		Use: "show NAME", Short: "Print a built-in scenario or fault, as a file to start from", Args: cobra.ExactArgs(1), ValidArgs: names,
-		Example: "  hopcheck show canary-pool > mine.yaml\n  hopcheck show webhook-down > fault.yaml",
+		Use: "show NAME", Short: "Print a built-in scenario or fault, as a file to start from",
+		Args:      needsArgs(cobra.ExactArgs(1), "one name from `hopcheck list scenarios` or `hopcheck list faults`"),
+		ValidArgs: names,
+		Example:   "  hopcheck show canary-pool > mine.yaml\n  hopcheck show webhook-down > fault.yaml",
 		RunE: func(command *cobra.Command, args []string) error {
 			if !slices.Contains(names, args[0]) {
 				return usage.Errorf("there is no built-in scenario or fault %q; %s", args[0], usage.Suggest(args[0], names))

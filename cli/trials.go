@@ -113,7 +113,7 @@ func (t *trials) run(ctx context.Context, builds []release.Release) ([]results.R
 	}
 	err = t.removeClusters(context.WithoutCancel(ctx))
 	if t.badInput {
-		err = errors.Join(err, errors.New("the run of the bad build was refused; correct what it has printed"))
+		err = errors.Join(err, errors.New("the run of the bad build could not start; fix the error that it printed above"))
 	}
 	return runs, err
 }

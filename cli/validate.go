@@ -46,7 +46,7 @@ func validateCommand() *cobra.Command {
 			return err
 		}
 		if len(files) == 0 {
-			return usage.Errorf("give at least one scenario file")
+			return usage.Errorf("give at least one file to check, such as a scenario")
 		}
 		var code exitCode
 		var results []validation
