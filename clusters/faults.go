@@ -57,7 +57,7 @@ func takeFaults(spec *clusterspec.Spec) error {
 			return err
 		}
 		if lacking != "" {
-			return usage.Errorf("fault %s cannot take hold on this cluster: it needs %s", name, lacking)
+			return usage.Errorf("fault %s cannot be set up on this cluster: it needs %s", name, lacking)
 		}
 	}
 	return nil

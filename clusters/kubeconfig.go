@@ -47,7 +47,7 @@ func (k Kubeconfig) Check(s *scenario.Scenario) error {
 		return usage.Errorf("give --rosa-cluster or --hosted-cluster, not both")
 	}
 	if k.Path == "" {
-		return usage.Errorf("name the cluster to upgrade with --kubeconfig FILE; hopcheck never upgrades the current context unasked")
+		return usage.Errorf("name the cluster to upgrade with --kubeconfig FILE; hopcheck never upgrades the current context by default")
 	}
 	_, err := k.Config()
 	return err

@@ -69,7 +69,7 @@ func (t Twin) Provide(ctx context.Context, s *scenario.Scenario, logs string, pr
 	if err == nil {
 		cluster.Notes = account
 		for _, object := range overlay {
-			cluster.Notes = append(cluster.Notes, "laid over the twin: "+snapshot.RefTo(object).String())
+			cluster.Notes = append(cluster.Notes, "applied to the twin: "+snapshot.RefTo(object).String())
 		}
 	}
 	return cluster, err

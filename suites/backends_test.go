@@ -62,7 +62,7 @@ func TestWhatAClusterLacksIsSkippedAtOnce(t *testing.T) {
 		f.Expect(f.progressOf(report.Passed, oneHop)).NotTo(ContainElement(HaveSuffix("to answer")))
 		f.Expect(f.replay(f.folder(), asRecorded)).To(And(
 			haveCheck("of openshift-api", report.CheckSkipped, "the cluster does not serve the OpenShift API"),
-			haveCheck("of oauth-api", report.CheckSkipped, "turned away"),
+			haveCheck("of oauth-api", report.CheckSkipped, "was rejected"),
 			haveCheck("of console", report.CheckSkipped, "the cluster has no Route openshift-console/console"),
 			haveCheck("of image-registry", report.CheckSkipped, "the cluster runs no image registry"),
 			haveCheck("of load-balancer", report.CheckSkipped, "set workloads.loadBalancer"),
@@ -83,7 +83,7 @@ func TestBackendsThatDoNotAnswerAreAwaitedSideBySide(t *testing.T) {
 		var waits []string
 		f.Expect(lines).To(ContainElement(MatchRegexp(`\d waiting up to (15s for the \w+ API|[89]m\d+s for the load balancer) to answer`), &waits))
 		f.Expect(waits).To(And(HaveLen(4), HaveEach(HavePrefix(waits[0][:len("00:00")]))))
-		f.Expect(lines).To(ContainElement(MatchRegexp(`5m0s later: .*waiting up to .* for the load balancer`)))
+		f.Expect(lines).To(ContainElement(MatchRegexp(`still busy after 5m0s: .*waiting up to .* for the load balancer`)))
 		f.Expect(f.replay(f.folder(), asRecorded)).To(haveCheck("of load-balancer", report.CheckSkipped, "has given the Service an address"))
 	})
 }

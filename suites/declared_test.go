@@ -175,7 +175,7 @@ func TestWhatEachStepComesTo(t *testing.T) {
 			`during: [{always: {` + cart + `, expression: self.spec.replicas >= 2}}]`, restartFor(5*time.Minute, 0), passes, "",
 		},
 		"an always through a short outage with a change": {
-			`during: [{always: {` + cart + `, expression: self.spec.replicas >= 2}}]`, restartFor(20*time.Second, 3), passes, "could not see for up to 20",
+			`during: [{always: {` + cart + `, expression: self.spec.replicas >= 2}}]`, restartFor(20*time.Second, 3), passes, "could not watch its objects for up to 20",
 		},
 		"an always that could not see": {
 			`during: [{always: {` + cart + `, expression: self.spec.replicas >= 2}}]`, restartFor(5*time.Minute, 3), noAnswer, "could not see Deployment/shop/cart for 5m",
@@ -236,7 +236,7 @@ func TestAPointThatNeverComesIsNoPass(t *testing.T) {
 
 		result := f.run(report.Error, declared(`during: [{when: {operators: 90}}, {delete: {`+cart+`}}]`))
 
-		f.Expect(result).To(haveCheck(mine, report.CheckFailed, "the point never came"))
+		f.Expect(result).To(haveCheck(mine, report.CheckFailed, "step never matched"))
 		f.Expect(f.writesTo("Deployment")).To(BeEmpty())
 	})
 }
@@ -374,6 +374,17 @@ func TestARunStep(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestACommandThatNeverRanLeavesNoNote(t *testing.T) {
+	inMemory(t, func(f *fixture) {
+		f.options.AllowRun = true
+		go f.cluster.Upgrade()
+
+		result := f.runTolerant(report.Failed, declared(`after: [{assert: {`+cart+`, expression: "false"}}, {run: {command: [ls]}}]`))
+
+		f.Expect(result).NotTo(haveNote("whatever the commands of test"))
+	})
 }
 
 func TestADryRunListsATestsChangesAndWhatTheyNeed(t *testing.T) {

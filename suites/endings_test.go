@@ -117,6 +117,7 @@ func TestABlockedClusterIsLeftAsItWas(t *testing.T) {
 
 		f.Expect(result.Hops[0].Ending).To(Equal(report.Blocked))
 		f.Expect(result).To(And(blame("PodDisruptionBudget/shop/db"), haveCheck("Preflight", report.CheckFailed, "--skip-preflight")))
+		f.Expect(result).To(haveCheck(finished, report.CheckFailed, "PodDisruptionBudget/shop/db"))
 		f.Expect(f.cluster.Writes()).To(HaveEach(ContainSubstring("Lease")))
 	})
 }
@@ -174,7 +175,7 @@ func TestALostClusterGivesNoAnswer(t *testing.T) {
 		result := f.run(report.Error, oneHop)
 
 		f.Expect(result.Hops[0]).To(endAfter(report.Blind, 32*time.Minute))
-		f.Expect(result).To(And(HaveField("Causes", BeEmpty()), haveNote("left changed: the workloads are in namespace")))
+		f.Expect(result).To(And(HaveField("Causes", BeEmpty()), haveNote("left on the cluster: the workloads are in namespace")))
 	})
 }
 
@@ -319,7 +320,7 @@ func TestARunWithNoRightToTheLeaseSaysSo(t *testing.T) {
 		f.cluster.Break(scripted.Faults{Forbidden: []string{"Lease"}})
 		go f.cluster.Upgrade()
 
-		f.Expect(f.run(report.Passed, oneHop).Notes).To(ContainElement(ContainSubstring("a second run would not be kept off")))
+		f.Expect(f.run(report.Passed, oneHop).Notes).To(ContainElement(ContainSubstring("could not be locked against a second")))
 	})
 }
 

@@ -225,7 +225,7 @@ func TestAnyOtherScenarioOnAManagementClusterIsWarnedOf(t *testing.T) {
 		f.cluster.Edit(addGuest)
 		go f.cluster.Upgrade()
 
-		f.Expect(f.run(report.Passed, oneHop)).To(haveNote("for a guest, use --hosted-cluster clusters/guest"))
+		f.Expect(f.run(report.Passed, oneHop)).To(haveNote("to upgrade one of those, use --hosted-cluster clusters/guest"))
 	})
 }
 

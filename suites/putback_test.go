@@ -89,7 +89,7 @@ func TestKeepLeavesAFailedRunAsItIs(t *testing.T) {
 				}
 				f.Expect(*cartIn(f.state()).Spec.Replicas).To(BeEquivalentTo(4))
 				f.Expect(f.cluster.Writes()).NotTo(ContainElement(HavePrefix("DELETE Namespace")))
-				f.Expect(result).To(And(haveNote("left changed: Service/shop/new was created"), haveNote("left changed: the workloads are in")))
+				f.Expect(result).To(And(haveNote("left on the cluster: Service/shop/new was created"), haveNote("left on the cluster: the workloads are in")))
 			})
 		})
 	}
@@ -136,7 +136,7 @@ func TestATestSurvivesAResume(t *testing.T) {
 				f.addShop()
 				if c.signal {
 					go f.upgradeWith(f.interrupt)
-					f.Expect(f.runOnly(declared(phases)).Result).To(And(haveNote("so that --resume can go on"), haveNote("Service/shop/new was created")))
+					f.Expect(f.runOnly(declared(phases)).Result).To(And(haveNote("so that --resume can continue"), haveNote("Service/shop/new was created")))
 					f.ctx, f.options.Resume = f.t.Context(), true
 				} else {
 					go f.upgradeWith(f.kill)

@@ -34,7 +34,7 @@ func installWorkloads(ctx context.Context, _ gomega.Gomega, hop Hop) {
 	hop.must(err)
 	hop.tests.report.Namespaces = workloads.Namespaces()
 	// A snapshot from before they were made would pass for converged.
-	await(ctx, hop, hop.cluster().Timings().Accept, "the watches to show the new workloads", func(cluster *snapshot.Snapshot) bool {
+	await(ctx, hop, hop.cluster().Timings().Accept, "the new workloads to appear", func(cluster *snapshot.Snapshot) bool {
 		return !slices.ContainsFunc(made, func(ref snapshot.Ref) bool {
 			return ref.Kind != "Event" && cluster.Coverage(ref.Kind) == snapshot.Complete && cluster.Find(ref) == nil
 		})

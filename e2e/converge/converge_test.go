@@ -34,13 +34,13 @@ func TestEachGoalNamesWhatHoldsItUp(t *testing.T) {
 		want   string
 	}{
 		"partial history":              {func(c cluster) { c.ClusterVersion().Status.History[0].State = configv1.PartialUpdate }, Version, "ClusterVersion/version: 4.17.5 is Partial"},
-		"target only in older history": {func(c cluster) { c.BeginUpdate("etcd") }, Version, "has not taken up 4.17.5"},
+		"target only in older history": {func(c cluster) { c.BeginUpdate("etcd") }, Version, "has not accepted the update to 4.17.5"},
 		"failing":                      {func(c cluster) { c.SetVersionCondition("Failing=True", "", "", 0) }, Version, "Failing=True"},
 		"failing unknown":              {func(c cluster) { c.SetVersionCondition("Failing=Unknown", "", "", 0) }, Version, "Failing=Unknown"},
 		"progressing":                  {func(c cluster) { c.SetVersionCondition("Progressing=True", "", "", 0) }, Version, "Progressing=True"},
 		"unavailable":                  {func(c cluster) { c.SetVersionCondition("Available=False", "", "", 0) }, Version, "Available=False"},
 		"invalid":                      {func(c cluster) { c.SetVersionCondition("Invalid=True", "", "", 0) }, Version, "Invalid=True"},
-		"another request":              {cluster.RequestUpdate, Version, "asked to go on to 4.18.3"},
+		"another request":              {cluster.RequestUpdate, Version, "another update, to 4.18.3"},
 		"image of another version":     {func(c cluster) { c.ClusterVersion().Status.History[0].Version = "4.17.6" }, Version, "the image is version 4.17.6"},
 
 		"operator behind":      {func(c cluster) { c.AddOperator("dns").Status.Versions[0].Version = "4.16.20" }, Operators, "ClusterOperator/dns: at 4.16.20, not 4.17.5"},
@@ -58,7 +58,7 @@ func TestEachGoalNamesWhatHoldsItUp(t *testing.T) {
 		}, Pools, "MachineConfigPool/worker: its config is for 4.17.4"},
 		"old pool not rendered yet": {func(c cluster) {
 			sample.Get[*mcfgv1.MachineConfig](c, "rendered-worker-1").Annotations = map[string]string{platform.ControllerBuildAnnotation: "old"}
-		}, Pools, "worker: its config was rendered by another release"},
+		}, Pools, "worker: its config and the masters' config were rendered by different"},
 
 		"node down":     {func(c cluster) { c.Down("worker-1", 0) }, Nodes, "Node/worker-1: Ready=Unknown"},
 		"node cordoned": {func(c cluster) { c.Node("worker-1").Spec.Unschedulable = true }, Nodes, "Node/worker-1: cordoned"},
@@ -94,7 +94,7 @@ func TestEachGoalNamesWhatHoldsItUp(t *testing.T) {
 			daemon := &appsv1.DaemonSet{ObjectMeta: sample.Meta(platform.MachineConfigNamespace, platform.MachineConfigDaemonName)}
 			daemon.Spec.Template.Spec.Containers = []corev1.Container{{Name: platform.MachineConfigDaemonName}}
 			c.Add(daemon)
-		}, Workloads, "machine-config-daemon: lacks the Proxy's HTTPS_PROXY"},
+		}, Workloads, "machine-config-daemon: lacks the cluster Proxy's HTTPS_PROXY"},
 
 		"plan failed":    {func(c cluster) { c.FailPlan("") }, OLM, "Subscription/operators/demo: its InstallPlan install-1 has failed"},
 		"csv installing": {func(c cluster) { c.AddCSV("a.v1", olmv1alpha1.CSVPhaseInstalling, "") }, OLM, "ClusterServiceVersion/operators/a.v1: phase Installing"},

@@ -38,12 +38,12 @@ func (j *judgement) judgeHealth(objects []*unstructured.Unstructured) {
 			j.block(object, "%s", state.Message)
 		case state.Unconverged() || state.State == health.Doubtful:
 			if unwell++; unwell <= notedOperands {
-				j.note("%s may be unwell, and is not waited for: %s", snapshot.RefTo(object), state.Message)
+				j.note("%s may be unhealthy, but hopcheck does not wait for it: %s", snapshot.RefTo(object), state.Message)
 			}
 		}
 	}
 	if unwell > notedOperands {
-		j.note("%d more objects of operators may be unwell", unwell-notedOperands)
+		j.note("%d more custom resources of operators may be unhealthy", unwell-notedOperands)
 	}
 }
 

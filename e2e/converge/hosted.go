@@ -87,7 +87,7 @@ func hostedFact(hosted *hyperv1.HostedCluster, version string) string {
 	newest, completed := platform.HostedNewest(hosted)
 	switch {
 	case version != "" && newest.Version != version:
-		return fmt.Sprintf("has not taken up %s, and is at %s", version, newest.Version)
+		return fmt.Sprintf("has not accepted the update to %s, and is at %s", version, newest.Version)
 	case !completed:
 		return fmt.Sprintf("%s is Partial; %s", newest.Version, platform.StandardCondition(hosted.Status.Conditions, "ClusterVersionProgressing"))
 	}

@@ -149,7 +149,7 @@ func (j *judgement) judgeOperands() Result {
 	}
 	j.notes = nil
 	if forbidden := j.forbiddenOperands(); len(forbidden) > 0 {
-		return Result{Goal: Operands, State: Unknown, Reason: "forbidden to list " + strings.Join(forbidden, ", ") + ", which the rules are about"}
+		return Result{Goal: Operands, State: Unknown, Reason: "forbidden to list " + strings.Join(forbidden, ", ") + ", which your rules need"}
 	}
 	unseen, own := j.notes, j.ownOperands(kinds)
 	if len(kinds)+len(own) == 0 {

@@ -27,7 +27,7 @@ func (j *judgement) pools() {
 			}
 			j.block(pool, "%s", fact)
 		} else if behind := pool.Status.MachineCount - pool.Status.UpdatedMachineCount; behind > 0 {
-			j.note("%s is paused on purpose, and %d of its nodes stay behind", snapshot.RefTo(pool), behind)
+			j.note("%s is paused on purpose, so %d of its nodes are not updated", snapshot.RefTo(pool), behind)
 		}
 	}
 }
@@ -59,7 +59,7 @@ func (j *judgement) poolFact(pool *mcfgv1.MachineConfigPool) string {
 	case !updated.True():
 		return updated.String()
 	case slices.Contains(j.target.Superseded, status.Configuration.Name):
-		return "its config is still that of the last release"
+		return "its rendered config is still the previous release's"
 	}
 	return j.outdatedConfig(status.Configuration.Name)
 }
@@ -86,7 +86,7 @@ func (j *judgement) outdatedConfig(name string) string {
 	}
 	reference := snapshot.Get[*mcfgv1.MachineConfig](j.cluster, "", master.Status.Configuration.Name)
 	if reference != nil && reference.Annotations[platform.ControllerBuildAnnotation] != config.Annotations[platform.ControllerBuildAnnotation] {
-		return "its config was rendered by another release than the masters' was"
+		return "its config and the masters' config were rendered by different releases"
 	}
 	return ""
 }

@@ -29,7 +29,7 @@ func (j *judgement) version() {
 	case len(version.Status.History) == 0:
 		j.block(version, "its operator has not reported any release yet")
 	case !platform.SameRelease(newest, target) || !platform.SameRelease(version.Status.Desired, target):
-		j.block(version, "has not taken up %s, and is at %s", platform.ReleaseName(target), platform.ReleaseName(newest))
+		j.block(version, "has not accepted the update to %s, and is at %s", platform.ReleaseName(target), platform.ReleaseName(newest))
 	case target.Version != "" && newest.Version != "" && newest.Version != target.Version:
 		j.block(version, "the image is version %s, not %s", newest.Version, target.Version)
 	case !completed:
@@ -41,7 +41,7 @@ func (j *judgement) version() {
 	case !available.True():
 		j.block(version, "%s", available)
 	case !platform.SameRelease(aim, target) && !aimRefused:
-		j.block(version, "has been asked to go on to %s", platform.ReleaseName(aim))
+		j.block(version, "has a request for another update, to %s", platform.ReleaseName(aim))
 	}
 }
 

@@ -29,7 +29,7 @@ func (j *judgement) workloads() {
 		case platform.StoppedOperator(workload):
 			j.block(workload, "is scaled to zero, so what it reports is stale")
 		case len(lacking) > 0:
-			j.block(workload, "lacks the Proxy's %s", strings.Join(lacking, ", "))
+			j.block(workload, "lacks the cluster Proxy's %s", strings.Join(lacking, ", "))
 		}
 	}
 	for _, pod := range snapshot.All[*corev1.Pod](j.cluster) {

@@ -16,10 +16,10 @@ func (w *walk) infrastructure(infrastructure *configv1.Infrastructure) []Cause {
 		fix("fill in the field on the status subresource, or update to a release that backfills it").list()
 }
 
-// birth gives " (the cluster was born at 4.1.38)" for a cluster that has been updated, or "".
+// birth gives " (the cluster was installed at 4.1.38)" for a cluster that has been updated, or "".
 func (w *walk) birth() string {
 	if cv := w.cluster.Version(); cv != nil && len(cv.Status.History) > 1 {
-		return " (the cluster was born at " + cv.Status.History[len(cv.Status.History)-1].Version + ")"
+		return " (the cluster was installed at " + cv.Status.History[len(cv.Status.History)-1].Version + ")"
 	}
 	return ""
 }

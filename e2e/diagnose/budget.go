@@ -40,7 +40,7 @@ func (w *walk) budgets(pod *corev1.Pod, since time.Time) []Cause {
 			causes = append(causes, w.through(snapshot.RefTo(other), platform.PodState(other), firm(w.ownFault(other)))...)
 		}
 		if len(causes) > 0 {
-			return w.through(ref, "allows no disruption while its pods are unwell", causes)
+			return w.through(ref, "allows no disruption while its pods are unhealthy", causes)
 		}
 		if causes := w.staleDisruptions(budget); len(causes) > 0 {
 			return causes
@@ -63,7 +63,7 @@ func (w *walk) overlappingBudgets(pod *corev1.Pod, covering []*policyv1.PodDisru
 	kept := slices.ContainsFunc(covering, func(budget *policyv1.PodDisruptionBudget) bool { return w.keeperOf(budget, pod).exists() })
 	remedy := "change the selectors so that one PDB covers each pod"
 	if kept {
-		remedy = "narrow the selector of the PDB that no operator keeps, so that one PDB covers each pod"
+		remedy = "narrow the selector of the PDB that no operator manages, so that one PDB covers each pod"
 	}
 	return found(ruleBudgetOverlap, w.provenOr(endless(pod) && !kept, since, platform.DrainDeadline), snapshot.RefTo(covering[0]),
 		"PDBs %s and %s both cover pod %s, and the eviction API refuses a pod with more than one", covering[0].Name, covering[1].Name, pod.Name).

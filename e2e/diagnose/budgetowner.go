@@ -88,10 +88,10 @@ func budgetRemedy(budget *policyv1.PodDisruptionBudget, k keeper) string {
 	case k.object.Kind == vmKind:
 		return "find out from the events of " + k.object.String() + " why it does not migrate; the VM would die with its pod"
 	case k.object != snapshot.Ref{}:
-		return "read the status of " + k.object.String() + " and its operator's log for why the PDB is closed, " +
+		return "read the status of " + k.object.String() + " and its operator's log to learn why the PDB allows no disruption, " +
 			"and give it another instance or use its own maintenance setting" + leave
 	case k.exists():
-		return "read the log of the operator that keeps the PDB for why it is closed" + leave
+		return "read the log of the operator that manages the PDB, to learn why it allows no disruption" + leave
 	case platform.OwnsNamespace(budget.Namespace):
 		return "bring up another of its pods, on another node; the PDB is the platform's own, and keeps the component available"
 	}
@@ -102,7 +102,7 @@ func budgetRemedy(budget *policyv1.PodDisruptionBudget, k keeper) string {
 func (w *walk) keptBudget(budget *policyv1.PodDisruptionBudget, k keeper, pod *corev1.Pod, since time.Time) []Cause {
 	ref := snapshot.RefTo(budget)
 	if causes := w.unwellSiblings(budget, pod, since); len(causes) > 0 {
-		return w.through(ref, "is kept closed while another pod of its operator is unwell; "+k.sign, causes)
+		return w.through(ref, "allows no disruption while another pod of its operator is unhealthy; "+k.sign, causes)
 	}
 	cause := found(ruleBudget, w.byClock(since, platform.DrainDeadline), ref,
 		"the PDB allows no disruption, so pod %s cannot be evicted now; %s", pod.Name, k.sign).fix("%s", budgetRemedy(budget, k))

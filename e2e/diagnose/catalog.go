@@ -61,7 +61,7 @@ func (w *walk) catalogInMessage(failed platform.Condition) []Cause {
 		}
 	}
 	return found(ruleCatalog, w.byClock(failed.Since, platform.OLMResync), ref, "%s", failed.Message).
-		fix("%s; if it answers again, any change to the Subscription makes OLM resolve anew", catalogRemedy).list()
+		fix("%s; if it answers again, any change to the Subscription makes OLM resolve it again", catalogRemedy).list()
 }
 
 // silentCatalog explains a catalog that nothing waits on. An update replaces the default catalogs, and each drain evicts some.

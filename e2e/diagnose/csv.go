@@ -31,7 +31,7 @@ func (w *walk) installPlan(plan *olmv1alpha1.InstallPlan) []Cause {
 	// An object that is invalid in itself is the bundle's fault. One that cannot be changed is already on the cluster.
 	invalid := w.invalidObject(w.complaintOf(installed, true, plan.Namespace))
 	if len(invalid) > 0 && cause.Rule == rulePlanFailed && strings.Contains(installed.Message, "immutable") {
-		cause = invalid[0].graded(Proven).fix("%s; then delete InstallPlan %s, so that OLM makes another", invalid[0].Remedy, plan.Name)
+		cause = invalid[0].graded(Proven).fix("%s; then delete InstallPlan %s, so that OLM creates a new one", invalid[0].Remedy, plan.Name)
 	}
 	return cause.list()
 }
@@ -61,7 +61,7 @@ func unfitForSchema(crd, message string) Cause {
 		root = snapshot.Ref{Kind: match[1], Namespace: namespace, Name: name}
 	}
 	return found(ruleCRD, Proven, root, "%s", message).
-		fix("correct each object that the new schema refuses, and then delete the InstallPlan, so that OLM makes another")
+		fix("correct each object that the new schema refuses, and then delete the InstallPlan, so that OLM creates a new one")
 }
 
 func (w *walk) csv(csv *olmv1alpha1.ClusterServiceVersion) []Cause {
@@ -103,7 +103,7 @@ func (w *walk) csv(csv *olmv1alpha1.ClusterServiceVersion) []Cause {
 
 func immutable(csv snapshot.Ref, deployment string) Cause {
 	return found(ruleImmutableSelector, Proven, csv, "it changes the selector of Deployment %s, which cannot be changed", deployment).
-		fix("delete Deployment %s, and OLM makes it anew", deployment)
+		fix("delete Deployment %s, and OLM recreates it", deployment)
 }
 
 // plansOf explains the plans that Subscriptions still refer to, and that install this CSV.
@@ -166,7 +166,7 @@ func (w *walk) unmetRequirements(csv *olmv1alpha1.ClusterServiceVersion, general
 		}
 		cause := general.quote("OLM says of it", string(requirement.Status)+": "+requirement.Message)
 		cause.Rule, cause.Object = ruleNamedObject, safeRef(root)
-		cause = cause.fix("bring it to what the CSV requires")
+		cause = cause.fix("change it to meet the CSV's requirement")
 		if requirement.Status == olmv1alpha1.RequirementStatusReasonNotPresent {
 			cause.Rule = ruleMissingObject
 			cause = cause.fix("install the operator that provides it, or restore it from this operator's bundle")

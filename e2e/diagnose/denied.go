@@ -29,8 +29,8 @@ func (w *walk) denied(message string, since time.Time) []Cause {
 
 func deniedCause(match []string, certainty grading) Cause {
 	account, verb, resource := snapshot.Ref{Kind: "ServiceAccount", Namespace: match[1], Name: match[2]}, match[3], match[4]
-	return found(ruleDenied, certainty, account, "it may not %s %s", verb, resource).
-		fix("bind a role that allows it; if an operator should have made that role, check that the operator itself holds the right").
+	return found(ruleDenied, certainty, account, "it is forbidden to %s %s", verb, resource).
+		fix("bind a role that allows it; if an operator should have made that role, check that the operator itself has that permission").
 		seeing(oc("", "auth", "can-i", "--as=system:serviceaccount:"+account.Namespace+":"+account.Name, "--", verb, resource)).
 		repeating(match[0])
 }
@@ -71,7 +71,7 @@ func (w *walk) unattached(pod *corev1.Pod, claim *corev1.PersistentVolumeClaim) 
 		return nil
 	}
 	attachment := snapshot.All[*storagev1.VolumeAttachment](w.cluster)[i]
-	state := "its attacher has not acted on it"
+	state := "its CSI attacher has not acted on it"
 	if failure := attachment.Status.AttachError; failure != nil {
 		state = failure.Message
 	}

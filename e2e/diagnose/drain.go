@@ -69,7 +69,7 @@ func (w *walk) podsHoldingDrain(node *corev1.Node) []Cause {
 			continue
 		}
 		if pod.DeletionTimestamp != nil {
-			causes = append(causes, w.through(snapshot.RefTo(pod), "evicted, and still there", w.terminating(pod))...)
+			causes = append(causes, w.through(snapshot.RefTo(pod), "evicted, but still terminating", w.terminating(pod))...)
 		} else if !platform.PodFinished(pod) {
 			causes = append(causes, w.through(snapshot.RefTo(pod), "must leave the node, and cannot be evicted", firstOf(
 				func() []Cause { return w.virtualMachine(pod, w.drainSince(node)) },
@@ -85,15 +85,17 @@ func (w *walk) terminating(pod *corev1.Pod) []Cause {
 	ref, deadline, finalizers := snapshot.RefTo(pod), pod.DeletionTimestamp.Time, foreignFinalizers(pod)
 	switch {
 	case deadline.After(w.cluster.Time()):
-		return found(rulePodUnfinished, grade{Suspect, deadline}, ref, "it is shutting down, and has until %s", deadline.UTC().Format(time.RFC3339)).
+		return found(rulePodUnfinished, grade{Suspect, deadline}, ref,
+			"it is terminating, and its grace period ends at %s", deadline.UTC().Format(time.RFC3339)).
 			fix("wait for its grace period to end").list()
 	case len(finalizers) > 0:
 		return found(ruleTerminating, w.provenOr(w.past(deadline, finalizerGrace), deadline, finalizerGrace), ref,
-			"it has been due to go%s, and finalizer %s keeps it", w.lasting(deadline), some(finalizers, 3)).
+			"it has been past its termination grace period%s, and finalizer %s keeps it", w.lasting(deadline), some(finalizers, 3)).
 			fix("repair the controller that owns the finalizer; as a last resort remove the finalizer, " +
 				"which skips that controller's clean-up and can lose data").list()
 	}
-	return found(ruleTerminating, w.byClock(deadline, platform.ProgressDeadline), ref, "it has been due to go%s%s", w.lasting(deadline), w.lastWarning(pod)).
+	return found(ruleTerminating, w.byClock(deadline, platform.ProgressDeadline), ref,
+		"it has been past its termination grace period%s%s", w.lasting(deadline), w.lastWarning(pod)).
 		fix("%s", terminationRemedy(pod.Name)).list()
 }
 

@@ -70,7 +70,7 @@ func (w *walk) reportedBlockers(node snapshot.Ref, certainty grade) []Cause {
 				return budget.Status.DisruptionsAllowed > 0 || budget.Status.ExpectedPods == 0
 			})
 		cause := found(ruleDrainUnfinished, certainty, pod, "%s says that it cannot be evicted", source).
-			fix("find the PDB that covers the pod, and ask whoever keeps it why it is closed")
+			fix("find the PDB that covers the pod, and ask its owner why it allows no disruption")
 		if match[1] == "waiting for pod" {
 			cause = found(ruleTerminating, certainty, pod, "%s says that it does not terminate", source).
 				fix("%s", terminationRemedy(pod.Name))

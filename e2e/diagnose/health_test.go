@@ -231,7 +231,7 @@ func TestTwoClustersGiveNoVerdict(t *testing.T) {
 	}
 
 	g.Expect(Diagnose(readCapture(t, dir), Question{})).To(And(
-		HaveField("Verdict", Unknown), HaveField("Reason", MatchRegexp("stage/.*another cluster than .*prod/"))))
+		HaveField("Verdict", Unknown), HaveField("Reason", MatchRegexp("stage/.*a different cluster than .*prod/"))))
 }
 
 func BenchmarkPreflightOfBudgets(b *testing.B) {

@@ -126,7 +126,8 @@ func (w *walk) nodePool(pool *hyperv1.NodePool) []Cause {
 	for _, name := range []string{hyperv1.NodePoolAllMachinesReadyConditionType, hyperv1.NodePoolAllNodesHealthyConditionType} {
 		if machines := platform.NodePoolCondition(pool, name); machines.False() {
 			return found(ruleNodePool, w.byClock(machines.Since, platform.DrainDeadline), ref, "%s", machines).
-				fix("for a machine that will not go, set nodeDrainTimeout and nodeVolumeDetachTimeout; for one that will not join, read its console").list()
+				fix("for a machine that is stuck deleting, set nodeDrainTimeout and nodeVolumeDetachTimeout; " +
+					"for one that will not join, read its console").list()
 		}
 	}
 	if !updating.True() && w.asked.Hosted != nil && converge.NodePoolDone(pool, "") {

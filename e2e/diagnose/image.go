@@ -61,8 +61,9 @@ func (w *walk) pullPath(image, message string, node snapshot.Ref) (root snapshot
 	}
 	// Through a proxy a node neither resolves nor dials a registry. The cluster's own is never proxied.
 	if proxied && directFailure.MatchString(message) && !strings.Contains(image, ".svc:") {
-		return snapshot.Ref{Kind: "Proxy", Name: platform.ConfigName}, "the pull went past the cluster's Proxy: check that noProxy does not " +
-			"cover the registry, and that CRI-O and rpm-ostreed on the node have HTTPS_PROXY in their environment", true
+		return snapshot.Ref{Kind: "Proxy", Name: platform.ConfigName},
+			"the pull bypassed the cluster's Proxy: check that noProxy does not " +
+				"cover the registry, and that CRI-O and rpm-ostreed on the node have HTTPS_PROXY in their environment", true
 	}
 	if resolverError.MatchString(message) {
 		return node, "fix name resolution on the node", true

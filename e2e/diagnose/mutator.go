@@ -42,7 +42,7 @@ func (w *walk) blameMutator(pod *corev1.Pod, own Cause) []Cause {
 		return own.fix("find the mutating webhook that changes it, and exempt this namespace%s", among(mutators)).list()
 	}
 	return own.movedTo(ruleMutated, mutators[0], pod, why).
-		fix("exempt namespace %s from the webhook, or correct what it adds; then have the pod made anew", pod.Namespace).list()
+		fix("exempt namespace %s from the webhook, or correct what it adds; then recreate the pod", pod.Namespace).list()
 }
 
 // templateOf gives what a pod was made from, or nil. Only a ReplicaSet's is whole in a capture.

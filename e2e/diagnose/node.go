@@ -19,7 +19,7 @@ const (
 	// Bare-metal machines can spend a quarter of an hour in their firmware.
 	rebootGrace    = 30 * time.Minute
 	nodeDownRemedy = "read the host's console and its kubelet journal, and repair it; " +
-		"as a last resort make the machine anew, which loses the data on its disks"
+		"as a last resort replace the machine, which loses the data on its disks"
 )
 
 // Signs that a program, not a person, has cordoned a node and will give it back or remove it.
@@ -69,7 +69,8 @@ func (w *walk) node(node *corev1.Node) []Cause {
 		return nil // healthy, or waiting its turn
 	}
 	return found(ruleNodeUnfinished, w.byClock(latest(platform.NodeCondition(node, "Ready").Since, w.lastOperatorChange()), rebootGrace), ref,
-		"nothing is updating it, yet: %s", w.unconverged[ref]).fix("check that a pool selects the node, and that no MachineConfig pins its OS image").list()
+		"it differs from the target, but nothing is updating it: %s", w.unconverged[ref]).
+		fix("check that a pool selects the node, and that no MachineConfig pins its OS image").list()
 }
 
 func (w *walk) updatingNode(node *corev1.Node) Cause {
@@ -90,7 +91,7 @@ func impairmentRemedy(impairment platform.Condition) string {
 	case impairment.Type == "NetworkUnavailable":
 		return "read the log of the network plugin's pod on the node, and check the cloud's routes"
 	case impairment.Reason == platform.UninitializedTaint:
-		return "read the cloud controller manager's log, which has not taken the node on"
+		return "read the cloud controller manager's log, since it has not initialized the node"
 	}
 	return "finish repairing the node, and remove the taint"
 }

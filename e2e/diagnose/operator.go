@@ -177,8 +177,8 @@ func (w *walk) unfinishedOperator(operator *configv1.ClusterOperator, bad []plat
 	}
 	general := found(ruleOperatorUnfinished, certainty, ref, "%s", summary).fix("act on the operator's message, and read its log")
 	if gravest.Type == "Degraded" && passingError.MatchString(gravest.Message) {
-		general = general.fix("if the operator's log no longer has this error, the condition has outlived it: restart the operator's pod, " +
-			"and if it stays, take it out of the status of the operator's own resource")
+		general = general.fix("if the operator's log no longer has this error, the condition is stale: restart the operator's pod, " +
+			"and if the condition stays, remove it from the status of the operator's own resource")
 	}
 	if !w.complete("Pod") && len(w.operatorPods(operator)) == 0 {
 		general = general.wanting(oc("", "adm", "inspect", "clusteroperator/"+operator.Name))

@@ -35,8 +35,9 @@ func (w *walk) withheldPlan(subscription *olmv1alpha1.Subscription) []Cause {
 	plan := snapshot.RefTo(pending.InstallPlan)
 	return w.through(plan, "waits for approval", found(rulePlanWithheld, Proven, plan,
 		"it is not approved, because with %s it would also %s", subscription.Status.CurrentCSV, strings.Join(pending.Unwanted, ", and ")).
-		fix("OLM makes one plan for a whole namespace: give %s a namespace of its own, "+
-			"or list the other package under its alsoUpgrade and leave no later hop to a version that the plan passes", operator.Package).
+		fix("OLM makes one InstallPlan for a whole namespace: give %s a namespace of its own, "+
+			"or list the other package under its alsoUpgrade, "+
+			"and remove any later hop to a version that this InstallPlan would skip", operator.Package).
 		seeing(oc(plan.Namespace, "get", snapshot.Resource("Subscription"))).list())
 }
 
@@ -47,7 +48,7 @@ func (w *walk) pastTarget(subscription *olmv1alpha1.Subscription) []Cause {
 		return nil
 	}
 	ref, installed := snapshot.RefTo(subscription), operator.Installation(w.cluster)
-	const remedy = "ask for a version that the channel stops at, or for its minor"
+	const remedy = "ask for a version that is on the channel's upgrade path, or only for a minor version"
 	pending, offered := w.asked.PendingPlan(w.cluster, operator)
 	switch position := operator.Compare(installed.Version); {
 	case position > 0 && !platform.ManualApproval(subscription):
@@ -58,7 +59,7 @@ func (w *walk) pastTarget(subscription *olmv1alpha1.Subscription) []Cause {
 	case position == 0 || !offered || !operator.Overshoots(pending.Version):
 		return nil
 	case pending.Version == "":
-		return found(ruleNoEdge, Proven, ref, "OLM offers %s, whose version cannot be told and may be past %s",
+		return found(ruleNoEdge, Proven, ref, "OLM offers %s, whose version is unknown and may be past %s",
 			subscription.Status.CurrentCSV, operator.Version).fix("ask for the next version, whichever that is, with `to: next`").list()
 	}
 	return found(ruleNoEdge, Proven, ref, "the catalog leads to %s, past %s", pending.Version, operator.Version).fix(remedy).list()

@@ -51,7 +51,7 @@ func (w *walk) advisingToWait(causes []Cause) []Cause {
 			next := w.cluster.Time().Add(w.grace(platform.ProgressDeadline))
 			cause.Remedy = "wait until " + next.UTC().Format(time.RFC3339) + ", and diagnose again; nothing shows that it is stuck"
 		default:
-			cause.Remedy = "wait until " + cause.Until.Format(time.RFC3339) + "; it is not overdue before then"
+			cause.Remedy = "wait until " + cause.Until.Format(time.RFC3339) + ", and diagnose again; until then this delay is normal"
 		}
 	}
 	return causes

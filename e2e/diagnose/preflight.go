@@ -102,17 +102,17 @@ func Preflight(cluster *snapshot.Snapshot, intent Intent) Forecast {
 		needs []string
 		run   func()
 	}{
-		{"the offered updates and the gates", []string{"ClusterVersion"}, f.releaseChecks},
+		{"the offered updates and the update's preconditions", []string{"ClusterVersion"}, f.releaseChecks},
 		{"admin gates that the ClusterVersion does not mention", []string{"ConfigMap"}, nil},
 		{"the operators' own health", []string{"ClusterOperator"}, f.operatorHealth},
-		{"operators that cap the version", []string{"ClusterServiceVersion"}, f.caps},
+		{"operators that limit the OpenShift version", []string{"ClusterServiceVersion"}, f.caps},
 		{"removed APIs in use", []string{"APIRequestCount"}, f.removedAPIs},
-		{"old clusters' status fields", []string{"Infrastructure"}, f.statusFields},
-		{"pools", []string{"MachineConfigPool"}, f.poolChecks},
+		{"status fields that old clusters lack", []string{"Infrastructure"}, f.statusFields},
+		{"MachineConfigPools", []string{"MachineConfigPool"}, f.poolChecks},
 		{"nodes and kubelet skew", []string{"Node"}, f.nodeChecks},
-		{"budgets", []string{"PodDisruptionBudget"}, f.budgetChecks},
+		{"PodDisruptionBudgets", []string{"PodDisruptionBudget"}, f.budgetChecks},
 		{"VMs", []string{"VirtualMachineInstance"}, f.vmChecks},
-		{"where pods can go", []string{"Pod", "Node"}, f.podChecks},
+		{"whether evicted pods fit another node", []string{"Pod", "Node"}, f.podChecks},
 		{"quotas", []string{"ResourceQuota"}, f.quotaChecks},
 		{"webhooks", []string{"ValidatingWebhookConfiguration", "MutatingWebhookConfiguration"}, f.webhookChecks},
 	} {
@@ -170,7 +170,7 @@ func (f *forecast) versions() {
 
 func (f *forecast) blindSpots() (lines []string) {
 	if f.to.IsZero() && f.Hop.To != scenario.Multi {
-		lines = append(lines, "what holds only a minor hop: the target's version is not known")
+		lines = append(lines, "whatever blocks only a minor update, since the target's version is not known")
 	}
 	if f.cluster.Coverage("Pod") == snapshot.Partial {
 		lines = append(lines, "pods outside the captured namespaces; add them with `oc adm inspect ns/NAME`")

@@ -56,7 +56,7 @@ func (f *forecast) pauseCheck(pool *mcfgv1.MachineConfigPool) {
 		cause := f.pausedPool(pool, true)
 		cause.Certainty = Proven
 		if !required {
-			cause = cause.fix("set spec.paused to false, or mean it, with --control-plane-only")
+			cause = cause.fix("set spec.paused to false; if the pool is paused on purpose, use --control-plane-only")
 		}
 		f.add(true, cause)
 	case required && slices.Contains(f.Hop.Pause, pool.Name):

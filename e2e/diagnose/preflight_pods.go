@@ -59,7 +59,7 @@ func (f *forecast) budgetAlone(budget *policyv1.PodDisruptionBudget) {
 	if expected > 0 && desired >= expected && f.drains("") {
 		k, outcome := f.keeperOf(budget, nil), "so none can ever be evicted"
 		if k.exists() {
-			outcome = "so each drain waits until its operator opens it; " + k.sign
+			outcome = "so each drain waits until its operator allows an eviction; " + k.sign
 		}
 		cause := found(ruleBudget, Proven, snapshot.RefTo(budget), "the PDB needs %d of %d pods available, %s", desired, expected, outcome)
 		f.add(!k.exists(), cause.fix("%s", budgetRemedy(budget, k)).wanting(inspectCommand(budget.Namespace)))

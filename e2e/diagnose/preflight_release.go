@@ -41,7 +41,8 @@ func (f *forecast) distance(version snapshot.Ref) {
 		f.add(!f.Hop.Force, found(ruleReleaseRefused, Proven, version, "%s to %s skips a minor", f.from, f.to).
 			fix("go through each minor, beginning with %s; `hopcheck plan` finds the path", f.from.Minor().Successors()[0]))
 	case f.to.Minor().Compare(f.from.Minor()) < 0:
-		f.add(!f.Hop.Force, found(ruleReleaseRefused, Proven, version, "%s is a minor behind %s, and no cluster goes back one", f.to, f.from).fix("choose a later release"))
+		f.add(!f.Hop.Force, found(ruleReleaseRefused, Proven, version,
+			"%s is a minor behind %s, and a cluster cannot be downgraded to an earlier minor", f.to, f.from).fix("choose a later release"))
 	}
 }
 
@@ -112,7 +113,7 @@ func (f *forecast) gateChecks(cv *configv1.ClusterVersion) {
 
 func gateRemedy(upgradeable platform.Condition) string {
 	if upgradeable.Reason == "UpdateInProgress" {
-		return "wait; the cluster lifts this about three minutes after the last update has completed"
+		return "wait; the cluster clears this condition about three minutes after the last update has completed"
 	}
 	return "do what the message asks"
 }

@@ -18,7 +18,8 @@ func (w *walk) unproxied(workload snapshot.Object, certainty grading) []Cause {
 	if len(lacking) == 0 {
 		return nil
 	}
-	return found(ruleUnproxied, certainty, snapshot.RefTo(workload), "it lacks the Proxy's %s, so its requests go past the proxy", strings.Join(lacking, ", ")).
+	return found(ruleUnproxied, certainty, snapshot.RefTo(workload),
+		"it lacks the Proxy's %s, so its requests bypass the proxy", strings.Join(lacking, ", ")).
 		fix("update to a release whose operator passes the settings on; until then, set the variables on the workload").
 		seeing(getCommand(snapshot.Ref{Kind: "Proxy", Name: platform.ConfigName})).list()
 }

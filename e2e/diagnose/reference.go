@@ -112,7 +112,7 @@ func invalidRemedy(ref snapshot.Ref, message string) string {
 	case strings.Contains(message, "is invalid: status.") || strings.Contains(message, "is invalid: [status."):
 		return correct + ", on the status subresource, or restore the version of the CRD that allowed its value"
 	case ref.Kind == "Deployment" || ref.Kind == "DaemonSet":
-		return correct + "; if that cannot be changed, have its operator make the " + ref.Kind + " anew, which takes its pods down meanwhile"
+		return correct + "; if that cannot be changed, have its operator recreate the " + ref.Kind + ", which takes its pods down meanwhile"
 	}
 	return correct
 }

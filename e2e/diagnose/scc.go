@@ -40,7 +40,7 @@ func (w *walk) constraints(pod *corev1.Pod) []Cause {
 		return w.staleRunLevel(pod, message)
 	}
 	root := snapshot.Ref{Kind: "SecurityContextConstraints", Name: name}
-	const remedy = "lower the SCC's priority, or take the platform's service accounts and broad groups off it; then have the pod made anew"
+	const remedy = "lower the SCC's priority, or take the platform's service accounts and broad groups off it; then recreate the pod"
 	if pod.Annotations[securityv1.RequiredSCCAnnotation] == name {
 		return nil // the pod asked for it
 	}

@@ -165,7 +165,7 @@ func TestARequiredPoolCannotStayBehind(t *testing.T) {
 	arbitrated(rendered("arbiter"), pausing("arbiter"), rendered("worker"), pausing("worker"))(state)
 	pools := converge.Judge(state.Snapshot(), converge.Target{Paused: []string{"arbiter", "worker"}}).Of(converge.Pools)
 	NewWithT(t).Expect(pools.Blockers).To(ConsistOf(HaveField("Object.Name", "arbiter")))
-	NewWithT(t).Expect(pools.Notes).To(ConsistOf("MachineConfigPool/worker is paused on purpose, and 2 of its nodes stay behind"))
+	NewWithT(t).Expect(pools.Notes).To(ConsistOf("MachineConfigPool/worker is paused on purpose, so 2 of its nodes are not updated"))
 }
 
 func TestANewWorkerDoesNotReplaceAnArbiter(t *testing.T) {

@@ -24,7 +24,7 @@ func (w *walk) unrelated() []Cause {
 		causes = append(causes, w.machine(machine)...)
 	}
 	own := func(object snapshot.Object, found []Cause) {
-		causes = append(causes, w.through(snapshot.RefTo(object), "is not well", found)...)
+		causes = append(causes, w.through(snapshot.RefTo(object), "is not healthy", found)...)
 	}
 	for _, catalog := range snapshot.All[*olmv1alpha1.CatalogSource](w.cluster) {
 		own(catalog, w.silentCatalog(catalog))
@@ -84,7 +84,7 @@ func (w *walk) pressure(node *corev1.Node) []Cause {
 func unmanaged(cv *configv1.ClusterVersion) []Cause {
 	for _, override := range cv.Spec.Overrides {
 		if override.Unmanaged {
-			return found(ruleGate, Proven, snapshot.RefTo(cv), "an override keeps the release from managing %s %s, and refuses every update",
+			return found(ruleGate, Proven, snapshot.RefTo(cv), "spec.overrides leaves %s %s unmanaged, which blocks every update",
 				override.Kind, override.Name).fix("remove spec.overrides").list()
 		}
 	}

@@ -133,6 +133,7 @@ func (w *walk) notRequested(cv *configv1.ClusterVersion) []Cause {
 		return found(ruleNotRequested, Proven, ref, "%s is not among the recommended updates in channel %q", name, cv.Spec.Channel).
 			fix("choose a version that `oc adm upgrade` lists, switch the channel, or name the release by its image").list()
 	}
-	return found(ruleNotRequested, Proven, ref, "the cluster now aims at %s, not %s, so someone else has changed or cleared the request", platform.ReleaseName(aim), name).
+	return found(ruleNotRequested, Proven, ref,
+		"the cluster now aims at %s, not %s, so someone else has changed or cleared the request", platform.ReleaseName(aim), name).
 		fix("find what else manages this cluster's version, and stop it for the test").list()
 }

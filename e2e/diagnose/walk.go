@@ -141,7 +141,7 @@ func (w *walk) describe(ref snapshot.Ref) string {
 	case *olmv1alpha1.InstallPlan:
 		return "phase " + string(o.Status.Phase)
 	}
-	return cmp.Or(w.unconverged[ref], "is waited for")
+	return cmp.Or(w.unconverged[ref], "the upgrade is waiting for it")
 }
 
 // through puts a link in front of each cause's chain, and keeps the likeliest for each root.

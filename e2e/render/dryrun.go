@@ -37,7 +37,7 @@ func DryRunText(d report.DryRun) string {
 	section("Problems:", d.Problems)
 	outcome := "nothing is known to stop the run"
 	if d.Verdict != report.Passed {
-		outcome = "the run would not get through"
+		outcome = "the run would not succeed"
 	}
 	fmt.Fprintf(&text, "DRY RUN: %s: %s. Nothing was changed.\n", d.Scenario, outcome)
 	return redact.Text(text.String())

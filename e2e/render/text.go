@@ -27,11 +27,12 @@ func ResultText(r *report.Result) string {
 			fmt.Fprintf(&text, "  %s: %s after %s%s\n", hop, endingOf(hop), seconds(hop.Seconds), onKubernetes(hop))
 		}
 		if hop.UnobservedSeconds > 0 {
-			fmt.Fprintf(&text, "    %s went unobserved, so the checks that rest on watching are incomplete\n", seconds(hop.UnobservedSeconds))
+			fmt.Fprintf(&text, "    hopcheck could not watch the cluster for %s, so the checks during the upgrade are incomplete\n",
+				briefSeconds(hop.UnobservedSeconds))
 		}
 		for _, d := range hop.Disruption {
 			if d.Outages > 0 {
-				fmt.Fprintf(&text, "    %s was out for %s on %s connections\n", d.Backend, seconds(d.Seconds), d.Connection)
+				fmt.Fprintf(&text, "    %s was unreachable for %s on %s connections\n", d.Backend, briefSeconds(d.Seconds), d.Connection)
 			}
 		}
 		text.WriteString(changesText(hop.Configuration))
@@ -69,16 +70,27 @@ func ResultText(r *report.Result) string {
 	return redact.Text(text.String())
 }
 
-// endingOf says "failed" for a hop that a proven cause ended, since "proven after 52s" reads like a success.
+// endingOf replaces the endings whose names mislead: "proven after 52s" reads like a success.
 func endingOf(hop report.Hop) string {
-	if hop.Ending == report.Proven {
+	switch hop.Ending {
+	case report.Proven:
 		return "failed"
+	case report.Blind:
+		return "no answer"
 	}
 	return string(hop.Ending)
 }
 
 func seconds(count float64) time.Duration {
 	return time.Duration(count * float64(time.Second)).Round(time.Second)
+}
+
+// briefSeconds is for a span that is reported because it is not zero, and so must not be rounded to "0s".
+func briefSeconds(count float64) string {
+	if count < 1 {
+		return "less than 1s"
+	}
+	return seconds(count).String()
 }
 
 func headlines(causes []diagnose.Cause) string {
@@ -91,7 +103,7 @@ func headlines(causes []diagnose.Cause) string {
 		text.WriteString(wrap.Paragraph("  ", "    ", "also ("+label+"): "+redact.Line(cause.Headline(), 200)))
 	}
 	if len(causes) > causesListed {
-		fmt.Fprintf(&text, "  and %d more, in the JSON\n", len(causes)-causesListed)
+		fmt.Fprintf(&text, "  and %d more, which -o json lists\n", len(causes)-causesListed)
 	}
 	return text.String()
 }
@@ -116,14 +128,14 @@ func remarks(d diagnose.Diagnosis) []string {
 	for _, goal := range d.Goals.In(converge.Unmet) {
 		// Causes say more, except where the cluster is simply at work.
 		if d.Verdict == diagnose.Progressing {
-			lines = append(lines, fmt.Sprintf("awaiting %s (%d): %s", goal.Goal, len(goal.Blockers), redact.Line(goal.Blockers[0].String(), 200)))
+			lines = append(lines, awaited(goal))
 		}
 	}
 	for _, goal := range d.Goals.In(converge.Unknown) {
 		unchecked = append(unchecked, string(goal.Goal))
 	}
 	if len(unchecked) > 0 {
-		lines = append(lines, "not checked, for lack of data: "+strings.Join(unchecked, ", "))
+		lines = append(lines, "goals not checked, for lack of data: "+strings.Join(unchecked, ", "))
 	}
 	for _, damage := range d.Unreadable {
 		lines = append(lines, fmt.Sprintf("unreadable: %s: %s", damage.File, damage.Problem))
@@ -132,6 +144,15 @@ func remarks(d diagnose.Diagnosis) []string {
 		lines = append(lines, "note: "+note)
 	}
 	return lines
+}
+
+// awaited names the first object that an unmet goal waits for, and counts the others.
+func awaited(goal converge.Result) string {
+	first := redact.Line(goal.Blockers[0].String(), 200)
+	if len(goal.Blockers) == 1 {
+		return fmt.Sprintf("awaiting %s: %s", goal.Goal, first)
+	}
+	return fmt.Sprintf("awaiting %s (first of %d): %s", goal.Goal, len(goal.Blockers), first)
 }
 
 // DiagnosisText gives a diagnosis as a short tree.
@@ -175,7 +196,7 @@ func ForecastText(f diagnose.Forecast) string {
 	}
 	fmt.Fprintf(&text, "%s: %s → %s (blockers: %d, warnings: %d)\n", strings.ToUpper(f.Verdict), cmp.Or(f.From, "unknown"), f.To, len(f.Causes), len(f.Warnings))
 	if len(f.Uncovered) > 0 {
-		fmt.Fprintf(&text, "The cluster is stuck already, on %s, which is outside what a preflight covers; see `hopcheck diagnose`.\n",
+		fmt.Fprintf(&text, "The cluster is already stuck on %s, which preflight does not check; run `hopcheck diagnose` for details.\n",
 			f.Uncovered[0].Object)
 	}
 	return redact.Text(strings.TrimSpace(text.String()+f.Reason) + "\n")

@@ -97,11 +97,12 @@ func (r Rule) checkKind(at string, reject rejecter) {
 	case !kindWithGroup.MatchString(r.Kind):
 		reject(at+".kind", "missing or not a kind; write it like Deployment, or Widget.example.com")
 	case kind.Group == "" && !builtIn:
-		reject(at+".kind", fmt.Sprintf("%s is not a kind of the platform's; correct it, or add its API group, as in %[1]s.example.com", r.Kind))
+		reject(at+".kind", fmt.Sprintf(
+			"%s is not a built-in Kubernetes or OpenShift kind; correct it, or add its API group, as in %[1]s.example.com", r.Kind))
 	case r.Kind == "Secret":
 		reject(at+".kind", "hopcheck never reads Secrets; match the object that uses it, or its log")
 	case r.Kind == "ConfigMap" && r.Object == "":
-		reject(at+".object", "missing; name the ConfigMap, since the others may hold anything")
+		reject(at+".object", "missing; name the ConfigMap, since other ConfigMaps may hold secrets")
 	}
 }
 

@@ -47,7 +47,7 @@ func (s Step) check(at, phase string, reject rejecter) {
 	case len(given) > 1:
 		reject(at, fmt.Sprintf("a step does one thing, and this has %s; begin each with its own \"- \"", strings.Join(given, " and ")))
 	case phase != duringPhase && (s.Always != nil || s.When != nil):
-		reject(at+"."+given[0], "this is about a hop that is under way; move it to \"during\"")
+		reject(at+"."+given[0], "this step works only while a hop is under way; move it to \"during\"")
 	}
 }
 
@@ -61,7 +61,7 @@ func (o Objects) check(at string, reject rejecter) {
 	case (o.Name == "") == (o.Selector == nil):
 		reject(at, "give either a name or a selector; \"selector: {}\" takes every object of the kind")
 	case o.AllNamespaces && o.Namespace+o.Name != "":
-		reject(at+".allNamespaces", "this goes with a selector and no namespace; remove one of them")
+		reject(at+".allNamespaces", "this needs a selector, and cannot be used with a namespace; remove this key, or correct the others")
 	}
 	if o.Selector != nil {
 		if _, err := labels.Parse(string(*o.Selector)); err != nil {
@@ -123,7 +123,7 @@ func (a Assert) check(at, phase string, reject rejecter) {
 	a.Objects.check(at, reject)
 	switch {
 	case a.Absent && (a.Expression != "" || a.AllowNone):
-		reject(at+".absent", "an object that is absent has no expression or allowNone; remove them")
+		reject(at+".absent", "absent: true cannot be combined with expression or allowNone; remove them")
 	case a.Absent:
 	case a.Expression == "":
 		reject(at, "nothing is asserted; give an expression, such as \"true\" for an object that must only exist, or absent: true")

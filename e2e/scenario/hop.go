@@ -111,12 +111,13 @@ func (h Hop) check(at string, previous release.Release, hosted bool, reject reje
 	case err != nil:
 		reject(at+".version", err.Error())
 	case h.Version != "" && (to.Image == "" || !version.Exact()):
-		reject(at+".version", "this says which exact version an image is; remove it, or give an image in \"to\" and a version like 4.17.5")
+		reject(at+".version", "\"version\" is only for a hop to an image; remove it, or give an image in \"to\" and a version like 4.17.5")
 	case h.To == Multi:
 		return release.Release{Version: from}
 	case h.To == Latest:
 	case to.Image != "" && release.Digest(to.Image) == "" && hosted && version.IsZero():
-		reject(at+".to", "HyperShift resolves a tag to a digest, so the hop needs a \"version\" to be known by; give one")
+		reject(at+".to",
+			"HyperShift resolves a tag to a digest, so hopcheck cannot recognize the release by its tag; give the hop a \"version\"")
 	case to.Image != "" && release.Digest(to.Image) == "" && !h.Force && !hosted:
 		reject(at+".to", "an image named by tag cannot be verified; name it by digest, or set force (--force)")
 	case release.SameImage(previous.Image, to.Image), to.Image == "" && version.Exact() && from.Exact() && version.Covers(from):
@@ -134,9 +135,10 @@ func (h Hop) checkSettings(at string, hosted bool, reject rejecter) {
 	case slices.Contains(h.Pause, platform.Master):
 		reject(at+".pause", "no update completes with the masters paused; name the other pools, or \"all\"")
 	case h.ProveGate && !h.AckAdminGates && len(h.Acks) == 0:
-		reject(at+".proveGate", "nothing would open the gate afterwards; add acks or ackAdminGates")
+		reject(at+".proveGate", "nothing would acknowledge the admin gate afterwards; add acks or ackAdminGates")
 	case h.ProveGate && (h.Force || hosted):
-		reject(at+".proveGate", "a gate is proved only on a standalone cluster, and without force; remove one of them")
+		reject(at+".proveGate",
+			"an admin gate can be tested only on a standalone cluster and without force; remove this key, or force, or the hosted topology")
 	}
 }
 
@@ -155,7 +157,7 @@ func (h Hop) checkMidway(at string, from, to release.Release, reject rejecter) r
 	case m.Retarget != "":
 		return Hop{To: m.Retarget, Force: h.Force}.check(at, to, false, func(_, message string) { reject(at+".retarget", message) })
 	case m.Rollback && !from.Version.IsZero() && !to.Version.IsZero() && from.Version.Minor() != to.Version.Minor():
-		reject(at+".rollback", "no cluster goes back a minor; roll back a hop to a patch release")
+		reject(at+".rollback", "a minor update cannot be rolled back; use rollback only on a hop within one minor")
 	case m.Rollback:
 		return from
 	}
@@ -164,11 +166,11 @@ func (h Hop) checkMidway(at string, from, to release.Release, reject rejecter) r
 
 func (h Hop) checkUnpause(at string, paused []string, reject rejecter) {
 	if !reflect.DeepEqual(h, Hop{Unpause: h.Unpause}) {
-		reject(at, "unpausing is a hop of its own; move the other keys to another")
+		reject(at, "unpausing is a hop of its own; move the other keys to another hop")
 	}
 	for _, pool := range h.Unpause {
 		if len(paused) == 0 || (pool != AllPools && !slices.Contains(paused, pool) && !slices.Contains(paused, AllPools)) {
-			reject(at+".unpause", fmt.Sprintf("no earlier hop pauses %q; give one pause or controlPlaneOnly", pool))
+			reject(at+".unpause", fmt.Sprintf("no earlier hop pauses %q; add \"pause\" or \"controlPlaneOnly\" to an earlier hop", pool))
 		}
 	}
 }

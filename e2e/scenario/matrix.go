@@ -134,7 +134,7 @@ func (s *Scenario) checkMatrix(reject rejecter) {
 		})
 	})
 	if len(names) == 0 {
-		reject("matrix.exclude", "no cell is left; exclude less")
+		reject("matrix.exclude", "every cell of the matrix is excluded; remove some exclusions")
 	}
 }
 

@@ -45,17 +45,17 @@ func (s *Scenario) CheckReaim(targets []string) error {
 		moved := !sameCount || hop.To != targets[i]
 		switch {
 		case moved && hop.Midway != nil && hop.Midway.Retarget != "":
-			return usage.Errorf("%s retargets its hop to %s, which new targets would leave as it is"+advice, s.Name, hop.Midway.Retarget)
+			return usage.Errorf("%s retargets its hop to %s, and new targets cannot change that"+advice, s.Name, hop.Midway.Retarget)
 		case hop.To == Multi && !slices.Contains(targets, Multi):
 			return usage.Errorf("%s moves to the multi-architecture image; list %s among the targets", s.Name, Multi)
 		case !sameCount && i > 0 && !hop.followsFrom(*own[0]):
-			return usage.Errorf("the %d hops of %s differ in their settings; give as many targets"+advice, len(own), s.Name)
+			return usage.Errorf("the %d hops of %s differ in their settings; give one target for each hop"+advice, len(own), s.Name)
 		}
 	}
 	// Pools that are unpaused between two hops would be so only after the last.
 	unpauses := slices.IndexFunc(s.Path, func(hop Hop) bool { return len(hop.Unpause) > 0 })
 	if !sameCount && unpauses >= 0 && slices.ContainsFunc(s.Path[unpauses:], Hop.OfCluster) {
-		return usage.Errorf("%s unpauses pools between its %d hops; give as many targets"+advice, s.Name, len(own))
+		return usage.Errorf("%s unpauses pools between its %d hops; give one target for each hop"+advice, s.Name, len(own))
 	}
 	return nil
 }

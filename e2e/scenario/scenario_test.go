@@ -70,9 +70,9 @@ func TestMistakesNameTheirLineAndFix(t *testing.T) {
 		{"true", "maybe", `s.yaml:11: path[1].ackAdminGates: "maybe" is not true or false`},
 		{"- 4.20", "- unpause: [worker]", `s.yaml:9: path[0].unpause: no earlier hop pauses "worker"`},
 		{"- 4.20", "- {to: 4.20, pause: [master]}", "s.yaml:9: path[0].pause: no update completes with the masters paused"},
-		{"- 4.20", "- {to: 4.20, midway: {at: 50, rollback: true}}", "s.yaml:9: path[0].midway.rollback: no cluster goes back a minor"},
+		{"- 4.20", "- {to: 4.20, midway: {at: 50, rollback: true}}", "s.yaml:9: path[0].midway.rollback: a minor update cannot be rolled back"},
 		{"- 4.20", "- {to: 4.20, midway: {at: 50}}", "s.yaml:9: path[0].midway: give exactly one of"},
-		{"- 4.20", "- {to: 4.20, proveGate: true}", "s.yaml:9: path[0].proveGate: nothing would open the gate"},
+		{"- 4.20", "- {to: 4.20, proveGate: true}", "s.yaml:9: path[0].proveGate: nothing would acknowledge the admin gate"},
 		{"faults:", "invariants: {duration: {flake: 2h, fail: 1h}}\nfaults:", "s.yaml:13: invariants.duration: flake (2h0m0s) is above fail"},
 		{"faults:", "disruption: {urls: [{name: api, url: shop}]}\nfaults:", "s.yaml:13: disruption.urls[0].url: not a URL"},
 		{"faults:", "pools: [{name: worker, nodes: 1}]\nfaults:", `s.yaml:13: pools[0].name: "worker" is taken`},
@@ -193,7 +193,7 @@ matrix:
 		And(HaveField("Name", "m-new-standard-aws"), HaveField("From", "4.19"), HaveField("Path", []Hop{{To: Latest}}))))
 	for _, c := range [][3]string{
 		{"[4.10]", "[4.8]", "m.yaml:5: matrix.paths[0].path[0].to: 4.8 is older"}, {"path: new", "path: nwe", `m.yaml:9: matrix.exclude[0].path: unknown value "nwe"`},
-		{"AWS,", "Amazon,", "m.yaml:8: matrix.platforms: unknown value"}, {"AWS,", "AWS, AWS,", "two cells are named"}, {"exclude: [", "exclude: [{}, ", "no cell is left"},
+		{"AWS,", "Amazon,", "m.yaml:8: matrix.platforms: unknown value"}, {"AWS,", "AWS, AWS,", "two cells are named"}, {"exclude: [", "exclude: [{}, ", "every cell of the matrix is excluded"},
 	} {
 		g.Expect(parse("m.yaml", []byte(strings.Replace(matrix, c[0], c[1], 1)))).Error().To(MatchError(ContainSubstring(c[2])))
 	}

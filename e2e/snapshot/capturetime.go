@@ -72,10 +72,11 @@ func dateCapture(s *Snapshot, objects map[Ref]captured, stamps []time.Time) (tim
 	}
 	// The master pool is made at install, so on one cluster it is older than what the version last recorded.
 	if master := Get[*mcfgv1.MachineConfigPool](s, "", platform.Master); master != nil && !newestOfVersion.IsZero() && master.CreationTimestamp.After(newestOfVersion) {
-		return newestOfVersion, "the pools were created after the last record of the version and operators, so the files are not from one moment; judged at the latter's time"
+		return newestOfVersion,
+			"the files were captured at different times: the pools are newer than the ClusterVersion and the operators, whose time is used"
 	}
 	if newest.IsZero() {
-		return newest, "the capture records no time, so nothing can be overdue; give one with --at"
+		return newest, "the capture records no time, so hopcheck cannot tell whether anything has taken too long; give a time with --at"
 	}
-	return newest, "the capture has no timestamp file, so it is judged at the newest time that it records; --at gives another"
+	return newest, "the capture has no timestamp file, so it is judged at the newest time found in it; use --at to choose another time"
 }

@@ -109,7 +109,8 @@ func assembleHosted(guestFiles, managementFiles []*captureFile, hosted *Ref) (*S
 	}
 	if hosted != nil {
 		management.narrowTo(*hosted)
-		note := fmt.Sprintf("this is the hosted cluster %s/%s, with its management cluster's side", hosted.Namespace, hosted.Name)
+		note := fmt.Sprintf(
+			"this is the hosted cluster %s/%s, together with its objects on the management cluster", hosted.Namespace, hosted.Name)
 		if len(guestFiles) == 0 {
 			note += "; its guest was not captured, so dump it with --dump-guest-cluster"
 		}

@@ -15,7 +15,7 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/rules"
 )
 
-var errNotListed = errors.New("the first list has not come back")
+var errNotListed = errors.New("the API server has not answered the first list request")
 
 // Live follows a cluster and hands out snapshots of it. It only reads.
 type Live struct {

@@ -106,7 +106,7 @@ func TestArchivesOfEveryShape(t *testing.T) {
 	g.Expect(s.Damage()).To(BeEmpty())
 
 	for problem, file := range map[string][2]string{
-		"it lacks its end":        {"cut.tar", whole[:len(whole)-1024]},
+		"its end is missing":      {"cut.tar", whole[:len(whole)-1024]},
 		"another archive follows": {"joined.tar", whole + whole},
 		"7-Zip format is not":     {"a.7z", "7z\xbc\xaf\x27\x1c..."},
 		"LZ4 format is not":       {"a.tar.lz4", "\x04\x22\x4d\x18..."},

@@ -31,7 +31,8 @@ func (l *Live) WatchKindWhere(ctx context.Context, apiVersion, name string, keep
 	defer l.mutex.Unlock()
 	if i := slices.IndexFunc(l.kinds, func(k *kind) bool { return k.name == name }); i >= 0 {
 		if l.kinds[i].group != groupVersion.Group {
-			return fmt.Errorf("%s of %s cannot be told from %[1]s of %[3]s; judge the operand by another of its objects", name, apiVersion, l.kinds[i].group)
+			return fmt.Errorf("%s of %s cannot be told apart from %[1]s of %[3]s; "+
+				"judge the operand by another of its objects", name, apiVersion, l.kinds[i].group)
 		}
 		return nil
 	}

@@ -134,7 +134,8 @@ func mixedClusters(files []*captureFile) (damage Damage, mixed bool) {
 				case !seen:
 					first[mark] = sighting{value, file.name}
 				default:
-					problem := fmt.Sprintf("it is of another cluster than %s, so neither was judged; give one cluster's files at a time", known.file)
+					problem := fmt.Sprintf(
+						"it comes from a different cluster than %s, so neither was judged; give one cluster's files at a time", known.file)
 					if known.file == file.name {
 						problem = "it holds more than one cluster, so none was judged; give one cluster's objects at a time"
 					}

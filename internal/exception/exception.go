@@ -15,7 +15,7 @@ func Check(reject func(path, message string), at, link, reason, expires string) 
 		reject(at+".link", "missing or not a URL; give the bug's address, beginning with https://")
 	}
 	if reason == "" {
-		reject(at+".reason", "missing; say why this may be let through")
+		reject(at+".reason", "missing; say why this failure is acceptable")
 	}
 	if _, err := time.Parse(time.DateOnly, expires); err != nil {
 		reject(at+".expires", fmt.Sprintf("%q is not a date; write it like 2027-03-31", expires))

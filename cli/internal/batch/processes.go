@@ -72,9 +72,9 @@ func (p *Processes) attempts(ctx context.Context, name string) suites.Outcome {
 		if result.Verdict != report.Error || outcome.BadInput || attempt > p.Retries || ctx.Err() != nil {
 			return outcome
 		}
-		p.print(name, fmt.Sprintf("attempt %d gave no answer, so it is made again: %s", attempt, result.Reason))
+		p.print(name, fmt.Sprintf("attempt %d gave no answer, so it is retried: %s", attempt, result.Reason))
 		if err := keep(dir, attempt); err != nil {
-			p.print(name, "the attempt could not be kept, so none follows: "+err.Error())
+			p.print(name, "the attempt's reports could not be saved, so it is not retried: "+err.Error())
 			return outcome
 		}
 	}

@@ -167,7 +167,7 @@ func (s *Search) blame(a *Answer, b board) {
 	}
 	if oldest := a.Builds[0]; good < 0 {
 		good = 0
-		a.Notes = append(a.Notes, fmt.Sprintf("%s is taken to be good, and was not seen to be: %s",
+		a.Notes = append(a.Notes, fmt.Sprintf("%s is assumed to be good, but no run has shown that: %s",
 			oldest.Build, cmp.Or(oldest.Reason, "it was not run")))
 	}
 	a.LastGood = a.Builds[good].Build

@@ -122,7 +122,7 @@ func (s *Search) Run(ctx context.Context, run Runner, progress func(line string)
 	limit := s.Forecast().MaxRuns
 	for round := s.board().next(); len(round) > 0; round = s.board().next() {
 		if s.made >= limit {
-			return s.answer(fmt.Sprintf("the search stopped after %s; start it again to go on", count(s.made, "run")))
+			return s.answer(fmt.Sprintf("the search stopped after %s; run the same command again to continue", count(s.made, "run")))
 		}
 		round = round[:min(len(round), limit-s.made)]
 		var builds []release.Release
@@ -139,7 +139,7 @@ func (s *Search) Run(ctx context.Context, run Runner, progress func(line string)
 		}
 		s.made += len(runs)
 		if ctx.Err() != nil && err == nil {
-			return s.answer("the search was interrupted; start it again to go on")
+			return s.answer("the search was interrupted; run the same command again to continue")
 		}
 		rows := s.rows()
 		for _, i := range slices.Compact(round) {

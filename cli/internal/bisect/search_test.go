@@ -144,7 +144,7 @@ func TestASearchThatIsStartedAgainRepeatsNoRun(t *testing.T) {
 		for stop := 1; stop < 5; stop++ {
 			l, stopped, again := brokenFrom(first, nil), searchOf(16), searchOf(16)
 			stopped.MaxRuns = stop
-			g.Expect(l.search(t, stopped)).To(And(HaveField("Verdict", report.Error), HaveField("Reason", ContainSubstring("start it again"))))
+			g.Expect(l.search(t, stopped)).To(And(HaveField("Verdict", report.Error), HaveField("Reason", ContainSubstring("run the same command again"))))
 			for _, run := range l.runs {
 				g.Expect(again.Learn(run)).To(BeTrue())
 			}
@@ -242,7 +242,7 @@ func TestAGoodBuildThatCannotBeRunIsTakenOnTrust(t *testing.T) {
 	g, s, l := NewWithT(t), searchOf(17), brokenFrom(1, nil)
 	s.Builds[0].Unusable = errors.New("the hop starts from it")
 	g.Expect(s.Forecast().Need.Runs).To(Equal(5))
-	g.Expect(l.search(t, s)).To(And(blames(1), HaveField("Notes", ConsistOf(HaveSuffix("not seen to be: the hop starts from it")))))
+	g.Expect(l.search(t, s)).To(And(blames(1), HaveField("Notes", ConsistOf(HaveSuffix("no run has shown that: the hop starts from it")))))
 	g.Expect(l.tried).NotTo(ContainElement(0))
 }
 

@@ -33,7 +33,7 @@ func TargetOf(s *scenario.Scenario) (Target, error) {
 		return Target{}, usage.Errorf("%s has no hop to a build; add one to its path", s.Name)
 	}
 	if hop := t.Hop(); hop.To == scenario.Multi || (hop.Midway != nil && hop.Midway.Retarget != "") {
-		return Target{}, usage.Errorf("the last hop of %s ends at a release of its own choosing, whatever the build; "+
+		return Target{}, usage.Errorf("the last hop of %s always ends at the same release, whichever build is tried; "+
 			"bisect a scenario whose last hop is neither multi-arch nor retargeted", s.Name)
 	}
 	return t, nil

@@ -69,7 +69,7 @@ func TestAHopThatEndsElsewhereIsRefused(t *testing.T) {
 	for _, builtIn := range []string{"retarget", "multi-arch"} {
 		s, err := scenario.Load(builtIn)
 		NewWithT(t).Expect(err).NotTo(HaveOccurred())
-		NewWithT(t).Expect(TargetOf(s)).Error().To(MatchError(ContainSubstring("whatever the build")), builtIn)
+		NewWithT(t).Expect(TargetOf(s)).Error().To(MatchError(ContainSubstring("whichever build is tried")), builtIn)
 	}
 }
 

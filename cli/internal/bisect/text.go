@@ -81,7 +81,7 @@ func (a Answer) Text() string {
 		text.WriteString("note: " + note + "\n")
 	}
 	if a.Reason != "" {
-		text.WriteString("not settled: " + a.Reason + "\n")
+		text.WriteString("inconclusive: " + a.Reason + "\n")
 	}
 	return redact.Text(text.String())
 }

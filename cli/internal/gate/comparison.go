@@ -53,7 +53,7 @@ func (c *Comparison) dropped(sample, baseline tally) (bool, string) {
 	case drop <= 0:
 		return false, "no drop"
 	case sample.failed < c.minFailures():
-		return false, fmt.Sprintf("a drop takes at least %d failures", c.minFailures())
+		return false, fmt.Sprintf("at least %d failures are needed to count as a drop", c.minFailures())
 	case drop <= c.tolerance()*sample.runs()*baseline.runs():
 		return false, fmt.Sprintf("within the tolerance of %d points", c.tolerance())
 	}

@@ -93,7 +93,7 @@ func (p *Policy) check(reject func(path, message string)) {
 	for i, waiver := range p.Waivers {
 		at := fmt.Sprintf("waivers[%d]", i)
 		if exception.Check(reject, at, waiver.Link, waiver.Reason, waiver.Expires); waiver.Scenario+waiver.Rule+waiver.Object == "" {
-			reject(at, "it would excuse everything; give a scenario, a rule or an object")
+			reject(at, "this waiver would match every failure; give a scenario, a rule or an object")
 		}
 	}
 }

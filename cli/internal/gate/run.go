@@ -29,7 +29,7 @@ func (j *judge) judgeAlone(run results.Run) (Status, string) {
 	case j.age(run) < -clockSlack:
 		return Stale, "it is dated in the future, at " + run.Started.Format(time.RFC3339) + "; check its machine's clock"
 	case !surely && !run.Partial:
-		return OtherRelease, "its failure is waived, but it ended before it was known to be for " + j.Candidate
+		return OtherRelease, "its failure is waived, but the run ended too early to show that it tested " + j.Candidate
 	case run.Shortfall() != "":
 		return CutShort, run.Shortfall()
 	}

@@ -52,7 +52,7 @@ func (j *judge) withLostShard(name string, required bool, rows []Row) []Row {
 	if !j.lost[name] {
 		return rows
 	}
-	const reason = "the newest batch names it, and has no result of it; look for a lost shard"
+	const reason = "the newest batch of runs includes this scenario, but has no result for it; check whether a shard was lost"
 	rows = slices.DeleteFunc(rows, func(row Row) bool { return row.Status == Passed })
 	return append(rows, Row{Scenario: name, Required: required, Status: Missing, Reason: reason})
 }

@@ -195,7 +195,7 @@ func (r *Row) judgeFailing(failure Run, tonight time.Time) {
 		builds[run.build] = true
 	}
 	if failure.build == "" {
-		r.Notes = append(r.Notes, "the newest failure came before its build was known")
+		r.Notes = append(r.Notes, "the newest failed run ended before it knew its target build")
 		for _, run := range r.UnknownBuild {
 			if run.result.FailsFor(r.Cause) {
 				failures = append(failures, run)

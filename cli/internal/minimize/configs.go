@@ -46,12 +46,12 @@ func (d *draft) invalidConfig() {
 		config.Object["spec"] = settings
 		config.SetLabels(map[string]string{configRoleLabel: d.pool(cmp.Or(captured.Labels[configRoleLabel], platform.Worker)).Name})
 	default:
-		d.obstacle = "the diagnosis names no one config that the capture holds"
+		d.obstacle = "the diagnosis names no single config that the capture holds"
 		return
 	}
 	d.root = snapshot.RefTo(config)
 	d.guard(config)
-	d.apply(restricting, "The root: a config that the machine-config operator refuses.", config)
+	d.apply(restricting, "The cause: a config that the machine-config operator refuses.", config)
 }
 
 // generatorSpec aims the settings at one of the pools that the original selects, a custom one if there is any.

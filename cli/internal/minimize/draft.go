@@ -161,7 +161,8 @@ func (d *draft) ownNamespace(captured string) string {
 			d.guard(d.namespaces[name])
 		}
 		if platform.OwnsNamespace(captured) && !d.Anonymize {
-			d.remarks = append(d.remarks, fmt.Sprintf("Namespace %s stands in for %s, which is the platform's own.", name, captured))
+			d.remarks = append(d.remarks, fmt.Sprintf(
+				"Namespace %s is used in place of %s, which belongs to the platform.", name, captured))
 		}
 	}
 	return name

@@ -30,9 +30,9 @@ func (d *draft) budget() {
 			running = true
 		}
 	}
-	d.addBudget(budget, "The root: a PDB that lets none of its pods be evicted.", running)
+	d.addBudget(budget, "The cause: a PDB that lets none of its pods be evicted.", running)
 	if len(budget.OwnerReferences) > 0 {
-		d.remarks = append(d.remarks, "In the capture an operator owns the PDB, and may open it. Here nothing does.")
+		d.remarks = append(d.remarks, "In the capture an operator owns the PDB, and may relax it. Here nothing does.")
 	}
 }
 
@@ -48,7 +48,7 @@ func (d *draft) overlappingBudgets() {
 	for _, budget := range d.budgetsOver(w) {
 		s.selectors = append(s.selectors, budget.Spec.Selector)
 		if ref := snapshot.RefTo(budget); ref == d.cause.Object {
-			d.addBudget(budget, "The root: one of the PDBs over the same pods. The eviction API refuses a pod that has two.", running)
+			d.addBudget(budget, "The cause: one of the PDBs over the same pods. The eviction API refuses a pod that has two.", running)
 		} else if d.needs(d.renamed(ref).String()) {
 			d.addBudget(budget, "", running)
 		}
@@ -133,8 +133,8 @@ func (d *draft) heldPod() {
 		d.guard(pod)
 	}
 	objects := objectsOf(pod)
-	d.apply(starting, "The root: a pod with a finalizer that nothing removes, so that its eviction never ends.", pod)
+	d.apply(starting, "The cause: a pod with a finalizer that nothing removes, so that its eviction never ends.", pod)
 	d.wait(starting, objects, "self.status.phase == 'Running'")
 	objects.AllowNone = true
-	d.patch(teardown, "Let it go.", scenario.Patch{Objects: objects}, `{"metadata":{"finalizers":[]}}`)
+	d.patch(teardown, "Remove the finalizer, so that the pod can be deleted.", scenario.Patch{Objects: objects}, `{"metadata":{"finalizers":[]}}`)
 }

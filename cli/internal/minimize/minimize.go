@@ -216,7 +216,7 @@ func (s *search) try(ctx context.Context, next choice, description string) (tria
 func (s *search) explain(obstacle string) string {
 	reason := fmt.Sprintf("%s [%s] cannot be reproduced: %s", s.cause.Object, s.cause.Rule, obstacle)
 	if len(s.cause.Collect) > 0 {
-		reason += "; the capture lacks what these give: " + strings.Join(s.cause.Collect, "; ")
+		reason += "; collect what the capture lacks with: " + strings.Join(s.cause.Collect, "; ")
 	}
 	return reason
 }
@@ -225,7 +225,7 @@ func (s *search) explain(obstacle string) string {
 func (s *search) heading(best trial) string {
 	paragraphs := []string{fmt.Sprintf("On a fresh local cluster this fails on %s [%s].", best.draft.rootName(), best.result.Causes[0].Rule)}
 	if len(best.draft.parts) > 0 {
-		paragraphs = append(paragraphs, "A run without any one of these did not: "+namesOf(best.draft.parts)+".")
+		paragraphs = append(paragraphs, "Each of these is needed for it to fail: "+namesOf(best.draft.parts)+".")
 	}
 	if !s.Anonymize {
 		paragraphs = append(paragraphs, "In the capture: "+redact.Line(s.cause.Headline(), 240))

@@ -131,5 +131,5 @@ func (d *draft) cordon() {
 		d.takeTopology()
 	}
 	chosen := scenario.Patch{Objects: nodesWith(d.roleOf(node)), Limit: 1}
-	d.patch(restricting, "The root: a node that someone has cordoned.", chosen, `{"spec":{"unschedulable":true}}`)
+	d.patch(restricting, "The cause: a node that someone has cordoned.", chosen, `{"spec":{"unschedulable":true}}`)
 }

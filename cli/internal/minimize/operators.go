@@ -37,7 +37,7 @@ func (d *draft) versionCap() {
 	csv.Spec.InstallStrategy.StrategyName = olmv1alpha1.InstallStrategyNameDeployment
 	csv.Spec.InstallStrategy.StrategySpec.DeploymentSpecs = []olmv1alpha1.StrategyDeploymentSpec{}
 	d.root = snapshot.RefTo(csv)
-	d.apply(starting, "The root: an operator that does not allow the next minor. This one runs nothing.", csv)
+	d.apply(starting, "The cause: an operator that does not allow the next minor. This one runs nothing.", csv)
 	d.wait(starting, objectsOf(csv), "has(self.status) && self.status.phase == 'Succeeded'")
 }
 
@@ -74,7 +74,7 @@ func (d *draft) catalog() {
 	missing := strings.HasSuffix(d.cause.Summary, "it does not exist")
 	if missing && root.Namespace == platform.MarketplaceNamespace && !platform.IsDefaultCatalog(root.Namespace, root.Name) {
 		d.root = snapshot.Ref{Kind: root.Kind, Namespace: root.Namespace, Name: d.names.of(root.Kind, root.Name)}
-		d.subscribe(subscriptions[i], subscriptions[i].Namespace, d.root, "It names the root, a catalog that does not exist.")
+		d.subscribe(subscriptions[i], subscriptions[i].Namespace, d.root, "It names the cause, a catalog that does not exist.")
 		return
 	}
 	catalog := &olmv1alpha1.CatalogSource{
@@ -84,7 +84,7 @@ func (d *draft) catalog() {
 	}
 	d.root = snapshot.RefTo(catalog)
 	if !missing {
-		d.apply(preparing, "The root: a catalog that does not answer. This one's image cannot be pulled.", catalog)
+		d.apply(preparing, "The cause: a catalog that does not answer. This one's image cannot be pulled.", catalog)
 	}
 	d.subscribe(subscriptions[i], root.Namespace, d.root, "It needs the catalog.")
 }
@@ -96,6 +96,6 @@ func (d *draft) unresolvable() {
 		return
 	}
 	catalog := snapshot.Ref{Namespace: platform.MarketplaceNamespace, Name: "redhat-operators"}
-	d.root = d.subscribe(captured, captured.Namespace, catalog, "The root: a Subscription to what the catalog does not hold.")
+	d.root = d.subscribe(captured, captured.Namespace, catalog, "The cause: a Subscription to what the catalog does not hold.")
 	d.remarks = append(d.remarks, "The local cluster's catalog lacks most operators, so only a real one shows whether this is still so.")
 }

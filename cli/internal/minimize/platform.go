@@ -42,7 +42,7 @@ func (d *draft) pausedPool() {
 	if len(d.scenario.Pools) > 0 && platform.RequiredForUpgrade(captured) && d.needs("the label that makes the update wait for it") {
 		d.patch(restricting, "", pool, `{"metadata":{"labels":{%s:""}}}`, platform.RequiredForUpgradeLabel)
 	}
-	d.patch(restricting, "The root: a pool that someone has paused.", pool, `{"spec":{"paused":true}}`)
+	d.patch(restricting, "The cause: a pool that someone has paused.", pool, `{"spec":{"paused":true}}`)
 }
 
 func (d *draft) adminGate() {
@@ -58,7 +58,7 @@ func (d *draft) adminGate() {
 		ObjectMeta: metav1.ObjectMeta{Namespace: platform.GatesNamespace, Name: platform.GatesName},
 		Data:       map[string]string{fmt.Sprintf("ack-%s-%sgate", d.from(), standInPrefix): "An administrator must acknowledge this."},
 	}
-	d.apply(restricting, "This stands in for the release's own gate, which the hop does not acknowledge.", gates)
+	d.apply(restricting, "This imitates the release's own admin gate, which the hop does not acknowledge.", gates)
 }
 
 func (d *draft) overrides() {
@@ -68,7 +68,7 @@ func (d *draft) overrides() {
 		i = slices.IndexFunc(cv.Spec.Overrides, func(override configv1.ComponentOverride) bool { return override.Unmanaged })
 	}
 	if i < 0 {
-		d.obstacle = "an operator holds the gate; " + inAProgram
+		d.obstacle = "an operator blocks the update; " + inAProgram
 		return
 	}
 	override := cv.Spec.Overrides[i]
@@ -76,7 +76,7 @@ func (d *draft) overrides() {
 	override.Name = d.names.of(override.Kind, override.Name)
 	d.root = d.cause.Object
 	version := scenario.Objects{APIVersion: configv1.GroupVersion.String(), Kind: d.root.Kind, Name: d.root.Name}
-	d.patch(restricting, "The root: an override that leaves a component unmanaged.", scenario.Patch{Objects: version},
+	d.patch(restricting, "The cause: an override that leaves a component unmanaged.", scenario.Patch{Objects: version},
 		`{"spec":{"overrides":[%s]}}`, override)
 	d.wait(restricting, version, "self.status.conditions.exists(c, c.type == 'Upgradeable' && c.status == 'False')")
 }

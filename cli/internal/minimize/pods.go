@@ -76,7 +76,7 @@ func (d *draft) mirror() {
 	}
 	d.root = snapshot.RefTo(policy)
 	d.guard(policy)
-	d.apply(preparing, "The root: a mirror that lacks the image. A cluster that can reach the source itself will pull from there.", policy)
+	d.apply(preparing, "The cause: a mirror that lacks the image. A cluster that can reach the source itself will pull from there.", policy)
 	if d.chainWorkload() != nil && d.extra("a workload with an image of that source") {
 		s := d.neverStarting()
 		s.pod.Containers[0].Image = source + "/missing@sha256:" + strings.Repeat("0", 64)
@@ -122,7 +122,7 @@ func (d *draft) missingAccount() {
 func (d *draft) unusableClaim() {
 	unbound := strings.HasPrefix(d.cause.Summary, "it is not bound")
 	if !unbound && !strings.Contains(d.cause.Summary, "not found") {
-		d.obstacle = "it comes of a storage driver; " + inAProgram
+		d.obstacle = "it depends on a storage driver; " + inAProgram
 		return
 	}
 	s := d.neverStarting()
@@ -141,7 +141,7 @@ func (d *draft) unusableClaim() {
 		claim.Spec.StorageClassName = new(standInPrefix + "absent")
 		claim.Spec.AccessModes = []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce}
 		claim.Spec.Resources.Requests = corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")}
-		d.apply(preparing, "The root: a claim that nothing provisions.", claim)
+		d.apply(preparing, "The cause: a claim that nothing provisions.", claim)
 	}
 }
 
@@ -155,5 +155,5 @@ func (d *draft) pausedRollout() {
 	s.rolls = true
 	d.root = s.name
 	d.judge(s.name.Namespace)
-	d.patch(restricting, "The root: its rollout is paused.", scenario.Patch{Objects: d.create(s)}, `{"spec":{"paused":true}}`)
+	d.patch(restricting, "The cause: its rollout is paused.", scenario.Patch{Objects: d.create(s)}, `{"spec":{"paused":true}}`)
 }

@@ -56,13 +56,13 @@ func (d *draft) quota() {
 	r := parseRefusal(d.cause.Summary)
 	w := d.chainWorkload()
 	if len(r.limited) == 0 || w == nil {
-		d.obstacle = "the quota limits what a stand-in's pods cannot ask for, or the capture does not hold the workload"
+		d.obstacle = "the quota limits a resource that a placeholder workload cannot request, or the capture does not hold the workload"
 		return
 	}
 	quota := &corev1.ResourceQuota{TypeMeta: typeOf(corev1.SchemeGroupVersion, "ResourceQuota"), ObjectMeta: d.meta(d.cause.Object)}
 	quota.Spec.Hard = r.limited
 	d.root = snapshot.RefTo(quota)
-	comment := "The root: a quota that refuses the workload's new pods."
+	comment := "The cause: a quota that refuses the workload's new pods."
 	if d.usesPlatform {
 		if captured, known := d.Capture.Find(d.cause.Object).(*corev1.ResourceQuota); known {
 			quota.Spec.Scopes = captured.Spec.Scopes

@@ -16,11 +16,11 @@ const (
 
 // Why a cause has no recipe.
 const (
-	inAProgram = "it comes of what a program does, and no program of the cluster's runs in a scenario's stand-ins"
-	onAMachine = "it lies in a machine or its network, which no object can bring about"
-	inACatalog = "it comes of an operator's bundle, which neither the capture nor the local cluster's catalog holds"
-	inARelease = "it comes of the release or of the cluster's past, which no object can bring about"
-	noObject   = "the diagnosis names no object whose making would bring it about"
+	inAProgram = "it depends on what a container does, and a scenario's placeholder workloads run none of the cluster's programs"
+	onAMachine = "it is a fault of a machine or its network, which no manifest can reproduce"
+	inACatalog = "it depends on an operator's bundle, which neither the capture nor the local cluster's catalog holds"
+	inARelease = "it depends on the release or on the cluster's history, which no manifest can reproduce"
+	noObject   = "the diagnosis names no object that a scenario could create to reproduce it"
 )
 
 // recipes gives, for each rule, what writes the objects that bring its cause about. Each sets the root, or else an obstacle.

@@ -134,12 +134,12 @@ func (d *draft) create(s *standIn) scenario.Objects {
 		}}
 	}
 	objects := objectsOf(object)
-	d.apply(starting, "This stands in for the workload. It has what the cause needs of it, and runs nothing.", object)
+	d.apply(starting, "This replaces the real workload. It keeps only what the cause depends on, and runs nothing.", object)
 	if s.starts {
 		d.wait(starting, objects, ready)
 	}
 	if s.rolls {
-		d.patch(during, "The update rolls it.", scenario.Patch{Objects: objects},
+		d.patch(during, "The update rolls it out again.", scenario.Patch{Objects: objects},
 			`{"spec":{"template":{"metadata":{"annotations":{"hopcheck.io/rolled":"true"}}}}}`)
 	}
 	return objects

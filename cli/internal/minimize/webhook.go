@@ -45,7 +45,7 @@ func (d *draft) webhook() {
 	}
 	d.root = snapshot.Ref{Kind: d.cause.Object.Kind, Name: name}
 	d.guard(configuration)
-	d.apply(restricting, "The root: a webhook that fails closed. Its Service is not made, so its backend is down.", configuration)
+	d.apply(restricting, "The cause: a webhook that fails closed. Its Service is not made, so its backend is down.", configuration)
 	if w := d.chainWorkload(); w != nil {
 		d.refusedWorkload(w, captured)
 	}

@@ -14,7 +14,7 @@ const leastObserved = 0.1
 
 // Shortfall says what of its scenario a run has not done or not seen, or gives "".
 func (r Run) Shortfall() string {
-	const notMade = "hop %d of %d was not made, which no waiver excuses"
+	const notMade = "hop %d of %d did not run, and a waiver cannot excuse that"
 	if r.Partial {
 		return "a filter or an interruption left checks out"
 	}
@@ -26,7 +26,7 @@ func (r Run) Shortfall() string {
 			return fmt.Sprintf(notMade, i+1, len(r.Hops))
 		}
 		if hop.UnobservedSeconds > 0 && hop.UnobservedSeconds >= hop.Seconds*(1-leastObserved) {
-			return fmt.Sprintf("next to nothing of hop %d was observed", i+1)
+			return fmt.Sprintf("almost none of hop %d was observed", i+1)
 		}
 	}
 	refused := slices.ContainsFunc(r.Checks, func(check report.Check) bool {

@@ -122,7 +122,7 @@ func TestRisksThatCloseAMinorAreNamed(t *testing.T) {
 		}
 		warned++
 		warning := plan.Warnings[len(plan.Warnings)-1]
-		g.Expect(warning).To(HavePrefix("risks close every edge from 4.12 to %s,", to.version))
+		g.Expect(warning).To(HavePrefix("known risks block every edge from 4.12 to %s,", to.version))
 		_, risks, _ := strings.Cut(warning, "--accept-risks ")
 		g.Expect(sourcesIn(graph.ToTest(to.version, strings.Split(risks, ",")))).To(fromLastMinor)
 	}

@@ -79,7 +79,7 @@ func (s *selection) want(purpose string, sources []*node) bool {
 		return hops == 1 || (purpose == EUS && hops > 0)
 	})
 	if i < 0 {
-		s.Notes = append(s.Notes, "the graph has no open path for "+purpose)
+		s.Notes = append(s.Notes, "the graph has no recommended path for "+purpose)
 		return false
 	}
 	known := slices.IndexFunc(s.Paths, func(p Path) bool { return p.Hops[0].From == sources[i].version.String() })
@@ -118,7 +118,8 @@ func (s *selection) warnOfEUS(sources []*node) {
 
 func (s *selection) warn(closed, lost string, risks []string) {
 	s.Risks = union(s.Risks, risks)
-	s.Warnings = append(s.Warnings, fmt.Sprintf("risks close %s to %s, so no upgrade %s is tested; to test one, add --accept-risks %s",
+	s.Warnings = append(s.Warnings, fmt.Sprintf(
+		"known risks block %s to %s, so no upgrade %s is tested; to test one, add --accept-risks %s",
 		closed, s.to.version, lost, strings.Join(risks, ",")))
 }
 

@@ -72,7 +72,7 @@ func pipe(ctx context.Context, from, to tool.Command) error {
 		if err == nil || attempt == copyAttempts || ctx.Err() != nil {
 			return err
 		}
-		to.Log.Print("the copy failed, and is made again: " + err.Error())
+		to.Log.Print("the copy failed, and is being retried: " + err.Error())
 	}
 }
 

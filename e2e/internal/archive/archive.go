@@ -189,7 +189,7 @@ func (v *Visitor) tar(name string, content io.Reader, depth int) error {
 // a tar that stops between two entries, but a whole one ends in blocks of zeros.
 func checkEnd(rest io.Reader, trailer int64) error {
 	if trailer < tarBlock {
-		return cutShort(errors.New("it lacks its end"))
+		return cutShort(errors.New("its end is missing"))
 	}
 	// The compressor's checksum comes after the last entry.
 	for buffer := make([]byte, 8*tarBlock); ; {

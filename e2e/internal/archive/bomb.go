@@ -17,7 +17,8 @@ const (
 
 var (
 	// ErrBomb ends the reading of a capture that unpacks to too much.
-	ErrBomb = errors.New("it unpacks to more than 200 times its size, which no capture does; if it is sound, unpack it yourself")
+	ErrBomb = errors.New(
+		"it unpacks to more than 200 times its size, which no capture does; if you trust it, unpack it yourself and give the folder")
 	// ErrTooLarge is the error of ReadAll for a file above its limit.
 	ErrTooLarge = errors.New("it is too large to read")
 )

@@ -77,12 +77,13 @@ func Outage(backend string, cluster Shape) Line {
 		}
 		f := measured.Figures[i]
 		return Line{
-			Limit:    withGrace(f.P99, cluster.Topology),
-			Source:   fmt.Sprintf("origin's line for %s, where %s had a P99 of %v in %d hops from %s", f.Name, measured.Origin, f.P99, f.Runs, f.Hop),
+			Limit: withGrace(f.P99, cluster.Topology),
+			Source: fmt.Sprintf(
+				"origin's limit for %s, where %s had a P99 of %v in %d hops from %s", f.Name, measured.Origin, f.P99, f.Runs, f.Hop),
 			ByDesign: f.Shape.Topology == configv1.SingleReplicaTopologyMode,
 		}
 	}
-	return Line{Limit: 5 * time.Second, Source: "the default where there is no figure from origin"}
+	return Line{Limit: 5 * time.Second, Source: "the default for a backend that openshift/origin has not measured"}
 }
 
 // ServedByAPI reports whether a backend is out whenever the API server is.

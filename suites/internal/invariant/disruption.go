@@ -33,7 +33,7 @@ func (h Hop) Disruption(backend, connection string, limit DisruptionLimit) (repo
 		SampledSeconds: rounded(sampled).Seconds(),
 	}
 	line, fail := h.outageLimits(backend)
-	remark, measures := flakeLine(limit.Limit, line), sum(outages, h.Seen)
+	remark, measures := flakeLimit(limit.Limit, line), sum(outages, h.Seen)
 	for i := range measures {
 		measures[i].remark = remark
 	}
@@ -69,7 +69,7 @@ func (h Hop) outageLimits(backend string) (flake baseline.Line, fail time.Durati
 }
 
 func simulatedLine(limit time.Duration) baseline.Line {
-	return baseline.Line{Limit: limit, Source: "the line for a simulated cluster"}
+	return baseline.Line{Limit: limit, Source: "the limit for a simulated cluster"}
 }
 
 // ofBackend gives a backend's intervals of one kind, and their total length.

@@ -19,7 +19,7 @@ func (h Hop) duration() Verdict {
 	took := measure[time.Duration]{
 		object: snapshot.Ref{Kind: "ClusterVersion", Name: platform.VersionName},
 		value:  h.Length() - h.Stopped(),
-		remark: flakeLine(h.Limits.Duration, line),
+		remark: flakeLimit(h.Limits.Duration, line),
 	}
 	verdict := judge(h.Limits.Duration, line.Limit, never, "took %v", []measure[time.Duration]{took})
 	verdict.Note = fmt.Sprintf("took %v; %s", rounded(took.value), took.remark)

@@ -45,23 +45,23 @@ func TestAnOutageFlakesAboveOriginsLine(t *testing.T) {
 		flake, fail time.Duration
 		source      string
 	}{
-		{"api", "Azure", threeMasters, 8, 60, "origin's line for Azure"},
-		{"api", "GCP", threeMasters, 10, 60, "origin's line for GCP"},
-		{"api", "AWS", threeMasters, 14, 60, "origin's line for AWS, where kube-api had a P99 of 9.2s in 69 hops from 4.19 to 4.20"},
-		{"api", "VSphere", threeMasters, 15, 60, "origin's line for vSphere"},
-		{"api", "BareMetal", threeMasters, 37, 74, "origin's line for bare metal"},
-		{"api", "BareMetal", "", 37, 74, "origin's line for bare metal"},
+		{"api", "Azure", threeMasters, 8, 60, "origin's limit for Azure"},
+		{"api", "GCP", threeMasters, 10, 60, "origin's limit for GCP"},
+		{"api", "AWS", threeMasters, 14, 60, "origin's limit for AWS, where kube-api had a P99 of 9.2s in 69 hops from 4.19 to 4.20"},
+		{"api", "VSphere", threeMasters, 15, 60, "origin's limit for vSphere"},
+		{"api", "BareMetal", threeMasters, 37, 74, "origin's limit for bare metal"},
+		{"api", "BareMetal", "", 37, 74, "origin's limit for bare metal"},
 		{"api", "None", configv1.HighlyAvailableArbiterMode, 12, 60, "two nodes with an arbiter"},
 		{"api", "BareMetal", configv1.DualReplicaTopologyMode, 863, 1726, "two nodes with fencing"},
-		{"api", "OpenStack", threeMasters, 5, 60, "no figure from origin"},
-		{"api", "AWS", configv1.ExternalTopologyMode, 5, 60, "no figure from origin"},
+		{"api", "OpenStack", threeMasters, 5, 60, "origin has not measured"},
+		{"api", "AWS", configv1.ExternalTopologyMode, 5, 60, "origin has not measured"},
 		{"oauth-api", "BareMetal", threeMasters, 37, 74, "kube-api"},
 		{"console", "GCP", threeMasters, 20, 60, "ingress-to-console"},
-		{"workload", "GCP", threeMasters, 5, 60, "no figure from origin"},
+		{"workload", "GCP", threeMasters, 5, 60, "origin has not measured"},
 		{"workload", "None", configv1.DualReplicaTopologyMode, 144, 288, "ingress-to-console"},
 		{"load-balancer", "Azure", threeMasters, 11, 60, "service-load-balancer"},
 		{"pod-network", "AWS", threeMasters, 6, 60, "pod-to-pod"},
-		{"shop", "BareMetal", threeMasters, 5, 60, "no figure from origin"},
+		{"shop", "BareMetal", threeMasters, 5, 60, "origin has not measured"},
 	} {
 		t.Run(fmt.Sprint(c.backend, " ", c.platform, " ", c.topology), func(t *testing.T) {
 			g, h := NewWithT(t), newHop(t)
@@ -84,7 +84,7 @@ func TestASingleNodesOutageFailsOnlyByALimitThatIsSet(t *testing.T) {
 	limit := DisruptionLimit{Excuse: "the cluster has one API server"}
 
 	g.Expect(h.outage("api", 40*time.Minute, limit)).To(And(HaveField("Findings", BeEmpty()), HaveField("Skipped", "")))
-	g.Expect(h.outage("api", time.Hour, limit)).To(finding(false, "40m33s, origin's line for a single node"))
+	g.Expect(h.outage("api", time.Hour, limit)).To(finding(false, "40m33s, origin's limit for a single node"))
 	g.Expect(h.outage("workload", time.Hour, limit).Skipped).To(ContainSubstring("no default limit"))
 	limit.Fail = new(10 * time.Minute)
 	g.Expect(h.outage("api", 11*time.Minute, limit)).To(finding(true, "limit 10m0s"))
@@ -94,7 +94,7 @@ func TestTheScenariosLineReplacesOrigins(t *testing.T) {
 	g, h := NewWithT(t), newHop(t)
 	limit := DisruptionLimit{Limit: scenario.Limit[time.Duration]{Flake: new(2 * time.Second)}}
 
-	g.Expect(h.outage("api", 3*time.Second, limit)).To(finding(false, "2s, the scenario's line"))
+	g.Expect(h.outage("api", 3*time.Second, limit)).To(finding(false, "2s, the scenario's limit"))
 }
 
 func TestAHopFlakesAboveOriginsLimit(t *testing.T) {

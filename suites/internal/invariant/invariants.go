@@ -48,7 +48,8 @@ func (h Hop) Vouch(kind string, verdict Verdict) Verdict {
 		return verdict
 	}
 	resource, gap := snapshot.Resource(kind), rounded(h.Unobserved())
-	incomplete := fmt.Sprintf("incomplete: %v of the hop's %v went unobserved, and left no sign of a breach", gap, rounded(h.Length()))
+	incomplete := fmt.Sprintf(
+		"incomplete: %v of the hop's %v went unobserved, and nothing shows that a limit was exceeded then", gap, rounded(h.Length()))
 	switch {
 	case len(verdict.Findings) > 0 && gap > 0:
 		verdict.Findings[len(verdict.Findings)-1].Message += fmt.Sprintf(" (incomplete: %v went unobserved)", gap)
@@ -80,7 +81,7 @@ func Invariants() []Invariant {
 		},
 		{
 			Name: "operator-slow", Title: "Operators change version in time",
-			Remedy:  "find in the timeline which of its pods it waited for",
+			Remedy:  "look in the timeline for the pods that it waited for",
 			watches: "ClusterOperator", judge: Hop.slow,
 		},
 		{

@@ -97,7 +97,7 @@ func (h Hop) excuseUnready(down timeline.Interval) string {
 	case h.Cluster.Version() == nil && h.Limits.NodeUnreadyOutsideUpdate.Fail == nil:
 		return "on plain Kubernetes only a cordon marks an update"
 	case (timeline.OneMaster(h.Cluster) || h.Cluster.Hosted()) && h.apiWasJustOut(down.From):
-		return "kubelets lose their lease while the API is out"
+		return "kubelets lose their lease while the API server is down"
 	}
 	return ""
 }

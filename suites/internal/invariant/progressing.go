@@ -23,7 +23,7 @@ func (h Hop) progressing() Verdict {
 	case h.Cluster.Version() == nil:
 		return Skip(noOperators)
 	case timeline.OneMaster(h.Cluster) && !isSet(limit):
-		return Skip("with one master, operators start again with it")
+		return Skip("with one master, operators restart when it reboots")
 	case len(updates) == 0:
 		return Skip("machine-config was not seen to update in this hop")
 	}

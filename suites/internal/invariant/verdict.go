@@ -117,12 +117,12 @@ func (m measure[T]) describe(format string, bound T) string {
 // isSet reports whether the scenario gives a limit of its own.
 func isSet[T amount](limit scenario.Limit[T]) bool { return limit.Flake != nil || limit.Fail != nil }
 
-// flakeLine says which line a check flakes above: the scenario's, or else the default with its source.
-func flakeLine(limit scenario.Limit[time.Duration], line baseline.Line) string {
+// flakeLimit says which limit a check flakes above: the scenario's, or else the default with its source.
+func flakeLimit(limit scenario.Limit[time.Duration], line baseline.Line) string {
 	if limit.Flake != nil {
-		return fmt.Sprintf("it flakes above %v, the scenario's line", *limit.Flake)
+		return fmt.Sprintf("it counts as a flake above %v, the scenario's limit", *limit.Flake)
 	}
-	return fmt.Sprintf("it flakes above %v, %s", line.Limit, line.Source)
+	return fmt.Sprintf("it counts as a flake above %v, %s", line.Limit, line.Source)
 }
 
 func rounded[T amount](value T) T {

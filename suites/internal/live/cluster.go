@@ -100,7 +100,8 @@ func (c *Cluster) Connect(ctx context.Context, session runner.Session) (facts ru
 	if session.Resumed {
 		patience = attach.Return
 	}
-	session.Progress(fmt.Sprintf("reading the cluster, which has %s to answer and %s to be listed", patience, platform.ProgressDeadline))
+	session.Progress(fmt.Sprintf(
+		"reading the cluster (up to %s to connect, and up to %s to list its objects)", patience, platform.ProgressDeadline))
 	c.Watcher, err = attach.Watch(ctx, c.provided.Config, c.provided.HostedCluster, patience)
 	if err != nil {
 		return facts, err
@@ -144,7 +145,7 @@ func (c *Cluster) Claim(ctx context.Context, identity string) ([]string, error) 
 	}
 	lease, err := c.takeLease(ctx, identity)
 	if apierrors.IsForbidden(err) {
-		return []string{fmt.Sprintf("a second run would not be kept off this cluster: %v", err)}, nil
+		return []string{fmt.Sprintf("the cluster could not be locked against a second hopcheck run: %v", err)}, nil
 	}
 	c.lease = lease
 	return nil, err
@@ -156,7 +157,8 @@ func (c *Cluster) takeLease(ctx context.Context, identity string) (*claim.Lease,
 	if c.Snapshot().Simulated() {
 		renewal = simulatedLeaseRenewal
 	}
-	c.session.Progress(fmt.Sprintf("taking the Lease %s; a dead run's is free after %s", claim.LeaseName(), claim.Lifetime(renewal)))
+	c.session.Progress(fmt.Sprintf(
+		"locking the cluster with the Lease %s; if a killed run holds it, it expires after %s", claim.LeaseName(), claim.Lifetime(renewal)))
 	lease, err := claim.Cluster(ctx, c.core.CoordinationV1(), identity, renewal)
 	if !apierrors.IsForbidden(err) {
 		return lease, err

@@ -125,7 +125,7 @@ func planLease(plan *planned) {
 	for _, verb := range []string{"get", "update", "delete"} {
 		permissions = append(permissions, change.Permission{Verb: verb, Resource: leases, Namespace: lease.Namespace, Name: lease.Name})
 	}
-	plan.needs = append(plan.needs, needsOf("keep a second run off the cluster", true, permissions...)...)
+	plan.needs = append(plan.needs, needsOf("lock the cluster against a second run", true, permissions...)...)
 }
 
 // forbiddenReads gives the kinds that the watches were refused. The run goes on without those that no goal needs.

@@ -73,7 +73,7 @@ func get(ctx context.Context, client *http.Client, address, expect string) error
 	body, err := io.ReadAll(io.LimitReader(response.Body, 1<<20))
 	switch status := (badStatus{response.StatusCode, response.Status}); {
 	case status.refusal():
-		return ours{fmt.Errorf("our request was turned away: %w", status)}
+		return ours{fmt.Errorf("hopcheck's request was rejected: %w", status)}
 	case status.code >= http.StatusBadRequest:
 		return status
 	case err == nil && !bytes.Contains(body, []byte(expect)):
@@ -145,7 +145,7 @@ func (s *sampler) ask(ctx context.Context, samples chan<- reading) {
 		if time.Now().Round(0).Sub(next.at) > time.Second+lateLimit {
 			s.stalled.Store(time.Now().UnixNano())
 			late := reading{next.at.Add(time.Second), make(chan error, 1)}
-			late.result <- ours{errors.New("the machine running hopcheck stood still")}
+			late.result <- ours{errors.New("the machine running hopcheck was suspended or overloaded")}
 			samples <- late
 		}
 	}
@@ -168,7 +168,7 @@ func (s *sampler) take(ctx context.Context, began time.Time) error {
 	case controlErr != nil:
 		return ours{fmt.Errorf("the control URL did not answer either: %w", controlErr)}
 	case s.Behind != "" && get(ctx, s.client, s.Behind, "") != nil:
-		return ours{errors.New("the API server, through which it is reached, was out")}
+		return ours{errors.New("it is reached through the API server, which was down")}
 	}
 	return err
 }

@@ -250,7 +250,7 @@ func (t targets) reachesPods() bool { return !t.cluster.Simulated() }
 func (t targets) ofWorkloads() target {
 	found := target{obstacle: t.workloads.Obstacle, installed: true}
 	if t.workloads.Replicas == 1 {
-		found.excuse = "only one node takes the workload"
+		found.excuse = "the workload can run on only one node"
 	}
 	return found
 }

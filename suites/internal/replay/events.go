@@ -79,7 +79,7 @@ func (p *eventPlayer) For(int) driver.Driver {
 }
 
 func (*eventPlayer) ReadForPreflight(context.Context, int, diagnose.Intent) (*snapshot.Snapshot, error) {
-	return nil, errors.New("a file of watch events does not hold what it reads")
+	return nil, errors.New("a file of watch events lacks the data that this check needs")
 }
 
 func (*eventPlayer) EndWait(context.Context, int) string { return "" }

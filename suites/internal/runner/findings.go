@@ -174,5 +174,5 @@ func (r *Run) saveMustGather(ctx context.Context, cluster *snapshot.Snapshot, qu
 		r.notef("the must-gather could not be saved in full: %v", err)
 		return
 	}
-	r.display.Step("saved the cluster's state in " + dir)
+	r.display.Step("saved a must-gather in " + dir)
 }

@@ -62,8 +62,8 @@ func (r *Run) guardManagement(cluster *snapshot.Snapshot) error {
 		return usage.Errorf("the scenario is for a hosted cluster, and this may be its management cluster: it is forbidden to list %s; "+
 			"name the cluster to upgrade with --hosted-cluster NAMESPACE/NAME", snapshot.Resource("HostedCluster"))
 	case len(guests) > 0:
-		warning := fmt.Sprintf("this is a management cluster, and the run is on it and not on a guest; "+
-			"for a guest, use --hosted-cluster %s/%s", guests[0].Namespace, guests[0].Name)
+		warning := fmt.Sprintf("this run upgrades the management cluster itself, and none of its hosted clusters; "+
+			"to upgrade one of those, use --hosted-cluster %s/%s", guests[0].Namespace, guests[0].Name)
 		r.display.Step("warning: " + warning)
 		r.note(warning)
 	}
@@ -101,7 +101,7 @@ func upgradable(cluster *snapshot.Snapshot, mayBeHosted bool) error {
 
 // Unfit is the error for a cluster that lacks something that its scenario requires.
 func Unfit(s *scenario.Scenario, unmet string) error {
-	return usage.Errorf("scenario %s requires %s; a pass would say nothing, so use a cluster that fits, or change its \"requires\"", s.Name, unmet)
+	return usage.Errorf("scenario %s requires %s; use a cluster that meets this, or change the scenario's \"requires\"", s.Name, unmet)
 }
 
 // checkStart refuses a cluster that does not run the scenario's starting release.
@@ -118,7 +118,7 @@ func checkStart(from string, running configv1.Release) error {
 		return nil
 	}
 	return usage.Errorf("the cluster runs %s, but the scenario starts from %s; "+
-		"use another cluster, or re-aim the scenario with --from %[1]s and --to", platform.ReleaseName(running), wanted)
+		"use another cluster, or override the scenario's path with --from %[1]s and --to", platform.ReleaseName(running), wanted)
 }
 
 // shapeNotes say where a cluster differs from the scenario's, since a pass then proves less.

@@ -18,7 +18,9 @@ func (r *Run) leftChanged() (notes []string) {
 	if !r.claimed || r.config.Observe || !r.facts.Outlives {
 		return nil
 	}
-	left := func(format string, args ...any) { notes = append(notes, "left changed: "+fmt.Sprintf(format, args...)) }
+	left := func(format string, args ...any) {
+		notes = append(notes, "left on the cluster: "+fmt.Sprintf(format, args...))
+	}
 	var paused, acked []string
 	for _, s := range r.steps {
 		if !s.Asked {

@@ -26,7 +26,7 @@ func (r *Run) Preflight(ctx context.Context, hop int) error {
 		return nil
 	}
 	if s.Asked {
-		r.skipUnlessMade(s, preflightName, "the hop was asked for before the run was resumed")
+		r.skipUnlessMade(s, preflightName, "the upgrade was requested before the run was resumed")
 		return nil
 	}
 	r.current = s
@@ -40,7 +40,7 @@ func (r *Run) Preflight(ctx context.Context, hop int) error {
 	case f.blocks():
 		s.record.From, s.record.Ending = f.From, report.Blocked
 		s.record.Seconds = r.secondsSince(s.record.Started)
-		const reason = "preflight found a blocker, so the hop was not asked for; to try it anyway, use --skip-preflight"
+		const reason = "preflight found a blocker, so the upgrade was not requested; to try it anyway, use --skip-preflight"
 		return r.conclude(s, preflightName, diagnosed(f.cluster, diagnose.Question{Intent: &f.intent}, reason))
 	case f.Reason != "":
 		r.setCheck(s, preflightName, report.CheckSkipped, f.Reason)

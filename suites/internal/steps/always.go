@@ -168,6 +168,7 @@ func (r *Runner) NoteGaps(ctx context.Context, test scenario.Test) {
 		}
 	}
 	if longest > 0 {
-		r.Phase.Note(fmt.Sprintf("an always step could not see for up to %s at a time", longest.Round(100*time.Millisecond)))
+		r.Phase.Note(fmt.Sprintf(
+			"an \"always\" step could not watch its objects for up to %s at a time", longest.Round(100*time.Millisecond)))
 	}
 }

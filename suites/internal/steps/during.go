@@ -70,7 +70,7 @@ func (b *sideBySide) next(ctx context.Context, s step) error {
 	case doneEarlier && s.Always == nil:
 		return nil
 	case ctx.Err() != nil && s.Wait == nil:
-		return errors.New("the hop ended before this step's turn")
+		return errors.New("the hop ended before this step could run")
 	case s.Always != nil:
 		watch, err := b.beginAlways(ctx, s, b.missedStart)
 		if err != nil {

@@ -24,9 +24,9 @@ func (r *Runner) when(ctx context.Context, point scenario.When) error {
 		return nil
 	}
 	if r.Late {
-		return missed("the run was not there for all of the hop, and saw no moment at which " + text)
+		return missed("hopcheck did not watch the whole hop, and saw no moment at which " + text)
 	}
-	return fmt.Errorf("the point never came, so the steps after it were not taken: no moment was seen at which %s", text)
+	return fmt.Errorf("the \"when\" step never matched, so the steps after it did not run: no moment was seen at which %s", text)
 }
 
 func (r *Runner) operatorsAt(percent int) func(*snapshot.Snapshot) bool {

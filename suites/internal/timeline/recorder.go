@@ -216,7 +216,7 @@ func (r *Recorder) closeGap(cluster *snapshot.Snapshot, now time.Time) (after af
 	}
 	traces := after.traces()
 	if !ended.stopped {
-		r.begin(Interval{Kind: Missed, Object: theRun(), Message: "the cluster went on, and could not be seen", From: ended.from, To: now})
+		r.begin(Interval{Kind: Missed, Object: theRun(), Message: "the cluster could not be read", From: ended.from, To: now})
 	}
 	for _, trace := range traces {
 		trace.Earliest = ended.from

@@ -163,7 +163,7 @@ func (w *Waiter) decide(cluster *snapshot.Snapshot, timings scenario.Timings) (r
 		return "", ""
 	}
 	if cause, ok := w.confirmed(timings.Confirm); ok {
-		return report.Proven, fmt.Sprintf("%s held for %s, and cannot heal by itself", cause.Rule, timings.Confirm)
+		return report.Proven, fmt.Sprintf("the cause %s lasted for %s, and cannot clear by itself", cause.Rule, timings.Confirm)
 	}
 	refusedFor := w.hold(&w.refused, &w.refusedAt, w.target.Refused(cluster))
 	repeated, repeatLimit := w.longestRepeat(cluster, timings)

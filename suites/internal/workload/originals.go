@@ -14,7 +14,7 @@ import (
 // The reasons why a run has no built-in workloads.
 const (
 	skipped = "the built-in workloads are skipped"
-	noNode  = "no Linux node takes ordinary pods"
+	noNode  = "no Linux node accepts ordinary pods"
 )
 
 // original is one built-in object as it first ran.

@@ -99,7 +99,8 @@ func (f Finder) Nearest(ctx context.Context, wanted release.Minor, progress func
 		}
 		if _, missed := errors.AsType[unpublished](err); !missed {
 			return Set{}, fmt.Errorf("cannot get Kubernetes %s:\n%w\nTry again, or %s. With no network, "+
-				"HOPCHECK_KUBE_DOWNLOAD_URL=off and no conda on PATH select the nearest minor at hand", minor, err, advice)
+				"HOPCHECK_KUBE_DOWNLOAD_URL=off and no conda on PATH make hopcheck use the nearest minor that it "+
+				"already has", minor, err, advice)
 		}
 		firstMiss = cmp.Or(firstMiss, err)
 	}

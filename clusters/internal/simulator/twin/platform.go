@@ -35,7 +35,7 @@ func (b *builder) nodes() {
 		case platform.Leaving(captured):
 			// The twin has no autoscaler to finish the job, so the node would hold its pool for ever.
 			node.Spec = corev1.NodeSpec{Taints: slices.DeleteFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return strings.HasSuffix(taint.Key, "ClusterAutoscaler") })}
-			b.leftOut["the removal of nodes that were being scaled away"]++
+			b.leftOut["the removal of nodes that were being scaled down"]++
 		case down && !config.Updating():
 			node.Status.Phase = corev1.NodeTerminated
 			b.carried["nodes that stay down"]++
@@ -82,7 +82,7 @@ func (b *builder) components() error {
 		}
 		if gate := platform.OperatorCondition(operator, "Upgradeable"); gate.False() && operator.Name != platform.MachineConfigName {
 			b.Components[i].GateReason, b.Components[i].GateMessage = gate.Reason, gate.Message
-			b.carried["operators that hold minor updates"]++
+			b.carried["operators that block minor updates"]++
 		}
 		for _, related := range operator.Status.RelatedObjects {
 			if related.Resource == "namespaces" && !claimed[related.Name] && platform.OwnsNamespace(related.Name) {

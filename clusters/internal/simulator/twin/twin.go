@@ -135,8 +135,8 @@ func (b *builder) account() []string {
 		lacked = append(lacked, "a readable "+damage.File)
 	}
 	return []string{
-		"carried over: " + tally(b.carried, "the topology, platform and proxy settings"),
-		"made up, for lack of the originals: " + tally(b.madeUp),
+		"copied from the capture: " + tally(b.carried, "the topology, platform and proxy settings"),
+		"simulated, because the capture lacks them: " + tally(b.madeUp),
 		"left out: " + tally(b.leftOut, "Secrets, ConfigMaps, Jobs, OLM's own objects, the nodes' disks, and all that containers do"),
 		"the capture lacked: " + tally(nil, lacked...),
 	}

@@ -24,7 +24,7 @@ func TestOnlyWhatPeopleDidToANodeStays(t *testing.T) {
 	cluster.Node("worker-leaving").Spec = corev1.NodeSpec{Unschedulable: true, Taints: []corev1.Taint{{Key: "ToBeDeletedByClusterAutoscaler"}}}
 
 	blueprint, account, err := Build(cluster.Snapshot(), configv1.Release{Version: sample.Version})
-	g.Expect(account, err).To(ContainElement(ContainSubstring("being scaled away (1)")))
+	g.Expect(account, err).To(ContainElement(ContainSubstring("being scaled down (1)")))
 	var outOfService []string
 	for _, node := range blueprint.Nodes {
 		if node.Spec.Unschedulable || (len(node.Spec.Taints) > 0 && !platform.IsMaster(node)) || node.Status.Phase == corev1.NodeTerminated {

@@ -21,7 +21,7 @@ const uncoveredShown = 5
 func (b *builder) uncovered() (notes []string) {
 	causes := slices.DeleteFunc(diagnose.Diagnose(b.capture, diagnose.SavedQuestion(b.capture)).StuckOn(), b.covers)
 	for _, cause := range causes[:min(len(causes), uncoveredShown)] {
-		notes = append(notes, fmt.Sprintf("not covered: the captured cluster is stuck on %s [%s], which is outside what a twin carries, "+
+		notes = append(notes, fmt.Sprintf("not covered: the captured cluster is stuck on %s [%s], which the twin does not reproduce, "+
 			"so a pass says nothing about it: %s", cause.Object, cause.Rule, redact.Line(cause.Summary, 200)))
 	}
 	if more := len(causes) - uncoveredShown; more > 0 {

@@ -148,7 +148,7 @@ func (b *builder) budgets() {
 		status, selector := captured.Status, captured.Spec.Selector
 		// Its operator opens it when the time comes, and is not here to.
 		if len(captured.OwnerReferences) > 0 && status.ExpectedPods > 0 && status.DesiredHealthy >= status.ExpectedPods {
-			b.leftOut["closed PDBs that an operator manages"]++
+			b.leftOut["operator-managed PDBs that allow no disruption"]++
 			continue
 		}
 		b.add(&policyv1.PodDisruptionBudget{ObjectMeta: b.named(captured), Spec: captured.Spec})

@@ -39,7 +39,7 @@ func (d *Driver) setApproval(
 	underway := operator.Compare(plannedVersion(cluster, subscription)) < 0
 	switch {
 	case !underway && switched(subscription):
-		return d.once(fmt.Sprintf("switch %s back to manual approval at %s", ref, subscription.Status.CurrentCSV), 0, func() error {
+		return d.once(fmt.Sprintf("switching %s back to manual approval at %s", ref, subscription.Status.CurrentCSV), 0, func() error {
 			return d.patchApproval(ctx, subscription, olmv1alpha1.ApprovalManual)
 		})
 	case !underway || !automatic(d.settings(operator.Package)) || !platform.ManualApproval(subscription):

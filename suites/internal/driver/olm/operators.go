@@ -129,7 +129,7 @@ func (d *Driver) Request(ctx context.Context, hop scenario.Hop, from converge.Ta
 		generation, err = d.aimExtension(ctx, object, targetRange(operator, installed.Version), hop.Channel)
 	}
 	if err != nil {
-		return target, fmt.Errorf("aim %s at %s: %w", hop.Operator, operator.Wanted(), err)
+		return target, fmt.Errorf("request the upgrade of %s to %s: %w", hop.Operator, operator.Wanted(), err)
 	}
 	if generation == 0 {
 		return target, nil

@@ -90,7 +90,9 @@ func (p *Planner) unpause(hop scenario.Hop) (changes []change.Change) {
 	var freed []string
 	freed, p.paused = splitUnpaused(p.paused, hop)
 	for _, name := range freed {
-		changes = append(changes, patchPool("unpause, and so drain and reboot the nodes of,", name))
+		unpausing := patchPool("unpause", name)
+		unpausing.Description += ", which drains and reboots its nodes"
+		changes = append(changes, unpausing)
 	}
 	return changes
 }

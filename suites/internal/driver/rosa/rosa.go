@@ -138,7 +138,7 @@ func (d *rosa) scheduleControlPlane(ctx context.Context, version string) error {
 	if refusal == nil || ctx.Err() != nil {
 		return refusal
 	}
-	d.Progress(fmt.Sprintf("waiting up to %s for ROSA to take the request, as acknowledged gates count only after a while: %s",
+	d.Progress(fmt.Sprintf("waiting up to %s for ROSA to take the request, since acknowledged admin gates take a while to take effect: %s",
 		scheduleRetries*d.clock(rosaPause), redact.Line(refusal.Error(), 400)))
 	for range scheduleRetries {
 		if err := pause(ctx, d.clock(rosaPause)); err != nil {
