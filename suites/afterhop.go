@@ -22,13 +22,13 @@ func (s *specs) describeAfterHop(number int) {
 				ginkgo.Skip("not reached: the run ended earlier")
 			}
 		})
-		ginkgo.ReportAfterEach(func(spec ginkgo.SpecReport) { s.fileSpec(number, spec) })
+		ginkgo.ReportAfterEach(func(spec ginkgo.SpecReport) { s.recordSpec(number, spec) })
 		// One level deeper, the user's BeforeAll comes after the hop, and after the BeforeEach above.
 		ginkgo.Context("", func() { s.run.options.AfterHop(Hop{number: number, tests: s.run.tests}) })
 	})
 }
 
-func (s *specs) fileSpec(number int, spec ginkgo.SpecReport) {
+func (s *specs) recordSpec(number int, spec ginkgo.SpecReport) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if s.run.JudgedEarlier(number) || wasInterrupted(spec) {
@@ -55,5 +55,5 @@ func (s *specs) fileSpec(number int, spec ginkgo.SpecReport) {
 			outcome.Verdict.Findings = append(outcome.Verdict.Findings, flake)
 		}
 	}
-	s.run.tests.file(testInHop{listOwn(Test{Name: spec.LeafNodeText}), number}, outcome)
+	s.run.tests.record(testInHop{listUserTest(Test{Name: spec.LeafNodeText}), number}, outcome)
 }

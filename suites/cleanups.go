@@ -83,8 +83,8 @@ func likelyOwners(owners []cleanupOwner, call types.CodeLocation) []cleanupOwner
 	return likely
 }
 
-func (r *testRunner) fileCleanup(subject testInHop, message string) {
+func (r *testRunner) recordCleanupFailure(subject testInHop, message string) {
 	var outcome runner.TestOutcome
 	outcome.Verdict.Fail(runner.TestRef(subject.test.Name), "DeferCleanup failed: %s", redact.Secrets(message))
-	r.file(subject, outcome)
+	r.record(subject, outcome)
 }

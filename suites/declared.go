@@ -2,20 +2,18 @@ package suites
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/onsi/gomega"
 
 	"github.com/hopcheck/hopcheck/e2e/scenario"
-	"github.com/hopcheck/hopcheck/internal/usage"
 	"github.com/hopcheck/hopcheck/suites/internal/steps"
 )
 
 // declaredTests gives a Test for each that is written in the scenario.
 func declaredTests(s *scenario.Scenario) (tests []*listedTest) {
 	for _, written := range s.Tests {
-		test := listOwn(Test{
+		test := listUserTest(Test{
 			Name:     written.Name,
 			Labels:   written.Labels,
 			Hops:     written.Hops,
@@ -67,37 +65,4 @@ func (h Hop) steps() *steps.Runner {
 		RanCommand: func() { h.test.ranCommand.Store(true) },
 		LastLook:   h.tests.grace() - time.Second,
 	}
-}
-
-func anyStep(s *scenario.Scenario, is func(scenario.Step) bool) (test string, found bool) {
-	for _, written := range s.Tests {
-		if slices.ContainsFunc(written.Steps(), is) {
-			return written.Name, true
-		}
-	}
-	return "", false
-}
-
-// checkDeclaredTests refuses steps that the options do not allow, or that this machine cannot take.
-func checkDeclaredTests(s *scenario.Scenario, options Options) error {
-	if test, found := anyStep(s, func(step scenario.Step) bool { return step.Run != nil }); found && !options.AllowRun {
-		return usage.Errorf("test %q of scenario %s runs a program on this machine; read it, and then allow that with --allow-run", test, s.Name)
-	}
-	for _, written := range s.Tests {
-		if err := steps.FindPrograms(written); err != nil {
-			return err
-		}
-	}
-	changes := func(step scenario.Step) bool {
-		return step.Assert == nil && step.Wait == nil && step.Always == nil && step.When == nil
-	}
-	if test, found := anyStep(s, changes); found && options.Observe {
-		return usage.Errorf("--observe changes nothing, so test %q can have only assert, wait, always and when", test)
-	}
-	for _, own := range options.Tests {
-		if own.isIn(s) && slices.ContainsFunc(s.Tests, func(written scenario.Test) bool { return written.Name == own.Name }) {
-			return usage.Errorf("scenario %s and this program both have a test named %q; rename one", s.Name, own.Name)
-		}
-	}
-	return nil
 }

@@ -2,11 +2,7 @@ package suites
 
 import (
 	"context"
-	"errors"
 	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/onsi/ginkgo/v2"
@@ -14,10 +10,7 @@ import (
 
 	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
-	"github.com/hopcheck/hopcheck/internal/runfolder"
 	"github.com/hopcheck/hopcheck/internal/usage"
-	"github.com/hopcheck/hopcheck/suites/internal/claim"
-	"github.com/hopcheck/hopcheck/suites/internal/runner"
 )
 
 // Outcome is how one scenario of Execute ended.
@@ -40,7 +33,7 @@ func Execute(ctx context.Context, scenarios []*scenario.Scenario, options Option
 	for _, s := range scenarios {
 		cells = append(cells, s.Cells()...)
 	}
-	if err := check(cells, options.withDefaults(), filter); err != nil {
+	if err := checkCells(cells, options.withDefaults(), filter); err != nil {
 		return nil, err
 	}
 	runs := newLiveRuns(cells, options)
@@ -74,7 +67,7 @@ func Execute(ctx context.Context, scenarios []*scenario.Scenario, options Option
 // "not begun", so that none of an earlier run is taken for theirs. It gives the artifacts folder.
 func Announce(cells []*scenario.Scenario, options Options, filter Filter) (string, error) {
 	options = options.withDefaults()
-	if err := check(cells, options, filter); err != nil {
+	if err := checkCells(cells, options, filter); err != nil {
 		return "", err
 	}
 	return options.Artifacts, announce(newLiveRuns(cells, options))
@@ -99,39 +92,4 @@ func runSpecs(filter Filter) {
 	}
 	formatter.ColorableStdOut = io.Discard // stdout is for the answer
 	ginkgo.RunSpecs(silentT{}, "hopcheck", suite, reporter)
-}
-
-func check(cells []*scenario.Scenario, options Options, filter Filter) error {
-	problems := []error{filter.check(), checkTests(options.Tests)}
-	names := map[string]bool{}
-	for _, s := range cells {
-		if names[s.Name] {
-			problems = append(problems, usage.Errorf("two scenarios are named %s, and would share a folder; rename one", s.Name))
-		}
-		names[s.Name] = true
-		release, busy := claim.Folder(filepath.Join(options.Artifacts, s.Name))
-		if busy == nil {
-			release()
-		}
-		problems = append(problems, busy, checkScenario(s, options))
-	}
-	return errors.Join(problems...)
-}
-
-// Rebuild writes every report again from the timelines in dir and below it, and gives their results.
-func Rebuild(dir string) (results []report.Result, err error) {
-	err = fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.Name() != runfolder.Timeline {
-			return usage.Mark(err)
-		}
-		result, err := runner.Rebuild(filepath.Join(dir, filepath.Dir(path)))
-		if result.SchemaVersion != 0 {
-			results = append(results, result)
-		}
-		return err
-	})
-	if len(results) == 0 && (err == nil || errors.Is(err, fs.ErrNotExist)) {
-		err = usage.Errorf("%s: no %s in it or below; give the folder in which a run wrote its reports", dir, runfolder.Timeline)
-	}
-	return results, err
 }

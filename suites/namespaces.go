@@ -25,7 +25,8 @@ type namespaces struct {
 	made sync.Map
 }
 
-// newOwner is outside the workloads' pattern, so that what a test breaks on purpose is not judged.
+// newOwner gives a prefix for the tests' namespaces. It does not match the workloads' pattern, so what a test breaks
+// on purpose is not judged.
 func newOwner() string { return "e2e-" + workload.NewNamespaceName() }
 
 // of gives a test's namespace, whose name is the same in a resumed run.

@@ -2,7 +2,6 @@ package suites
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/hopcheck/hopcheck/e2e/converge"
@@ -40,7 +39,7 @@ type testRunner struct {
 	// unmet holds what the cluster lacks for each test that has been asked about.
 	unmet map[*listedTest]string
 	// ended are the phases that have been reported, and during those that run beside the present hop.
-	ended, during []*turn
+	ended, during []*runningPhase
 	endDuring     func()
 	// dropped holds the tests that take no further part in a hop.
 	dropped map[testInHop]bool
@@ -56,7 +55,7 @@ func (r *testRunner) Run(ctx context.Context, name runner.TestPhase, step runner
 		// Whatever comes in now is from a cleanup or a stray goroutine, whose context was bound to have ended.
 		late := ended.Take()
 		late.CutShort = false
-		r.fileFindings(ended.testInHop, late, false)
+		r.recordFindings(ended.testInHop, late, false)
 	}
 	switch name {
 	case runner.Setup:
@@ -93,75 +92,21 @@ func (r *testRunner) nextHopOf(test *listedTest, step int) int {
 	return 0
 }
 
-// enlist stores, before any of their code runs, that these tests are owed a Teardown and may have namespaces.
-func (r *testRunner) enlist(ctx context.Context, step runner.TestHop, tests []*listedTest) (stored bool) {
-	state := step.State
-	if state.Tests == nil {
-		state.Tests = map[string]runner.TestState{}
-	}
-	changed, needsOwner := false, r.hasSpecs || len(r.scenario.Workloads.Manifests) > 0
-	for _, test := range tests {
-		_, known := state.Tests[test.Name]
-		if !known {
-			state.Tests[test.Name] = runner.TestState{}
-			changed = true
-		}
-		needsOwner = needsOwner || !test.builtIn || test.During != nil
-	}
-	if needsOwner && state.Owner == "" && !r.observe {
-		state.Owner = newOwner()
-		changed = true
-	}
-	if !r.open(ctx, step) {
-		return false
-	}
-	if !changed {
-		return true
-	}
-	return r.succeeds(step.Checkpoint())
-}
-
-// succeeds ends the run if there is an error.
-func (r *testRunner) succeeds(err error) bool {
+// check makes an error end the run. It reports whether there was none.
+func (r *testRunner) check(err error) bool {
 	if err != nil {
 		r.report.Fatal, r.report.BadInput = err.Error(), usage.Is(err)
 	}
 	return err == nil
 }
 
-// open takes over what an earlier process of the run has left, and gets ready to change the cluster.
-func (r *testRunner) open(ctx context.Context, step runner.TestHop) (opened bool) {
-	if r.editor != nil && r.namespaces.owner == step.State.Owner {
-		return true
-	}
-	r.namespaces.owner = step.State.Owner
-	var err error
-	r.memory, err = memory.Open(r.dir, r.cluster.Client, func(ctx context.Context) (string, error) {
-		if r.observe {
-			return "", errors.New("--observe changes nothing")
-		}
-		return r.namespaces.of(ctx, runner.Prefix+"memory")
-	})
-	if err == nil {
-		r.editor, err = edit.New(ctx, r.cluster.Client, r.memory, step.State.Owner, r.cluster.Timings().Stall)
-	}
-	return r.succeeds(err)
-}
-
-// listChanges puts them into the run's state, so that the result of a run that is killed names them too.
-func (r *testRunner) listChanges(step runner.TestHop) {
-	if r.editor != nil {
-		step.State.Changed = r.editor.Outstanding()
-	}
-}
-
-// lacks says why the cluster does not fit a test, or gives "".
-func (r *testRunner) lacks(ctx context.Context, test *listedTest) string {
+// unmetRequirement says why the cluster does not fit a test, or gives "".
+func (r *testRunner) unmetRequirement(ctx context.Context, test *listedTest) string {
 	unmet, known := r.unmet[test]
 	if !known {
 		var err error
 		unmet, err = r.cluster.Unmet(ctx, test.Requires)
-		r.succeeds(err)
+		r.check(err)
 		r.unmet[test] = unmet
 	}
 	return unmet
@@ -170,9 +115,9 @@ func (r *testRunner) lacks(ctx context.Context, test *listedTest) string {
 func (r *testRunner) setUp(ctx context.Context, step runner.TestHop) {
 	due := slices.DeleteFunc(slices.Clone(r.tests), func(test *listedTest) bool {
 		state := step.State.Tests[test.Name]
-		return state.SetUp || state.Skipped != "" || r.nextHopOf(test, step.Number) == 0 || r.lacks(ctx, test) != ""
+		return state.SetUp || state.Skipped != "" || r.nextHopOf(test, step.Number) == 0 || r.unmetRequirement(ctx, test) != ""
 	})
-	if r.halted(ctx) || !r.enlist(ctx, step, due) {
+	if r.halted(ctx) || !r.register(ctx, step, due) {
 		return
 	}
 	next := step
@@ -192,7 +137,7 @@ func (r *testRunner) setUp(ctx context.Context, step runner.TestHop) {
 		if test.declared && test.Setup != nil {
 			// What it has changed may take long to settle, and a resumed run must not change it twice.
 			r.listChanges(step)
-			r.succeeds(step.Checkpoint())
+			r.check(step.Checkpoint())
 		}
 	}
 }
@@ -208,7 +153,7 @@ func beforeRequest(hop runner.TestHop) runner.TestHop {
 }
 
 func (r *testRunner) before(ctx context.Context, step runner.TestHop) {
-	for _, test := range r.ready(ctx, step, !step.Joined) {
+	for _, test := range r.readyTests(ctx, step, !step.Joined) {
 		result := r.call(ctx, testInHop{test, step.Number}, beforeName, test.Before, beforeRequest(step))
 		if r.halted(ctx) {
 			return
@@ -226,10 +171,11 @@ func (r *testRunner) before(ctx context.Context, step runner.TestHop) {
 	}
 }
 
-// prepare comes after every Before, so that no test takes what another has changed for the hop's doing.
+// prepare records the objects as they are before the hop. It comes after every Before, so that no test blames the hop
+// for what another test has changed.
 func (r *testRunner) prepare(ctx context.Context, step runner.TestHop) {
 	r.preparedHop = step.Number
-	for _, test := range r.ready(ctx, step, false) {
+	for _, test := range r.readyTests(ctx, step, false) {
 		subject := testInHop{test, step.Number}
 		result := r.call(ctx, subject, beforeName, test.prepare, beforeRequest(step))
 		if r.halted(ctx) {
@@ -241,16 +187,16 @@ func (r *testRunner) prepare(ctx context.Context, step runner.TestHop) {
 	}
 }
 
-// ready gives the tests that go on in a hop, and skips those that cannot. InTime is true if their Before is about to run.
-func (r *testRunner) ready(ctx context.Context, step runner.TestHop, inTime bool) (ready []*listedTest) {
+// readyTests gives the tests that go on in a hop, and skips those that cannot. InTime is true if their Before is about to run.
+func (r *testRunner) readyTests(ctx context.Context, step runner.TestHop, inTime bool) (ready []*listedTest) {
 	for _, test := range r.tests {
 		subject, state := testInHop{test, step.Number}, step.State.Tests[test.Name]
 		missedSetup := test.Setup != nil && !state.SetUp
 		missedBefore := test.Before != nil && state.Before != step.Number && !inTime
 		switch {
 		case !r.takesPart(test, step.Number) || r.dropped[subject]:
-		case r.lacks(ctx, test) != "":
-			r.skip(subject, "the test requires "+r.lacks(ctx, test), false)
+		case r.unmetRequirement(ctx, test) != "":
+			r.skip(subject, "the test requires "+r.unmetRequirement(ctx, test), false)
 		case state.Skipped != "" && !test.builtIn:
 			r.skip(subject, state.Skipped, false)
 		case (missedSetup || missedBefore) && !test.builtIn:
@@ -259,14 +205,14 @@ func (r *testRunner) ready(ctx context.Context, step runner.TestHop, inTime bool
 			ready = append(ready, test)
 		}
 	}
-	if !r.enlist(ctx, step, ready) {
+	if !r.register(ctx, step, ready) {
 		return nil
 	}
 	return ready
 }
 
 func (r *testRunner) startDuring(ctx context.Context, step runner.TestHop) {
-	tests := slices.DeleteFunc(r.ready(ctx, step, false), func(test *listedTest) bool { return test.During == nil })
+	tests := slices.DeleteFunc(r.readyTests(ctx, step, false), func(test *listedTest) bool { return test.During == nil })
 	var bodies []cleanupOwner
 	for _, test := range tests {
 		bodies = append(bodies, cleanupOwner{testInHop{test, step.Number}, test.During})
@@ -291,14 +237,14 @@ func (r *testRunner) stopDuring(ctx context.Context) {
 }
 
 func (r *testRunner) after(ctx context.Context, step runner.TestHop) {
-	for _, test := range r.ready(ctx, step, false) {
+	for _, test := range r.readyTests(ctx, step, false) {
 		subject := testInHop{test, step.Number}
 		result := r.call(ctx, subject, afterName, test.After, step)
 		if r.halted(ctx) {
 			return
 		}
 		if !result.Verdict.Fails() && !r.dropped[subject] {
-			r.file(subject, runner.TestOutcome{Verdict: result.Verdict, Seconds: result.Seconds})
+			r.record(subject, runner.TestOutcome{Verdict: result.Verdict, Seconds: result.Seconds})
 		}
 	}
 }

@@ -28,7 +28,7 @@ type boot struct{ node, id string }
 
 // rebootTests gives the test that reboots a master, if any hop asks for that.
 func rebootTests(s *scenario.Scenario) []*listedTest {
-	test := listOwn(Test{Name: runner.Prefix + "A master is rebooted during the hop", Labels: []string{"midway"}, During: rebootMaster})
+	test := listUserTest(Test{Name: runner.Prefix + "A master is rebooted during the hop", Labels: []string{"midway"}, During: rebootMaster})
 	test.builtIn = true
 	for i, hop := range s.Path {
 		if hop.Midway != nil && hop.Midway.RebootMaster {
@@ -56,7 +56,7 @@ func rebootMaster(ctx context.Context, _ gomega.Gomega, hop Hop) {
 		return rebooted || (node != nil && node.Spec.Unschedulable)
 	}
 	// A resumed run may find another member of etcd down by now.
-	safe := followUntil(ctx, hop, func(cluster *snapshot.Snapshot) bool { return settled(cluster) || spareMaster(cluster) != nil })
+	safe := followUntil(ctx, hop, func(cluster *snapshot.Snapshot) bool { return settled(cluster) || masterSafeToReboot(cluster) != nil })
 	if safe && !settled(hop.Snapshot()) {
 		if err := startRebootPod(ctx, hop, chosen); err != nil {
 			hop.giveUp("could not be rebooted: %v", err)
@@ -92,7 +92,7 @@ func chooseMaster(ctx context.Context, hop Hop) boot {
 	var master *corev1.Node
 	var completed bool
 	reached := followUntil(ctx, hop, func(cluster *snapshot.Snapshot) bool {
-		master = spareMaster(cluster)
+		master = masterSafeToReboot(cluster)
 		_, completed = platform.Newest(cluster.Version())
 		return master != nil && wait.PercentUpdated(cluster, hop.Target()) >= at
 	})
@@ -112,8 +112,8 @@ func chooseMaster(ctx context.Context, hop Hop) boot {
 	return boot{node: master.Name, id: master.Status.NodeInfo.BootID}
 }
 
-// spareMaster gives a master to reboot, or nil while any master or arbiter is unavailable: two down would cost etcd its quorum.
-func spareMaster(cluster *snapshot.Snapshot) (spare *corev1.Node) {
+// masterSafeToReboot gives a master to reboot, or nil while any master or arbiter is unavailable: two down would cost etcd its quorum.
+func masterSafeToReboot(cluster *snapshot.Snapshot) (spare *corev1.Node) {
 	for _, node := range snapshot.All[*corev1.Node](cluster) {
 		if platform.IsEtcdMember(node) && platform.Unavailable(node) {
 			return nil

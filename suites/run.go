@@ -4,19 +4,13 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
-	"slices"
 
-	"k8s.io/client-go/rest"
-
-	"github.com/hopcheck/hopcheck/clusters"
 	"github.com/hopcheck/hopcheck/e2e/rules"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/internal/runfolder"
-	"github.com/hopcheck/hopcheck/internal/usage"
 	"github.com/hopcheck/hopcheck/suites/internal/knownissue"
 	"github.com/hopcheck/hopcheck/suites/internal/live"
 	"github.com/hopcheck/hopcheck/suites/internal/replay"
-	"github.com/hopcheck/hopcheck/suites/internal/requirement"
 	"github.com/hopcheck/hopcheck/suites/internal/runner"
 )
 
@@ -32,7 +26,7 @@ type liveRun struct {
 func newLiveRun(s *scenario.Scenario, options Options) *liveRun {
 	options = options.withDefaults()
 	dir := filepath.Join(options.Artifacts, s.Name)
-	own, _ := rules.Load(s.Rules) // the refusal reports the error
+	own, _ := rules.Load(s.Rules) // config.Validate reports the error
 	cluster := live.New(live.Options{
 		Rules:    own,
 		Scenario: s,
@@ -54,11 +48,11 @@ func newLiveRun(s *scenario.Scenario, options Options) *liveRun {
 		namespaces: namespaces{cluster: cluster},
 		dropped:    map[testInHop]bool{},
 	}
-	// Ginkgo would end the process over a bad label. The run's refusal says what is wrong instead.
+	// Ginkgo would end the process over a bad label. config.Validate says what is wrong instead.
 	if checkTests(options.Tests) == nil && s.Validate() == nil {
 		tests.tests = testsOf(s, options.Tests)
 	}
-	issues, _ := knownissue.Load(s.KnownIssues) // the refusal reports the error
+	issues, _ := knownissue.Load(s.KnownIssues) // config.Validate reports the error
 	config := runner.Config{
 		Scenario:      s,
 		KnownIssues:   issues,
@@ -71,7 +65,7 @@ func newLiveRun(s *scenario.Scenario, options Options) *liveRun {
 		Dir:           dir,
 		Progress:      options.Progress,
 		Resume:        options.Resume,
-		Refusal:       func() error { return errors.Join(checkTests(options.Tests), checkScenario(s, options)) },
+		Validate:      func() error { return errors.Join(checkTests(options.Tests), checkScenario(s, options)) },
 	}
 	for _, test := range tests.tests {
 		config.Tests = append(config.Tests, test.testCase())
@@ -93,7 +87,7 @@ func newLiveRuns(cells []*scenario.Scenario, options Options) (runs []*liveRun) 
 	return runs
 }
 
-// hop goes through the phases of one hop, and tells by of each.
+// hop goes through the phases of one hop. It calls by with the name of each, for ginkgo.By.
 func (r *liveRun) hop(ctx context.Context, number int, by func(step string)) error {
 	for _, phase := range []struct {
 		step string
@@ -110,63 +104,4 @@ func (r *liveRun) hop(ctx context.Context, number int, by func(step string)) err
 		}
 	}
 	return nil
-}
-
-// CheckKnownIssues says what is wrong with a file of known issues, or gives nil.
-func CheckKnownIssues(path string) error {
-	_, err := knownissue.Load(path)
-	return err
-}
-
-// existingCluster is a provider that knows its cluster before it is asked for one, as clusters.Kubeconfig does.
-type existingCluster interface {
-	Config() (*rest.Config, error)
-}
-
-// checkFiles says what is wrong with a scenario, and with the files that it names.
-func checkFiles(s *scenario.Scenario) error {
-	_, badRules := rules.Load(s.Rules)
-	return errors.Join(s.Validate(), CheckKnownIssues(s.KnownIssues), badRules)
-}
-
-func checkScenario(s *scenario.Scenario, options Options) error {
-	if err := checkFiles(s); err != nil {
-		return err
-	}
-	if err := checkDeclaredTests(s, options); err != nil {
-		return err
-	}
-	if unmet := requirement.UnmetByPlan(s); unmet != "" && makesAsTold(options.Provider) {
-		return runner.Unfit(s, unmet)
-	}
-	if _, exists := options.Provider.(existingCluster); !exists && (options.Resume || options.Observe) {
-		return usage.Errorf("--resume and --observe need a cluster that exists; " +
-			"give its --kubeconfig, which `hopcheck cluster list` shows for those that hopcheck made")
-	}
-	installs := len(s.Operators)+len(s.Pools)+len(s.Workloads.Manifests) > 0
-	if options.Observe && (installs || slices.ContainsFunc(s.Path, needsChanges)) {
-		return usage.Errorf("--observe changes nothing, so scenario %s can have no operators, pools or manifests, "+
-			"and its hops only a target and controlPlaneOnly", s.Name)
-	}
-	if options.Resume {
-		if err := runner.CheckResumable(filepath.Join(options.Artifacts, s.Name), s); err != nil {
-			return err
-		}
-	}
-	return options.Provider.Check(s)
-}
-
-// makesAsTold reports a provider whose cluster is just what the scenario says. An installer has its own file too.
-func makesAsTold(provider clusters.Provider) bool {
-	switch provider.(type) {
-	case clusters.Local, clusters.Kind:
-		return true
-	}
-	return false
-}
-
-// needsChanges reports a hop that cannot be followed by only watching.
-func needsChanges(hop scenario.Hop) bool {
-	hop.ControlPlaneOnly, hop.Version, hop.Force = false, "", false
-	return !hop.Plain() || hop.To == scenario.Multi
 }

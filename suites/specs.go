@@ -70,7 +70,7 @@ type checkInStep struct {
 func (s *specs) describe() {
 	name := s.run.scenario.Name
 	s.run.tests.selected = s.selected
-	s.run.tests.cleanups.failed = s.run.tests.fileCleanup
+	s.run.tests.cleanups.failed = s.run.tests.recordCleanupFailure
 	ginkgo.Describe(name, ginkgo.Label(name), func() {
 		ginkgo.BeforeAll(func(ctx ginkgo.SpecContext) { s.advance(ctx, 0) }, cleanupGrace)
 		ginkgo.AfterAll(func(ginkgo.SpecContext) { s.stop(true) }, cleanupGrace)
@@ -146,7 +146,7 @@ func (s *specs) begun() bool {
 	return s.next > 0
 }
 
-// advance carries out the steps up to and with this one, unless the run has ended.
+// advance runs every step up to and including this one that has not been run, unless the run has ended.
 func (s *specs) advance(node context.Context, number int) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
@@ -155,11 +155,11 @@ func (s *specs) advance(node context.Context, number int) {
 	defer context.AfterFunc(node, cancel)()
 	s.run.tests.cleanups.inNode = true
 	for ; s.next <= number && s.ending == nil && !s.stopped; s.next++ {
-		s.ending = s.carryOut(ctx, s.next)
+		s.ending = s.runStep(ctx, s.next)
 	}
 }
 
-func (s *specs) carryOut(ctx context.Context, number int) error {
+func (s *specs) runStep(ctx context.Context, number int) error {
 	if number > 0 {
 		return s.run.hop(ctx, number, func(step string) { ginkgo.By(fmt.Sprintf("hop %d: %s", number, step)) })
 	}

@@ -38,7 +38,7 @@ func survivalTests(s *scenario.Scenario) []*listedTest {
 		name := fmt.Sprintf("Assertion %d holds for %s %s", i+1, assertion.Kind, assertion.Name)
 		add(knownissue.AssertionCheck, "compare the object with the scenario's expression", Test{Name: name, After: holds(assertion)})
 	}
-	add(knownissue.MarksCheck, "find in the audit log who changed the node", nodesKeepMarks())
+	add(knownissue.MarksCheck, "find in the audit log who changed the node", nodesKeepLabelsAndTaints())
 	return tests
 }
 
@@ -132,7 +132,7 @@ func volumeKeepsData(_ context.Context, _ gomega.Gomega, hop Hop) {
 	}
 }
 
-// holds gives one of the scenario's assertions the confirm time to come true.
+// holds waits for one of the scenario's assertions to be true, for at most the confirm time.
 func holds(assertion scenario.Operand) phaseFunc {
 	return func(ctx context.Context, _ gomega.Gomega, hop Hop) {
 		step := &scenario.Wait{Timeout: hop.cluster().Timings().Confirm}
@@ -143,7 +143,7 @@ func holds(assertion scenario.Operand) phaseFunc {
 	}
 }
 
-func nodesKeepMarks() Test {
+func nodesKeepLabelsAndTaints() Test {
 	return Test{
 		Name: "Nodes keep their labels and taints",
 		Before: func(_ context.Context, _ gomega.Gomega, hop Hop) {

@@ -44,7 +44,7 @@ func (r *testRunner) tearDown(ctx context.Context, step runner.TestHop) {
 	defer cancel()
 	r.putBack(ctx, step)
 	if len(left) == 0 {
-		r.removeOwn(ctx, step)
+		r.removeNamespacesAndMemory(ctx, step)
 	}
 }
 
@@ -87,8 +87,8 @@ func (r *testRunner) canRunCommands(test string) bool {
 	})
 }
 
-// removeOwn removes the tests' namespaces and their memory.
-func (r *testRunner) removeOwn(ctx context.Context, step runner.TestHop) {
+// removeNamespacesAndMemory removes the tests' namespaces and their memory.
+func (r *testRunner) removeNamespacesAndMemory(ctx context.Context, step runner.TestHop) {
 	if err := r.memory.Remove(); err != nil {
 		r.notef("the tests' saved state could not be removed: %v", err)
 	}

@@ -2,17 +2,12 @@ package suites
 
 import (
 	"context"
-	"errors"
 	"slices"
-	"strings"
 	"sync/atomic"
 
-	"github.com/onsi/ginkgo/v2/types"
 	"github.com/onsi/gomega"
 
 	"github.com/hopcheck/hopcheck/e2e/scenario"
-	"github.com/hopcheck/hopcheck/internal/junitname"
-	"github.com/hopcheck/hopcheck/internal/usage"
 	"github.com/hopcheck/hopcheck/suites/internal/knownissue"
 	"github.com/hopcheck/hopcheck/suites/internal/runner"
 )
@@ -68,7 +63,7 @@ type listedTest struct {
 	ranCommand atomic.Bool
 }
 
-func listOwn(test Test) *listedTest {
+func listUserTest(test Test) *listedTest {
 	return &listedTest{Test: test, rule: knownissue.TestCheck, remedy: "read the test's message, and the must-gather"}
 }
 
@@ -81,44 +76,8 @@ func testsOf(s *scenario.Scenario, own []Test) []*listedTest {
 	tests := slices.Concat(survivalTests(s), rebootTests(s), declaredTests(s))
 	for _, test := range own {
 		if test.isIn(s) {
-			tests = append(tests, listOwn(test))
+			tests = append(tests, listUserTest(test))
 		}
 	}
 	return tests
-}
-
-// checkTests refuses tests that could not be told apart in the reports, or that could not fail.
-func checkTests(tests []Test) error {
-	var problems []error
-	names := map[string]bool{}
-	for i, test := range tests {
-		switch {
-		case strings.TrimSpace(test.Name) == "":
-			problems = append(problems, usage.Errorf("test %d has no Name; give it one for JUnit", i+1))
-		case names[test.Name]:
-			problems = append(problems, usage.Errorf("two tests are named %q; rename one", test.Name))
-		case junitname.IsReserved(test.Name):
-			problems = append(problems, usage.Errorf("test %q is named like one of hopcheck's own checks; rename it", test.Name))
-		case test.Setup == nil && test.Before == nil && test.During == nil && test.After == nil && test.Teardown == nil:
-			problems = append(problems, usage.Errorf("test %q has no phase, and so could not fail; give it one, such as After", test.Name))
-		}
-		names[test.Name] = true
-		if err := test.Requires.Validate(); err != nil {
-			problems = append(problems, usage.Errorf("test %q: %w", test.Name, err))
-		}
-		if slices.ContainsFunc(test.Hops, func(hop int) bool { return hop < 1 }) {
-			problems = append(problems, usage.Errorf("test %q has the hops %v; count them from 1", test.Name, test.Hops))
-		}
-		for _, label := range test.Labels {
-			if !isLabel(label) {
-				problems = append(problems, usage.Errorf("test %q has the label %q; write one without any of &|!,()/", test.Name, label))
-			}
-		}
-	}
-	return errors.Join(problems...)
-}
-
-func isLabel(label string) bool {
-	_, err := types.ValidateAndCleanupLabel(label, types.CodeLocation{})
-	return err == nil
 }

@@ -47,7 +47,8 @@ func (j *judgement) judgeHealth(objects []*unstructured.Unstructured) {
 	}
 }
 
-// belongsToInstall tells what an operator runs from what its users have asked of it, such as a certificate or a VM.
+// belongsToInstall reports whether an object is part of the operator's own install, and not something that a user asked for,
+// such as a certificate or a VM.
 func (j *judgement) belongsToInstall(object *unstructured.Unstructured) bool {
 	namespace := object.GetNamespace()
 	if namespace != "" && !j.judged(namespace) {

@@ -79,7 +79,8 @@ func (j *judgement) hosted(hosted *hyperv1.HostedCluster, version string) {
 	}
 }
 
-// hostedFact goes by the version and not the image, which HyperShift may have resolved to a digest.
+// hostedFact says how a HostedCluster has not converged, or gives "". It compares versions and not images, since HyperShift
+// may have resolved the image to a digest.
 func hostedFact(hosted *hyperv1.HostedCluster, version string) string {
 	if refusal, refused := platform.HostedRefusal(hosted); refused {
 		return refusal.String()

@@ -112,21 +112,6 @@ func (o OperatorTarget) MayMove(cluster *snapshot.Snapshot, other *olmv1alpha1.S
 	return dependency || slices.Contains(o.AlsoUpgrade, other.Spec.Package)
 }
 
-// Overshoots reports whether a version is beyond the target. An unknown version may be, so it counts too.
-func (o OperatorTarget) Overshoots(version string) bool {
-	return o.Compare(version) > 0 || (o.Version != "" && version == "")
-}
-
-// nextStop gives the first of the Stops that a version has not reached, or "".
-func (o OperatorTarget) nextStop(version string) string {
-	for _, stop := range o.Stops {
-		if (OperatorTarget{Version: stop}).Compare(version) < 0 {
-			return stop
-		}
-	}
-	return ""
-}
-
 // subscriberOf goes by the package too, since OLM makes a plan before it sets any currentCSV.
 func subscriberOf(cluster *snapshot.Snapshot, namespace string, bundle platform.PlannedBundle) *olmv1alpha1.Subscription {
 	for _, subscription := range snapshot.In[*olmv1alpha1.Subscription](cluster, namespace) {

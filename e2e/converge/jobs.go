@@ -41,7 +41,7 @@ func (j *judgement) jobs() {
 
 func (j *judgement) failedJob(job *batchv1.Job, failed platform.Condition) {
 	switch {
-	case j.madeGood(job):
+	case j.laterRunSucceeded(job):
 	case j.awaited(job):
 		j.block(job, "%s", failed)
 	default:
@@ -93,8 +93,8 @@ func (j *judgement) bundleAwaited() bool {
 	return !j.cluster.Coverage("Subscription").Seen()
 }
 
-// madeGood reports whether a later run of the same work has succeeded.
-func (j *judgement) madeGood(failed *batchv1.Job) bool {
+// laterRunSucceeded reports whether a later run of the same work has succeeded.
+func (j *judgement) laterRunSucceeded(failed *batchv1.Job) bool {
 	series := platform.JobSeries(failed)
 	return series != "" && slices.ContainsFunc(snapshot.In[*batchv1.Job](j.cluster, failed.Namespace), func(other *batchv1.Job) bool {
 		return platform.JobSeries(other) == series && platform.JobCondition(other, "Complete").True() &&

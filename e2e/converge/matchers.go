@@ -12,19 +12,19 @@ import (
 //
 //	Eventually(ctx, live.Snapshot).Should(converge.BeConverged(converge.Target{Version: "4.17.5"}))
 func BeConverged(target Target) types.GomegaMatcher {
-	return &matcher{target: target, wish: "have converged", holds: Results.Converged}
+	return &matcher{target: target, expectation: "have converged", holds: Results.Converged}
 }
 
 // MeetGoal matches a *snapshot.Snapshot in which one goal was checked and is met.
 func MeetGoal(goal Goal, target Target) types.GomegaMatcher {
-	return &matcher{target: target, wish: "meet goal " + string(goal), holds: func(results Results) bool {
+	return &matcher{target: target, expectation: "meet goal " + string(goal), holds: func(results Results) bool {
 		return results.Of(goal).State == Met
 	}}
 }
 
 // BeHeldUpBy matches a *snapshot.Snapshot in which the object holds up some goal.
 func BeHeldUpBy(object snapshot.Ref, target Target) types.GomegaMatcher {
-	return &matcher{target: target, wish: "be held up by " + object.String(), holds: func(results Results) bool {
+	return &matcher{target: target, expectation: "be held up by " + object.String(), holds: func(results Results) bool {
 		for _, result := range results {
 			for _, blocker := range result.Blockers {
 				if blocker.Object == object {
@@ -37,10 +37,10 @@ func BeHeldUpBy(object snapshot.Ref, target Target) types.GomegaMatcher {
 }
 
 type matcher struct {
-	target Target
-	wish   string
-	holds  func(Results) bool
-	last   Results
+	target      Target
+	expectation string
+	holds       func(Results) bool
+	last        Results
 }
 
 func (m *matcher) Match(actual any) (bool, error) {
@@ -57,9 +57,9 @@ func (m *matcher) Match(actual any) (bool, error) {
 }
 
 func (m *matcher) FailureMessage(any) string {
-	return fmt.Sprintf("Expected the cluster to %s, but:\n%s", m.wish, m.last)
+	return fmt.Sprintf("Expected the cluster to %s, but:\n%s", m.expectation, m.last)
 }
 
 func (m *matcher) NegatedFailureMessage(any) string {
-	return fmt.Sprintf("Expected the cluster not to %s, but:\n%s", m.wish, m.last)
+	return fmt.Sprintf("Expected the cluster not to %s, but:\n%s", m.expectation, m.last)
 }

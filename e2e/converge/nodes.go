@@ -35,13 +35,13 @@ func (j *judgement) nodes() {
 		}
 	}
 	j.expectEveryNode(masters+workers, pools)
-	j.lost(j.target.Masters, masters)
+	j.blockOnLostNodes(j.target.Masters, masters)
 	if !lookup.Autoscaled(j.cluster) {
-		j.lost(j.target.Workers, workers)
+		j.blockOnLostNodes(j.target.Workers, workers)
 	}
 }
 
-// expectEveryNode holds a capture to the pools' counts, since a node that it leaves out may be the one at fault.
+// expectEveryNode makes the goal unknown if a capture has fewer nodes than the pools count. A missing one may be at fault.
 func (j *judgement) expectEveryNode(listed int, pools []*mcfgv1.MachineConfigPool) {
 	counted := 0
 	for _, pool := range pools {
@@ -56,7 +56,7 @@ func (j *judgement) expectEveryNode(listed int, pools []*mcfgv1.MachineConfigPoo
 	}
 }
 
-// needsPool takes a node that none of the pools selects. No update would ever reach one that runs CoreOS.
+// needsPool reports whether it is a fault that none of the pools selects a node. No update would reach such a CoreOS node.
 func (j *judgement) needsPool(node *corev1.Node, pools []*mcfgv1.MachineConfigPool) bool {
 	trimmed := len(node.Labels) == 0 || slices.ContainsFunc(pools, func(pool *mcfgv1.MachineConfigPool) bool { return pool.Spec.NodeSelector == nil })
 	if !platform.RunsCoreOS(node) || len(pools) == 0 || j.cluster.Hosted() || trimmed {
@@ -77,8 +77,8 @@ func (j *judgement) needsPool(node *corev1.Node, pools []*mcfgv1.MachineConfigPo
 	return true
 }
 
-// lost blocks on the nodes that are gone, unless as many others have taken their place.
-func (j *judgement) lost(before []string, now int) {
+// blockOnLostNodes blocks on the nodes that are gone, unless as many others have taken their place.
+func (j *judgement) blockOnLostNodes(before []string, now int) {
 	for _, name := range before {
 		if ref := (snapshot.Ref{Kind: "Node", Name: name}); now < len(before) && j.cluster.Find(ref) == nil {
 			j.blockRef(ref, "was there before the hop, and is gone without a replacement")

@@ -1,6 +1,8 @@
 package converge
 
 import (
+	"cmp"
+
 	olmv1alpha1 "github.com/operator-framework/api/pkg/operators/v1alpha1"
 
 	"github.com/hopcheck/hopcheck/e2e/internal/lookup"
@@ -19,7 +21,8 @@ func olmReads(cluster *snapshot.Snapshot) []string {
 	return append(v0, "ClusterExtension")
 }
 
-// olm trusts no Subscription's state: AtLatestKnown only means that the CSV object exists.
+// olm checks Subscriptions, CSVs and ClusterExtensions. It ignores a Subscription's status.state, since AtLatestKnown only
+// means that the CSV object exists.
 func (j *judgement) olm() {
 	for _, subscription := range snapshot.All[*olmv1alpha1.Subscription](j.cluster) {
 		if !j.judged(subscription.Namespace) {
@@ -48,7 +51,7 @@ func (j *judgement) subscriptionFact(subscription *olmv1alpha1.Subscription) str
 			return condition.String()
 		}
 	}
-	if resolution := platform.SubscriptionCondition(subscription, "ResolutionFailed"); resolution.True() && !j.leftover(subscription, resolution) {
+	if resolution := platform.SubscriptionCondition(subscription, "ResolutionFailed"); resolution.True() && !j.staleResolutionFailure(subscription, resolution) {
 		return resolution.String()
 	}
 	status := subscription.Status
@@ -69,9 +72,9 @@ func (j *judgement) subscriptionFact(subscription *olmv1alpha1.Subscription) str
 	return ""
 }
 
-// leftover reports the ResolutionFailed that every healthy hop raises while two CSVs coexist,
+// staleResolutionFailure reports the ResolutionFailed that every healthy hop raises while two CSVs coexist,
 // and that OLM leaves standing after the old one is gone.
-func (j *judgement) leftover(subscription *olmv1alpha1.Subscription, resolution platform.Condition) bool {
+func (j *judgement) staleResolutionFailure(subscription *olmv1alpha1.Subscription, resolution platform.Condition) bool {
 	named := platform.UnreferencedCSVs(resolution.Message)
 	for _, name := range named {
 		if lookup.Orphaned(j.cluster, subscription.Namespace, name) {
@@ -81,7 +84,7 @@ func (j *judgement) leftover(subscription *olmv1alpha1.Subscription, resolution 
 	return len(named) > 0 && j.cluster.Coverage("ClusterServiceVersion").Seen()
 }
 
-// extensionFact bears in mind that an extension at rest is Progressing=True, with reason Succeeded.
+// extensionFact says how an extension has not converged, or gives "". One at rest is Progressing=True, with reason Succeeded.
 func extensionFact(extension *platform.ClusterExtension) string {
 	progressing, installed := extension.Progressing(), platform.StandardCondition(extension.Status.Conditions, "Installed")
 	switch {
@@ -93,4 +96,17 @@ func extensionFact(extension *platform.ClusterExtension) string {
 		return installed.String()
 	}
 	return ""
+}
+
+func (j *judgement) targetOperators() {
+	for _, operator := range j.target.Operators {
+		switch installed := operator.Installation(j.cluster); {
+		case !installed.Exists:
+			j.blockRef(installed.Object, NotYetThere)
+		case operator.Compare(installed.Version) != 0:
+			j.blockRef(installed.Object, "at %s, not %s", cmp.Or(installed.Version, "no version"), operator.Wanted())
+		case !installed.Running:
+			j.blockRef(installed.Object, "%s is not running yet", cmp.Or(installed.Version, "its first version"))
+		}
+	}
 }

@@ -36,7 +36,7 @@ type Target struct {
 	Paused []string `json:"paused,omitempty"`
 	// Superseded names rendered configs that pools must leave, where the version alone cannot tell.
 	Superseded []string `json:"superseded,omitempty"`
-	// Steps hold the version goal up.
+	// Steps are the driver's unfinished work. The version goal is unmet while there are any.
 	Steps []Step `json:"steps,omitempty"`
 	// Rules are a user's own, with the health of their operands. They may be nil.
 	Rules *rules.Set `json:"rules,omitempty"`

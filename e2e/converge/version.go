@@ -5,7 +5,8 @@ import (
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
-// version keys on the target, since right after a request every condition describes the old release.
+// version compares the ClusterVersion with the target. Its conditions alone would not do, since right after a request
+// they all still describe the old release.
 func (j *judgement) version() {
 	version, target := j.cluster.Version(), j.target.release()
 	if version == nil {
@@ -42,14 +43,5 @@ func (j *judgement) version() {
 		j.block(version, "%s", available)
 	case !platform.SameRelease(aim, target) && !aimRefused:
 		j.block(version, "has a request for another update, to %s", platform.ReleaseName(aim))
-	}
-}
-
-// missing blocks on an object that the cluster must have. If it is only a capture that lacks it, the goal is unknown.
-func (j *judgement) missing(ref snapshot.Ref) {
-	if j.cluster.Coverage(ref.Kind) == snapshot.Complete {
-		j.blockRef(ref, "does not exist")
-	} else {
-		j.unseen = "the capture lacks " + ref.String()
 	}
 }

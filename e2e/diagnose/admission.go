@@ -7,8 +7,6 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
@@ -18,7 +16,6 @@ import (
 
 var (
 	exceededQuota  = regexp.MustCompile(`(exceeded|failed) quota: ([a-z0-9.-]*[a-z0-9])`)
-	quotaAmounts   = regexp.MustCompile(`requested: (\S+), used: \S+, limited: (\S+)`)
 	missingAccount = regexp.MustCompile(`serviceaccount "([^"]+)" not found`)
 	deniedByPolicy = regexp.MustCompile(`ValidatingAdmissionPolicy '([^']+)' with binding '[^']+' denied request`)
 	outOfRange     = regexp.MustCompile(`(maximum|minimum) \S+ usage per|limit to request ratio per`)
@@ -52,7 +49,8 @@ func (w *walk) creationFailure(workload snapshot.Object) (platform.Condition, sn
 	return platform.Condition{}, ref
 }
 
-func (w *walk) uncreated(workload snapshot.Object) []Cause {
+// uncreatedPods explains a workload whose controller cannot create pods.
+func (w *walk) uncreatedPods(workload snapshot.Object) []Cause {
 	failure, reporter := w.creationFailure(workload)
 	if !failure.True() {
 		return nil
@@ -70,7 +68,7 @@ func (w *walk) uncreated(workload snapshot.Object) []Cause {
 	return w.through(reporter, "cannot create pods: "+failure.Message, causes)
 }
 
-// hasItsUpdate reports a namespace in which the update will change nothing more until what is there has rolled out.
+// hasItsUpdate reports whether the update has reached a namespace, so that no later step of it could fix a refusal there.
 func (w *walk) hasItsUpdate(namespace string) bool {
 	if !w.updating() || !platform.OwnsNamespace(namespace) || namespace == platform.VersionNamespace {
 		return true
@@ -94,7 +92,7 @@ func (w *walk) refusedPod(workload snapshot.Object, c complaint) Cause {
 		account := snapshot.Ref{Kind: "ServiceAccount", Namespace: ref.Namespace, Name: match[1]}
 		return found(ruleMissingObject, byClock, account, "%s", c.text).fix("create the ServiceAccount")
 	}
-	refused := found(rulePodRefused, w.refused(c), ref, "its pods cannot be created: %s", c.text)
+	refused := found(rulePodRefused, w.gradeRefusal(c), ref, "its pods cannot be created: %s", c.text)
 	switch {
 	case strings.Contains(c.text, "violates PodSecurity"):
 		return refused.fix("give the pods the securityContext that the message asks for, " +
@@ -114,75 +112,6 @@ func (w *walk) admissionPolicy(c complaint) []Cause {
 	if match == nil {
 		return nil
 	}
-	return found(rulePolicy, w.refused(c), snapshot.Ref{Kind: "ValidatingAdmissionPolicy", Name: match[1]}, "%s", c.text).
+	return found(rulePolicy, w.gradeRefusal(c), snapshot.Ref{Kind: "ValidatingAdmissionPolicy", Name: match[1]}, "%s", c.text).
 		fix("exempt this request in the policy's binding, or meet the policy").repeating(c.text).list()
-}
-
-const limitRangeRemedy = "add a LimitRange that gives containers default requests and limits, or remove the quota from this namespace"
-
-func (w *walk) refusingQuota(workload snapshot.Object, quota snapshot.Ref, c complaint) Cause {
-	if strings.Contains(c.text, "must specify") {
-		return found(ruleQuota, w.refused(c), quota, "%s", c.text).fix(limitRangeRemedy)
-	}
-	c.final = c.final && w.stillExceeded(quota, c.text) && !w.aboutToFree(workload)
-	remedy := "raise or remove the quota; a rollout needs room for its surge"
-	if deployment, ok := workload.(*appsv1.Deployment); ok && deployment.Status.Replicas > deployment.Status.UpdatedReplicas {
-		remedy += "; or " + noSurgeRemedy
-	}
-	return found(ruleQuota, w.refused(c), quota, "%s", c.text).fix("%s", remedy)
-}
-
-// stillExceeded works the refusal out again. A controller backs off for many minutes, so its message outlives a full quota.
-func (w *walk) stillExceeded(ref snapshot.Ref, message string) bool {
-	amounts := quotaAmounts.FindStringSubmatch(message)
-	if amounts == nil {
-		return false
-	}
-	quota, seen := w.cluster.Find(ref).(*corev1.ResourceQuota)
-	if !seen {
-		quota = &corev1.ResourceQuota{}
-		quota.Namespace = ref.Namespace
-		quota.Spec.Hard = parseAmounts(amounts[2])
-	}
-	used := w.quotaUsed(quota)
-	for name, total := range parseAmounts(amounts[1]) {
-		total.Add(used[name])
-		if hard, limited := quota.Spec.Hard[name]; limited && total.Cmp(hard) > 0 {
-			return true
-		}
-	}
-	return false
-}
-
-// parseAmounts reads a list like "pods=1,requests.cpu=500m".
-func parseAmounts(list string) corev1.ResourceList {
-	amounts := corev1.ResourceList{}
-	for item := range strings.SplitSeq(list, ",") {
-		name, text, _ := strings.Cut(item, "=")
-		if amount, err := resource.ParseQuantity(text); err == nil {
-			amounts[corev1.ResourceName(name)] = amount
-		}
-	}
-	return amounts
-}
-
-// aboutToFree reports a pod beside a refused workload that will end by itself, or that a rollout will remove.
-func (w *walk) aboutToFree(refused snapshot.Object) bool {
-	for _, pod := range snapshot.In[*corev1.Pod](w.cluster, refused.GetNamespace()) {
-		if !platform.PodFinished(pod) && (pod.DeletionTimestamp != nil || !endless(pod)) {
-			return true
-		}
-	}
-	for _, workload := range w.workloadsIn(refused.GetNamespace()) {
-		rollout, _ := platform.RolloutOf(workload)
-		failure, _ := w.creationFailure(workload)
-		if !rollout.Observed || (rollout.Existing > rollout.Updated && !failure.True()) {
-			return true
-		}
-		// A rollout that is refused too still frees room once a pod that it did get is ready.
-		if rollout.Existing > rollout.Updated && rollout.Updated > 0 && rollout.Available < rollout.Existing {
-			return true
-		}
-	}
-	return false
 }

@@ -71,8 +71,8 @@ func (w *walk) drainAlerted(node snapshot.Ref) bool {
 	})) > 0
 }
 
-// quotingAlerts adds the alerts about each root. An operator that gives no reason also gets those from its namespaces.
-func (w *walk) quotingAlerts(causes []Cause) []Cause {
+// quoteAlerts adds the alerts about each root. An operator that gives no reason also gets those from its namespaces.
+func (w *walk) quoteAlerts(causes []Cause) []Cause {
 	const quoted = 2
 	for i, cause := range causes {
 		var namespaces []string
@@ -100,5 +100,5 @@ func (w *walk) alertNotes() []string {
 		return nil
 	}
 	slices.Sort(names)
-	return []string{redact.Line("critical alerts are firing: "+some(slices.Compact(names), suspectsShown), platform.MessageLimit)}
+	return []string{redact.Line("critical alerts are firing: "+listFirst(slices.Compact(names), suspectsShown), platform.MessageLimit)}
 }

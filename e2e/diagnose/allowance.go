@@ -19,8 +19,8 @@ import (
 // stepAllowance is the time that each step of a count in a message may have taken, such as one pod of a DaemonSet.
 const stepAllowance = 5 * time.Minute
 
-// counted lengthens a grace by the steps that a message counts as done. One snapshot cannot show when a count last moved.
-func counted(grace time.Duration, message string) time.Duration {
+// graceForCount lengthens a grace by the steps that a message counts as done. One snapshot cannot show when a count last moved.
+func graceForCount(grace time.Duration, message string) time.Duration {
 	steps := 0
 	for _, count := range platform.CountsIn(message) {
 		if count.Total > 0 {
@@ -30,15 +30,15 @@ func counted(grace time.Duration, message string) time.Duration {
 	return grace + time.Duration(steps)*stepAllowance
 }
 
-// allowance is a time that an object, or its progress so far, allows it beyond the usual grace.
+// allowance is extra time for an object before it counts as overdue, such as what its startup probe or a slow pull needs.
 type allowance struct {
 	since  time.Time
 	span   time.Duration
 	reason string
 }
 
-// allowing lets the allowance that ends last take the place of a cause's clock, if it ends later.
-func (w *walk) allowing(cause Cause, usual grade, allowances ...allowance) Cause {
+// applyAllowances gives a cause the deadline of the allowance that ends last, if that is later than its usual one.
+func (w *walk) applyAllowances(cause Cause, usual grade, allowances ...allowance) Cause {
 	for _, a := range allowances {
 		if g := w.byClock(a.since, a.span); g.Certainty == Suspect && !a.since.IsZero() && g.until.After(usual.until) {
 			usual = g

@@ -26,7 +26,7 @@ func (w *walk) unapplied(cv *configv1.ClusterVersion, failing platform.Condition
 	pods := w.versionOperatorPods()
 	c := w.complaintOf(failing, true)
 	for _, match := range unappliedManifest.FindAllStringSubmatch(failing.Message, -1) {
-		aboutIt := func(e logged) bool { return strings.Contains(e.Text, match[1]) }
+		aboutIt := func(e sourcedError) bool { return strings.Contains(e.Text, match[1]) }
 		causes = append(causes, w.refusalInLogs(c, aboutIt, pods...)...)
 	}
 	if len(causes) == 0 {
@@ -36,7 +36,7 @@ func (w *walk) unapplied(cv *configv1.ClusterVersion, failing platform.Condition
 		return causes
 	}
 	for i := range causes {
-		causes[i] = causes[i].reading(pods...)
+		causes[i] = causes[i].needingLogs(pods...)
 	}
 	if len(causes) == 0 {
 		return w.unfinishedVersion(cv)
@@ -56,21 +56,21 @@ func (w *walk) unfinishedVersion(cv *configv1.ClusterVersion) []Cause {
 	}
 	general := found(ruleVersionUnfinished, w.byClock(since, grace), snapshot.RefTo(cv), "%s", condition).
 		fix("read the cluster-version operator's log for the manifest that it is on").
-		seeing(oc(platform.VersionNamespace, "logs", "deployment/cluster-version-operator"))
+		withCommands(oc(platform.VersionNamespace, "logs", "deployment/cluster-version-operator"))
 	if !failing.True() && !w.past(since, platform.ProgressDeadline/2) {
 		return general.list()
 	}
 	// An operator that cannot write its own status cannot say that it is failing.
 	pods, c := w.versionOperatorPods(), w.complaintOf(condition, true)
-	stopsIt := func(e logged) bool {
+	stopsIt := func(e sourcedError) bool {
 		return ownStatusError.MatchString(e.Text) || strings.Contains(e.Text, "error running apply")
 	}
 	if causes := w.refusalInLogs(c, stopsIt, pods...); len(causes) > 0 {
 		return causes
 	}
-	general = w.quoting(general, time.Time{}, pods...)
+	general = w.quoteLogs(general, time.Time{}, pods...)
 	if !failing.True() {
 		return general.list()
 	}
-	return w.followed(general, c)
+	return w.followNamedObject(general, c)
 }

@@ -49,7 +49,7 @@ func TestRealCaptures(t *testing.T) {
 func TestOperatorsThatEchoADownMasterAreOneCause(t *testing.T) {
 	capture := readCapture(t, corpus.Path(t, "captures", "oc-status-4.14.1-degraded"))
 	d := Diagnose(capture.At(capture.Time().Add(10*time.Minute)), Question{})
-	NewWithT(t).Expect(firm(d.Causes)).To(ConsistOf(And(HaveField("Object.Kind", "Node"), HaveField("Collect", Not(BeEmpty())))))
+	NewWithT(t).Expect(withoutSuspects(d.Causes)).To(ConsistOf(And(HaveField("Object.Kind", "Node"), HaveField("Collect", Not(BeEmpty())))))
 }
 
 // mustGather saves a sample as a must-gather would, which does not say which kinds are whole.

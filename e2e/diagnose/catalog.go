@@ -87,7 +87,7 @@ func (w *walk) unreachableCatalog(catalog *olmv1alpha1.CatalogSource, since time
 	refused := status.Reason == olmv1alpha1.CatalogSourceRegistryServerError
 	switch {
 	case connection == "READY":
-		return nil // its serving pod is well, whatever happens to the twin that polls for a newer image
+		return nil // its serving pod is well, whatever happens to the second pod that polls for a newer image
 	case refused && strings.Contains(status.Message, "violates PodSecurity"):
 		return found(ruleCatalog, Proven, ref, "its pod is refused: %s", status.Message).
 			fix("set spec.grpcPodConfig.securityContextConfig to restricted, or for a SQLite catalog use a namespace that allows baseline pods").

@@ -1,15 +1,12 @@
 package diagnose
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
 
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
-	"github.com/hopcheck/hopcheck/internal/order"
 	"github.com/hopcheck/hopcheck/internal/wrap"
 )
 
@@ -24,8 +21,6 @@ const (
 	// Suspect is still within its grace.
 	Suspect Certainty = "suspect"
 )
-
-func (c Certainty) rank() int { return slices.Index([]Certainty{Proven, Overdue, Suspect}, c) }
 
 // Link is one step from a symptom towards its root.
 type Link struct {
@@ -59,9 +54,9 @@ type Cause struct {
 
 	// allowed says why a suspect has more time than usual, and sameError tells one repeating error from another. See Outlook.
 	allowed, sameError string
-	// tailored is true if the evidence chose the remedy, which then holds whichever object is blamed.
-	tailored bool
-	usersOwn bool
+	// specificRemedy is true if the evidence chose the remedy, which then holds whichever object is blamed.
+	specificRemedy bool
+	fromUserRule   bool
 }
 
 // Headline gives the root and what is wrong with it, on one line.
@@ -96,7 +91,7 @@ func (c Cause) String() string {
 		for _, symptom := range c.Symptoms {
 			names = append(names, symptom.String())
 		}
-		text.WriteString(wrap.Paragraph("  also explains: ", "    ", some(names, symptomsShown)))
+		text.WriteString(wrap.Paragraph("  also explains: ", "    ", listFirst(names, symptomsShown)))
 	}
 	text.WriteString(wrap.Paragraph("  remedy: ", "    ", c.Remedy))
 	if c.KnownBug != "" {
@@ -111,50 +106,8 @@ func (c Cause) String() string {
 	return strings.TrimSuffix(text.String(), "\n")
 }
 
-// compare puts the likelier cause first.
-func compare(a, b Cause) int {
-	return cmp.Or(
-		order.TrueFirst(a.Blocking, b.Blocking),
-		a.Certainty.rank()-b.Certainty.rank(),
-		order.TrueFirst(a.usersOwn, b.usersOwn),
-		order.TrueFirst(!isGeneral(a.Rule), !isGeneral(b.Rule)),
-		len(b.Symptoms)-len(a.Symptoms),
-	)
-}
-
-// merge makes one cause of those that share a root, and ranks the result.
-func merge(found []Cause) []Cause {
-	merged := []Cause{}
-	position := map[snapshot.Ref]int{}
-	symptoms := map[snapshot.Ref][]snapshot.Ref{}
-	for _, cause := range found {
-		symptoms[cause.Object] = append(symptoms[cause.Object], cause.Chain[0].Object)
-		i, known := position[cause.Object]
-		if !known {
-			position[cause.Object], merged = len(merged), append(merged, cause)
-		} else if compare(cause, merged[i]) < 0 {
-			merged[i] = cause
-		}
-	}
-	for i := range merged {
-		cause := &merged[i]
-		listed := map[snapshot.Ref]bool{cause.Object: true}
-		for _, link := range cause.Chain {
-			listed[link.Object] = true
-		}
-		for _, symptom := range symptoms[cause.Object] {
-			if !listed[symptom] {
-				listed[symptom], cause.Symptoms = true, append(cause.Symptoms, symptom)
-			}
-		}
-		cause.Commands = evidenceCommands(*cause)
-	}
-	slices.SortStableFunc(merged, compare)
-	return merged
-}
-
-// some lists the first few names.
-func some(names []string, limit int) string {
+// listFirst joins the first few names, and says how many more there are.
+func listFirst(names []string, limit int) string {
 	if len(names) <= limit {
 		return strings.Join(names, ", ")
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
-// longestStandstill is the clock of whatever has none of its own. No state of an upgrade lasts as long.
+// longestStandstill is the limit for any state that has no limit of its own. No step of a healthy upgrade takes as long.
 const longestStandstill = 12 * time.Hour
 
 // grace gives how long a span of the platform's clocks lasts on this cluster.
@@ -29,7 +29,7 @@ func (w *walk) past(since time.Time, grace time.Duration) bool {
 	return !since.IsZero() && w.cluster.Time().Sub(since) > w.grace(grace)
 }
 
-// grade is a certainty, and for one that goes by a clock the time at which that runs out.
+// grade is a certainty. For a suspect it also has the time at which that becomes overdue.
 type grade struct {
 	Certainty
 	until time.Time
@@ -50,7 +50,8 @@ func (c Cause) graded(by grading) Cause {
 	return c
 }
 
-// byClock grades something that might heal. If nothing says when it began, it had begun when it was captured.
+// byClock grades something that might heal: suspect within its grace, and overdue after it.
+// If its beginning is unknown, the grace counts from the time of the capture.
 func (w *walk) byClock(since time.Time, grace time.Duration) grade {
 	since = cmp.Or(since, w.cluster.CapturedAt())
 	if since.IsZero() {
@@ -71,8 +72,8 @@ func (w *walk) provenOr(proven bool, since time.Time, grace time.Duration) grade
 	return w.byClock(since, grace)
 }
 
-// faultSince dates a fault that records no time by the last thing that happened to the operators, pools and nodes.
-// It does not suit an ordinary step, which may be the first thing to happen for weeks.
+// faultSince gives when a fault began. If no time was recorded, it uses the last change to any operator, pool or node.
+// Do not use it for a normal step of an update, which may be the first change for weeks and would be overdue at once.
 func (w *walk) faultSince(recorded time.Time) time.Time {
 	if !recorded.IsZero() {
 		return recorded
@@ -89,9 +90,9 @@ func (w *walk) faultSince(recorded time.Time) time.Time {
 	return last
 }
 
-// allowingForInstall stops the clocks while an install is within the installer's own. Operators are
-// unavailable, and their pods crash or wait for nodes, for most of a healthy one.
-func (w *walk) allowingForInstall(causes []Cause) []Cause {
+// allowForInstall turns overdue causes back into suspects until the installer's own deadline has passed. Operators are
+// unavailable, and their pods crash or wait for nodes, for most of a healthy install.
+func (w *walk) allowForInstall(causes []Cause) []Cause {
 	cv := w.cluster.Version()
 	if !platform.Installing(cv) || w.past(cmp.Or(w.updateStarted(), cv.CreationTimestamp.Time), platform.InstallDeadline) {
 		return causes
@@ -106,8 +107,10 @@ func (w *walk) allowingForInstall(causes []Cause) []Cause {
 	return causes
 }
 
-// standsStill reports a capture that is judged so long after it was made that any wait in it is overdue.
-func (w *walk) standsStill() bool { return w.past(w.cluster.CapturedAt(), longestStandstill) }
+// judgedLongAfterCapture reports a capture that is judged so long after it was made that any wait in it is overdue.
+func (w *walk) judgedLongAfterCapture() bool {
+	return w.past(w.cluster.CapturedAt(), longestStandstill)
+}
 
 // unexplained blames the first object that holds a goal up, for a standstill that no rule explains.
 func (w *walk) unexplained(goals converge.Results) []Cause {
@@ -119,8 +122,8 @@ func (w *walk) unexplained(goals converge.Results) []Cause {
 	return nil
 }
 
-// lasting gives " for 2m10s", or "" for an unknown time.
-func (w *walk) lasting(since time.Time) string {
+// forDuration gives " for 2m10s", or "" for an unknown time.
+func (w *walk) forDuration(since time.Time) string {
 	if since.IsZero() {
 		return ""
 	}

@@ -30,8 +30,8 @@ func (w *walk) rejectedConfig(c complaint) []Cause {
 	if !known {
 		return nil
 	}
-	cause := found(ruleRejectedConfig, w.refused(c), config, "%s", c.text).fix(remedy)
-	return cause.repeating(c.text).reading(outlinesFor(c)...).list()
+	cause := found(ruleRejectedConfig, w.gradeRefusal(c), config, "%s", c.text).fix(remedy)
+	return cause.repeating(c.text).needingLogs(outlinesFor(c)...).list()
 }
 
 func monitoringConfigMap(name string) snapshot.Ref {

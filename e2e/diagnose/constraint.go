@@ -22,7 +22,7 @@ import (
 )
 
 // Taints that a controller sets for a node's condition or start-up, and takes off again.
-var passingTaint = regexp.MustCompile(`^node\.(cloudprovider\.)?kubernetes\.io/|ClusterAutoscaler$|not-ready$|uninitialized$|^karpenter\.sh/`)
+var transientTaint = regexp.MustCompile(`^node\.(cloudprovider\.)?kubernetes\.io/|ClusterAutoscaler$|not-ready$|uninitialized$|^karpenter\.sh/`)
 
 // lastingConstraint gives what keeps a pod off a node until someone changes one of them, or "".
 func (w *walk) lastingConstraint(pod *corev1.Pod, node *corev1.Node) string {
@@ -55,10 +55,10 @@ func (w *walk) lastingConstraint(pod *corev1.Pod, node *corev1.Node) string {
 // presentConstraint gives what keeps a pod off a node as things stand, whether that will last,
 // and whether it is the node that must come back.
 func (w *walk) presentConstraint(pod *corev1.Pod, node *corev1.Node) (constraint string, lasting, waitsForNode bool) {
-	rival, conflict := w.rival(pod, node)
+	rival, conflict := w.conflictingPod(pod, node)
 	_, tainted := untolerated(pod, node, true)
 	switch {
-	case (tainted || node.Spec.Unschedulable || down(node)) && (rival == nil || rival.DeletionTimestamp != nil):
+	case (tainted || node.Spec.Unschedulable || nodeDown(node)) && (rival == nil || rival.DeletionTimestamp != nil):
 		return "being down or cordoned", false, true
 	case rival != nil:
 		return conflict, w.deadlocked(pod, rival) && !platform.Unavailable(node), false
@@ -83,12 +83,12 @@ func (w *walk) presentConstraint(pod *corev1.Pod, node *corev1.Node) (constraint
 
 func untolerated(pod *corev1.Pod, node *corev1.Node, passing bool) (corev1.Taint, bool) {
 	return scheduling.FindMatchingUntoleratedTaint(logr.Discard(), node.Spec.Taints, pod.Spec.Tolerations, func(taint *corev1.Taint) bool {
-		return taint.Effect != corev1.TaintEffectPreferNoSchedule && passingTaint.MatchString(taint.Key) == passing
+		return taint.Effect != corev1.TaintEffectPreferNoSchedule && transientTaint.MatchString(taint.Key) == passing
 	}, true)
 }
 
-// rival gives a pod that keeps this one off a node, by anti-affinity or by a host port.
-func (w *walk) rival(pod *corev1.Pod, node *corev1.Node) (*corev1.Pod, string) {
+// conflictingPod gives a pod that keeps this one off a node, by anti-affinity or by a host port.
+func (w *walk) conflictingPod(pod *corev1.Pod, node *corev1.Node) (*corev1.Pod, string) {
 	if affinity := pod.Spec.Affinity; affinity != nil && affinity.PodAntiAffinity != nil {
 		for _, term := range affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution {
 			domain, labelled := node.Labels[term.TopologyKey]

@@ -27,25 +27,25 @@ func (w *walk) crashLoop(pod *corev1.Pod) []Cause {
 		if last != nil {
 			summary += strings.TrimSuffix(fmt.Sprintf(", last with exit code %d (%s): %s", last.ExitCode, last.Reason, last.Message), ": ")
 		}
-		lastError, firstError := w.lastWords(pod, container.Name)
+		lastError, firstError := w.exitErrors(pod, container.Name)
 		// A loop is never proven: the container may be waiting for something that will come.
 		certainty := Suspect
-		if container.RestartCount >= crashLoopRestarts && (backingOff || container.State.Terminated != nil) && !w.disturbed(pod) {
+		if container.RestartCount >= crashLoopRestarts && (backingOff || container.State.Terminated != nil) && !w.justRebootedUnder(pod) {
 			certainty = Overdue
 		}
 		ref := snapshot.RefTo(pod)
 		if match := deniedRequest.FindStringSubmatch(summary + lastError); match != nil {
-			return deniedCause(match, certainty).reading(ref).list()
+			return deniedCause(match, certainty).needingLogs(ref).list()
 		}
-		cause := found(ruleCrash, certainty, ref, "%s", summary).reading(ref).
+		cause := found(ruleCrash, certainty, ref, "%s", summary).needingLogs(ref).
 			quote("its log ends with", lastError).quote("its first error was", firstError).
 			fix("act on the container's last error; if only the new release crashes, report it and stay on the old one").
-			seeing(oc(pod.Namespace, "logs", "pod/"+pod.Name, "--container="+container.Name, "--previous"))
+			withCommands(oc(pod.Namespace, "logs", "pod/"+pod.Name, "--container="+container.Name, "--previous"))
 		if last != nil && last.Reason == "OOMKilled" {
 			cause = cause.fix("%s", w.memoryRemedy(pod, container.Name))
-			cause.tailored = true
+			cause.specificRemedy = true
 		}
-		if container.RestartCount >= crashLoopRestarts && !w.disturbed(pod) {
+		if container.RestartCount >= crashLoopRestarts && !w.justRebootedUnder(pod) {
 			cause = cause.repeating(container.Name)
 		}
 		return w.comparedWithPeers(pod, cause)
@@ -60,7 +60,7 @@ func (w *walk) memoryRemedy(pod *corev1.Pod, name string) string {
 		return "container " + name + " has no memory limit, so its node ran out: raise its memory request, or give the node more memory"
 	}
 	remedy := fmt.Sprintf("raise the memory limit of container %s, which is %s", name, limits.Memory())
-	switch operator, _ := w.operandOver(pod); {
+	switch operator, _ := w.owningOperand(pod); {
 	case strings.Contains(pod.Annotations[limitRangerAnnotation], "limit"):
 		return remedy + "; the namespace's LimitRange sets it"
 	case operator.Kind == "ClusterServiceVersion":
@@ -69,12 +69,12 @@ func (w *walk) memoryRemedy(pod *corev1.Pod, name string) string {
 	return remedy
 }
 
-// disturbed reports a pod whose node has just rebooted under it. Its restart count includes the reboot.
-func (w *walk) disturbed(pod *corev1.Pod) bool {
+// justRebootedUnder reports a pod whose node has just rebooted under it. Its restart count includes the reboot.
+func (w *walk) justRebootedUnder(pod *corev1.Pod) bool {
 	node := snapshot.Get[*corev1.Node](w.cluster, "", pod.Spec.NodeName)
 	if node == nil {
 		return false
 	}
 	back := platform.NodeCondition(node, "Ready").Since
-	return down(node) || (pod.CreationTimestamp.Time.Before(back) && !w.past(back, platform.ProgressDeadline))
+	return nodeDown(node) || (pod.CreationTimestamp.Time.Before(back) && !w.past(back, platform.ProgressDeadline))
 }

@@ -3,7 +3,6 @@ package diagnose
 import (
 	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	olmv1alpha1 "github.com/operator-framework/api/pkg/operators/v1alpha1"
@@ -14,55 +13,8 @@ import (
 )
 
 var (
-	immutableSelector   = regexp.MustCompile(`Deployment\.apps "([^"]+)" is invalid: spec\.selector.*immutable`)
-	objectAgainstSchema = regexp.MustCompile(`(?:new schema for |Kind=)([A-Z]\w*) \\?"?([a-z0-9./-]*[a-z0-9])`)
-	crdInMessage        = regexp.MustCompile(`(?:risk of data loss updating|against new CRD's schema for) "?([a-z0-9.-]*[a-z0-9])`)
+	immutableSelector = regexp.MustCompile(`Deployment\.apps "([^"]+)" is invalid: spec\.selector.*immutable`)
 )
-
-func (w *walk) installPlan(plan *olmv1alpha1.InstallPlan) []Cause {
-	if plan.Status.Phase != olmv1alpha1.InstallPlanPhaseFailed {
-		return nil
-	}
-	installed := platform.PlanCondition(plan, "Installed")
-	if strings.Contains(installed.Message, "undle unpacking failed") && len(plan.Status.BundleLookups) > 0 && plan.Status.BundleLookups[0].CatalogSourceRef != nil {
-		return w.unpackJobs(snapshot.RefTo(plan), plan.Status.BundleLookups[0].CatalogSourceRef.Namespace, installed)
-	}
-	cause := failedPlan(snapshot.RefTo(plan), installed)
-	// An object that is invalid in itself is the bundle's fault. One that cannot be changed is already on the cluster.
-	invalid := w.invalidObject(w.complaintOf(installed, true, plan.Namespace))
-	if len(invalid) > 0 && cause.Rule == rulePlanFailed && strings.Contains(installed.Message, "immutable") {
-		cause = invalid[0].graded(Proven).fix("%s; then delete InstallPlan %s, so that OLM creates a new one", invalid[0].Remedy, plan.Name)
-	}
-	return cause.list()
-}
-
-func failedPlan(plan snapshot.Ref, failure platform.Condition) Cause {
-	remedy := "fix what the message names, then delete the InstallPlan, the Subscription and the CSV, and subscribe again"
-	switch crd := crdInMessage.FindStringSubmatch(failure.Message); {
-	case crd != nil && strings.Contains(failure.Message, "stored version"):
-		return found(ruleCRD, Proven, snapshot.Ref{Kind: "CustomResourceDefinition", Name: crd[1]}, "%s", failure.Message).
-			fix(storedVersionRemedy)
-	case crd != nil && strings.Contains(failure.Message, "conversion webhook"):
-		return found(ruleCRD, Proven, snapshot.Ref{Kind: "CustomResourceDefinition", Name: crd[1]}, "%s", failure.Message).
-			fix("bring the conversion webhook back, or set the CRD's spec.conversion to None, and install again")
-	case crd != nil:
-		return unfitForSchema(crd[1], failure.Message)
-	case strings.Contains(failure.Message, "deprecated and removed"):
-		remedy = "the bundle uses an API that this cluster has removed; subscribe to a newer version of the operator"
-	}
-	return found(rulePlanFailed, Proven, plan, "%s", failure.Message).fix("%s", remedy)
-}
-
-// unfitForSchema blames the stored object that a new CRD's schema refuses, or the CRD where OLM names none.
-func unfitForSchema(crd, message string) Cause {
-	root := snapshot.Ref{Kind: crdKind, Name: crd}
-	if match := objectAgainstSchema.FindStringSubmatch(message); match != nil {
-		namespace, name, _ := cutLast(match[2], "/")
-		root = snapshot.Ref{Kind: match[1], Namespace: namespace, Name: name}
-	}
-	return found(ruleCRD, Proven, root, "%s", message).
-		fix("correct each object that the new schema refuses, and then delete the InstallPlan, so that OLM creates a new one")
-}
 
 func (w *walk) csv(csv *olmv1alpha1.ClusterServiceVersion) []Cause {
 	ref, status := snapshot.RefTo(csv), csv.Status
@@ -139,7 +91,7 @@ func (w *walk) unfinishedCSV(csv *olmv1alpha1.ClusterServiceVersion) Cause {
 	}
 	summary := string(status.Phase) + " (" + string(status.Reason) + "): " + status.Message
 	if len(unmet) > 0 {
-		summary += "; unmet: " + some(unmet, 4)
+		summary += "; unmet: " + listFirst(unmet, 4)
 	}
 	final := slices.Contains([]olmv1alpha1.ConditionReason{
 		olmv1alpha1.CSVReasonNoOperatorGroup, olmv1alpha1.CSVReasonTooManyOperatorGroups, olmv1alpha1.CSVReasonUnsupportedOperatorGroup,
@@ -150,7 +102,8 @@ func (w *walk) unfinishedCSV(csv *olmv1alpha1.ClusterServiceVersion) Cause {
 	return found(ruleInstallUnfinished, w.byClock(since, platform.SlowOperator), snapshot.RefTo(csv), "%s", summary).fix("fix what the message names")
 }
 
-// unmetRequirements takes a general cause on to the first object that OLM waits for. It keeps its clock, since every install begins so.
+// unmetRequirements moves a general cause to the first object that OLM waits for. It does not make the cause more certain,
+// since every install begins with unmet requirements.
 func (w *walk) unmetRequirements(csv *olmv1alpha1.ClusterServiceVersion, general Cause) []Cause {
 	for _, requirement := range csv.Status.RequirementStatus {
 		if general.Certainty == Proven || requirement.Status == olmv1alpha1.RequirementStatusReasonPresent || requirement.Kind == "ClusterServiceVersion" {

@@ -3,7 +3,6 @@
 package diagnose
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -29,7 +28,7 @@ const (
 	Unknown     Verdict = "unknown"
 )
 
-// Question is what a diagnosis is about. The zero value asks after whatever the cluster aims at.
+// Question is what a diagnosis is about. The zero value asks about the release that the cluster aims at.
 type Question struct {
 	Target converge.Target `json:"target"`
 	// Stalled says that a wait has seen no progress for too long, so whatever blocks is overdue.
@@ -63,16 +62,16 @@ func (d Diagnosis) StuckOn() []Cause {
 	if d.Verdict != Stuck {
 		return nil
 	}
-	return slices.DeleteFunc(firm(d.Causes), func(cause Cause) bool { return !cause.Blocking })
+	return slices.DeleteFunc(withoutSuspects(d.Causes), func(cause Cause) bool { return !cause.Blocking })
 }
 
 // Causes explains the goals that are unmet, most likely cause first.
 func Causes(cluster *snapshot.Snapshot, target converge.Target, goals converge.Results) []Cause {
-	return merge(newWalk(cluster, target, goals).blocking(goals))
+	return mergeCauses(newWalk(cluster, target, goals).blocking(goals))
 }
 
 func (w *walk) blocking(goals converge.Results) []Cause {
-	causes := w.matched(w.asked.Rules, rules.Blocker)
+	causes := w.matchUserRules(w.asked.Rules, rules.Blocker)
 	for _, step := range w.asked.Steps {
 		causes = append(causes, w.step(step)...)
 	}
@@ -85,7 +84,7 @@ func (w *walk) blocking(goals converge.Results) []Cause {
 			}
 		}
 	}
-	return w.allowingForInstall(causes)
+	return w.allowForInstall(causes)
 }
 
 // Diagnose judges a cluster and explains it.
@@ -111,24 +110,24 @@ func Diagnose(cluster *snapshot.Snapshot, question Question) Diagnosis {
 		}
 	}
 	blocking := w.blocking(goals)
-	stalled := question.Stalled || w.standsStill()
-	if len(blocking) == 0 && w.standsStill() {
+	stalled := question.Stalled || w.judgedLongAfterCapture()
+	if len(blocking) == 0 && w.judgedLongAfterCapture() {
 		blocking = w.unexplained(goals)
 	}
 	// A user's warning may be about the very object that blocks, so it is not merged with the rest.
-	warnings := merge(w.matched(question.Target.Rules, rules.Warning))
-	if len(firm(blocking)) > 0 || (stalled && len(blocking) > 0) {
-		causes := merge(slices.Concat(blocking, w.unrelated()))
+	warnings := mergeCauses(w.matchUserRules(question.Target.Rules, rules.Warning))
+	if len(withoutSuspects(blocking)) > 0 || (stalled && len(blocking) > 0) {
+		causes := mergeCauses(slices.Concat(blocking, w.unrelated()))
 		for i, cause := range causes {
 			if stalled && cause.Certainty == Suspect {
 				causes[i] = cause.graded(Overdue)
 			}
 		}
-		d.Verdict, d.Causes = Stuck, append(w.advisingToWait(w.quotingAlerts(causes)), warnings...)
+		d.Verdict, d.Causes = Stuck, append(w.adviseWaiting(w.quoteAlerts(causes)), warnings...)
 		return d
 	}
-	d.Causes = w.advisingToWait(w.quotingAlerts(merge(blocking)))
-	d.OtherFaults = append(merge(w.unrelated()), warnings...)
+	d.Causes = w.adviseWaiting(w.quoteAlerts(mergeCauses(blocking)))
+	d.OtherFaults = append(mergeCauses(w.unrelated()), warnings...)
 	switch lacking := lackingData(cluster, goals); {
 	case len(goals.In(converge.Unmet)) > 0:
 		d.Verdict = Progressing
@@ -138,49 +137,6 @@ func Diagnose(cluster *snapshot.Snapshot, question Question) Diagnosis {
 		d.Verdict = Converged
 	}
 	return d
-}
-
-// lackingData says why a cluster in which nothing is amiss still cannot be called converged, or gives "".
-func lackingData(cluster *snapshot.Snapshot, goals converge.Results) string {
-	needed := []converge.Goal{converge.Nodes, converge.Workloads}
-	if isOpenShift(cluster) {
-		needed = []converge.Goal{converge.Version, converge.Operators, converge.Nodes, converge.Pools}
-	}
-	// What a live cluster hides may be anything. A capture is allowed to hold only the core.
-	hidden := len(cluster.Forbidden()) > 0 || cluster.Stale() != nil
-	return cmp.Or(unreadable(cluster), unseen(cluster, slices.DeleteFunc(goals.In(converge.Unknown), func(goal converge.Result) bool {
-		return !hidden && !slices.Contains(needed, goal.Goal)
-	})))
-}
-
-// unreadable names the first file of a capture that could change an answer, or gives "".
-func unreadable(cluster *snapshot.Snapshot) string {
-	for _, damage := range cluster.Damage() {
-		if damage.Matters {
-			return damage.File + " could not be used, and may hold what is wrong: " + damage.Problem
-		}
-	}
-	return ""
-}
-
-// unseen says why goals are unknown and what to collect, or gives "" for none.
-func unseen(cluster *snapshot.Snapshot, unknown converge.Results) string {
-	var reasons []string
-	for _, goal := range unknown {
-		if goal.Goal != converge.Pools || !cluster.Hosted() {
-			reasons = append(reasons, goal.Reason)
-		}
-	}
-	if len(reasons) == 0 {
-		return ""
-	}
-	advice := "; collect a must-gather, or at least `oc get clusterversion,clusteroperators,machineconfigpools,nodes -o yaml`"
-	if len(cluster.Forbidden()) > 0 {
-		advice = "; use an account with the cluster-reader role"
-	} else if !isOpenShift(cluster) {
-		advice = "; collect a must-gather, or on plain Kubernetes `kubectl get nodes,pods,deployments,daemonsets,statefulsets,jobs -A -o yaml`"
-	}
-	return "too little data: " + strings.Join(slices.Compact(reasons), "; ") + advice
 }
 
 func isOpenShift(cluster *snapshot.Snapshot) bool {

@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,7 +17,7 @@ const finalizerGrace = 2 * time.Minute
 
 func (w *walk) drain(node *corev1.Node) []Cause {
 	config := platform.ConfigOf(node)
-	if !node.Spec.Unschedulable && !config.Failed() && w.complete("Node") {
+	if !node.Spec.Unschedulable && !config.Failed() && w.sawAll("Node") {
 		return w.unansweredDrain(node)
 	}
 	certainty, state := w.byClock(w.drainSince(node), platform.DrainDeadline), "it is being drained"
@@ -33,7 +34,7 @@ func (w *walk) drain(node *corev1.Node) []Cause {
 		func() []Cause { return w.unfinishedDrain(snapshot.RefTo(node), certainty, state).list() },
 	)
 	// The platform's own clock has run out, so what might yet heal is overdue.
-	if certainty.Certainty == Overdue && len(firm(causes)) == 0 {
+	if certainty.Certainty == Overdue && len(withoutSuspects(causes)) == 0 {
 		for i := range causes {
 			causes[i] = causes[i].graded(Overdue)
 		}
@@ -54,10 +55,10 @@ func (w *walk) unfinishedDrain(node snapshot.Ref, certainty grading, state strin
 	log := oc(platform.MachineConfigNamespace, "logs", "deployment/"+platform.MachineConfigControllerApp)
 	cause := found(ruleDrainUnfinished, certainty, node, "%s", state).
 		fix("find the pod that will not leave; most often a PodDisruptionBudget allows no disruption")
-	if w.complete("Pod") {
-		return cause.seeing(log)
+	if w.sawAll("Pod") {
+		return cause.withCommands(log)
 	}
-	return cause.wanting(
+	return cause.withCollect(
 		oc("", "get", "pods", "-A", "--field-selector=spec.nodeName="+node.Name, "-o", "yaml"),
 		oc("", "get", "poddisruptionbudgets", "-A", "-o", "yaml"), log)
 }
@@ -90,12 +91,12 @@ func (w *walk) terminating(pod *corev1.Pod) []Cause {
 			fix("wait for its grace period to end").list()
 	case len(finalizers) > 0:
 		return found(ruleTerminating, w.provenOr(w.past(deadline, finalizerGrace), deadline, finalizerGrace), ref,
-			"it has been past its termination grace period%s, and finalizer %s keeps it", w.lasting(deadline), some(finalizers, 3)).
+			"it has been past its termination grace period%s, and finalizer %s keeps it", w.forDuration(deadline), listFirst(finalizers, 3)).
 			fix("repair the controller that owns the finalizer; as a last resort remove the finalizer, " +
 				"which skips that controller's clean-up and can lose data").list()
 	}
 	return found(ruleTerminating, w.byClock(deadline, platform.ProgressDeadline), ref,
-		"it has been past its termination grace period%s%s", w.lasting(deadline), w.lastWarning(pod)).
+		"it has been past its termination grace period%s%s", w.forDuration(deadline), w.lastWarning(pod)).
 		fix("%s", terminationRemedy(pod.Name)).list()
 }
 
@@ -106,4 +107,9 @@ func terminationRemedy(pod string) string {
 		return look + ", and in virt-handler's log for why the VM does not stop"
 	}
 	return look + "; as a last resort force the pod's deletion, which can lose data if it still writes to a volume"
+}
+
+func foreignFinalizers(pod *corev1.Pod) []string {
+	// The Job controller's own goes by itself.
+	return slices.DeleteFunc(slices.Clone(pod.Finalizers), func(name string) bool { return strings.HasPrefix(name, "batch.kubernetes.io/") })
 }

@@ -21,7 +21,7 @@ func (w *walk) drainedCondition(node string) platform.Condition {
 	return platform.StandardCondition(w.nodeStatus(node), string(mcfgv1.MachineConfigNodeUpdateDrained))
 }
 
-// unseenDrain lets its MachineConfigNode speak for a draining node that a capture lacks.
+// unseenDrain explains a draining node that a capture lacks, from its MachineConfigNode.
 func (w *walk) unseenDrain(node snapshot.Ref) []Cause {
 	drained := w.drainedCondition(node.Name)
 	if drained.Status != string(corev1.ConditionUnknown) {
@@ -62,7 +62,7 @@ func (w *walk) reportedBlockers(node snapshot.Ref, certainty grade) []Cause {
 	var causes []Cause
 	for _, match := range drainError.FindAllStringSubmatch(message, -1) {
 		pod := snapshot.Ref{Kind: "Pod", Namespace: match[3], Name: match[2]}
-		if w.cluster.Find(pod) != nil || w.complete("Pod") {
+		if w.cluster.Find(pod) != nil || w.sawAll("Pod") {
 			continue
 		}
 		closed := slices.DeleteFunc(slices.Clone(snapshot.In[*policyv1.PodDisruptionBudget](w.cluster, pod.Namespace)),
@@ -77,16 +77,16 @@ func (w *walk) reportedBlockers(node snapshot.Ref, certainty grade) []Cause {
 		} else if len(closed) == 1 {
 			cause = w.onlyClosedBudget(closed[0], certainty)
 		}
-		causes = append(causes, w.through(pod, "named in "+source, cause.wanting(inspectCommand(pod.Namespace)).list())...)
+		causes = append(causes, w.through(pod, "named in "+source, cause.withCollect(inspectCommand(pod.Namespace)).list())...)
 	}
 	return causes
 }
 
 func (w *walk) onlyClosedBudget(budget *policyv1.PodDisruptionBudget, certainty grade) Cause {
-	k := w.keeperOf(budget, nil)
+	k := w.operatorOfPDB(budget, nil)
 	if causes := w.heldVM(k.object, time.Time{}); len(causes) > 0 {
 		return causes[0]
 	}
-	summary := strings.TrimSuffix("it is the only PDB in the pod's namespace that allows no disruption; "+k.sign, "; ")
+	summary := strings.TrimSuffix("it is the only PDB in the pod's namespace that allows no disruption; "+k.hint, "; ")
 	return found(ruleBudget, certainty, snapshot.RefTo(budget), "%s", summary).fix("%s", budgetRemedy(budget, k))
 }

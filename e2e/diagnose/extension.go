@@ -56,7 +56,7 @@ func (w *walk) clusterCatalog(progressing platform.Condition) []Cause {
 	))
 }
 
-// strandedExtension finds a target for which OLM has no bundle, though it was asked for any version on the way there too.
+// strandedExtension explains an extension for which OLM finds no bundle, neither at the target nor on the way to it.
 func (w *walk) strandedExtension(extension *platform.ClusterExtension) []Cause {
 	ref, installed := snapshot.RefTo(extension), extension.Status.Install.Bundle.Version
 	for _, operator := range w.asked.Operators {

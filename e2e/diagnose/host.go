@@ -20,7 +20,7 @@ var (
 
 // degradedNode explains a node whose machine-config daemon has given up.
 func (w *walk) degradedNode(node snapshot.Ref, reason string, since time.Time) Cause {
-	return w.quotingHost(w.byDaemonsReason(node, reason, since), node.Name)
+	return w.quoteHostLogs(w.byDaemonsReason(node, reason, since), node.Name)
 }
 
 func (w *walk) daemonOn(node string) (pods []snapshot.Ref) {
@@ -32,14 +32,14 @@ func (w *walk) daemonOn(node string) (pods []snapshot.Ref) {
 	return pods
 }
 
-// quotingHost quotes a node's machine-config daemon, and then the services that the daemon calls.
-func (w *walk) quotingHost(cause Cause, node string) Cause {
+// quoteHostLogs quotes a node's machine-config daemon, and then the services that the daemon calls.
+func (w *walk) quoteHostLogs(cause Cause, node string) Cause {
 	since := w.updateStarted()
 	if object := snapshot.Get[*corev1.Node](w.cluster, "", node); object != nil {
 		since = cmp.Or(w.drainSince(object), since)
 	}
-	cause = w.quoting(cause, since, w.daemonOn(node)...)
-	return w.quoting(cause, since, snapshot.Ref{Kind: "Node", Name: node})
+	cause = w.quoteLogs(cause, since, w.daemonOn(node)...)
+	return w.quoteLogs(cause, since, snapshot.Ref{Kind: "Node", Name: node})
 }
 
 func (w *walk) byDaemonsReason(node snapshot.Ref, reason string, since time.Time) Cause {

@@ -27,7 +27,7 @@ func (w *walk) inManagement(ref snapshot.Ref) []Cause {
 	case *hyperv1.NodePool:
 		causes = w.nodePool(object)
 	default:
-		return w.marked(w.controlPlaneWalk().explain(ref))
+		return w.markManagement(w.controlPlaneWalk().explain(ref))
 	}
 	for i, cause := range causes {
 		causes[i].Management = cause.Management || (w.asked.Hosted != nil && w.cluster.Management().Find(cause.Object) != nil)
@@ -45,7 +45,7 @@ func (w *walk) controlPlaneWalk() *walk {
 	return w.controlPlane
 }
 
-func (w *walk) marked(causes []Cause) []Cause {
+func (w *walk) markManagement(causes []Cause) []Cause {
 	causes = slices.Clone(causes)
 	for i := range causes {
 		causes[i].Management = w.asked.Hosted != nil
@@ -58,7 +58,7 @@ func (w *walk) controlPlanePods() []Cause {
 	if w.asked.Hosted == nil {
 		return nil
 	}
-	return w.marked(w.controlPlaneWalk().namespace(platform.ControlPlaneNamespace(w.asked.Hosted.Namespace, w.asked.Hosted.Name)))
+	return w.markManagement(w.controlPlaneWalk().namespace(platform.ControlPlaneNamespace(w.asked.Hosted.Namespace, w.asked.Hosted.Name)))
 }
 
 func (w *walk) hostedCluster(hosted *hyperv1.HostedCluster) []Cause {
@@ -73,14 +73,14 @@ func (w *walk) hostedCluster(hosted *hyperv1.HostedCluster) []Cause {
 	}
 	if refusal, refused := platform.HostedRefusal(hosted); refused {
 		if cv := w.cluster.Version(); cv != nil && w.asked.Hosted != nil && strings.Contains(refusal.Message, "ClusterVersionUpgradeable") {
-			if causes := w.gates(cv, refusal); len(causes) > 0 {
+			if causes := w.upgradeableBlockers(cv, refusal); len(causes) > 0 {
 				return causes
 			}
 		}
 		return found(ruleHostedRefused, w.provenOr(finalReleaseError.MatchString(refusal.Message), refusal.Since, platform.ProgressDeadline), ref, "%s", refusal).
 			fix("choose a release that this HyperShift supports, or meet the condition that the message names").list()
 	}
-	causes := w.marked(w.controlPlaneWalk().namespace(platform.ControlPlaneNamespace(hosted.Namespace, hosted.Name)))
+	causes := w.markManagement(w.controlPlaneWalk().namespace(platform.ControlPlaneNamespace(hosted.Namespace, hosted.Name)))
 	if cv := w.cluster.Version(); cv != nil && w.asked.Hosted != nil {
 		causes = append(causes, w.explain(snapshot.RefTo(cv))...)
 	}

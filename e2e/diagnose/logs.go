@@ -16,8 +16,6 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/internal/logline"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/order"
-	"github.com/hopcheck/hopcheck/internal/platform"
-	"github.com/hopcheck/hopcheck/internal/redact"
 )
 
 const (
@@ -64,8 +62,8 @@ func WithLogs(ctx context.Context, cluster *snapshot.Snapshot, config *rest.Conf
 	return cluster, nil
 }
 
-// logged is an error, and the log that it is in.
-type logged struct {
+// sourcedError is an error, and the log that it is in.
+type sourcedError struct {
 	snapshot.LoggedError
 	source    snapshot.Ref
 	container string
@@ -73,12 +71,12 @@ type logged struct {
 }
 
 // repeats reports an error that came again after more than a moment. In a log without times, any second one counts.
-func (w *walk) repeats(e logged) bool {
+func (w *walk) repeats(e sourcedError) bool {
 	return e.Count > 1 && (e.Last.IsZero() || e.Last.Sub(e.First) >= w.grace(repeatSpan))
 }
 
 // loggedWithin reports an error that occurred shortly before the logs were read, whatever time they are judged at.
-func (w *walk) loggedWithin(e logged, span time.Duration) bool {
+func (w *walk) loggedWithin(e sourcedError, span time.Duration) bool {
 	readAt := cmp.Or(w.cluster.CapturedAt(), w.cluster.Time())
 	return e.Last.IsZero() || readAt.Sub(e.Last) <= w.grace(span)
 }
@@ -92,7 +90,7 @@ func (w *walk) logsOf(source snapshot.Ref) []snapshot.Log {
 }
 
 // errorsOf gives the errors in the logs of pods and nodes, each log's in the order in which they last occurred.
-func (w *walk) errorsOf(sources ...snapshot.Ref) (all []logged) {
+func (w *walk) errorsOf(sources ...snapshot.Ref) (all []sourcedError) {
 	for _, source := range sources {
 		for _, log := range w.logsOf(source) {
 			for _, e := range log.Errors {
@@ -101,7 +99,7 @@ func (w *walk) errorsOf(sources ...snapshot.Ref) (all []logged) {
 				}
 				e.First = logline.InYearOf(e.First, w.cluster.Time())
 				e.Last = logline.InYearOf(e.Last, w.cluster.Time())
-				all = append(all, logged{LoggedError: e, source: source, container: log.Container, previous: log.Previous})
+				all = append(all, sourcedError{LoggedError: e, source: source, container: log.Container, previous: log.Previous})
 			}
 		}
 	}
@@ -109,21 +107,21 @@ func (w *walk) errorsOf(sources ...snapshot.Ref) (all []logged) {
 }
 
 // repeatedErrors gives the errors that still repeat. Those that are like a message come first, and then the commonest.
-func (w *walk) repeatedErrors(message string, sources ...snapshot.Ref) []logged {
-	repeated := slices.DeleteFunc(w.errorsOf(sources...), func(e logged) bool {
+func (w *walk) repeatedErrors(message string, sources ...snapshot.Ref) []sourcedError {
+	repeated := slices.DeleteFunc(w.errorsOf(sources...), func(e sourcedError) bool {
 		return e.previous || !w.repeats(e) || !w.loggedWithin(e, eventLife)
 	})
-	slices.SortStableFunc(repeated, func(a, b logged) int {
+	slices.SortStableFunc(repeated, func(a, b sourcedError) int {
 		return cmp.Or(order.TrueFirst(logline.Alike(a.Text, message), logline.Alike(b.Text, message)), b.Count-a.Count, a.First.Compare(b.First))
 	})
 	return repeated
 }
 
-// quoting adds to a cause what the logs of pods and nodes say: the errors that repeat, the one with which their
-// retries began, and since a time the first that is fatal, or that the OS's updater has. It also asks for those logs.
-func (w *walk) quoting(cause Cause, since time.Time, sources ...snapshot.Ref) Cause {
+// quoteLogs adds to a cause what the logs of pods and nodes say, and asks for those logs. It quotes the errors that repeat and
+// the one that came just before them. If since is set, it also quotes the first fatal or rpm-ostree error after that time.
+func (w *walk) quoteLogs(cause Cause, since time.Time, sources ...snapshot.Ref) Cause {
 	const repeatsQuoted = 2
-	cause = cause.reading(sources...)
+	cause = cause.needingLogs(sources...)
 	repeated := w.repeatedErrors(cause.Summary, sources...)
 	for _, e := range repeated[:min(len(repeated), repeatsQuoted)] {
 		cause = cause.quote(fmt.Sprintf("%s repeats (%d times)", e.place(), e.Count), e.Text)
@@ -132,7 +130,7 @@ func (w *walk) quoting(cause Cause, since time.Time, sources ...snapshot.Ref) Ca
 	if len(repeated) > 0 && repeated[0].Origin == "" {
 		cause = cause.quote("just before that began, it has", w.errorBefore(repeated[0]))
 	}
-	if len(repeated) > 0 && isGeneral(cause.Rule) && !cause.tailored {
+	if len(repeated) > 0 && isGeneral(cause.Rule) && !cause.specificRemedy {
 		cause = cause.fix("act on the error that the log repeats, beginning with the first attempt's")
 	}
 	for _, e := range w.errorsOf(sources...) {
@@ -144,7 +142,7 @@ func (w *walk) quoting(cause Cause, since time.Time, sources ...snapshot.Ref) Ca
 }
 
 // errorBefore gives the last error that a log had, and never had again, shortly before another began to repeat.
-func (w *walk) errorBefore(repeating logged) (text string) {
+func (w *walk) errorBefore(repeating sourcedError) (text string) {
 	for _, e := range w.errorsOf(repeating.source) {
 		gap := repeating.First.Sub(e.Last)
 		if e.container == repeating.container && !e.previous && !e.Last.IsZero() && gap >= 0 && gap <= w.grace(retryGap) {
@@ -154,17 +152,17 @@ func (w *walk) errorBefore(repeating logged) (text string) {
 	return text
 }
 
-func (e logged) place() string {
+func (e sourcedError) place() string {
 	if e.source.Kind == "Node" {
 		return "the node's " + e.container + " log"
 	}
 	return "the log of pod " + e.source.Name
 }
 
-// lastWords gives the error with which a container's last run ended, and the first of that run if that is another.
-func (w *walk) lastWords(pod *corev1.Pod, container string) (last, first string) {
+// exitErrors gives the error with which a container's last run ended, and the first of that run if that is another.
+func (w *walk) exitErrors(pod *corev1.Pod, container string) (last, first string) {
 	for _, previous := range []bool{true, false} {
-		errs := slices.DeleteFunc(w.errorsOf(snapshot.RefTo(pod)), func(e logged) bool {
+		errs := slices.DeleteFunc(w.errorsOf(snapshot.RefTo(pod)), func(e sourcedError) bool {
 			return e.container != container || e.previous != previous
 		})
 		if len(errs) == 0 {
@@ -172,10 +170,10 @@ func (w *walk) lastWords(pod *corev1.Pod, container string) (last, first string)
 		}
 		last = errs[len(errs)-1].Text
 		// A stack trace follows a panic, and its lines look like errors too.
-		if i := slices.IndexFunc(errs, func(e logged) bool { return fatalError.MatchString(e.Text) }); i >= 0 {
+		if i := slices.IndexFunc(errs, func(e sourcedError) bool { return fatalError.MatchString(e.Text) }); i >= 0 {
 			last = errs[i].Text
 		}
-		return last, slices.MinFunc(errs, func(a, b logged) int { return a.First.Compare(b.First) }).Text
+		return last, slices.MinFunc(errs, func(a, b sourcedError) int { return a.First.Compare(b.First) }).Text
 	}
 	for _, log := range w.logsOf(snapshot.RefTo(pod)) {
 		if log.Container == container && log.Final != "" {
@@ -183,23 +181,6 @@ func (w *walk) lastWords(pod *corev1.Pod, container string) (last, first string)
 		}
 	}
 	return "", ""
-}
-
-// reading asks for the details of objects, and keeps asking while a cause rests on them.
-func (c Cause) reading(sources ...snapshot.Ref) Cause {
-	c.Logs = slices.Concat(c.Logs, sources)
-	return c
-}
-
-// quote adds evidence to the summary, unless it is empty or the summary ends the same way somewhere already.
-func (c Cause) quote(introduction, text string) Cause {
-	const endingWords = 8
-	words := strings.Fields(logline.Shape(text))
-	ending := strings.Join(words[max(len(words)-endingWords, 0):], " ")
-	if !strings.Contains(logline.Shape(c.Summary), ending) {
-		c.Summary += "; " + introduction + ": " + redact.Line(text, platform.MessageLimit)
-	}
-	return c
 }
 
 // runningPods gives those of a namespace whose names hold a word.

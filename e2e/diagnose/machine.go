@@ -1,8 +1,6 @@
 package diagnose
 
 import (
-	"crypto/x509"
-	"encoding/pem"
 	"slices"
 	"strings"
 
@@ -17,17 +15,17 @@ import (
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
-// lostNode proves nothing: a machine controller may be about to replace it.
+// lostNode explains a node that is gone. It is not proven, since a machine controller may be about to replace the node.
 func (w *walk) lostNode(node snapshot.Ref) []Cause {
 	var causes []Cause
 	for _, machine := range snapshot.All[*machinev1beta1.Machine](w.cluster) {
-		causes = append(causes, firm(w.machine(machine))...)
+		causes = append(causes, withoutSuspects(w.machine(machine))...)
 	}
 	if len(causes) > 0 {
 		return causes
 	}
 	return found(ruleNodeLost, Suspect, node, "it was there before the hop, and is gone").
-		fix("find out what removed it, and add a node in its place").seeing(oc("openshift-machine-api", "get", "machines.machine.openshift.io")).list()
+		fix("find out what removed it, and add a node in its place").withCommands(oc("openshift-machine-api", "get", "machines.machine.openshift.io")).list()
 }
 
 func (w *walk) machine(machine *machinev1beta1.Machine) []Cause {
@@ -39,7 +37,7 @@ func (w *walk) machine(machine *machinev1beta1.Machine) []Cause {
 	if owner := metav1.GetControllerOfNoCopy(machine); owner != nil {
 		root.Kind, root.Name = owner.Kind, owner.Name
 	}
-	return w.through(snapshot.RefTo(machine), phase+" without a node"+w.lasting(born),
+	return w.through(snapshot.RefTo(machine), phase+" without a node"+w.forDuration(born),
 		found(ruleMachine, w.byClock(born, rebootGrace), root, "machine %s has not become a node. %s", machine.Name, ptr.Deref(machine.Status.ErrorMessage, "")).
 			fix("read the instance's console; refresh a boot image that is too old for the cluster, and approve pending CSRs").list())
 }
@@ -87,32 +85,4 @@ func (w *walk) machinesUnseen() bool {
 		return !platform.Lacks(cv, configv1.ClusterVersionCapabilityMachineAPI)
 	}
 	return isOpenShift(w.cluster)
-}
-
-func (w *walk) pendingCertificate(node *corev1.Node) []Cause {
-	var oldest *certificatesv1.CertificateSigningRequest
-	for _, request := range snapshot.All[*certificatesv1.CertificateSigningRequest](w.cluster) {
-		// A kubelet that came back without its host name asks as localhost.
-		subject := requestedName(request)
-		ours := subject == "system:node:"+node.Name || subject == "system:node:localhost" || subject == "system:node:localhost.localdomain"
-		if ours && len(request.Status.Conditions) == 0 && request.Spec.SignerName != certificatesv1.KubeletServingSignerName &&
-			(oldest == nil || request.CreationTimestamp.Before(&oldest.CreationTimestamp)) {
-			oldest = request
-		}
-	}
-	if oldest == nil {
-		return nil
-	}
-	return found(ruleCSR, w.byClock(oldest.CreationTimestamp.Time, platform.ProgressDeadline), snapshot.RefTo(oldest),
-		"the request of %s has been pending%s", requestedName(oldest), w.lasting(oldest.CreationTimestamp.Time)).
-		fix("check that the name is the node's own, then run `oc adm certificate approve` on it").list()
-}
-
-func requestedName(request *certificatesv1.CertificateSigningRequest) string {
-	if block, _ := pem.Decode(request.Spec.Request); block != nil {
-		if parsed, err := x509.ParseCertificateRequest(block.Bytes); err == nil {
-			return parsed.Subject.CommonName
-		}
-	}
-	return request.Spec.Username
 }

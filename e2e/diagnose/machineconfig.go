@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	configv1 "github.com/openshift/api/config/v1"
+	machinev1beta1 "github.com/openshift/api/machine/v1beta1"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -94,7 +96,7 @@ func (w *walk) renderFailure(pool *mcfgv1.MachineConfigPool, render platform.Con
 		return found(ruleBadConfig, certainty, suspects[0], "%s", render).fix("correct or delete it")
 	}
 	return found(ruleBadConfig, certainty, snapshot.RefTo(pool), "%s", render).
-		fix("correct or delete the MachineConfig that cannot be rendered%s", among(suspects))
+		fix("correct or delete the MachineConfig that cannot be rendered%s", lookFirstAt(suspects))
 }
 
 // unreconcilable explains a node whose daemon refuses its new config.
@@ -109,7 +111,7 @@ func (w *walk) unreconcilable(node snapshot.Ref, reason string) Cause {
 	if len(suspects) == 1 {
 		return found(ruleBadConfig, Proven, suspects[0], "node %s refuses it: %s", node.Name, reason).fix(remedy)
 	}
-	return found(ruleBadConfig, Proven, node, "%s", reason).fix("%s%s", remedy, among(suspects))
+	return found(ruleBadConfig, Proven, node, "%s", reason).fix("%s%s", remedy, lookFirstAt(suspects))
 }
 
 // suspectConfigs gives those of a pool's configs that a message, which names none, may be about. Snapshots hold no Ignition,
@@ -187,12 +189,12 @@ func (w *walk) newlyConfigured(node *corev1.Node) string {
 	if len(names) == 0 {
 		return ""
 	}
-	return "; its kubelet may refuse what is new in its config: " + some(names, suspectsShown)
+	return "; its kubelet may refuse what is new in its config: " + listFirst(names, suspectsShown)
 }
 
 const suspectsShown = 5
 
-func among(suspects []snapshot.Ref) string {
+func lookFirstAt(suspects []snapshot.Ref) string {
 	if len(suspects) == 0 {
 		return ""
 	}
@@ -200,5 +202,36 @@ func among(suspects []snapshot.Ref) string {
 	for _, suspect := range suspects {
 		names = append(names, suspect.Name)
 	}
-	return "; look first at " + some(names, suspectsShown)
+	return "; look first at " + listFirst(names, suspectsShown)
+}
+
+// leakedConfigs finds the leftovers that degrade the machine-config operator with no node at fault.
+func (w *walk) leakedConfigs(operator *configv1.ClusterOperator) []Cause {
+	degraded := platform.OperatorCondition(operator, "Degraded")
+	if !degraded.True() {
+		return nil
+	}
+	var configs []snapshot.Object
+	for _, config := range snapshot.All[*mcfgv1.ContainerRuntimeConfig](w.cluster) {
+		configs = append(configs, config)
+	}
+	for _, config := range snapshot.All[*mcfgv1.KubeletConfig](w.cluster) {
+		configs = append(configs, config)
+	}
+	var causes []Cause
+	certainty := w.byClock(degraded.Since, platform.ProgressDeadline)
+	for _, config := range configs {
+		for _, name := range config.GetFinalizers() {
+			if w.cluster.Coverage("MachineConfig").Seen() && strings.HasPrefix(name, "99-") && snapshot.Get[*mcfgv1.MachineConfig](w.cluster, "", name) == nil {
+				causes = append(causes, found(ruleBadConfig, certainty, snapshot.RefTo(config), "its finalizer names MachineConfig %s, which does not exist", name).
+					fix("remove the stale finalizer, or the config if nothing needs it"))
+			}
+		}
+	}
+	for _, set := range snapshot.All[*machinev1beta1.MachineSet](w.cluster) {
+		if strings.Contains(degraded.Message, set.Name) && strings.Contains(strings.ToLower(degraded.Message), "machineset") {
+			causes = append(causes, found(ruleBadConfig, certainty, snapshot.RefTo(set), "%s", degraded.Message).fix("correct what the message names on this MachineSet"))
+		}
+	}
+	return causes
 }

@@ -31,7 +31,7 @@ type complaint struct {
 	namespaces []string
 }
 
-// complaintOf takes whether the reporter has all that the update will bring it.
+// complaintOf makes a complaint of a condition. Settled is true if the update will change nothing more in its reporter.
 func (w *walk) complaintOf(condition platform.Condition, settled bool, namespaces ...string) complaint {
 	return complaint{
 		text:       condition.Message,
@@ -52,8 +52,8 @@ func (w *walk) admissionSettled() bool {
 	return len(w.asked.Steps) == 0 && !platform.Installing(w.cluster.Version())
 }
 
-// refused grades a refusal that the objects alone decide.
-func (w *walk) refused(c complaint) grade {
+// gradeRefusal grades a refusal by admission or validation. It is proven once the complaint is final.
+func (w *walk) gradeRefusal(c complaint) grade {
 	return w.provenOr(c.final, c.since, platform.ProgressDeadline)
 }
 
@@ -82,7 +82,7 @@ func (w *walk) refusalIn(c complaint) []Cause {
 }
 
 // refusalInLogs explains a complaint that says little by a refusal that its reporter's log has repeated ever since.
-func (w *walk) refusalInLogs(c complaint, relevant func(logged) bool, pods ...snapshot.Ref) []Cause {
+func (w *walk) refusalInLogs(c complaint, relevant func(sourcedError) bool, pods ...snapshot.Ref) []Cause {
 	for _, e := range w.repeatedErrors(c.text, pods...) {
 		if !relevant(e) || !w.loggedWithin(e, retryGap) {
 			continue
@@ -90,7 +90,7 @@ func (w *walk) refusalInLogs(c complaint, relevant func(logged) bool, pods ...sn
 		inLog := complaint{text: e.Text, since: cmp.Or(e.First, c.since), final: c.final, namespaces: c.namespaces}
 		causes := w.refusalIn(inLog)
 		for i := range causes {
-			causes[i] = causes[i].reading(pods...).quote("the first attempt failed with", e.Origin)
+			causes[i] = causes[i].needingLogs(pods...).quote("the first attempt failed with", e.Origin)
 		}
 		if len(causes) > 0 {
 			return w.through(e.source, fmt.Sprintf("has logged it %d times", e.Count), causes)
@@ -99,18 +99,18 @@ func (w *walk) refusalInLogs(c complaint, relevant func(logged) bool, pods ...sn
 	return nil
 }
 
-// unseenNodes lets a message speak for a node that the snapshot lacks.
+// unseenNodes explains the nodes that a message calls not ready, and that the snapshot lacks.
 func (w *walk) unseenNodes(message string, since time.Time) []Cause {
 	var causes []Cause
 	for _, match := range unreadyNode.FindAllStringSubmatch(message, -1) {
 		node := snapshot.Ref{Kind: "Node", Name: match[1] + match[2]}
 		switch {
 		case w.cluster.Find(node) != nil:
-		case w.complete("Node"):
+		case w.sawAll("Node"):
 			causes = append(causes, w.explain(node)...)
 		default:
 			causes = append(causes, found(ruleNodeDown, w.byClock(since, rebootGrace), node, "operators report: %s", match[0]).
-				fix(nodeDownRemedy).wanting(getCommand(node)))
+				fix(nodeDownRemedy).withCollect(getCommand(node)))
 		}
 	}
 	return causes

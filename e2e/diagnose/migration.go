@@ -63,7 +63,7 @@ func (w *walk) failingMigration(vm *platform.VirtualMachineInstance, since time.
 	}
 	return found(ruleMigration, w.byClock(since, grace), snapshot.RefTo(vm), "its live migration has failed (attempts: %d)", failures).
 		quote("the last reason was", reason).fix("%s; %s", remedy, stopVMRemedy).
-		seeing(oc(vm.Namespace, "get", "virtualmachineinstancemigrations.kubevirt.io")).list()
+		withCommands(oc(vm.Namespace, "get", "virtualmachineinstancemigrations.kubevirt.io")).list()
 }
 
 // migrationFailures takes the highest count that any record gives, since KubeVirt keeps only the last few migrations.
@@ -93,7 +93,7 @@ func (w *walk) unseenVMs(name string) (causes []Cause) {
 		since = w.drainSince(node)
 	}
 	for _, vm := range snapshot.All[*platform.VirtualMachineInstance](w.cluster) {
-		if ref := snapshot.RefTo(vm); vm.Status.NodeName == name && !w.complete("Pod") && len(w.cluster.PodsOf(ref)) == 0 {
+		if ref := snapshot.RefTo(vm); vm.Status.NodeName == name && !w.sawAll("Pod") && len(w.cluster.PodsOf(ref)) == 0 {
 			causes = append(causes, w.through(ref, "must leave the node", w.heldVM(ref, since))...)
 		}
 	}

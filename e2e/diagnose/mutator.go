@@ -18,7 +18,7 @@ const limitRangerAnnotation = "kubernetes.io/limit-ranger"
 func (w *walk) blameMutator(pod *corev1.Pod, own Cause) []Cause {
 	template, whole := w.templateOf(pod)
 	p := w.peersOf(pod)
-	healthy := slices.Concat(p.healthyTwins, p.healthyElders)
+	healthy := slices.Concat(p.healthySameRevision, p.healthyOtherRevision)
 	if template == nil || len(healthy) == 0 {
 		return nil
 	}
@@ -35,11 +35,11 @@ func (w *walk) blameMutator(pod *corev1.Pod, own Cause) []Cause {
 	if len(mutations) == 0 || len(mutators) == 0 {
 		return nil
 	}
-	why := "admission has changed the failing pod, and not its healthy peers: " + some(mutations, suspectsShown)
-	mutators = narrowed(mutators, pod, mutations)
+	why := "admission has changed the failing pod, and not its healthy peers: " + listFirst(mutations, suspectsShown)
+	mutators = likelyMutators(mutators, pod, mutations)
 	if len(mutators) > 1 {
 		own.Summary += "; " + why
-		return own.fix("find the mutating webhook that changes it, and exempt this namespace%s", among(mutators)).list()
+		return own.fix("find the mutating webhook that changes it, and exempt this namespace%s", lookFirstAt(mutators)).list()
 	}
 	return own.movedTo(ruleMutated, mutators[0], pod, why).
 		fix("exempt namespace %s from the webhook, or correct what it adds; then recreate the pod", pod.Namespace).list()
@@ -51,7 +51,7 @@ func (w *walk) templateOf(pod *corev1.Pod) (template *corev1.PodSpec, whole bool
 		return &set.Spec.Template.Spec, true
 	}
 	rollout, known := platform.RolloutOf(w.cluster.Find(w.cluster.WorkloadOf(pod)))
-	newest := !slices.ContainsFunc(w.peersOf(pod).healthyElders, func(other *corev1.Pod) bool {
+	newest := !slices.ContainsFunc(w.peersOf(pod).healthyOtherRevision, func(other *corev1.Pod) bool {
 		return pod.CreationTimestamp.Before(&other.CreationTimestamp)
 	})
 	if !known || !rollout.Observed || rollout.Updated == 0 || !newest || len(rollout.Template.Spec.Containers) == 0 {
@@ -83,8 +83,8 @@ func (w *walk) mutatorsOf(pod *corev1.Pod) (mutators []snapshot.Ref) {
 	return slices.Compact(mutators)
 }
 
-// narrowed keeps the mutators whose product has left its name in the pod, if any has.
-func narrowed(mutators []snapshot.Ref, pod *corev1.Pod, mutations []string) []snapshot.Ref {
+// likelyMutators keeps the mutators whose product has left its name in the pod, if any has.
+func likelyMutators(mutators []snapshot.Ref, pod *corev1.Pod, mutations []string) []snapshot.Ref {
 	marks := strings.ToLower(strings.Join(slices.Concat(mutations, slices.Collect(maps.Keys(pod.Annotations))), " "))
 	named := slices.DeleteFunc(slices.Clone(mutators), func(mutator snapshot.Ref) bool {
 		product, _, _ := strings.Cut(strings.ReplaceAll(mutator.Name, ".", "-"), "-")

@@ -25,8 +25,8 @@ const (
 // Signs that a program, not a person, has cordoned a node and will give it back or remove it.
 var automatedCordon = regexp.MustCompile(`ClusterAutoscaler|karpenter\.sh/disrupt|medik8s\.io|kured|sriovnetwork\.openshift\.io/state=(Drain|Reboot)`)
 
-// down is false for a node that was captured without its status.
-func down(node *corev1.Node) bool {
+// nodeDown is false for a node that was captured without its status.
+func nodeDown(node *corev1.Node) bool {
 	ready := platform.NodeCondition(node, "Ready")
 	return ready.Present() && !ready.True()
 }
@@ -45,7 +45,7 @@ func (w *walk) node(node *corev1.Node) []Cause {
 	pool := platform.PoolOf(node, snapshot.All[*mcfgv1.MachineConfigPool](w.cluster))
 	impairment, impaired := platform.Impairment(node)
 	switch {
-	case down(node) || (!platform.NodeReady(node) && w.complete("Node")):
+	case nodeDown(node) || (!platform.NodeReady(node) && w.sawAll("Node")):
 		return w.downNode(node)
 	case config.Failed() && !strings.Contains(config.Reason, "failed to drain"):
 		var since time.Time
@@ -81,7 +81,7 @@ func (w *walk) updatingNode(node *corev1.Node) Cause {
 	if !w.past(since, platform.UnavailableOperator) {
 		return cause
 	}
-	return w.quotingHost(cause, node.Name)
+	return w.quoteHostLogs(cause, node.Name)
 }
 
 func impairmentRemedy(impairment platform.Condition) string {
@@ -107,11 +107,11 @@ func (w *walk) downNode(node *corev1.Node) []Cause {
 		state = "it has not come back from its reboot"
 		remedy += w.newlyConfigured(node)
 	}
-	cause := found(ruleNodeDown, w.byClock(since, rebootGrace), snapshot.RefTo(node), "%s%s: %s", state, w.lasting(since), ready).
-		fix("%s", remedy).seeing(oc("", "adm", "node-logs", "--unit=kubelet", "--", node.Name))
+	cause := found(ruleNodeDown, w.byClock(since, rebootGrace), snapshot.RefTo(node), "%s%s: %s", state, w.forDuration(since), ready).
+		fix("%s", remedy).withCommands(oc("", "adm", "node-logs", "--unit=kubelet", "--", node.Name))
 	cause = w.inStep(cause, node.Name)
 	if w.past(since, platform.ProgressDeadline) {
-		cause = w.quoting(cause, since, snapshot.RefTo(node))
+		cause = w.quoteLogs(cause, since, snapshot.RefTo(node))
 	}
 	return cause.list()
 }
@@ -122,7 +122,7 @@ func (w *walk) machineConfigPods(node *corev1.Node) []Cause {
 	for _, pod := range snapshot.In[*corev1.Pod](w.cluster, platform.MachineConfigNamespace) {
 		daemon := pod.Spec.NodeName == node.Name && strings.HasPrefix(pod.Name, platform.MachineConfigDaemonName)
 		if daemon || strings.HasPrefix(pod.Name, platform.MachineConfigControllerApp) {
-			causes = append(causes, w.through(snapshot.RefTo(pod), platform.PodState(pod), firm(w.ownFault(pod)))...)
+			causes = append(causes, w.through(snapshot.RefTo(pod), platform.PodState(pod), withoutSuspects(w.ownFault(pod)))...)
 		}
 	}
 	return causes
@@ -148,9 +148,9 @@ func (w *walk) cordoned(node *corev1.Node, pool *mcfgv1.MachineConfigPool) []Cau
 	}
 	emptying := slices.ContainsFunc(w.cluster.PodsOn(node.Name), func(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil })
 	// Without all the pods we cannot see a drain at work, but we can see a pool that has come to a halt.
-	proven := !automated && !emptying && (w.complete("Pod") || w.halted(pool))
+	proven := !automated && !emptying && (w.sawAll("Pod") || w.halted(pool))
 	return found(ruleCordoned, w.provenOr(proven, cordonedSince(node), platform.DrainDeadline), snapshot.RefTo(node),
-		"it is cordoned%s, and not by the machine-config operator", w.lasting(cordonedSince(node))).
+		"it is cordoned%s, and not by the machine-config operator", w.forDuration(cordonedSince(node))).
 		fix("finish the maintenance, and run `oc adm uncordon` on it").list()
 }
 
@@ -165,6 +165,6 @@ func (w *walk) lastNodeCordoned(node *corev1.Node) []Cause {
 	}
 	since := cmp.Or(cordonedSince(node), platform.PodCondition(waiting[0], "PodScheduled").Since)
 	return found(ruleCordoned, w.byClock(since, platform.UnavailableOperator), snapshot.RefTo(node),
-		"it is cordoned%s and no other node takes pods, so %d have nowhere to run", w.lasting(since), len(waiting)).
+		"it is cordoned%s and no other node takes pods, so %d have nowhere to run", w.forDuration(since), len(waiting)).
 		fix("uncordon it; kubeadm needs a node for its health check, so upgrade the control plane before the drain").list()
 }

@@ -35,7 +35,7 @@ func (w *walk) updateStep(node string) (step platform.Condition) {
 // inStep adds to a cause what a node's MachineConfigNode says that it is doing.
 func (w *walk) inStep(cause Cause, node string) Cause {
 	if step := w.updateStep(node); step.Present() {
-		return cause.quote("its MachineConfigNode has been at this step"+w.lasting(step.Since), step.String())
+		return cause.quote("its MachineConfigNode has been at this step"+w.forDuration(step.Since), step.String())
 	}
 	return cause
 }
@@ -60,7 +60,7 @@ func (w *walk) reportedFailure(node snapshot.Ref) []Cause {
 	return nil
 }
 
-// unseenUpdates lets a pool's MachineConfigNodes speak for the nodes that a capture lacks.
+// unseenUpdates explains the nodes that a capture lacks, from their MachineConfigNodes.
 func (w *walk) unseenUpdates(pool *mcfgv1.MachineConfigPool) (causes []Cause) {
 	for _, status := range snapshot.All[*mcfgv1.MachineConfigNode](w.cluster) {
 		node := snapshot.Ref{Kind: "Node", Name: status.Name}
@@ -86,5 +86,5 @@ func (w *walk) unseenStep(node snapshot.Ref) []Cause {
 	if step.Type == string(mcfgv1.MachineConfigNodeUpdateRebooted) {
 		cause = found(ruleNodeDown, w.byClock(step.Since, rebootGrace), node, "it has not come back from its reboot").fix(nodeDownRemedy)
 	}
-	return w.inStep(cause, node.Name).wanting(getCommand(node)).list()
+	return w.inStep(cause, node.Name).withCollect(getCommand(node)).list()
 }

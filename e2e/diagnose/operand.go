@@ -45,7 +45,7 @@ func (w *walk) scenarioOperand(ref snapshot.Ref, operator converge.OperatorTarge
 			general := found(ruleOperandUnfinished, Suspect, ref, "%s", w.unconverged[ref]).
 				fix("read its status and its operator's log, and check the scenario's expression")
 			pods := w.runningPods(operator.Namespace, "")
-			return w.orDenied(w.quoting(general, time.Time{}, pods...), pods).list()
+			return w.orDenied(w.quoteLogs(general, time.Time{}, pods...), pods).list()
 		},
 	)
 }
@@ -54,22 +54,22 @@ func (w *walk) unhealthyOperand(object *unstructured.Unstructured) []Cause {
 	ref, state := snapshot.RefTo(object), w.health.Of(object)
 	failed := state.State == health.Failed
 	pods := w.operatorPodsOf(object)
-	c := w.complaintOf(platform.Condition{Message: state.Message, Since: state.Since}, w.operatorSettled(pods), w.homesOf(object)...)
+	c := w.complaintOf(platform.Condition{Message: state.Message, Since: state.Since}, w.operatorSettled(pods), w.operandNamespaces(object)...)
 	causes := slices.Concat(w.fromMessage(c), w.explainAll(w.ownedBy(object)))
 	for _, namespace := range c.namespaces {
 		causes = append(causes, w.namespace(namespace)...)
 	}
 	// A pod that is only starting does not explain an object that has failed.
-	if len(firm(causes)) > 0 || (len(causes) > 0 && !failed) {
+	if len(withoutSuspects(causes)) > 0 || (len(causes) > 0 && !failed) {
 		return causes
 	}
 	since := w.faultSince(state.Since)
 	if !failed {
 		since = latest(state.Since, w.lastReady(object))
 	}
-	general := found(ruleOperandUnfinished, w.byClock(since, counted(state.Grace, state.Message)), ref, "%s", state.Message).
+	general := found(ruleOperandUnfinished, w.byClock(since, graceForCount(state.Grace, state.Message)), ref, "%s", state.Message).
 		fix("%s", cmp.Or(state.Remedy, "act on its message, and read its operator's log"))
-	general.tailored = state.Remedy != ""
+	general.specificRemedy = state.Remedy != ""
 	if general.Certainty == Suspect && !failed && !w.past(since, platform.ProgressDeadline/2) {
 		return general.list() // an operator at work is no reason to read logs
 	}
@@ -115,8 +115,8 @@ func (w *walk) lastReady(operand *unstructured.Unstructured) (last time.Time) {
 	return last
 }
 
-// homesOf gives an operand's namespace, and that of the operator which OLM has installed for its kind.
-func (w *walk) homesOf(operand *unstructured.Unstructured) []string {
+// operandNamespaces gives an operand's namespace, and that of the operator which OLM has installed for its kind.
+func (w *walk) operandNamespaces(operand *unstructured.Unstructured) []string {
 	homes := []string{operand.GetNamespace()}
 	if csv := lookup.OperatorOf(w.cluster, operand); csv != nil {
 		homes = append(homes, csv.Namespace)
@@ -125,7 +125,7 @@ func (w *walk) homesOf(operand *unstructured.Unstructured) []string {
 }
 
 func (w *walk) operatorPodsOf(operand *unstructured.Unstructured) (pods []snapshot.Ref) {
-	for _, namespace := range w.homesOf(operand) {
+	for _, namespace := range w.operandNamespaces(operand) {
 		pods = slices.Concat(pods, w.runningPods(namespace, "operator"), w.runningPods(namespace, "controller-manager"))
 	}
 	return pods

@@ -8,7 +8,6 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 	appsv1 "k8s.io/api/apps/v1"
-	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
@@ -17,7 +16,7 @@ import (
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
-var passingError = regexp.MustCompile(`rpc error|etcdserver|connection (refused|reset)|the server is currently unable`)
+var transientError = regexp.MustCompile(`rpc error|etcdserver|connection (refused|reset)|the server is currently unable`)
 
 // complaints gives an operator's conditions that are not as they should be, the gravest first.
 func complaints(operator *configv1.ClusterOperator) []platform.Condition {
@@ -55,7 +54,7 @@ func (w *walk) operator(operator *configv1.ClusterOperator) []Cause {
 	causes = append(causes, w.related(operator)...)
 	return firstOf(
 		func() []Cause { return causes },
-		func() []Cause { return w.echoes(operator, bad) },
+		func() []Cause { return w.indirectCauses(operator, bad) },
 		w.controlPlanePods,
 		func() []Cause { return w.unfinishedOperator(operator, bad) },
 	)
@@ -100,27 +99,8 @@ func (w *walk) stoppedOperator(ref snapshot.Ref) Cause {
 	return found(ruleRolloutUnfinished, certainty, ref, "the operator is scaled to zero").fix("scale it to one")
 }
 
-func workloadKind(word string) string {
-	return map[string]string{"deployment": "Deployment", "daemonset": "DaemonSet", "statefulset": "StatefulSet"}[strings.TrimSuffix(strings.ToLower(word), "s")]
-}
-
-// namespace explains whatever is unconverged in a namespace.
-func (w *walk) namespace(name string) []Cause {
-	var refs []snapshot.Ref
-	for _, workload := range w.workloadsIn(name) {
-		refs = append(refs, snapshot.RefTo(workload))
-	}
-	for _, job := range snapshot.In[*batchv1.Job](w.cluster, name) {
-		refs = append(refs, snapshot.RefTo(job))
-	}
-	for _, pod := range snapshot.In[*corev1.Pod](w.cluster, name) {
-		refs = append(refs, snapshot.RefTo(pod))
-	}
-	return w.explainAll(slices.DeleteFunc(refs, func(ref snapshot.Ref) bool { return w.unconverged[ref] == "" }))
-}
-
-// echoes explains an operator that only reflects trouble elsewhere, without naming it.
-func (w *walk) echoes(operator *configv1.ClusterOperator, bad []platform.Condition) []Cause {
+// indirectCauses explains an operator that only reflects trouble elsewhere, without naming it.
+func (w *walk) indirectCauses(operator *configv1.ClusterOperator, bad []platform.Condition) []Cause {
 	if len(bad) == 0 {
 		return nil
 	}
@@ -140,7 +120,7 @@ func (w *walk) echoes(operator *configv1.ClusterOperator, bad []platform.Conditi
 	}
 	var causes []Cause
 	for _, node := range snapshot.All[*corev1.Node](w.cluster) {
-		if (justProgressing || lookup.InControlPlane(w.cluster, node)) && (down(node) || node.Spec.Unschedulable) {
+		if (justProgressing || lookup.InControlPlane(w.cluster, node)) && (nodeDown(node) || node.Spec.Unschedulable) {
 			causes = append(causes, w.explain(snapshot.RefTo(node))...)
 		}
 	}
@@ -167,7 +147,7 @@ func (w *walk) unfinishedOperator(operator *configv1.ClusterOperator, bad []plat
 		case condition.Type == "Degraded":
 			grace = platform.DegradedOperator
 		case condition.Type == "Progressing" && !since.IsZero():
-			since, grace = latest(since, w.lastRevision(operator)), counted(slow, condition.Message)
+			since, grace = latest(since, w.lastRevision(operator)), graceForCount(slow, condition.Message)
 		case condition.Type == "Progressing":
 			grace = slow
 		}
@@ -176,12 +156,12 @@ func (w *walk) unfinishedOperator(operator *configv1.ClusterOperator, bad []plat
 		}
 	}
 	general := found(ruleOperatorUnfinished, certainty, ref, "%s", summary).fix("act on the operator's message, and read its log")
-	if gravest.Type == "Degraded" && passingError.MatchString(gravest.Message) {
+	if gravest.Type == "Degraded" && transientError.MatchString(gravest.Message) {
 		general = general.fix("if the operator's log no longer has this error, the condition is stale: restart the operator's pod, " +
 			"and if the condition stays, remove it from the status of the operator's own resource")
 	}
-	if !w.complete("Pod") && len(w.operatorPods(operator)) == 0 {
-		general = general.wanting(oc("", "adm", "inspect", "clusteroperator/"+operator.Name))
+	if !w.sawAll("Pod") && len(w.operatorPods(operator)) == 0 {
+		general = general.withCollect(oc("", "adm", "inspect", "clusteroperator/"+operator.Name))
 	}
 	if general.Certainty == Suspect && (len(bad) == 0 || bad[0].Type == "Progressing") {
 		return general.list() // an operator at work is no reason to read logs
@@ -199,11 +179,4 @@ func (w *walk) lastRevision(operator *configv1.ClusterOperator) time.Time {
 		}
 	}
 	return last
-}
-
-func (w *walk) updateStarted() time.Time {
-	if cv := w.cluster.Version(); cv != nil && len(cv.Status.History) > 0 {
-		return cv.Status.History[0].StartedTime.Time
-	}
-	return time.Time{}
 }

@@ -18,7 +18,8 @@ func (w *walk) operatorPods(operator *configv1.ClusterOperator) (pods []snapshot
 	return pods
 }
 
-// complaintBy is final only from the operator that the update has brought, since that may accept what the old one refused.
+// complaintBy makes a complaint of an operator's condition. It is final only if it comes from the operator's new version,
+// which may accept what the old one refused.
 func (w *walk) complaintBy(operator *configv1.ClusterOperator, condition platform.Condition) complaint {
 	pods := w.operatorPods(operator)
 	settled := w.ranAWhile(pods)
@@ -42,16 +43,16 @@ func (w *walk) bornInUpdate(pods []snapshot.Ref) bool {
 	})
 }
 
-// byItsLogs takes a general cause as far as its operator's logs and its own message allow.
+// byItsLogs looks in an operator's logs and its message for a cause that is more specific than the general one.
 func (w *walk) byItsLogs(general Cause, c complaint, pods []snapshot.Ref) []Cause {
 	// Operators log refusals for months without harm. One that began with the complaint is another matter.
-	beganWithIt := func(e logged) bool {
+	beganWithIt := func(e sourcedError) bool {
 		return logline.Alike(e.Text, c.text) || e.First.IsZero() || e.First.After(c.since.Add(-w.grace(platform.SlowOperator)))
 	}
 	if causes := w.refusalInLogs(c, beganWithIt, pods...); len(causes) > 0 {
 		return causes
 	}
-	general = w.quoting(general, time.Time{}, pods...).reading(outlinesFor(c)...)
+	general = w.quoteLogs(general, time.Time{}, pods...).needingLogs(outlinesFor(c)...)
 	if repeated := w.repeatedErrors(c.text, pods...); len(repeated) > 0 && anyFailure.MatchString(c.text) {
 		if e := repeated[0]; logline.Alike(e.Text, c.text) && w.loggedWithin(e, retryGap) {
 			general = general.repeating(e.Text)
@@ -60,5 +61,5 @@ func (w *walk) byItsLogs(general Cause, c complaint, pods []snapshot.Ref) []Caus
 	if denial := w.orDenied(general, pods); denial.Rule == ruleDenied {
 		return denial.list()
 	}
-	return w.followed(general, c)
+	return w.followNamedObject(general, c)
 }

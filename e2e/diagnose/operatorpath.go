@@ -38,7 +38,7 @@ func (w *walk) withheldPlan(subscription *olmv1alpha1.Subscription) []Cause {
 		fix("OLM makes one InstallPlan for a whole namespace: give %s a namespace of its own, "+
 			"or list the other package under its alsoUpgrade, "+
 			"and remove any later hop to a version that this InstallPlan would skip", operator.Package).
-		seeing(oc(plan.Namespace, "get", snapshot.Resource("Subscription"))).list())
+		withCommands(oc(plan.Namespace, "get", snapshot.Resource("Subscription"))).list())
 }
 
 // pastTarget explains a Subscription that OLM has taken beyond the version asked for, or would with its next step.
@@ -78,5 +78,5 @@ func (w *walk) shortOfTarget(subscription *olmv1alpha1.Subscription) []Cause {
 		"OLM offers nothing after %s: channel %s has no edge from it, or the next bundle needs a package that no catalog holds",
 		installed.Version, channel).
 		fix("check the channel's entries for one that replaces or skips this version, and that bundle's dependencies").
-		seeing(oc(subscription.Namespace, "get", "packagemanifest/"+operator.Package, "-o", "yaml")).list()
+		withCommands(oc(subscription.Namespace, "get", "packagemanifest/"+operator.Package, "-o", "yaml")).list()
 }

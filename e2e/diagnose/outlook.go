@@ -9,14 +9,15 @@ import (
 
 // Outlook says what the causes of one moment mean for the clocks of a wait.
 type Outlook struct {
-	// Allowed is true while something is within a time that it allows itself, or that its progress has earned.
+	// Allowed is true while some object is within its own deadline, such as that of a startup probe or a slow image pull.
+	// That time does not count as a stall.
 	Allowed bool
 	// Repeating holds the causes that are one error again and again, each by a key that changes when the error does.
 	// It is empty while a pod is still starting, since the others may only be waiting for it.
 	Repeating map[string]Cause
 }
 
-// OutlookOf takes what Causes gives.
+// OutlookOf gives the Outlook for the result of Causes.
 func OutlookOf(causes []Cause) Outlook {
 	outlook := Outlook{Repeating: map[string]Cause{}}
 	starting := false
@@ -41,8 +42,8 @@ func (c Cause) repeating(text string) Cause {
 	return c
 }
 
-// advisingToWait replaces the remedies of the suspects, any of which could harm what is only slow.
-func (w *walk) advisingToWait(causes []Cause) []Cause {
+// adviseWaiting replaces the remedies of the suspects, any of which could harm what is only slow.
+func (w *walk) adviseWaiting(causes []Cause) []Cause {
 	for i := range causes {
 		cause := &causes[i]
 		switch {

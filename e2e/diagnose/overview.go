@@ -57,7 +57,7 @@ func (w *walk) countNodes() string {
 		default:
 			roles["worker"]++
 		}
-		if down(node) {
+		if nodeDown(node) {
 			states["not ready"]++
 		}
 		if node.Spec.Unschedulable {

@@ -33,10 +33,10 @@ func (w *walk) comparedWithPeers(pod *corev1.Pod, own Cause) []Cause {
 	return own.quote("its template has changed", w.templateChanges(pod)).list()
 }
 
-// failing reports a pod that has had its chance on a node that is up.
+// failing reports a pod on a running node that has been unready too long, or has restarted too often, to be only starting.
 func (w *walk) failing(pod *corev1.Pod) bool {
 	node := snapshot.Get[*corev1.Node](w.cluster, "", pod.Spec.NodeName)
-	if platform.PodReady(pod) || platform.PodFinished(pod) || pod.DeletionTimestamp != nil || pod.Spec.NodeName == "" || (node != nil && down(node)) {
+	if platform.PodReady(pod) || platform.PodFinished(pod) || pod.DeletionTimestamp != nil || pod.Spec.NodeName == "" || (node != nil && nodeDown(node)) {
 		return false
 	}
 	return w.past(unreadySince(pod), platform.ProgressDeadline) || slices.ContainsFunc(platform.Containers(pod), func(c corev1.ContainerStatus) bool {
@@ -46,20 +46,20 @@ func (w *walk) failing(pod *corev1.Pod) bool {
 
 // peers are the other pods of a pod's workload.
 type peers struct {
-	// The twins are of the same template, and the elders of another.
-	healthyTwins, failingTwins, healthyElders []*corev1.Pod
+	// A revision is one version of the workload's pod template.
+	healthySameRevision, failingSameRevision, healthyOtherRevision []*corev1.Pod
 }
 
 func (w *walk) peersOf(pod *corev1.Pod) (p peers) {
 	for _, other := range w.cluster.PodsOf(w.cluster.WorkloadOf(pod)) {
-		switch twin := revisionOf(other) == revisionOf(pod); {
+		switch sameRevision := revisionOf(other) == revisionOf(pod); {
 		case other == pod:
-		case twin && platform.PodServing(other):
-			p.healthyTwins = append(p.healthyTwins, other)
-		case twin && w.failing(other):
-			p.failingTwins = append(p.failingTwins, other)
+		case sameRevision && platform.PodServing(other):
+			p.healthySameRevision = append(p.healthySameRevision, other)
+		case sameRevision && w.failing(other):
+			p.failingSameRevision = append(p.failingSameRevision, other)
 		case platform.PodServing(other):
-			p.healthyElders = append(p.healthyElders, other)
+			p.healthyOtherRevision = append(p.healthyOtherRevision, other)
 		}
 	}
 	return p
@@ -81,17 +81,17 @@ func onAnotherNode(pods []*corev1.Pod, than *corev1.Pod) bool {
 }
 
 func (w *walk) isWellElsewhere(pod *corev1.Pod) bool {
-	return onAnotherNode(w.peersOf(pod).healthyTwins, pod)
+	return onAnotherNode(w.peersOf(pod).healthySameRevision, pod)
 }
 
 func (w *walk) failsElsewhereToo(pod *corev1.Pod) bool {
-	return onAnotherNode(w.peersOf(pod).failingTwins, pod)
+	return onAnotherNode(w.peersOf(pod).failingSameRevision, pod)
 }
 
-// blameNode wants a second sign against the node, since one pod can hang anywhere.
+// blameNode blames the node of a failing pod. It needs a second sign against the node, since one pod can hang anywhere.
 func (w *walk) blameNode(pod *corev1.Pod, own Cause) []Cause {
 	node := snapshot.Get[*corev1.Node](w.cluster, "", pod.Spec.NodeName)
-	if node == nil || own.tailored || w.failsElsewhereToo(pod) {
+	if node == nil || own.specificRemedy || w.failsElsewhereToo(pod) {
 		return nil
 	}
 	signs := []string{w.othersFailingOn(pod), w.unreachable(node)}
@@ -105,7 +105,7 @@ func (w *walk) blameNode(pod *corev1.Pod, own Cause) []Cause {
 	ref := snapshot.RefTo(node)
 	cause := own.movedTo(ruleNodeFailsPods, ref, pod, "pods fail on this node and not on others: "+strings.Join(signs, "; ")).
 		fix("compare the node with the others: its network plugin's pods, its kubelet and CRI-O logs, and what its last update changed")
-	return w.quoting(cause, time.Time{}, ref).list()
+	return w.quoteLogs(cause, time.Time{}, ref).list()
 }
 
 // othersFailingOn names the pods of other workloads that fail on a pod's node and on no other. Pods that began to fail
@@ -123,7 +123,7 @@ func (w *walk) othersFailingOn(pod *corev1.Pod) string {
 	if len(names) == 0 || !wellElsewhere {
 		return ""
 	}
-	return "among them " + some(names, suspectsShown)
+	return "among them " + listFirst(names, suspectsShown)
 }
 
 // unreachable reads the network operator's checks of the connection to a pod on each node.
@@ -146,7 +146,7 @@ func (w *walk) unreachable(node *corev1.Node) string {
 	return "the pod network reaches other nodes and not this one (" + failure.Message + ")"
 }
 
-// firstUpdated reports a node that has a config which none of those with a pod's healthy twins has yet.
+// firstUpdated says that a node has its pool's new config while the nodes of the pod's healthy peers do not, or gives "".
 func (w *walk) firstUpdated(node *corev1.Node, pod *corev1.Pod) string {
 	config := platform.ConfigOf(node).Current
 	pools := snapshot.All[*mcfgv1.MachineConfigPool](w.cluster)
@@ -154,8 +154,8 @@ func (w *walk) firstUpdated(node *corev1.Node, pod *corev1.Pod) string {
 	if pool == nil || config != pool.Spec.Configuration.Name {
 		return ""
 	}
-	for _, twin := range w.peersOf(pod).healthyTwins {
-		host := snapshot.Get[*corev1.Node](w.cluster, "", twin.Spec.NodeName)
+	for _, peer := range w.peersOf(pod).healthySameRevision {
+		host := snapshot.Get[*corev1.Node](w.cluster, "", peer.Spec.NodeName)
 		if host == nil {
 			return ""
 		}
@@ -166,12 +166,12 @@ func (w *walk) firstUpdated(node *corev1.Node, pod *corev1.Pod) string {
 	return "it has been updated to " + config + ", and they have not"
 }
 
-// blameRollout leaves a workload of one replica with its pod, which says as much.
+// blameRollout blames a workload whose new pods all fail. With only one replica the pod stays the root.
 func (w *walk) blameRollout(pod *corev1.Pod, own Cause) []Cause {
 	workload := w.cluster.WorkloadOf(pod)
 	rollout, known := platform.RolloutOf(w.cluster.Find(workload))
 	p, changes := w.peersOf(pod), w.templateChanges(pod)
-	if !known || rollout.Wanted < 2 || len(p.healthyTwins) > 0 || (len(p.failingTwins) == 0 && (changes == "" || len(p.healthyElders) == 0)) {
+	if !known || rollout.Wanted < 2 || len(p.healthySameRevision) > 0 || (len(p.failingSameRevision) == 0 && (changes == "" || len(p.healthyOtherRevision) == 0)) {
 		return nil
 	}
 	why := "all its pods fail"
@@ -179,7 +179,7 @@ func (w *walk) blameRollout(pod *corev1.Pod, own Cause) []Cause {
 		why = "all its new pods fail, and its template has changed: " + changes
 	}
 	cause := own.movedTo(ruleReplicasFail, workload, pod, why)
-	if changes != "" && !own.tailored {
+	if changes != "" && !own.specificRemedy {
 		cause = cause.fix("correct what has changed in the template, through its operator if it has one, or go back to the release before")
 	}
 	return cause.list()

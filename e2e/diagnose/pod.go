@@ -26,7 +26,7 @@ func (w *walk) pod(pod *corev1.Pod) []Cause {
 	if platform.PodServing(pod) || (pod.Status.Phase == corev1.PodSucceeded && pod.DeletionTimestamp == nil) {
 		return nil
 	}
-	if node := snapshot.Get[*corev1.Node](w.cluster, "", pod.Spec.NodeName); node != nil && down(node) {
+	if node := snapshot.Get[*corev1.Node](w.cluster, "", pod.Spec.NodeName); node != nil && nodeDown(node) {
 		return w.explain(snapshot.RefTo(node))
 	}
 	own := w.ownFault(pod)
@@ -40,7 +40,7 @@ func (w *walk) pod(pod *corev1.Pod) []Cause {
 
 // endedStaticPod is not proven: a node's graceful shutdown leaves such pods until its kubelet is back.
 func (w *walk) endedStaticPod(pod *corev1.Pod) []Cause {
-	if node := snapshot.Get[*corev1.Node](w.cluster, "", pod.Spec.NodeName); node != nil && down(node) {
+	if node := snapshot.Get[*corev1.Node](w.cluster, "", pod.Spec.NodeName); node != nil && nodeDown(node) {
 		return w.explain(snapshot.RefTo(node))
 	}
 	return w.unreadyPod(pod, corev1.ContainerStatus{}).fix("read the kubelet's journal on node %s, which should keep this static pod running", pod.Spec.NodeName).list()
@@ -64,7 +64,7 @@ func (w *walk) ownFault(pod *corev1.Pod) []Cause {
 		return firstOf(func() []Cause { return w.blameNode(pod, cause) }, cause.list)
 	}
 	return firstOf(
-		func() []Cause { return w.constraints(pod) },
+		func() []Cause { return w.sccFailure(pod) },
 		func() []Cause { return w.crashLoop(pod) },
 		func() []Cause { return w.missingReference(pod, container) },
 		func() []Cause { return w.volumes(pod) },
@@ -72,7 +72,8 @@ func (w *walk) ownFault(pod *corev1.Pod) []Cause {
 	)
 }
 
-// missingReference goes by the clock, since operators make many of these after the pod that uses them.
+// missingReference explains a pod that lacks a ConfigMap or a Secret. It is not proven, since operators often make those
+// after the pod that uses them.
 func (w *walk) missingReference(pod *corev1.Pod, container corev1.ContainerStatus) []Cause {
 	message := w.lastWarning(pod)
 	if container.State.Waiting != nil {
@@ -91,7 +92,7 @@ func (w *walk) missingReference(pod *corev1.Pod, container corev1.ContainerStatu
 		missing.Kind = "ConfigMap"
 	}
 	return found(ruleMissingObject, w.byClock(pod.CreationTimestamp.Time, platform.ProgressDeadline), missing,
-		"pod %s needs it, and it does not exist%s", pod.Name, w.birth()).
+		"pod %s needs it, and it does not exist%s", pod.Name, w.bornAtNote()).
 		fix("create it, or fix the operator that should").repeating(match[0]).list()
 }
 
@@ -145,13 +146,13 @@ func (w *walk) unreadyPod(pod *corev1.Pod, container corev1.ContainerStatus) Cau
 	}
 	// Prometheus replaying its log, or a database its journal, is slow but healthy.
 	usual := w.byClock(latest(since, firstStart(pod)), platform.UnavailableOperator)
-	cause := found(rulePodUnfinished, usual, ref, "%s%s%s", state, w.lasting(since), detail).
-		fix("%s", remedy).seeing(oc(pod.Namespace, "describe", "pod/"+pod.Name))
+	cause := found(rulePodUnfinished, usual, ref, "%s%s%s", state, w.forDuration(since), detail).
+		fix("%s", remedy).withCommands(oc(pod.Namespace, "describe", "pod/"+pod.Name))
 	if container.State.Waiting != nil {
 		cause = cause.repeating(detail)
 	}
 	if w.past(since, platform.ProgressDeadline/2) {
-		cause = w.quoting(cause, time.Time{}, ref)
+		cause = w.quoteLogs(cause, time.Time{}, ref)
 	}
-	return w.allowing(cause, usual, w.allowancesOf(pod)...)
+	return w.applyAllowances(cause, usual, w.allowancesOf(pod)...)
 }

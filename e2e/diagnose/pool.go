@@ -8,7 +8,6 @@ import (
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
-	machinev1beta1 "github.com/openshift/api/machine/v1beta1"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	corev1 "k8s.io/api/core/v1"
 
@@ -30,8 +29,8 @@ func (w *walk) pools(chosen func(*mcfgv1.MachineConfigPool) bool) []Cause {
 	return causes
 }
 
-// broken reports a pool that is degraded, or whose image could not be built.
-func broken(pool *mcfgv1.MachineConfigPool) bool {
+// poolBroken reports a pool that is degraded, or whose image could not be built.
+func poolBroken(pool *mcfgv1.MachineConfigPool) bool {
 	_, stopped := stoppedBuild(pool)
 	return stopped || pool.Status.DegradedMachineCount > 0 || platform.PoolCondition(pool, "Degraded").True()
 }
@@ -40,7 +39,7 @@ func broken(pool *mcfgv1.MachineConfigPool) bool {
 func (w *walk) requiredPools(operator *configv1.ClusterOperator) []Cause {
 	message := platform.OperatorCondition(operator, "Degraded").Message
 	return w.pools(func(pool *mcfgv1.MachineConfigPool) bool {
-		return platform.RequiredForUpgrade(pool) || broken(pool) || strings.Contains(message, "pool "+pool.Name+" ")
+		return platform.RequiredForUpgrade(pool) || poolBroken(pool) || strings.Contains(message, "pool "+pool.Name+" ")
 	})
 }
 
@@ -67,7 +66,7 @@ func (w *walk) pool(pool *mcfgv1.MachineConfigPool) []Cause {
 	if pool.Spec.Paused && (rendered || w.updating()) {
 		return append(causes, w.pausedPool(pool, rendered))
 	}
-	if len(causes) > 0 || (!rendered && w.updating() && !broken(pool)) {
+	if len(causes) > 0 || (!rendered && w.updating() && !poolBroken(pool)) {
 		return causes // or its config is rendered when machine-config's turn comes
 	}
 	return firstOf(
@@ -90,13 +89,13 @@ func (w *walk) poolNodes(pool *mcfgv1.MachineConfigPool) (causes []Cause, lastCh
 			causes = append(causes, w.explain(snapshot.RefTo(node))...)
 		}
 	}
-	if w.complete("Node") {
+	if w.sawAll("Node") {
 		return causes, lastChange
 	}
 	degraded := platform.PoolCondition(pool, "NodeDegraded")
 	for _, match := range reportingNode.FindAllStringSubmatch(degraded.Message, -1) {
 		if node := (snapshot.Ref{Kind: "Node", Name: match[1]}); degraded.True() && w.cluster.Find(node) == nil {
-			causes = append(causes, w.degradedNode(node, strings.ReplaceAll(match[2], `\"`, `"`), degraded.Since).wanting(getCommand(node)))
+			causes = append(causes, w.degradedNode(node, strings.ReplaceAll(match[2], `\"`, `"`), degraded.Since).withCollect(getCommand(node)))
 		}
 	}
 	return append(causes, w.unseenUpdates(pool)...), lastChange
@@ -118,7 +117,7 @@ func stoppedBuild(pool *mcfgv1.MachineConfigPool) (platform.Condition, bool) {
 func (w *walk) failedBuild(pool *mcfgv1.MachineConfigPool, failure platform.Condition) Cause {
 	return found(ruleImageBuild, w.byClock(w.faultSince(failure.Since), platform.ProgressDeadline), snapshot.RefTo(pool), "%s", failure).
 		fix("read the build pod's log, and correct the MachineOSConfig or annotate it with machineconfiguration.openshift.io/rebuild").
-		seeing(oc("", "get", "machineosbuilds.machineconfiguration.openshift.io"))
+		withCommands(oc("", "get", "machineosbuilds.machineconfiguration.openshift.io"))
 }
 
 // halted reports a pool that has nodes to update, and is updating none.
@@ -132,7 +131,7 @@ func (w *walk) halted(pool *mcfgv1.MachineConfigPool) bool {
 func (w *walk) unfinishedPool(pool *mcfgv1.MachineConfigPool, lastChange time.Time) Cause {
 	ref := snapshot.RefTo(pool)
 	cause := found(rulePoolUnfinished, Suspect, ref, "%s", w.unconverged[ref]).fix("read the machine-config controller's log").
-		seeing(oc(platform.MachineConfigNamespace, "logs", "deployment/"+platform.MachineConfigControllerApp))
+		withCommands(oc(platform.MachineConfigNamespace, "logs", "deployment/"+platform.MachineConfigControllerApp))
 	degraded := platform.PoolCondition(pool, "Degraded")
 	if degraded.True() || platform.PoolCondition(pool, "NodeDegraded").True() || pool.Status.DegradedMachineCount > 0 {
 		var since time.Time
@@ -143,7 +142,7 @@ func (w *walk) unfinishedPool(pool *mcfgv1.MachineConfigPool, lastChange time.Ti
 	}
 	if !w.cluster.Coverage("Node").Seen() {
 		// A large pool updates for many hours, and only its nodes show whether it moves.
-		return cause.wanting(oc("", "get", "nodes", "-o", "yaml"))
+		return cause.withCollect(oc("", "get", "nodes", "-o", "yaml"))
 	}
 	if updating := platform.PoolCondition(pool, "Updating"); updating.True() {
 		return cause.graded(w.byClock(latest(lastChange, updating.Since), platform.DrainDeadline))
@@ -174,40 +173,9 @@ func (w *walk) pausedPool(pool *mcfgv1.MachineConfigPool, rendered bool) Cause {
 // A must-gather or a dump is often dated by that very completion, so it is given no such time.
 func (w *walk) justCompleted() bool {
 	cv := w.cluster.Version()
-	if cv == nil || len(cv.Status.History) == 0 || !w.complete("MachineConfigPool") {
+	if cv == nil || len(cv.Status.History) == 0 || !w.sawAll("MachineConfigPool") {
 		return false
 	}
 	completed := cv.Status.History[0].CompletionTime
 	return completed != nil && !w.past(completed.Time, time.Minute)
-}
-
-// leakedConfigs finds the leftovers that degrade the machine-config operator with no node at fault.
-func (w *walk) leakedConfigs(operator *configv1.ClusterOperator) []Cause {
-	degraded := platform.OperatorCondition(operator, "Degraded")
-	if !degraded.True() {
-		return nil
-	}
-	var configs []snapshot.Object
-	for _, config := range snapshot.All[*mcfgv1.ContainerRuntimeConfig](w.cluster) {
-		configs = append(configs, config)
-	}
-	for _, config := range snapshot.All[*mcfgv1.KubeletConfig](w.cluster) {
-		configs = append(configs, config)
-	}
-	var causes []Cause
-	certainty := w.byClock(degraded.Since, platform.ProgressDeadline)
-	for _, config := range configs {
-		for _, name := range config.GetFinalizers() {
-			if w.cluster.Coverage("MachineConfig").Seen() && strings.HasPrefix(name, "99-") && snapshot.Get[*mcfgv1.MachineConfig](w.cluster, "", name) == nil {
-				causes = append(causes, found(ruleBadConfig, certainty, snapshot.RefTo(config), "its finalizer names MachineConfig %s, which does not exist", name).
-					fix("remove the stale finalizer, or the config if nothing needs it"))
-			}
-		}
-	}
-	for _, set := range snapshot.All[*machinev1beta1.MachineSet](w.cluster) {
-		if strings.Contains(degraded.Message, set.Name) && strings.Contains(strings.ToLower(degraded.Message), "machineset") {
-			causes = append(causes, found(ruleBadConfig, certainty, snapshot.RefTo(set), "%s", degraded.Message).fix("correct what the message names on this MachineSet"))
-		}
-	}
-	return causes
 }

@@ -65,7 +65,7 @@ func (f Forecast) WithUncovered(diagnosis Diagnosis) Forecast {
 	return f
 }
 
-// forecast is the state of one call of Preflight. It puts the walk's questions to objects that are not in trouble yet.
+// forecast is the state of one call of Preflight. It applies the diagnosis rules to objects that are not in trouble yet.
 type forecast struct {
 	*walk
 	Intent
@@ -76,6 +76,7 @@ type forecast struct {
 	blockers, warnings []Cause
 }
 
+// add records causes as blockers, or else as warnings.
 func (f *forecast) add(blocks bool, causes ...Cause) {
 	for _, cause := range causes {
 		if len(cause.Chain) == 0 {
@@ -95,7 +96,7 @@ func Preflight(cluster *snapshot.Snapshot, intent Intent) Forecast {
 	target := converge.Target{Rules: intent.Rules}
 	goals := converge.Judge(cluster, target)
 	f := &forecast{walk: newWalk(cluster, target, goals), Intent: intent, goals: goals}
-	f.versions()
+	f.resolveVersions()
 	answer := Forecast{SchemaVersion: 1, Verdict: "passed", From: f.from.String(), To: intent.Hop.To, Minor: f.minor, Unchecked: []string{}}
 	for _, check := range []struct {
 		what  string
@@ -105,7 +106,7 @@ func Preflight(cluster *snapshot.Snapshot, intent Intent) Forecast {
 		{"the offered updates and the update's preconditions", []string{"ClusterVersion"}, f.releaseChecks},
 		{"admin gates that the ClusterVersion does not mention", []string{"ConfigMap"}, nil},
 		{"the operators' own health", []string{"ClusterOperator"}, f.operatorHealth},
-		{"operators that limit the OpenShift version", []string{"ClusterServiceVersion"}, f.caps},
+		{"operators that limit the OpenShift version", []string{"ClusterServiceVersion"}, f.versionCapChecks},
 		{"removed APIs in use", []string{"APIRequestCount"}, f.removedAPIs},
 		{"status fields that old clusters lack", []string{"Infrastructure"}, f.statusFields},
 		{"MachineConfigPools", []string{"MachineConfigPool"}, f.poolChecks},
@@ -126,26 +127,26 @@ func Preflight(cluster *snapshot.Snapshot, intent Intent) Forecast {
 		}
 	}
 	f.operandHealth()
-	f.add(true, f.matched(intent.Rules, rules.Blocker)...)
-	answer.Unchecked = slices.Concat(answer.Unchecked, f.uncheckedRules(intent.Rules), f.blindSpots())
-	answer.Causes = merge(f.blockers)
+	f.add(true, f.matchUserRules(intent.Rules, rules.Blocker)...)
+	answer.Unchecked = slices.Concat(answer.Unchecked, f.uncheckedRules(intent.Rules), f.neverChecked())
+	answer.Causes = mergeCauses(f.blockers)
 	blocking := map[snapshot.Ref]string{}
 	for _, blocker := range answer.Causes {
 		blocking[blocker.Object] = blocker.Rule
 	}
-	answer.Warnings = slices.DeleteFunc(merge(f.warnings), func(warning Cause) bool { return blocking[warning.Object] == warning.Rule })
-	for _, warning := range merge(f.matched(intent.Rules, rules.Warning)) {
+	answer.Warnings = slices.DeleteFunc(mergeCauses(f.warnings), func(warning Cause) bool { return blocking[warning.Object] == warning.Rule })
+	for _, warning := range mergeCauses(f.matchUserRules(intent.Rules, rules.Warning)) {
 		answer.Warnings = append(answer.Warnings, warning.graded(Suspect))
 	}
 	if len(answer.Causes) > 0 {
 		answer.Verdict = "failed"
-	} else if answer.Reason = f.tooLittle(); answer.Reason != "" {
+	} else if answer.Reason = f.missingData(); answer.Reason != "" {
 		answer.Verdict = "error"
 	}
 	return answer
 }
 
-func (f *forecast) versions() {
+func (f *forecast) resolveVersions() {
 	wanted, _ := f.Hop.Release() // the zero release stands for the newest
 	f.to = wanted.Version
 	cv := f.cluster.Version()
@@ -168,7 +169,7 @@ func (f *forecast) versions() {
 	f.minor = !f.from.IsZero() && !f.to.IsZero() && f.to.Minor().Compare(f.from.Minor()) > 0
 }
 
-func (f *forecast) blindSpots() (lines []string) {
+func (f *forecast) neverChecked() (lines []string) {
 	if f.to.IsZero() && f.Hop.To != scenario.Multi {
 		lines = append(lines, "whatever blocks only a minor update, since the target's version is not known")
 	}
@@ -181,8 +182,8 @@ func (f *forecast) blindSpots() (lines []string) {
 	return append(lines, "the release itself: its signature, its images, and its own bugs")
 }
 
-// tooLittle says why the lack of a blocker is no answer, or gives "".
-func (f *forecast) tooLittle() string {
+// missingData says why the lack of a blocker is no answer, or gives "".
+func (f *forecast) missingData() string {
 	if reason := unreadable(f.cluster); reason != "" {
 		return reason
 	}
@@ -191,7 +192,7 @@ func (f *forecast) tooLittle() string {
 	case f.from.IsZero():
 		return "the cluster's own version is not known; give a capture with its ClusterVersion, or for Kubernetes its nodes"
 	case slices.ContainsFunc([]string{"Node", "Pod", "PodDisruptionBudget", "MachineConfigPool"}, forbidden):
-		return "forbidden to read " + some(f.cluster.Forbidden(), 5) + "; use an account with the cluster-reader role"
+		return "forbidden to read " + listFirst(f.cluster.Forbidden(), 5) + "; use an account with the cluster-reader role"
 	}
 	needed := []converge.Goal{converge.Nodes}
 	if isOpenShift(f.cluster) {
@@ -211,7 +212,7 @@ func (f *forecast) operatorHealth() {
 	}
 }
 
-// operandHealth warns for the same reason.
+// operandHealth only warns too, since the update may fix the operand.
 func (f *forecast) operandHealth() {
 	for _, blocker := range f.goals.Of(converge.Operands).Blockers {
 		f.add(false, f.explain(blocker.Object)...)
@@ -223,7 +224,7 @@ func (f *forecast) statusFields() {
 		return
 	}
 	for _, blocker := range converge.Judge(f.cluster, converge.Target{Version: f.to.String()}).Of(converge.Infrastructure).Blockers {
-		f.add(false, found(ruleNotBackfilled, Suspect, blocker.Object, "%s%s", blocker.Fact, f.birth()).
+		f.add(false, found(ruleNotBackfilled, Suspect, blocker.Object, "%s%s", blocker.Fact, f.bornAtNote()).
 			fix("the update should fill it in; if it does not, set the field on the status subresource"))
 	}
 }

@@ -40,7 +40,7 @@ func (f *forecast) poolChecks() {
 	for _, pool := range snapshot.All[*mcfgv1.MachineConfigPool](f.cluster) {
 		f.pauseCheck(pool)
 		f.quorumCheck(pool)
-		if degraded := platform.PoolCondition(pool, "Degraded"); broken(pool) {
+		if degraded := platform.PoolCondition(pool, "Degraded"); poolBroken(pool) {
 			f.add(true, firstOf(func() []Cause { return f.explain(snapshot.RefTo(pool)) }, func() []Cause {
 				return found(rulePoolUnfinished, Overdue, snapshot.RefTo(pool), "%s", degraded).fix("fix the pool first").list()
 			})...)
@@ -83,7 +83,7 @@ func (f *forecast) quorumCheck(pool *mcfgv1.MachineConfigPool) {
 func (f *forecast) nodeChecks() {
 	nodes, pools := snapshot.All[*corev1.Node](f.cluster), snapshot.All[*mcfgv1.MachineConfigPool](f.cluster)
 	out := func(node *corev1.Node) bool {
-		return (down(node) || node.Spec.Unschedulable) && !platform.ConfigOf(node).Updating()
+		return (nodeDown(node) || node.Spec.Unschedulable) && !platform.ConfigOf(node).Updating()
 	}
 	size, unavailable := map[*mcfgv1.MachineConfigPool]int{}, map[*mcfgv1.MachineConfigPool]int{}
 	for _, node := range nodes {
@@ -98,11 +98,11 @@ func (f *forecast) nodeChecks() {
 			full := pool != nil && !f.staysBehind(pool) && unavailable[pool] >= platform.MaxUnavailable(pool, size[pool])
 			f.add(full || lookup.InControlPlane(f.cluster, node), f.explain(snapshot.RefTo(node))...)
 		}
-		f.skew(node)
+		f.skewCheck(node)
 	}
 }
 
-func (f *forecast) skew(node *corev1.Node) {
+func (f *forecast) skewCheck(node *corev1.Node) {
 	server, known := f.to.Minor().Kubernetes()
 	if !known {
 		server = f.to.Minor()

@@ -115,25 +115,6 @@ func refusedSurge(workload snapshot.Object, replicas int) string {
 	return ""
 }
 
-// quotaUsed counts the pods itself for a quota that was saved without its status.
-func (w *walk) quotaUsed(quota *corev1.ResourceQuota) corev1.ResourceList {
-	if len(quota.Status.Used) > 0 {
-		return quota.Status.Used
-	}
-	used := corev1.ResourceList{}
-	for _, pod := range snapshot.In[*corev1.Pod](w.cluster, quota.Namespace) {
-		if platform.PodFinished(pod) || !platform.InQuota(quota, pod) {
-			continue
-		}
-		for name, amount := range platform.QuotaUsage(pod) {
-			total := used[name]
-			total.Add(amount)
-			used[name] = total
-		}
-	}
-	return used
-}
-
 func (f *forecast) quotaRefusal(quota *corev1.ResourceQuota, used corev1.ResourceList, wanted newPod) (Cause, bool) {
 	if !platform.InQuota(quota, wanted.pod) {
 		return Cause{}, false

@@ -3,7 +3,6 @@ package diagnose
 import (
 	"cmp"
 	"encoding/json"
-	"maps"
 	"slices"
 	"strings"
 
@@ -11,7 +10,6 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 	operatorv1alpha1 "github.com/openshift/api/operator/v1alpha1"
 	olmv1alpha1 "github.com/operator-framework/api/pkg/operators/v1alpha1"
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/hopcheck/hopcheck/e2e/release"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
@@ -27,14 +25,14 @@ func (f *forecast) releaseChecks() {
 	if newest, completed := platform.Newest(cv); !completed {
 		f.add(false, found(ruleVersionUnfinished, Suspect, ref, "the update to %s is not complete", platform.ReleaseName(newest)).fix("let it finish first"))
 	}
-	if f.distance(ref); len(f.blockers) == 0 && f.Offers != OffersIgnored {
-		f.offered(cv)
+	if f.distanceCheck(ref); len(f.blockers) == 0 && f.Offers != OffersIgnored {
+		f.offerCheck(cv)
 	}
 	f.gateChecks(cv)
-	f.mirrors(cv)
+	f.mirrorChecks(cv)
 }
 
-func (f *forecast) distance(version snapshot.Ref) {
+func (f *forecast) distanceCheck(version snapshot.Ref) {
 	switch {
 	case f.to.IsZero() || f.from.IsZero():
 	case f.from.Minor().Skips(f.to.Minor()):
@@ -46,7 +44,7 @@ func (f *forecast) distance(version snapshot.Ref) {
 	}
 }
 
-func (f *forecast) offered(cv *configv1.ClusterVersion) {
+func (f *forecast) offerCheck(cv *configv1.ClusterVersion) {
 	wanted, _ := f.Hop.Release()
 	named := func(listed configv1.Release) bool {
 		version, err := release.Parse(listed.Version)
@@ -80,26 +78,13 @@ func (f *forecast) offered(cv *configv1.ClusterVersion) {
 	f.add(f.Offers == OffersCurrent && wanted.Image == "", risky[0])
 }
 
-// unacknowledged gives the keys of the admin gates that hold a minor, and whether that is known.
-func (w *walk) unacknowledged(minor release.Minor) (keys []string, known bool) {
-	if !w.cluster.Coverage("ConfigMap").Seen() {
-		return nil, false
-	}
-	gates := snapshot.Get[*corev1.ConfigMap](w.cluster, platform.GatesNamespace, platform.GatesName)
-	acks := snapshot.Get[*corev1.ConfigMap](w.cluster, platform.AcksNamespace, platform.AcksName)
-	if gates == nil || acks == nil {
-		return nil, false
-	}
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(gates.Data)), func(key string) bool { return !platform.GateApplies(key, minor) || acks.Data[key] == "true" }), true
-}
-
 func (f *forecast) gateChecks(cv *configv1.ClusterVersion) {
 	upgradeable := platform.VersionCondition(cv, "Upgradeable")
-	causes := f.gates(cv, upgradeable)
+	causes := f.upgradeableBlockers(cv, upgradeable)
 	if len(causes) == 0 && upgradeable.False() && !platform.AckRequired(cv) {
-		causes = f.wantingGates(cv, found(ruleGate, Suspect, snapshot.RefTo(cv), "%s", upgradeable).fix("%s", gateRemedy(upgradeable))).list()
+		causes = f.collectAdminGates(cv, found(ruleGate, Suspect, snapshot.RefTo(cv), "%s", upgradeable).fix("%s", gateRemedy(upgradeable))).list()
 	}
-	keys, known := f.unacknowledged(f.from.Minor())
+	keys, known := f.unacknowledgedAdminGates(f.from.Minor())
 	acked := f.Hop.AckAdminGates || (len(f.Hop.Acks) > 0 && !known) ||
 		(known && !slices.ContainsFunc(keys, func(key string) bool { return !slices.Contains(f.Hop.Acks, key) }))
 	// Overrides hold patch releases too, up to 4.21.
@@ -118,8 +103,8 @@ func gateRemedy(upgradeable platform.Condition) string {
 	return "do what the message asks"
 }
 
-// mirrors warns of a policy that covers the repository from which the cluster's own operator was pulled.
-func (f *forecast) mirrors(cv *configv1.ClusterVersion) {
+// mirrorChecks warns of a policy that covers the repository from which the cluster's own operator was pulled.
+func (f *forecast) mirrorChecks(cv *configv1.ClusterVersion) {
 	warn := func(policy snapshot.Object, source string) {
 		if strings.HasPrefix(cv.Status.Desired.Image, source) {
 			f.add(false, found(ruleImage, Suspect, snapshot.RefTo(policy), "releases are pulled from a mirror of %s, which must hold %s too", source, f.Hop.To).
@@ -138,8 +123,9 @@ func (f *forecast) mirrors(cv *configv1.ClusterVersion) {
 	}
 }
 
-// caps reads the CSVs themselves. OLM's condition speaks only of the next minor, and may not be captured.
-func (f *forecast) caps() {
+// versionCapChecks reads olm.maxOpenShiftVersion from the CSVs. OLM's own condition covers only the next minor,
+// and may not be captured.
+func (f *forecast) versionCapChecks() {
 	// OLM holds every minor hop, even that from 4.23 to 5.0, for an operator that stops short of the next Kubernetes.
 	needed := slices.MaxFunc([]release.Minor{f.to.Minor().Canonical(), f.from.Minor().Next()}, release.Minor.Compare)
 	for _, csv := range snapshot.All[*olmv1alpha1.ClusterServiceVersion](f.cluster) {
@@ -187,7 +173,7 @@ func (f *forecast) removedAPIs() {
 			}
 		}
 		if slices.Sort(users); len(users) > 0 {
-			f.add(false, found(ruleRemovedAPI, Suspect, snapshot.RefTo(api), "Kubernetes %s removes this API, and in the last day it was used by %s", removed, some(slices.Compact(users), 5)).
+			f.add(false, found(ruleRemovedAPI, Suspect, snapshot.RefTo(api), "Kubernetes %s removes this API, and in the last day it was used by %s", removed, listFirst(slices.Compact(users), 5)).
 				fix("move those clients to the API's successor"))
 		}
 	}

@@ -45,19 +45,19 @@ func (f *forecast) webhookChecks() {
 			f.add(dead && needed, f.through(service, state, found(ruleWebhook, Proven, h.configuration, "webhook %s fails closed, and its backend %s", h.name, state).
 				fix(webhookRemedy).list())...)
 		} else if needed {
-			f.fragile(h, service)
+			f.singleNodeBackendCheck(h, service)
 		}
 	}
 }
 
-// fragile finds a backend that one drain takes down. If it must admit its own pods, it never returns.
-func (f *forecast) fragile(h hook, ref snapshot.Ref) {
+// singleNodeBackendCheck finds a backend that one drain takes down. If it must admit its own pods, it never returns.
+func (f *forecast) singleNodeBackendCheck(h hook, ref snapshot.Ref) {
 	service := snapshot.Get[*corev1.Service](f.cluster, ref.Namespace, ref.Name)
 	if service == nil || len(service.Spec.Selector) == 0 {
 		return
 	}
 	pods := f.livePods(ref.Namespace, &metav1.LabelSelector{MatchLabels: service.Spec.Selector})
-	if len(pods) == 0 || len(f.leaving(pods)) < len(pods) || slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return pod.Spec.NodeName != pods[0].Spec.NodeName }) {
+	if len(pods) == 0 || len(f.toBeEvicted(pods)) < len(pods) || slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return pod.Spec.NodeName != pods[0].Spec.NodeName }) {
 		return
 	}
 	cause := found(ruleWebhook, Suspect, h.configuration, "webhook %s fails closed, and its whole backend is on node %s", h.name, pods[0].Spec.NodeName)

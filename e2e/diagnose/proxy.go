@@ -21,7 +21,7 @@ func (w *walk) unproxied(workload snapshot.Object, certainty grading) []Cause {
 	return found(ruleUnproxied, certainty, snapshot.RefTo(workload),
 		"it lacks the Proxy's %s, so its requests bypass the proxy", strings.Join(lacking, ", ")).
 		fix("update to a release whose operator passes the settings on; until then, set the variables on the workload").
-		seeing(getCommand(snapshot.Ref{Kind: "Proxy", Name: platform.ConfigName})).list()
+		withCommands(getCommand(snapshot.Ref{Kind: "Proxy", Name: platform.ConfigName})).list()
 }
 
 // unproxiedDaemon is proven, since it is asked only about a pull that has already failed.

@@ -17,8 +17,8 @@ var (
 	invalidReference = regexp.MustCompile(quotedObject + `(?: \(\d+ of \d+\): the object)? is invalid`)
 	absentReference  = regexp.MustCompile(quotedObject + ` not found`)
 	// A conflict is an ordinary retry, and says nothing against the object.
-	passingFailure = regexp.MustCompile(`the object has been modified|the server (is down|is currently unable|does not recognize)|etcdserver`)
-	anyFailure     = regexp.MustCompile(`(?i)could not|couldn't|cannot|failed|unable|error|forbidden|already exists`)
+	transientFailure = regexp.MustCompile(`the object has been modified|the server (is down|is currently unable|does not recognize)|etcdserver`)
+	anyFailure       = regexp.MustCompile(`(?i)could not|couldn't|cannot|failed|unable|error|forbidden|already exists`)
 )
 
 // referenced gives the object that a match of quotedObject names. The word before a quoted name is often no kind at all.
@@ -93,7 +93,7 @@ func (w *walk) invalidObject(c complaint) []Cause {
 	if ref.Kind == crdKind {
 		rule = ruleCRD
 	}
-	return found(rule, w.refused(c), ref, "%s", c.text).fix("%s", invalidRemedy(ref, c.text)).repeating(c.text).list()
+	return found(rule, w.gradeRefusal(c), ref, "%s", c.text).fix("%s", invalidRemedy(ref, c.text)).repeating(c.text).list()
 }
 
 const (
@@ -117,9 +117,9 @@ func invalidRemedy(ref snapshot.Ref, message string) string {
 	return correct
 }
 
-// followed takes a general cause on to an object that its complaint names. The cause keeps its certainty,
+// followNamedObject moves a general cause to an object that its complaint names. The cause keeps its certainty,
 // since a name in a message proves nothing.
-func (w *walk) followed(general Cause, c complaint) []Cause {
+func (w *walk) followNamedObject(general Cause, c complaint) []Cause {
 	if !anyFailure.MatchString(c.text) && !absentReference.MatchString(c.text) {
 		return general.list()
 	}
@@ -129,7 +129,7 @@ func (w *walk) followed(general Cause, c complaint) []Cause {
 		if !known || ref == general.Object {
 			continue
 		}
-		if causes := firm(w.explain(ref)); len(causes) > 0 {
+		if causes := withoutSuspects(w.explain(ref)); len(causes) > 0 {
 			return causes
 		}
 		cause := general
@@ -138,7 +138,7 @@ func (w *walk) followed(general Cause, c complaint) []Cause {
 		case absent && w.cluster.Find(ref) == nil:
 			cause.Rule = ruleMissingObject
 			return cause.fix("create it, or fix the operator that should").list()
-		case !absent && !networkFailure.MatchString(c.text) && !passingFailure.MatchString(c.text) && !speaksForItself(ref):
+		case !absent && !networkFailure.MatchString(c.text) && !transientFailure.MatchString(c.text) && !hasOwnRules(ref):
 			cause.Rule = ruleNamedObject
 			return cause.fix("correct what the message says of this object").list()
 		}
@@ -146,7 +146,7 @@ func (w *walk) followed(general Cause, c complaint) []Cause {
 	return general.list()
 }
 
-// speaksForItself reports an object that would have given a cause of its own, had it been at fault.
-func speaksForItself(ref snapshot.Ref) bool {
+// hasOwnRules reports a kind whose own rules would have found a cause, had the object been at fault.
+func hasOwnRules(ref snapshot.Ref) bool {
 	return slices.Contains([]string{"Node", "Pod", "Namespace", "ClusterOperator", "MachineConfigPool"}, ref.Kind)
 }

@@ -20,8 +20,8 @@ var (
 	writeRefused = regexp.MustCompile(`(?i)read-only file system|permission denied|operation not permitted`)
 )
 
-// constraints explains a pod that fails because of the security constraints that admitted it.
-func (w *walk) constraints(pod *corev1.Pod) []Cause {
+// sccFailure explains a pod that fails because of the security constraints that admitted it.
+func (w *walk) sccFailure(pod *corev1.Pod) []Cause {
 	var messages []string
 	failed := false
 	for _, container := range platform.Containers(pod) {
@@ -30,7 +30,7 @@ func (w *walk) constraints(pod *corev1.Pod) []Cause {
 		}
 		for _, ended := range []*corev1.ContainerStateTerminated{container.State.Terminated, container.LastTerminationState.Terminated} {
 			if ended != nil && ended.ExitCode != 0 && !container.Ready {
-				lastError, _ := w.lastWords(pod, container.Name)
+				lastError, _ := w.exitErrors(pod, container.Name)
 				failed, messages = true, append(messages, cmp.Or(ended.Message, lastError))
 			}
 		}
@@ -56,7 +56,7 @@ func (w *walk) constraints(pod *corev1.Pod) []Cause {
 	altered := !shippedSCC.MatchString(name) || (scc != nil && scc.ReadOnlyRootFilesystem)
 	if failed && signs && altered && strings.HasPrefix(pod.Namespace, "openshift-") {
 		return found(ruleSCC, Overdue, root, "pod %s was admitted under this SCC, which is not as OpenShift ships it, and fails. %s", pod.Name, message).
-			fix(remedy).reading(snapshot.RefTo(pod)).repeating(name).list()
+			fix(remedy).needingLogs(snapshot.RefTo(pod)).repeating(name).list()
 	}
 	return nil
 }
@@ -67,6 +67,6 @@ func (w *walk) staleRunLevel(pod *corev1.Pod, message string) []Cause {
 	if namespace == nil || namespace.Labels["openshift.io/run-level"] == "" || !mustNotRoot.MatchString(message) {
 		return nil
 	}
-	return found(ruleNotBackfilled, Proven, snapshot.RefTo(namespace), "its openshift.io/run-level label keeps SCCs from giving pod %s a user%s", pod.Name, w.birth()).
+	return found(ruleNotBackfilled, Proven, snapshot.RefTo(namespace), "its openshift.io/run-level label keeps SCCs from giving pod %s a user%s", pod.Name, w.bornAtNote()).
 		fix("remove the label, and delete the pod").list()
 }

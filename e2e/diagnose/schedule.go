@@ -55,7 +55,7 @@ func (w *walk) unschedulable(pod *corev1.Pod) Cause {
 	p, scheduled := w.place(pod), platform.PodCondition(pod, "PodScheduled")
 	var parts []string
 	for _, constraint := range p.constraints {
-		parts = append(parts, fmt.Sprintf("%s rules out %s", constraint, some(p.ruledOut[constraint], 4)))
+		parts = append(parts, fmt.Sprintf("%s rules out %s", constraint, listFirst(p.ruledOut[constraint], 4)))
 	}
 	parts = append(parts, "the scheduler says: "+scheduled.Message)
 	mayGrow := w.nodeMayJoin(pod) || (w.machinesUnseen() && !needsControlPlane(pod))
@@ -74,12 +74,12 @@ func (w *walk) unschedulable(pod *corev1.Pod) Cause {
 	// The time that the pod spent waiting for a node to reboot does not count against it.
 	since := latest(scheduled.Since, p.cameBack)
 	cause := found(ruleUnschedulable, w.provenOr(proven, since, grace), w.cluster.WorkloadOf(pod),
-		"pod %s fits no node: %s", pod.Name, strings.Join(parts, "; ")).fix("%s", remedy).seeing(oc("", "get", "nodes", "--show-labels"))
+		"pod %s fits no node: %s", pod.Name, strings.Join(parts, "; ")).fix("%s", remedy).withCommands(oc("", "get", "nodes", "--show-labels"))
 	if !mayGrow {
 		cause = cause.repeating(scheduled.Message)
 	}
 	if !w.cluster.Coverage("Node").Seen() {
-		return cause.wanting(oc("", "get", "nodes", "-o", "yaml"))
+		return cause.withCollect(oc("", "get", "nodes", "-o", "yaml"))
 	}
 	return cause
 }
@@ -96,7 +96,7 @@ func (w *walk) surgeIsHeld(pod *corev1.Pod) bool {
 	case *appsv1.DaemonSet:
 		surges = refusedSurge(workload, int(workload.Status.DesiredNumberScheduled)) != ""
 	}
-	return surges && slices.ContainsFunc(w.peersOf(pod).healthyElders, func(old *corev1.Pod) bool {
+	return surges && slices.ContainsFunc(w.peersOf(pod).healthyOtherRevision, func(old *corev1.Pod) bool {
 		node := snapshot.Get[*corev1.Node](w.cluster, "", old.Spec.NodeName)
 		if node == nil {
 			return strings.Contains(platform.PodCondition(pod, "PodScheduled").Message, "anti-affinity")
@@ -107,7 +107,7 @@ func (w *walk) surgeIsHeld(pod *corev1.Pod) bool {
 
 // sawEveryNode checks a capture's nodes against the count in the scheduler's message.
 func (w *walk) sawEveryNode(message string) bool {
-	return w.complete("Node") || strings.HasPrefix(message, fmt.Sprintf("0/%d nodes", len(snapshot.All[*corev1.Node](w.cluster))))
+	return w.sawAll("Node") || strings.HasPrefix(message, fmt.Sprintf("0/%d nodes", len(snapshot.All[*corev1.Node](w.cluster))))
 }
 
 // stillWanted is false for a pod from a template that its Deployment has since replaced.

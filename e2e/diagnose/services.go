@@ -45,6 +45,6 @@ func (w *walk) terminatingNamespace(namespace *corev1.Namespace) []Cause {
 		}
 	}
 	return found(ruleNamespace, w.byClock(w.faultSince(since), platform.SlowOperator), snapshot.RefTo(namespace),
-		"it has been terminating%s%s", w.lasting(since), held).
+		"it has been terminating%s%s", w.forDuration(since), held).
 		fix("find out who deleted it, and what in it is still waiting for a finalizer").list()
 }

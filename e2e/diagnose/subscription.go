@@ -37,11 +37,11 @@ func (w *walk) unfinishedSubscription(subscription *olmv1alpha1.Subscription) Ca
 	ref := snapshot.RefTo(subscription)
 	byClock := w.byClock(latest(subscription.Status.LastUpdated.Time, subscription.CreationTimestamp.Time), platform.SlowOperator)
 	if plan := lookup.PlanOf(w.cluster, subscription); plan != nil && platform.AwaitsApproval(plan) {
-		return found(ruleInstallUnfinished, byClock, snapshot.RefTo(plan), "it waits for approval of %s", some(plan.Spec.ClusterServiceVersionNames, 3)).
+		return found(ruleInstallUnfinished, byClock, snapshot.RefTo(plan), "it waits for approval of %s", listFirst(plan.Spec.ClusterServiceVersionNames, 3)).
 			fix("set spec.approved to true, if every operator that the plan names may be installed or upgraded")
 	}
 	return found(ruleInstallUnfinished, byClock, ref, "%s", w.unconverged[ref]).fix("read the catalog operator's log").
-		seeing(oc("openshift-operator-lifecycle-manager", "logs", "deployment/catalog-operator"))
+		withCommands(oc("openshift-operator-lifecycle-manager", "logs", "deployment/catalog-operator"))
 }
 
 func (w *walk) failedPlanOf(subscription *olmv1alpha1.Subscription) []Cause {
@@ -56,7 +56,7 @@ func (w *walk) failedPlanOf(subscription *olmv1alpha1.Subscription) []Cause {
 	if named := subscription.Status.InstallPlanRef; named != nil {
 		plan.Kind, plan.Name = "InstallPlan", named.Name
 	}
-	return failedPlan(plan, failed).wanting(getCommand(plan)).list()
+	return failedPlan(plan, failed).withCollect(getCommand(plan)).list()
 }
 
 func (w *walk) resolution(subscription *olmv1alpha1.Subscription) []Cause {
@@ -90,7 +90,7 @@ func (w *walk) orphans(subscription *olmv1alpha1.Subscription, names []string, f
 			fix("delete this CSV; OLM then installs the Subscription's own")
 		if !w.cluster.Coverage(csv.Kind).Seen() {
 			cause = cause.graded(w.byClock(failed.Since, platform.OLMResync))
-			causes = append(causes, cause.wanting(oc(csv.Namespace, "get", "clusterserviceversions", "-o", "yaml")))
+			causes = append(causes, cause.withCollect(oc(csv.Namespace, "get", "clusterserviceversions", "-o", "yaml")))
 		} else if lookup.Orphaned(w.cluster, csv.Namespace, name) {
 			causes = append(causes, cause)
 		}

@@ -36,11 +36,11 @@ func (w *walk) templateChanges(pod *corev1.Pod) string {
 	const shown = 6
 	own := w.replicaSetOf(pod)
 	if before := w.replicaSetBefore(own); before != nil {
-		return some(specChanges(&before.Spec.Template.Spec, &own.Spec.Template.Spec), shown)
+		return listFirst(specChanges(&before.Spec.Template.Spec, &own.Spec.Template.Spec), shown)
 	}
 	// Of a healthy pod a capture keeps little more than images and resources.
-	if elders := w.peersOf(pod).healthyElders; len(elders) > 0 && elders[0].CreationTimestamp.Before(&pod.CreationTimestamp) {
-		return some(containerChanges(&elders[0].Spec, &pod.Spec, basicChanges), shown)
+	if older := w.peersOf(pod).healthyOtherRevision; len(older) > 0 && older[0].CreationTimestamp.Before(&pod.CreationTimestamp) {
+		return listFirst(containerChanges(&older[0].Spec, &pod.Spec, basicChanges), shown)
 	}
 	return ""
 }
@@ -199,7 +199,7 @@ func gained(introduction string, before, after []string) []string {
 	return []string{introduction + redact.Line(strings.Join(added, " "), longest)}
 }
 
-// differing takes whether each field is the same as before.
+// differing lists the fields that have changed. The map says for each field whether it is the same as before.
 func differing(introduction string, same map[string]bool) (changes []string) {
 	for _, field := range slices.Sorted(maps.Keys(same)) {
 		if !same[field] {

@@ -32,7 +32,7 @@ func (w *walk) unpacking(subscription *olmv1alpha1.Subscription) []Cause {
 	}
 	return found(ruleInstallUnfinished, w.byClock(status.LastUpdated.Time, platform.SlowOperator), snapshot.RefTo(subscription),
 		"OLM is unpacking the next bundle: %s", unpacking).fix("read the unpack Job's events, and the catalog operator's log").
-		seeing(oc(namespace, "get", "jobs,pods", "-l", platform.UnpackLabel)).list()
+		withCommands(oc(namespace, "get", "jobs,pods", "-l", platform.UnpackLabel)).list()
 }
 
 // unpackJobsIn gives either the unpack Jobs that have failed, or those that have not.
@@ -50,8 +50,8 @@ func (w *walk) unpackJobs(reporter snapshot.Ref, catalogNamespace string, failed
 	if causes := w.explainAll(w.unpackJobsIn(catalogNamespace, true)); len(causes) > 0 {
 		return causes
 	}
-	cause := failedUnpack(reporter, failed.String()).wanting(oc(catalogNamespace, "get", "jobs,pods", "-o", "yaml"))
-	if w.complete("Job") {
+	cause := failedUnpack(reporter, failed.String()).withCollect(oc(catalogNamespace, "get", "jobs,pods", "-o", "yaml"))
+	if w.sawAll("Job") {
 		cause = cause.graded(w.byClock(failed.Since, platform.OLMResync)) // the Job has been deleted, so OLM will try again
 	}
 	return cause.list()

@@ -12,10 +12,10 @@ import (
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
-// unrelated gives the firm faults among the objects that no goal is about.
+// unrelated gives the proven and overdue faults among the objects that no goal is about.
 func (w *walk) unrelated() []Cause {
 	var causes []Cause
-	for _, object := range w.bystanders() {
+	for _, object := range w.unjudgedObjects() {
 		if ref := snapshot.RefTo(object); w.unconverged[ref] == "" {
 			causes = append(causes, w.explain(ref)...)
 		}
@@ -31,21 +31,21 @@ func (w *walk) unrelated() []Cause {
 	}
 	for _, node := range snapshot.All[*corev1.Node](w.cluster) {
 		own(node, w.pressure(node))
-		if !down(node) && !w.simulated {
+		if !nodeDown(node) && !w.simulated {
 			own(node, w.newerKubelet(node))
 		}
 	}
 	if cv := w.cluster.Version(); cv != nil {
 		own(cv, unmanaged(cv))
 	}
-	causes = firm(causes)
+	causes = withoutSuspects(causes)
 	for i := range causes {
 		causes[i].Blocking = false
 	}
 	return causes
 }
 
-func (w *walk) bystanders() []snapshot.Object {
+func (w *walk) unjudgedObjects() []snapshot.Object {
 	objects := w.cluster.Workloads()
 	for _, job := range snapshot.All[*batchv1.Job](w.cluster) {
 		if job.Status.Active > 0 {
@@ -71,7 +71,7 @@ func objectsOf[T snapshot.Object](cluster *snapshot.Snapshot) (objects []snapsho
 	return objects
 }
 
-// pressure stops no update, though the kubelet evicts pods for it.
+// pressure explains a node that is short of memory or process IDs. That stops no update, though the kubelet evicts pods.
 func (w *walk) pressure(node *corev1.Node) []Cause {
 	for _, name := range []string{"MemoryPressure", "PIDPressure"} {
 		if condition := platform.NodeCondition(node, name); condition.True() {

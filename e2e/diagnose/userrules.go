@@ -39,8 +39,8 @@ func rulesIn(set *rules.Set) []rules.Rule {
 	return set.Rules
 }
 
-// matched gives a cause for each object that matches one of a user's rules of a severity.
-func (w *walk) matched(set *rules.Set, severity rules.Severity) (causes []Cause) {
+// matchUserRules gives a cause for each object that matches one of a user's rules of a severity.
+func (w *walk) matchUserRules(set *rules.Set, severity rules.Severity) (causes []Cause) {
 	for _, rule := range rulesIn(set) {
 		if cmp.Or(rule.Severity, rules.Blocker) != severity {
 			continue
@@ -50,14 +50,14 @@ func (w *walk) matched(set *rules.Set, severity rules.Severity) (causes []Cause)
 			cause := found(rule.Name, Proven, ref, "%s", rule.Summary).fix("%s", rule.Remedy)
 			cause.KnownBug = redact.Text(rule.Link)
 			cause.Blocking = severity == rules.Blocker
-			cause.usersOwn = true
+			cause.fromUserRule = true
 			if rule.Log != "" {
 				sources := w.logSources(object)
 				line, logged := w.lineMatching(rule.Log, sources)
 				if !logged {
 					continue
 				}
-				cause = cause.reading(sources...).quote("its log has", line)
+				cause = cause.needingLogs(sources...).quote("its log has", line)
 			}
 			causes = append(causes, w.through(ref, "matches the rule "+rule.Name, cause.list())...)
 		}
@@ -129,7 +129,7 @@ func (w *walk) uncheckedRules(set *rules.Set) (lines []string) {
 			}
 		}
 		if len(unread) > 0 {
-			lines = append(lines, fmt.Sprintf("rule %s: no log was read for %s", rule.Name, some(unread, suspectsShown)))
+			lines = append(lines, fmt.Sprintf("rule %s: no log was read for %s", rule.Name, listFirst(unread, suspectsShown)))
 		}
 	}
 	return lines

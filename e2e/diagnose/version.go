@@ -84,10 +84,10 @@ func (w *walk) anyUnconverged(kinds ...string) bool {
 	return false
 }
 
-// awaitedOperator lets the ClusterVersion speak for an operator that a capture lacks.
+// awaitedOperator explains an operator that the update waits for. If a capture lacks it, the ClusterVersion's message is used.
 func (w *walk) awaitedOperator(name string, failing platform.Condition) []Cause {
 	ref := snapshot.Ref{Kind: "ClusterOperator", Name: name}
-	if w.cluster.Find(ref) != nil || w.complete(ref.Kind) {
+	if w.cluster.Find(ref) != nil || w.sawAll(ref.Kind) {
 		return w.explain(ref)
 	}
 	cause := found(ruleOperatorUnfinished, Suspect, ref, "the update waits for this operator, which was not captured")
@@ -100,7 +100,7 @@ func (w *walk) awaitedOperator(name string, failing platform.Condition) []Cause 
 		cause = found(ruleOperatorUnfinished, certainty, ref, "the ClusterVersion says: %s", failing.Message)
 	}
 	return cause.fix("collect the operator and its namespaces, and diagnose again").
-		wanting(oc("", "adm", "inspect", "clusteroperator/"+name)).list()
+		withCollect(oc("", "adm", "inspect", "clusteroperator/"+name)).list()
 }
 
 // lastOperatorChange gives when any operator last began or finished something.
@@ -136,4 +136,11 @@ func (w *walk) notRequested(cv *configv1.ClusterVersion) []Cause {
 	return found(ruleNotRequested, Proven, ref,
 		"the cluster now aims at %s, not %s, so someone else has changed or cleared the request", platform.ReleaseName(aim), name).
 		fix("find what else manages this cluster's version, and stop it for the test").list()
+}
+
+func (w *walk) updateStarted() time.Time {
+	if cv := w.cluster.Version(); cv != nil && len(cv.Status.History) > 0 {
+		return cv.Status.History[0].StartedTime.Time
+	}
+	return time.Time{}
 }

@@ -6,8 +6,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
-	"k8s.io/utils/ptr"
+	storagev1 "k8s.io/api/storage/v1"
 
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/platform"
@@ -73,7 +72,7 @@ func (w *walk) volumes(pod *corev1.Pod) []Cause {
 		// Detaching from a node that has rebooted takes six minutes by itself.
 		return found(ruleVolume, w.byClock(pod.CreationTimestamp.Time, platform.ProgressDeadline), claim, "%s: %s", event.Reason, event.Message).
 			fix("check the volume's attachment, and the storage driver's pods and logs").
-			seeing(oc("", "get", "volumeattachments")).repeating(event.Reason).list()
+			withCommands(oc("", "get", "volumeattachments")).repeating(event.Reason).list()
 	}
 	return nil
 }
@@ -98,16 +97,35 @@ func (w *walk) volumeDeadlock(pod *corev1.Pod, names []string) []Cause {
 	return nil
 }
 
-// keepsOldPods reports a rolling update that removes no pod before a new one is available.
-func keepsOldPods(deployment *appsv1.Deployment) bool {
-	strategy := deployment.Spec.Strategy
-	if strategy.Type == appsv1.RecreateDeploymentStrategyType {
-		return false
+// unattached explains a pod whose volume the storage driver has not attached to its node.
+func (w *walk) unattached(pod *corev1.Pod, claim *corev1.PersistentVolumeClaim) []Cause {
+	i := slices.IndexFunc(snapshot.All[*storagev1.VolumeAttachment](w.cluster), func(attachment *storagev1.VolumeAttachment) bool {
+		volume := attachment.Spec.Source.PersistentVolumeName
+		return volume != nil && *volume == claim.Spec.VolumeName && attachment.Spec.NodeName == pod.Spec.NodeName && !attachment.Status.Attached
+	})
+	if i < 0 {
+		return nil
 	}
-	limit := intstr.FromString("25%")
-	if strategy.RollingUpdate != nil {
-		limit = ptr.Deref(strategy.RollingUpdate.MaxUnavailable, limit)
+	attachment := snapshot.All[*storagev1.VolumeAttachment](w.cluster)[i]
+	state := "its CSI attacher has not acted on it"
+	if failure := attachment.Status.AttachError; failure != nil {
+		state = failure.Message
 	}
-	unavailable, err := intstr.GetScaledValueFromIntOrPercent(&limit, int(ptr.Deref(deployment.Spec.Replicas, 1)), false)
-	return err == nil && unavailable == 0
+	cause := found(ruleVolume, w.byClock(attachment.CreationTimestamp.Time, platform.ProgressDeadline), snapshot.RefTo(claim),
+		"driver %s has not attached its volume: %s", attachment.Spec.Attacher, state).fix("read the log of the driver's attacher container")
+	for _, attacher := range snapshot.All[*corev1.Pod](w.cluster) {
+		if !slices.ContainsFunc(attacher.Spec.Containers, func(c corev1.Container) bool { return strings.Contains(c.Name, "attacher") }) {
+			continue
+		}
+		ref := snapshot.RefTo(attacher)
+		cause.Logs = append(cause.Logs, ref)
+		// An attacher that reports an error is at work, so a denial then is another driver's.
+		if match := w.loggedDenial(ref, "volumeattachments"); match != nil && attachment.Status.AttachError == nil {
+			denial := deniedCause(match, Proven)
+			denial.Logs = []snapshot.Ref{ref}
+			cause = w.through(ref, platform.PodState(attacher)+", and logs that it is forbidden", denial.list())[0]
+			break
+		}
+	}
+	return w.through(snapshot.RefTo(attachment), "not attached"+w.forDuration(attachment.CreationTimestamp.Time), cause.list())
 }

@@ -2,7 +2,6 @@ package diagnose
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	configv1 "github.com/openshift/api/config/v1"
@@ -136,7 +135,7 @@ func (w *walk) describe(ref snapshot.Ref) string {
 		return platform.PodState(o)
 	case *corev1.Node:
 		if platform.Draining(o) && o.Spec.Unschedulable && platform.NodeReady(o) && !platform.ConfigOf(o).Failed() {
-			return "cordoned and draining" + w.lasting(cordonedSince(o))
+			return "cordoned and draining" + w.forDuration(cordonedSince(o))
 		}
 	case *olmv1alpha1.InstallPlan:
 		return "phase " + string(o.Status.Phase)
@@ -153,7 +152,7 @@ func (w *walk) through(ref snapshot.Ref, fact string, causes []Cause) []Cause {
 		cause.Chain = append([]Link{link}, cause.Chain...)
 		if i, known := position[cause.Object]; !known {
 			position[cause.Object], linked = len(linked), append(linked, cause)
-		} else if compare(cause, linked[i]) < 0 {
+		} else if compareCauses(cause, linked[i]) < 0 {
 			linked[i] = cause
 		}
 	}
@@ -163,49 +162,8 @@ func (w *walk) through(ref snapshot.Ref, fact string, causes []Cause) []Cause {
 // factLimit keeps a chain short. The summary carries the full message.
 const factLimit = 240
 
-func safeRef(ref snapshot.Ref) snapshot.Ref {
-	const limit = 300
-	return snapshot.Ref{Kind: redact.Line(ref.Kind, limit), Namespace: redact.Line(ref.Namespace, limit), Name: redact.Line(ref.Name, limit)}
-}
-
-func found(rule string, certainty grading, root snapshot.Ref, format string, args ...any) Cause {
-	return Cause{
-		Rule: rule, Object: safeRef(root), Blocking: true,
-		Summary: redact.Line(fmt.Sprintf(format, args...), 2*platform.MessageLimit),
-	}.graded(certainty)
-}
-
-func (c Cause) fix(format string, args ...any) Cause {
-	c.Remedy = redact.Line(fmt.Sprintf(format, args...), platform.MessageLimit)
-	return c
-}
-
-func (c Cause) seeing(commands ...string) Cause {
-	c.Commands = slices.Concat(c.Commands, commands)
-	return c
-}
-
-func (c Cause) wanting(commands ...string) Cause {
-	c.Collect = slices.Concat(c.Collect, commands)
-	return c
-}
-
-func (c Cause) list() []Cause { return []Cause{c} }
-
-func (w *walk) workloadsIn(namespace string) (workloads []snapshot.Object) {
-	for _, deployment := range snapshot.In[*appsv1.Deployment](w.cluster, namespace) {
-		workloads = append(workloads, deployment)
-	}
-	for _, set := range snapshot.In[*appsv1.DaemonSet](w.cluster, namespace) {
-		workloads = append(workloads, set)
-	}
-	for _, set := range snapshot.In[*appsv1.StatefulSet](w.cluster, namespace) {
-		workloads = append(workloads, set)
-	}
-	return workloads
-}
-
-func (w *walk) complete(kind string) bool { return w.cluster.Coverage(kind) == snapshot.Complete }
+// sawAll reports whether the snapshot has every object of a kind, so that one which it lacks does not exist.
+func (w *walk) sawAll(kind string) bool { return w.cluster.Coverage(kind) == snapshot.Complete }
 
 // updating reports whether the control plane is between two releases.
 func (w *walk) updating() bool {
@@ -215,14 +173,6 @@ func (w *walk) updating() bool {
 	}
 	newest, completed := platform.Newest(version)
 	return !completed || !platform.SameRelease(newest, w.target)
-}
-
-func firm(causes []Cause) []Cause {
-	return slices.DeleteFunc(slices.Clone(causes), func(cause Cause) bool { return cause.Certainty == Suspect })
-}
-
-func anyProven(causes []Cause) bool {
-	return slices.ContainsFunc(causes, func(cause Cause) bool { return cause.Certainty == Proven })
 }
 
 // firstOf gives the first explanation that finds anything.

@@ -75,7 +75,7 @@ func (w *walk) refusingWebhook(c complaint) []Cause {
 	denies, name, byClock := match[1] == "admission", match[2], w.byClock(since, platform.ProgressDeadline)
 	h, exists := w.findHook(name)
 	switch {
-	case !exists && w.complete("ValidatingWebhookConfiguration"):
+	case !exists && w.sawAll("ValidatingWebhookConfiguration"):
 		return nil // the message has outlived its webhook
 	case !exists:
 		address := serviceURL.FindStringSubmatch(message)
@@ -84,9 +84,9 @@ func (w *walk) refusingWebhook(c complaint) []Cause {
 		}
 		return found(ruleWebhook, byClock, snapshot.Ref{Kind: "Service", Namespace: address[2], Name: address[1]}, "%s", message).
 			fix("find the configuration that holds this webhook, and restore its backend or let it fail open").
-			wanting(oc("", "get", "validatingwebhookconfigurations,mutatingwebhookconfigurations", "-o", "yaml")).list()
+			withCollect(oc("", "get", "validatingwebhookconfigurations,mutatingwebhookconfigurations", "-o", "yaml")).list()
 	case denies:
-		return found(ruleWebhook, w.refused(c), h.configuration, "%s", message).
+		return found(ruleWebhook, w.gradeRefusal(c), h.configuration, "%s", message).
 			fix("exempt the platform's namespaces and service accounts from this policy, or meet it").list()
 	case ptr.Deref(h.policy, admissionv1.Fail) == admissionv1.Ignore:
 		return nil
@@ -104,7 +104,7 @@ func (w *walk) refusingWebhook(c complaint) []Cause {
 func (w *walk) backend(ref snapshot.Ref, webhook string) (state string, dead bool) {
 	service := snapshot.Get[*corev1.Service](w.cluster, ref.Namespace, ref.Name)
 	switch {
-	case service == nil && w.complete("Service"):
+	case service == nil && w.sawAll("Service"):
 		return "does not exist", true
 	case service == nil || len(service.Spec.Selector) == 0:
 		return "does not answer", false
@@ -118,7 +118,7 @@ func (w *walk) backend(ref snapshot.Ref, webhook string) (state string, dead boo
 		return noReadyPod, !slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return !anyProven(w.ownFault(pod)) })
 	}
 	// Pods are on their way if a workload wants some, unless this very webhook refuses them.
-	captured := w.complete("Pod")
+	captured := w.sawAll("Pod")
 	for _, workload := range w.cluster.Workloads() {
 		if rollout, _ := platform.RolloutOf(workload); workload.GetNamespace() == ref.Namespace && platform.Selects(selector, rollout.Template.Labels) {
 			failure, _ := w.creationFailure(workload)

@@ -19,7 +19,7 @@ func (r *Run) Await(ctx context.Context, number int) error {
 	}
 	err := orInterrupted(ctx, r.await(ctx, s))
 	s.converged = err == nil
-	r.fileGoals(s, err)
+	r.recordGoals(s, err)
 	if s.number > 0 {
 		r.stopDuring(ctx, s, err)
 	}
@@ -81,7 +81,7 @@ func (r *Run) prepareForHops(ctx context.Context, s *step) error {
 	return r.runTests(ctx, Setup, s)
 }
 
-// blameWorkloads takes the answer away from a start that only the run's own workloads held up.
+// blameWorkloads turns a failed start into one with no answer, if it was the run's own workloads that did not start.
 func blameWorkloads(s *step, err error) error {
 	failure, failed := errors.AsType[*Failure](err)
 	if failed && s.number == 0 && len(failure.Causes) > 0 && workload.IsOurs(failure.Causes[0].Object.Namespace) {

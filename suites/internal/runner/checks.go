@@ -86,7 +86,7 @@ func goalName(s *step, goal converge.Goal) string {
 	return fmt.Sprintf(Prefix+"Goal %s is met after the upgrade", goal)
 }
 
-// checkName keeps hops and scenarios apart, since Sippy takes a name that both passed and failed for a flake.
+// checkName adds the hop and the scenario to a title, since Sippy takes a name that both passed and failed for a flake.
 func (r *Run) checkName(s *step, title string) string {
 	if s.number > 1 {
 		title += fmt.Sprintf(" [hop %d]", s.number)
@@ -132,8 +132,8 @@ func (r *Run) setCheck(s *step, title string, status report.Status, message stri
 	}
 }
 
-// conclude sets the check that stands for a phase from that phase's error, and gives the error.
-func (r *Run) conclude(s *step, title string, err error) error {
+// concludeCheck sets the check that stands for a phase from that phase's error, and gives the error.
+func (r *Run) concludeCheck(s *step, title string, err error) error {
 	if err != nil {
 		r.setCheck(s, title, report.CheckFailed, failureText(err))
 	} else {

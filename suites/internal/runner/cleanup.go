@@ -38,7 +38,7 @@ func (r *Run) Stop(ending error) {
 	}
 }
 
-// Amend gives a run that has stopped well an error that came in afterwards. Ending may be nil.
+// Amend records an error that came in after Stop, unless the run has one already. Ending may be nil.
 func (r *Run) Amend(ending error) { r.ending = cmp.Or(r.ending, ending) }
 
 func (r *Run) withdraw(ctx context.Context) {
@@ -73,7 +73,7 @@ func (r *Run) tearDown(ctx context.Context) {
 	r.note(tests.Notes...)
 	for _, outcome := range tests.Outcomes {
 		if r.ending == nil {
-			r.fileTest(ctx, outcome)
+			r.recordTest(ctx, outcome)
 		} else {
 			r.notef("%s could not be torn down: %s", outcome.Test, describe(outcome.Verdict))
 		}
@@ -106,7 +106,7 @@ func (r *Run) writeReports() report.Result {
 		return result
 	}
 	answered := r.ending == nil || (result.Verdict != report.Error && !errors.Is(r.ending, ErrInterrupted))
-	err := r.store(result, answered)
+	err := r.saveState(result, answered)
 	if err == nil && r.timeline != nil {
 		err = reports.WriteTimeline(&result, r.config.Dir, r.timeline.Since(result.Started).Intervals)
 	}

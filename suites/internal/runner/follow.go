@@ -33,7 +33,7 @@ func (r *Run) follow(ctx context.Context, s *step, enough func(wait.Status) bool
 	case errors.Is(err, errTargetChanged):
 		s.status.Ending, s.status.Reason = report.Proven, err.Error()
 		failure := r.endWait(ctx, s)
-		return r.conclude(s, Prefix+invariant.TargetKeptTitle, failure)
+		return r.concludeCheck(s, Prefix+invariant.TargetKeptTitle, failure)
 	case errors.Is(err, errNextHopAsked) && !earlier.Goals.Converged():
 		r.join(s, s.status.Cluster)
 		return nil
@@ -92,8 +92,8 @@ func (r *Run) reconcile(ctx context.Context, s *step, earlier wait.Status, clust
 	return err
 }
 
-// checkTarget notices that the cluster aims at another release than the step does. Within the
-// scenario's limit on that, and when there was no target to hold on to, the run follows the new one.
+// checkTarget notices that someone has aimed the cluster at another release than the step's. The run then follows the new
+// target, unless the scenario's limit on such changes is exceeded.
 func (r *Run) checkTarget(s *step, earlier wait.Status, cluster *snapshot.Snapshot) error {
 	// Whoever drives an observed upgrade does not wait for our settle period.
 	mayMoveOn := r.config.Observe && s.number < len(r.scenario.Path) && (s.number == 0 || earlier.Goals.Converged())
@@ -125,7 +125,7 @@ func (r *Run) checkTarget(s *step, earlier wait.Status, cluster *snapshot.Snapsh
 			To:      r.env.Clock.Now(),
 			Message: fmt.Sprintf("from %s to %s", platform.ReleaseName(own), platform.ReleaseName(aim)),
 		})
-		if verdict := r.seenOf(s, cluster).TargetKept(); verdict.Fails() {
+		if verdict := r.observedHop(s, cluster).TargetKept(); verdict.Fails() {
 			return errTargetChanged
 		}
 	}
@@ -166,7 +166,8 @@ func (r *Run) endWait(ctx context.Context, s *step) error {
 	return diagnosed(status.Cluster, s.waiter.Question(), fmt.Sprintf("%s: %s", r.title(s), status.Reason))
 }
 
-// blindError tells a scenario that cannot be judged from a cluster that cannot be read.
+// blindError gives the error for a wait that ended with no answer: a scenario's expression that is too costly,
+// or else why the cluster could not be read.
 func blindError(s *step) error {
 	if s.status.Outage == nil {
 		for _, operator := range s.Target.Operators {

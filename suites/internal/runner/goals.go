@@ -13,8 +13,8 @@ import (
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
-// fileGoals turns the goals into checks, as they stood when a step's wait ended with this error.
-func (r *Run) fileGoals(s *step, err error) {
+// recordGoals turns the goals into checks, as they stood when a step's wait ended with this error.
+func (r *Run) recordGoals(s *step, err error) {
 	failure, diagnosed := errors.AsType[*Failure](err)
 	if err != nil && !diagnosed {
 		r.failUnknownGoals(s, err)
@@ -42,7 +42,7 @@ func (r *Run) fileGoals(s *step, err error) {
 		r.findCheck(r.checkName(s, goalName(s, converge.Version))).Seconds = s.record.Seconds
 	}
 	if s.number > 0 && s.hop.OfCluster() {
-		r.fileOperators(s, failure)
+		r.recordOperators(s, failure)
 	}
 }
 
@@ -67,7 +67,8 @@ func (r *Run) poolsResult(goals converge.Results) converge.Result {
 	return source
 }
 
-// failUnknownGoals gives an error that is no answer to the goals that could not be read, or else to the first.
+// failUnknownGoals reports an error that is not the cluster's fault. It fails the checks of the goals that could not be read,
+// or else that of the first goal.
 func (r *Run) failUnknownGoals(s *step, err error) {
 	unknown := s.status.Goals.In(converge.Unknown)
 	if len(unknown) == 0 {
@@ -78,8 +79,8 @@ func (r *Run) failUnknownGoals(s *step, err error) {
 	}
 }
 
-// fileOperators gives each ClusterOperator the case by which Sippy follows it. Failure is nil for a hop that converged.
-func (r *Run) fileOperators(s *step, failure *Failure) {
+// recordOperators gives each ClusterOperator the case by which Sippy follows it. Failure is nil for a hop that converged.
+func (r *Run) recordOperators(s *step, failure *Failure) {
 	blockers := s.status.Goals.Of(converge.Operators).Blockers
 	for _, operator := range snapshot.All[*configv1.ClusterOperator](s.status.Cluster) {
 		name, ref := operatorPrefix+operator.Name, snapshot.RefTo(operator)

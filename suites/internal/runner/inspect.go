@@ -21,7 +21,7 @@ func (r *Run) Inspect(ctx context.Context) (notes []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := r.aimAtStart(start, cluster, running); err != nil {
+	if err := r.setStartTarget(start, cluster, running); err != nil {
 		return nil, err
 	}
 	// The scenario's operators are not installed yet, which is no fault of the cluster's.

@@ -32,7 +32,7 @@ func (r *Run) Preflight(ctx context.Context, hop int) error {
 	r.current = s
 	s.record.Started = r.now()
 	if err := r.lookForBlockers(ctx, s, s); err != nil {
-		return r.conclude(s, preflightName, orInterrupted(ctx, err))
+		return r.concludeCheck(s, preflightName, orInterrupted(ctx, err))
 	}
 	switch f := s.forecast; {
 	case f == nil:
@@ -41,7 +41,7 @@ func (r *Run) Preflight(ctx context.Context, hop int) error {
 		s.record.From, s.record.Ending = f.From, report.Blocked
 		s.record.Seconds = r.secondsSince(s.record.Started)
 		const reason = "preflight found a blocker, so the upgrade was not requested; to try it anyway, use --skip-preflight"
-		return r.conclude(s, preflightName, diagnosed(f.cluster, diagnose.Question{Intent: &f.intent}, reason))
+		return r.concludeCheck(s, preflightName, diagnosed(f.cluster, diagnose.Question{Intent: &f.intent}, reason))
 	case f.Reason != "":
 		r.setCheck(s, preflightName, report.CheckSkipped, f.Reason)
 	default:

@@ -3,7 +3,6 @@ package runner
 import (
 	"context"
 	"errors"
-	"path/filepath"
 	"strings"
 
 	configv1 "github.com/openshift/api/config/v1"
@@ -12,28 +11,11 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/converge"
 	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
-	"github.com/hopcheck/hopcheck/internal/atomicfile"
 	"github.com/hopcheck/hopcheck/internal/platform"
-	"github.com/hopcheck/hopcheck/internal/runfolder"
 	"github.com/hopcheck/hopcheck/internal/usage"
-	"github.com/hopcheck/hopcheck/suites/internal/claim"
 	"github.com/hopcheck/hopcheck/suites/internal/driver/olm"
 	"github.com/hopcheck/hopcheck/suites/internal/driver/openshift"
-	"github.com/hopcheck/hopcheck/suites/internal/reports"
-	"github.com/hopcheck/hopcheck/suites/internal/timeline"
-	"github.com/hopcheck/hopcheck/suites/internal/workload"
 )
-
-// Announce writes a result that says "not begun", so that none of an earlier run is taken for this one's.
-func (r *Run) Announce() error {
-	dir := r.config.Dir
-	result := r.unfinished("the run has not begun")
-	return errors.Join(
-		reports.Clear(dir, runfolder.MustGather, runfolder.Logs, runfolder.Timeline, runfolder.Recording,
-			runfolder.TestMemory, runfolder.Attempts, runfolder.Configurations),
-		reports.WriteResult(&result, dir, r.config.JUnitSuite),
-	)
-}
 
 // Provision gets the cluster, checks that it is what the scenario starts from, and begins to watch it.
 func (r *Run) Provision(ctx context.Context) error {
@@ -51,58 +33,7 @@ func (r *Run) Provision(ctx context.Context) error {
 	if err == nil {
 		err = r.connect(ctx, start)
 	}
-	return r.conclude(start, providedName, orInterrupted(ctx, err))
-}
-
-// openFolder writes reports that say "unfinished". That finds an unwritable folder before the cluster
-// is touched, and keeps a killed run from leaving an earlier run's pass behind.
-func (r *Run) openFolder() (err error) {
-	dir := r.config.Dir
-	if err := atomicfile.Write(dir, nil); err != nil {
-		return err
-	}
-	if r.config.Refusal != nil {
-		err = r.config.Refusal()
-	}
-	unlock, busy := claim.Folder(dir)
-	if busy != nil {
-		return busy
-	}
-	// A run that may not be resumed keeps its own reports.
-	if err != nil && r.config.Resume {
-		unlock()
-		return err
-	}
-	r.unlock = unlock
-	if err != nil {
-		return err
-	}
-	return r.openTimeline()
-}
-
-func (r *Run) openTimeline() (err error) {
-	dir := r.config.Dir
-	var journal timeline.Journal
-	outdated := []string{runfolder.MustGather, runfolder.Logs, runfolder.Recording, runfolder.TestMemory, runfolder.Configurations}
-	if r.config.Resume {
-		var saved checkpoint
-		saved, journal, err = readResumable(dir, r.scenario)
-		if err != nil {
-			return err
-		}
-		r.restore(saved)
-		outdated = []string{runfolder.MustGather}
-	}
-	if err := reports.Clear(dir, outdated...); err != nil {
-		return err
-	}
-	scope := r.scoped(converge.Target{})
-	scope.Include = append([]string{workload.NamespacePattern}, scope.Include...)
-	r.timeline, err = timeline.Record(filepath.Join(dir, runfolder.Timeline), journal, r.env.Clock.Now, scope.Scope)
-	if err != nil {
-		return err
-	}
-	return r.checkpoint()
+	return r.concludeCheck(start, providedName, orInterrupted(ctx, err))
 }
 
 func (r *Run) connect(ctx context.Context, start *step) (err error) {
@@ -121,11 +52,11 @@ func (r *Run) connect(ctx context.Context, start *step) (err error) {
 		return err
 	}
 	r.result.Evidence = evidenceOf(cluster)
-	if err := r.recognize(cluster); err != nil {
+	if err := r.checkSameCluster(cluster); err != nil {
 		return err
 	}
 	if !start.Done {
-		if err := r.aimAtStart(start, cluster, running); err != nil {
+		if err := r.setStartTarget(start, cluster, running); err != nil {
 			return err
 		}
 	}
@@ -159,8 +90,8 @@ func evidenceOf(cluster *snapshot.Snapshot) report.Evidence {
 	return report.OpenShift
 }
 
-// recognize keeps a resumed run off another cluster than its own.
-func (r *Run) recognize(cluster *snapshot.Snapshot) error {
+// checkSameCluster keeps a resumed run off another cluster than its own.
+func (r *Run) checkSameCluster(cluster *snapshot.Snapshot) error {
 	system := cluster.Find(snapshot.Ref{Kind: "Namespace", Name: metav1.NamespaceSystem})
 	switch {
 	case system == nil:
@@ -172,8 +103,8 @@ func (r *Run) recognize(cluster *snapshot.Snapshot) error {
 	return nil
 }
 
-// aimAtStart sets what the cluster must converge to before the first hop.
-func (r *Run) aimAtStart(start *step, cluster *snapshot.Snapshot, running configv1.Release) error {
+// setStartTarget sets what the cluster must converge to before the first hop.
+func (r *Run) setStartTarget(start *step, cluster *snapshot.Snapshot, running configv1.Release) error {
 	if r.facts.Unmet != "" {
 		return Unfit(r.scenario, r.facts.Unmet)
 	}
@@ -183,7 +114,7 @@ func (r *Run) aimAtStart(start *step, cluster *snapshot.Snapshot, running config
 	if forbidden := cluster.Forbidden(); len(forbidden) > 0 {
 		r.notef("forbidden to read: %s", strings.Join(forbidden, ", "))
 	}
-	r.note(shapeNotes(r.scenario.Cluster, cluster)...)
+	r.note(mismatchNotes(r.scenario.Cluster, cluster)...)
 	last, leaving := converge.Underway(cluster)
 	joining := leaving && (r.config.Observe || r.headsForFirstHop(cluster))
 	if joining {
@@ -208,7 +139,7 @@ func (r *Run) aimAtStart(start *step, cluster *snapshot.Snapshot, running config
 	return checkStart(r.scenario.From, running)
 }
 
-// join passes over a start that the cluster has left already.
+// join skips the wait for the starting version, because the upgrade has begun already.
 func (r *Run) join(start *step, cluster *snapshot.Snapshot) {
 	start.Underway = true
 	start.status.Cluster = cluster

@@ -6,17 +6,14 @@ import (
 	"errors"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/hopcheck/hopcheck/e2e/converge"
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
 	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
-	"github.com/hopcheck/hopcheck/internal/platform"
 	"github.com/hopcheck/hopcheck/suites/internal/driver"
 	"github.com/hopcheck/hopcheck/suites/internal/driver/openshift"
-	"github.com/hopcheck/hopcheck/suites/internal/invariant"
 	"github.com/hopcheck/hopcheck/suites/internal/inventory"
 	"github.com/hopcheck/hopcheck/suites/internal/wait"
 )
@@ -33,7 +30,7 @@ func (r *Run) Request(ctx context.Context, hop int) error {
 	if err != nil {
 		r.stopDuring(ctx, s, err)
 	}
-	return r.conclude(s, requestName(s), err)
+	return r.concludeCheck(s, requestName(s), err)
 }
 
 func (r *Run) request(ctx context.Context, s *step) error {
@@ -47,7 +44,7 @@ func (r *Run) request(ctx context.Context, s *step) error {
 	}
 	proving := s.hop.ProveGate && s.Gate == nil
 	if proving {
-		if err := r.proveGate(ctx, s); err != nil {
+		if err := r.proveAdminGate(ctx, s); err != nil {
 			return err
 		}
 	}
@@ -74,7 +71,7 @@ func (r *Run) prepareHop(ctx context.Context, s *step) (err error) {
 	if before == nil {
 		before = r.env.Source.Snapshot()
 	}
-	s.From, err = r.leaving(previous.Target, before, s.hop)
+	s.From, err = r.startingTarget(previous.Target, before, s.hop)
 	if err != nil {
 		return err
 	}
@@ -91,8 +88,8 @@ func (r *Run) prepareHop(ctx context.Context, s *step) (err error) {
 	return r.checkpoint()
 }
 
-// leaving gives the target that a cluster has reached, as the one that a hop begins at.
-func (r *Run) leaving(reached converge.Target, cluster *snapshot.Snapshot, hop scenario.Hop) (converge.Target, error) {
+// startingTarget gives the target that a cluster has reached, as the one that a hop begins at.
+func (r *Run) startingTarget(reached converge.Target, cluster *snapshot.Snapshot, hop scenario.Hop) (converge.Target, error) {
 	from := reached.KeepingNodes(cluster)
 	running := from.Release(cluster)
 	from.Version, from.Image = running.Version, running.Image
@@ -149,37 +146,4 @@ func (r *Run) awaitAcceptance(ctx context.Context, s *step) error {
 	err := r.follow(ctx, s, func(status wait.Status) bool { return !acknowledged || driver.Accepted(status.Cluster, s.Target) })
 	s.accepted = err == nil
 	return err
-}
-
-// proveGate asks without the acknowledgement. The request stays, and goes through once that is given.
-func (r *Run) proveGate(ctx context.Context, s *step) error {
-	unacknowledged := s.hop
-	unacknowledged.Acks, unacknowledged.AckAdminGates = nil, false
-	if err := r.ask(ctx, s, unacknowledged); err != nil {
-		return err
-	}
-	s.waiter = wait.NewWaiter(s.Target, r.scenario.Timings)
-	return r.follow(ctx, s, func(status wait.Status) bool {
-		s.Gate = gateVerdict(status.Cluster, s)
-		return s.Gate != nil
-	})
-}
-
-// gateVerdict is nil until the cluster has either accepted the hop, or refused it for a gate.
-func gateVerdict(cluster *snapshot.Snapshot, s *step) *invariant.Verdict {
-	cv := cluster.Version()
-	if cv == nil {
-		return nil
-	}
-	if driver.Accepted(cluster, s.Target) {
-		verdict := &invariant.Verdict{}
-		verdict.Fail(snapshot.RefTo(cv), "accepted %s with no admin gate acknowledged", s.hop.To)
-		return verdict
-	}
-	// Other refusals, such as for the etcd backup, pass by themselves and prove nothing.
-	refusal, refused := platform.Refusal(cv, s.Target.Release(cluster))
-	if refused && strings.Contains(refusal.Message, "ClusterVersionUpgradeable") {
-		return &invariant.Verdict{Note: refusal.String()}
-	}
-	return nil
 }

@@ -48,8 +48,8 @@ type Config struct {
 	Resume bool `json:"-"`
 	// Replayed is true if the Environment is a recording.
 	Replayed bool `json:"-"`
-	// Refusal is a reason not to begin at all. The run then only writes reports that give it.
-	Refusal func() error `json:"-"`
+	// Validate gives a reason not to begin at all, or nil. With a reason the run only writes reports that give it.
+	Validate func() error `json:"-"`
 }
 
 // Run is one run of a scenario. Its methods are for one goroutine at a time.

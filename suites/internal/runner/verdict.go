@@ -29,8 +29,8 @@ func (r *Run) firstFailedCheck() *report.Check {
 	return &r.result.Checks[i]
 }
 
-// ChecksMissing reports whether any check has neither been made nor skipped for a reason.
-func (r *Run) ChecksMissing() bool {
+// checksMissing reports whether any check has neither been made nor skipped for a reason.
+func (r *Run) checksMissing() bool {
 	return slices.ContainsFunc(r.result.Checks, func(check report.Check) bool { return check.Message == notRun })
 }
 
@@ -62,12 +62,12 @@ func (r *Run) ranToItsEnd() bool {
 
 // judgeCompleted gives the verdict of a run that no error has ended.
 func (r *Run) judgeCompleted(result *report.Result) {
-	result.Partial = result.Partial || r.ChecksMissing()
+	result.Partial = result.Partial || r.checksMissing()
 	notSetUp := slices.ContainsFunc(result.Checks, func(check report.Check) bool { return strings.HasPrefix(check.Message, notSetUp) })
 	switch failed := r.firstFailedCheck(); {
 	case len(result.Causes) > 0:
 		result.Verdict, result.Reason = report.Failed, "every hop converged, but a check failed"
-		if r.ChecksMissing() {
+		if r.checksMissing() {
 			result.Reason = "a check failed, and some others did not run"
 		}
 		// A waiver of the causes must not hide a test that never ran.

@@ -31,19 +31,19 @@ func (r *Run) Verify(ctx context.Context, hop int) error {
 	if ctx.Err() != nil {
 		return ErrInterrupted
 	}
-	seen := r.seenOf(s, s.status.Cluster)
+	seen := r.observedHop(s, s.status.Cluster)
 	seen.NoAlerts = noAlerts
 	s.record.Disruption = nil
 	s.record.UnobservedSeconds = seen.Unobserved().Round(time.Millisecond).Seconds()
 	for _, c := range r.hopChecks(s) {
-		r.fileVerdict(ctx, s, c, c.judge(seen))
+		r.recordVerdict(ctx, s, c, c.judge(seen))
 	}
 	r.timeline.End(s.interval(), r.env.Clock.Now())
 	r.readChanges(ctx, s)
 	return orInterrupted(ctx, r.runTests(ctx, After, s))
 }
 
-func (r *Run) seenOf(s *step, cluster *snapshot.Snapshot) invariant.Hop {
+func (r *Run) observedHop(s *step, cluster *snapshot.Snapshot) invariant.Hop {
 	return invariant.Hop{
 		Window:     r.timeline.Since(s.record.Started),
 		Cluster:    cluster,
@@ -63,7 +63,7 @@ func (r *Run) hopChecks(s *step) []check {
 	if s.hop.ProveGate {
 		add(knownissue.GateCheck, "Admin gate blocks the hop until acknowledged",
 			"check that the release has a gate, and that nobody acknowledged it before",
-			func(invariant.Hop) invariant.Verdict { return provedGate(s) })
+			func(invariant.Hop) invariant.Verdict { return adminGateOutcome(s) })
 	}
 	if len(s.hop.Unpause) > 0 {
 		add(knownissue.RebootsCheck, "Nodes of paused pools reboot once", "find in the timeline what else rebooted the node",
@@ -72,13 +72,6 @@ func (r *Run) hopChecks(s *step) []check {
 	add(knownissue.InventoryCheck, "Platform keeps its operators and workloads", "find in the audit log who removed it or scaled it down",
 		func(seen invariant.Hop) invariant.Verdict { return s.Inventory.Kept(seen.Cluster, s.Target) })
 	return checks
-}
-
-func provedGate(s *step) invariant.Verdict {
-	if s.Gate == nil {
-		return invariant.Skip("neither a refusal nor an acceptance was seen")
-	}
-	return *s.Gate
 }
 
 // rebootedOnce judges each pool that the hop unpauses, over all the hops for which it was paused.
@@ -97,8 +90,8 @@ func (r *Run) rebootedOnce(s *step, seen invariant.Hop) (verdict invariant.Verdi
 	return verdict
 }
 
-// qualified adds to a pass's note how much of its hop went unobserved.
-func qualified(note string, s *step) string {
+// withUnobservedTime adds to a pass's note how much of its hop went unobserved.
+func withUnobservedTime(note string, s *step) string {
 	if s.record.UnobservedSeconds == 0 {
 		return note
 	}

@@ -24,7 +24,7 @@ type Announcer struct {
 	going []string
 }
 
-// Announce is as the function of that name.
+// Announce tells Progress of a wait that is still going on after a moment. Call the result when the wait ends.
 func (a *Announcer) Announce(limit time.Duration, what string) (ended func()) {
 	line, over := fmt.Sprintf("waiting up to %v for %s", limit, what), false
 	timer := time.AfterFunc(unannounced, func() {

@@ -15,14 +15,14 @@ import (
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
-// span is when a cause was first and last seen, as readings of the watched time.
-type span struct{ first, last time.Duration }
+// causeClock is when a cause was first and last seen, as readings of the watched time.
+type causeClock struct{ first, last time.Duration }
 
-// spans keeps a clock for each cause, which a short gap does not reset: the platform's conditions flicker during a permanent failure.
-type spans map[string]span
+// causeClocks keeps a clock for each cause, which a short gap does not reset: the platform's conditions flicker during a permanent failure.
+type causeClocks map[string]causeClock
 
 // see gives how long a cause has been there.
-func (s spans) see(key string, now time.Duration) time.Duration {
+func (s causeClocks) see(key string, now time.Duration) time.Duration {
 	held, known := s[key]
 	if !known {
 		held.first = now
@@ -32,8 +32,8 @@ func (s spans) see(key string, now time.Duration) time.Duration {
 	return now - held.first
 }
 
-func (s spans) forget(now, gap time.Duration) {
-	maps.DeleteFunc(s, func(_ string, held span) bool { return now-held.last > gap })
+func (s causeClocks) forget(now, gap time.Duration) {
+	maps.DeleteFunc(s, func(_ string, held causeClock) bool { return now-held.last > gap })
 }
 
 // confirmed gives the first proven cause that has held for the time of a confirmation.
@@ -52,7 +52,7 @@ func (w *Waiter) confirmed(confirm time.Duration) (first diagnose.Cause, found b
 }
 
 // longestRepeat gives the error that has repeated longest while nothing moved, and the limit that ends the wait for it.
-// Whoever sets the stall limit means it for such an error too.
+// If the user has set a stall limit, that applies instead.
 func (w *Waiter) longestRepeat(cluster *snapshot.Snapshot, timings scenario.Timings) (longest diagnose.Cause, limit Limit) {
 	limit = Limit{Ending: report.Stalled, Allowed: platform.ProgressDeadline}
 	if cluster.Simulated() {
@@ -63,7 +63,7 @@ func (w *Waiter) longestRepeat(cluster *snapshot.Snapshot, timings scenario.Timi
 		clear(w.repeating)
 	} else {
 		for _, key := range slices.Sorted(maps.Keys(w.outlook.Repeating)) {
-			if held := min(w.repeating.see(key, w.watched), w.watched-w.movedAt); held > limit.Used {
+			if held := min(w.repeating.see(key, w.watched), w.watched-w.progressAt); held > limit.Used {
 				longest, limit.Used = w.outlook.Repeating[key], held
 			}
 		}

@@ -25,7 +25,7 @@ func (w *Waiter) Follow(ctx context.Context, source Source, stop func(Status) bo
 		case status.Ending == report.Blind, status.Ending != "" && renewed:
 			return true
 		case status.Ending != "":
-			// Every ending rests on something not having happened, which is also how a dead watch looks.
+			// A dead watch looks like a cluster in which nothing changes, so the watches are renewed before an ending counts.
 			renewed = source.Renew(ctx) == nil
 			return false
 		}

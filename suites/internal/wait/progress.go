@@ -138,7 +138,7 @@ func (p *progress) observeHosted(cluster *snapshot.Snapshot) {
 	}
 }
 
-// observeStaticPod takes a pod that is ready. OpenShift rolls many out by revision, with the same images.
+// observeStaticPod counts the new images or revision of a ready static pod. OpenShift often rolls one with the same images.
 func (p *progress) observeStaticPod(pod *corev1.Pod) {
 	ref, revision := snapshot.RefTo(pod), platform.RevisionOf(pod)
 	p.reach(true, ref, images(pod))
@@ -237,17 +237,4 @@ func shuttingDown(cluster *snapshot.Snapshot, since time.Time) bool {
 		}
 	}
 	return false
-}
-
-// PercentUpdated gives the share of ClusterOperators that report a target's version, as origin counts it.
-// The ClusterVersion's own percentage falls whenever its operator restarts.
-func PercentUpdated(cluster *snapshot.Snapshot, target converge.Target) int {
-	operators, version := snapshot.All[*configv1.ClusterOperator](cluster), target.Release(cluster).Version
-	updated := 0
-	for _, operator := range operators {
-		if platform.ReportedVersion(operator) == version {
-			updated++
-		}
-	}
-	return 100 * updated / max(len(operators), 1)
 }

@@ -65,16 +65,16 @@ type Waiter struct {
 	// watched is the time for which the cluster could be read. Only it counts against the cluster.
 	watched time.Duration
 	// These say when each state began, as readings of watched.
-	movedAt, metAt, refusedAt time.Duration
-	met, refused              bool
-	proven, repeating         spans
-	movedOn                   time.Time
-	outageSince               time.Time
+	progressAt, metAt, refusedAt time.Duration
+	met, refused                 bool
+	proven, repeating            causeClocks
+	progressTime                 time.Time
+	outageSince                  time.Time
 }
 
 // NewWaiter begins a wait for target. Zero timings take their defaults.
 func NewWaiter(target converge.Target, timings scenario.Timings) *Waiter {
-	return &Waiter{target: target, timings: timings, progress: newProgress(), proven: spans{}, repeating: spans{}}
+	return &Waiter{target: target, timings: timings, progress: newProgress(), proven: causeClocks{}, repeating: causeClocks{}}
 }
 
 // Retarget changes what is awaited. The clocks run on.
@@ -108,9 +108,9 @@ func (w *Waiter) Observe(cluster *snapshot.Snapshot) Status {
 	}
 	w.outlook = diagnose.OutlookOf(w.status.Causes)
 	if changed && w.progress.observe(cluster, w.target, w.status.Causes) {
-		w.movedAt, w.movedOn = w.watched, now
-	} else if w.outlook.Allowed || shuttingDown(cluster, w.movedOn) {
-		w.movedAt = w.watched
+		w.progressAt, w.progressTime = w.watched, now
+	} else if w.outlook.Allowed || shuttingDown(cluster, w.progressTime) {
+		w.progressAt = w.watched
 	}
 	w.status.Ending, w.status.Reason = w.decide(cluster, timings)
 	return w.status
@@ -139,8 +139,8 @@ func (w *Waiter) lastKnown() *snapshot.Snapshot {
 	return w.status.Cluster
 }
 
-// hold gives how long a state has held, by the clock of watched time.
-func (w *Waiter) hold(holding *bool, since *time.Duration, holds bool) time.Duration {
+// heldFor gives how long a state has held, by the clock of watched time.
+func (w *Waiter) heldFor(holding *bool, since *time.Duration, holds bool) time.Duration {
 	if !holds || !*holding {
 		*since = w.watched
 	}
@@ -154,7 +154,7 @@ func (w *Waiter) decide(cluster *snapshot.Snapshot, timings scenario.Timings) (r
 		return report.Blind, unknown.String()
 	}
 	// A user's rule gives a cause whatever the goals say.
-	held := w.hold(&w.met, &w.metAt, goals.Converged() && len(w.status.Causes) == 0)
+	held := w.heldFor(&w.met, &w.metAt, goals.Converged() && len(w.status.Causes) == 0)
 	if w.met {
 		w.status.Limit = Limit{Ending: report.Reached, Used: held, Allowed: timings.Settle}
 		if held >= timings.Settle {
@@ -165,13 +165,13 @@ func (w *Waiter) decide(cluster *snapshot.Snapshot, timings scenario.Timings) (r
 	if cause, ok := w.confirmed(timings.Confirm); ok {
 		return report.Proven, fmt.Sprintf("the cause %s lasted for %s, and cannot clear by itself", cause.Rule, timings.Confirm)
 	}
-	refusedFor := w.hold(&w.refused, &w.refusedAt, w.target.Refused(cluster))
+	refusedFor := w.heldFor(&w.refused, &w.refusedAt, w.target.Refused(cluster))
 	repeated, repeatLimit := w.longestRepeat(cluster, timings)
 	w.status.Limit = slices.MinFunc([]Limit{w.nearestLimit(timings, refusedFor), repeatLimit}, byTimeLeft)
 	switch {
 	case refusedFor >= timings.Accept:
 		return report.Refused, fmt.Sprintf("the cluster has refused the release for %s", timings.Accept)
-	case w.watched-w.movedAt >= timings.Stall:
+	case w.watched-w.progressAt >= timings.Stall:
 		return report.Stalled, fmt.Sprintf("there has been no real progress for %s", timings.Stall)
 	case repeatLimit.left() <= 0:
 		return report.Stalled, fmt.Sprintf("%s has repeated the same error for %s, and there has been no real progress", repeated.Object, repeatLimit.Allowed)
@@ -183,7 +183,7 @@ func (w *Waiter) decide(cluster *snapshot.Snapshot, timings scenario.Timings) (r
 
 func (w *Waiter) nearestLimit(timings scenario.Timings, refusedFor time.Duration) Limit {
 	limits := []Limit{
-		{Ending: report.Stalled, Used: w.watched - w.movedAt, Allowed: timings.Stall},
+		{Ending: report.Stalled, Used: w.watched - w.progressAt, Allowed: timings.Stall},
 		{Ending: report.TimedOut, Used: w.last.Sub(w.began), Allowed: timings.Timeout},
 	}
 	if w.refused {

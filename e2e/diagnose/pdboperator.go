@@ -17,49 +17,49 @@ import (
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
-// keeper is the operator that opens and closes a PDB. Storage and database operators hold theirs at 0 while they move
+// pdbOperator is the operator that opens and closes a PDB. Storage and database operators hold theirs at 0 while they move
 // data or a leader, and then open them.
-type keeper struct {
+type pdbOperator struct {
 	// object is the operator's own, or zero if nothing names it.
 	object snapshot.Ref
-	// sign says how it shows that an operator is at work. It is "" for a PDB that a person keeps.
-	sign string
+	// hint says what shows that an operator manages the PDB. It is "" if a person does.
+	hint string
 }
 
-func (k keeper) exists() bool { return k.sign != "" }
+func (k pdbOperator) exists() bool { return k.hint != "" }
 
-// keeperOf takes a pod that the PDB covers, or nil if none was captured.
-func (w *walk) keeperOf(budget *policyv1.PodDisruptionBudget, pod *corev1.Pod) keeper {
+// operatorOfPDB finds the operator that manages a PDB. The pod is one that the PDB covers, or nil if none was captured.
+func (w *walk) operatorOfPDB(budget *policyv1.PodDisruptionBudget, pod *corev1.Pod) pdbOperator {
 	if len(budget.OwnerReferences) > 0 {
 		owner := ownerRef(budget, budget.OwnerReferences[0])
-		return keeper{owner, owner.String() + " owns it"}
+		return pdbOperator{owner, owner.String() + " owns it"}
 	}
 	if pod != nil {
-		if operand, owned := w.operandOver(pod); owned {
-			return keeper{operand, operand.String() + " runs its pods"}
+		if operand, owned := w.owningOperand(pod); owned {
+			return pdbOperator{operand, operand.String() + " runs its pods"}
 		}
 	}
 	if budget.Spec.Selector == nil {
-		return keeper{}
+		return pdbOperator{}
 	}
 	for _, key := range slices.Sorted(maps.Keys(budget.Spec.Selector.MatchLabels)) {
 		value := budget.Spec.Selector.MatchLabels[key]
 		if strings.HasSuffix(key, "/node") || snapshot.Get[*corev1.Node](w.cluster, "", value) != nil {
-			return keeper{sign: "it selects the pods of one node, as an operator's does"}
+			return pdbOperator{hint: "it selects the pods of one node, as an operator's does"}
 		}
 		if pod != nil && w.labelledAtRunTime(pod, key) {
-			return keeper{sign: "it selects by the label " + key + ", which an operator moves between running pods"}
+			return pdbOperator{hint: "it selects by the label " + key + ", which an operator moves between running pods"}
 		}
 	}
-	return keeper{}
+	return pdbOperator{}
 }
 
 func ownerRef(owned snapshot.Object, owner metav1.OwnerReference) snapshot.Ref {
 	return snapshot.Ref{Kind: owner.Kind, Namespace: owned.GetNamespace(), Name: owner.Name}
 }
 
-// operandOver gives the operator's own object that runs a pod, directly or through a workload.
-func (w *walk) operandOver(pod *corev1.Pod) (operand snapshot.Ref, owned bool) {
+// owningOperand gives the operator's own object that runs a pod, directly or through a workload.
+func (w *walk) owningOperand(pod *corev1.Pod) (operand snapshot.Ref, owned bool) {
 	operand = w.cluster.WorkloadOf(pod)
 	if workload := w.cluster.Find(operand); workloadKind(operand.Kind) != "" && workload != nil && len(workload.GetOwnerReferences()) > 0 {
 		operand = ownerRef(workload, workload.GetOwnerReferences()[0])
@@ -82,7 +82,7 @@ func (w *walk) labelledAtRunTime(pod *corev1.Pod, key string) bool {
 }
 
 // budgetRemedy never loosens an operator's PDB, which is what keeps its last copy of the data up.
-func budgetRemedy(budget *policyv1.PodDisruptionBudget, k keeper) string {
+func budgetRemedy(budget *policyv1.PodDisruptionBudget, k pdbOperator) string {
 	const leave = "; leave the PDB and the pod as they are, since they may guard the only copy of some data"
 	switch {
 	case k.object.Kind == vmKind:
@@ -98,14 +98,14 @@ func budgetRemedy(budget *policyv1.PodDisruptionBudget, k keeper) string {
 	return "add a replica, or relax the PDB; as a last resort delete the pod, which interrupts it and loses any data that it has not stored"
 }
 
-// keptBudget is never proven: its operator may open it at any moment.
-func (w *walk) keptBudget(budget *policyv1.PodDisruptionBudget, k keeper, pod *corev1.Pod, since time.Time) []Cause {
+// operatorManagedPDB explains a closed PDB that an operator manages. It is never proven, since the operator may open it at any moment.
+func (w *walk) operatorManagedPDB(budget *policyv1.PodDisruptionBudget, k pdbOperator, pod *corev1.Pod, since time.Time) []Cause {
 	ref := snapshot.RefTo(budget)
 	if causes := w.unwellSiblings(budget, pod, since); len(causes) > 0 {
-		return w.through(ref, "allows no disruption while another pod of its operator is unhealthy; "+k.sign, causes)
+		return w.through(ref, "allows no disruption while another pod of its operator is unhealthy; "+k.hint, causes)
 	}
 	cause := found(ruleBudget, w.byClock(since, platform.DrainDeadline), ref,
-		"the PDB allows no disruption, so pod %s cannot be evicted now; %s", pod.Name, k.sign).fix("%s", budgetRemedy(budget, k))
+		"the PDB allows no disruption, so pod %s cannot be evicted now; %s", pod.Name, k.hint).fix("%s", budgetRemedy(budget, k))
 	if namesake := snapshot.Get[*corev1.Pod](w.cluster, budget.Namespace, budget.Name); namesake != nil &&
 		!platform.Selects(budget.Spec.Selector, namesake.Labels) {
 		cause.Summary += "; it is named after a pod that it does not select, so its operator may have left it behind"
@@ -114,7 +114,7 @@ func (w *walk) keptBudget(budget *policyv1.PodDisruptionBudget, k keeper, pod *c
 		cause = cause.quote("that reports", w.health.Of(operand).Message)
 	}
 	if k.object != (snapshot.Ref{}) {
-		cause = cause.seeing(getCommand(k.object))
+		cause = cause.withCommands(getCommand(k.object))
 	}
 	return cause.list()
 }
@@ -131,7 +131,7 @@ func (w *walk) unwellSiblings(budget *policyv1.PodDisruptionBudget, held *corev1
 		if other.Spec.NodeName == draining.Name || (platform.Unschedulable(other) && slices.Contains(w.place(other).awaited, draining)) {
 			continue
 		}
-		for _, cause := range firm(w.explain(snapshot.RefTo(other))) {
+		for _, cause := range withoutSuspects(w.explain(snapshot.RefTo(other))) {
 			causes = append(causes, cause.graded(patience))
 		}
 	}
@@ -139,8 +139,8 @@ func (w *walk) unwellSiblings(budget *policyv1.PodDisruptionBudget, held *corev1
 }
 
 func (w *walk) siblings(budget *policyv1.PodDisruptionBudget, a, b *corev1.Pod) bool {
-	ofA, _ := w.operandOver(a)
-	ofB, _ := w.operandOver(b)
+	ofA, _ := w.owningOperand(a)
+	ofB, _ := w.owningOperand(b)
 	// An operator that owns no PDB may have an object of its own for each node.
 	sameOperator := ofA == ofB || (len(budget.OwnerReferences) == 0 && ofA.Kind == ofB.Kind && workloadKind(ofA.Kind) == "")
 	return sameOperator && len(a.Spec.Containers) > 0 && len(b.Spec.Containers) > 0 && a.Spec.Containers[0].Name == b.Spec.Containers[0].Name

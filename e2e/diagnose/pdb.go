@@ -37,7 +37,7 @@ func (w *walk) budgets(pod *corev1.Pod, since time.Time) []Cause {
 		// The budget would allow the eviction if its pods were well, so the fault is theirs.
 		var causes []Cause
 		for _, other := range pods {
-			causes = append(causes, w.through(snapshot.RefTo(other), platform.PodState(other), firm(w.ownFault(other)))...)
+			causes = append(causes, w.through(snapshot.RefTo(other), platform.PodState(other), withoutSuspects(w.ownFault(other)))...)
 		}
 		if len(causes) > 0 {
 			return w.through(ref, "allows no disruption while its pods are unhealthy", causes)
@@ -46,12 +46,12 @@ func (w *walk) budgets(pod *corev1.Pod, since time.Time) []Cause {
 			return causes
 		}
 	}
-	k := w.keeperOf(budget, pod)
+	k := w.operatorOfPDB(budget, pod)
 	if k.exists() {
-		return w.keptBudget(budget, k, pod, since)
+		return w.operatorManagedPDB(budget, k, pod, since)
 	}
 	remedy := budgetRemedy(budget, k)
-	if w.neverAllows(budget, pods) && endless(pod) {
+	if w.neverAllows(budget, pods) && runsUntilDeleted(pod) {
 		return found(ruleBudget, Proven, ref, "the PDB needs %d of %d pods available, so pod %s can never be evicted",
 			status.DesiredHealthy, status.ExpectedPods, pod.Name).fix("%s", remedy).list()
 	}
@@ -60,12 +60,12 @@ func (w *walk) budgets(pod *corev1.Pod, since time.Time) []Cause {
 }
 
 func (w *walk) overlappingBudgets(pod *corev1.Pod, covering []*policyv1.PodDisruptionBudget, since time.Time) Cause {
-	kept := slices.ContainsFunc(covering, func(budget *policyv1.PodDisruptionBudget) bool { return w.keeperOf(budget, pod).exists() })
+	kept := slices.ContainsFunc(covering, func(budget *policyv1.PodDisruptionBudget) bool { return w.operatorOfPDB(budget, pod).exists() })
 	remedy := "change the selectors so that one PDB covers each pod"
 	if kept {
 		remedy = "narrow the selector of the PDB that no operator manages, so that one PDB covers each pod"
 	}
-	return found(ruleBudgetOverlap, w.provenOr(endless(pod) && !kept, since, platform.DrainDeadline), snapshot.RefTo(covering[0]),
+	return found(ruleBudgetOverlap, w.provenOr(runsUntilDeleted(pod) && !kept, since, platform.DrainDeadline), snapshot.RefTo(covering[0]),
 		"PDBs %s and %s both cover pod %s, and the eviction API refuses a pod with more than one", covering[0].Name, covering[1].Name, pod.Name).
 		fix("%s", remedy)
 }
@@ -80,7 +80,7 @@ func (w *walk) staleDisruptions(budget *policyv1.PodDisruptionBudget) []Cause {
 		}
 		return found(ruleBudgetStale, w.byClock(evicted, platform.ProgressDeadline), snapshot.RefTo(budget),
 			"status.disruptedPods has counted pod %s as evicted%s, which uses up what the PDB allows; "+
-				"the disruption controller should have dropped that entry after two minutes", name, w.lasting(evicted)).
+				"the disruption controller should have dropped that entry after two minutes", name, w.forDuration(evicted)).
 			fix("check that kube-controller-manager is running and read its log for this PDB; " +
 				"then remove the entry from status.disruptedPods, on the status subresource").list()
 	}
@@ -92,8 +92,8 @@ func evictsUnhealthy(budget *policyv1.PodDisruptionBudget) bool {
 		(budget.Status.DesiredHealthy > 0 && budget.Status.CurrentHealthy >= budget.Status.DesiredHealthy)
 }
 
-// endless is false for a pod that will finish by itself, such as a CI job's under its budget.
-func endless(pod *corev1.Pod) bool {
+// runsUntilDeleted is false for a pod that will finish by itself, such as a CI job's under its budget.
+func runsUntilDeleted(pod *corev1.Pod) bool {
 	return pod.Spec.RestartPolicy != corev1.RestartPolicyNever && pod.Spec.RestartPolicy != corev1.RestartPolicyOnFailure
 }
 

@@ -7,39 +7,17 @@ import (
 	"io"
 	"time"
 
-	"k8s.io/client-go/rest"
-
 	"github.com/hopcheck/hopcheck/clusters"
 	"github.com/hopcheck/hopcheck/e2e/converge"
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
 	"github.com/hopcheck/hopcheck/e2e/render"
 	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
-	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/redact"
 	"github.com/hopcheck/hopcheck/suites/internal/attach"
 	"github.com/hopcheck/hopcheck/suites/internal/display"
 	"github.com/hopcheck/hopcheck/suites/internal/wait"
 )
-
-// Reading is one look at a live cluster.
-type Reading struct {
-	Cluster *snapshot.Snapshot
-	// Question asks after whatever the cluster aims at.
-	Question diagnose.Question
-	// Config is for the cluster that was read, which for a hosted one is the guest.
-	Config *rest.Config
-}
-
-// Read looks at a live cluster once, and changes nothing.
-func Read(ctx context.Context, kubeconfig clusters.Kubeconfig) (Reading, error) {
-	config, err := kubeconfig.Config()
-	if err != nil {
-		return Reading{}, err
-	}
-	reading, err := attach.Read(ctx, config, kubeconfig.Hosted())
-	return Reading(reading), err
-}
 
 // Provision makes a scenario's cluster, waits until it has converged, and leaves it running.
 // It gives the path of its kubeconfig. A cluster that does not converge is removed.

@@ -34,7 +34,7 @@ func (r *Run) runningRelease(cluster *snapshot.Snapshot) (configv1.Release, erro
 		return configv1.Release{}, r.guardManagement(cluster)
 	}
 	// Operators are upgraded in the guest itself, so they need nothing of HyperShift.
-	if err := upgradable(cluster, r.facts.Hosted != nil || r.facts.ROSA != nil || r.config.Observe || operatorsOnly); err != nil {
+	if err := checkUpgradable(cluster, r.facts.Hosted != nil || r.facts.ROSA != nil || r.config.Observe || operatorsOnly); err != nil {
 		return configv1.Release{}, err
 	}
 	if err := r.guardManagement(cluster); err != nil {
@@ -80,8 +80,8 @@ func oldestKubelet(cluster *snapshot.Snapshot) (oldest release.Version) {
 	return oldest
 }
 
-// upgradable refuses at once a cluster on which a request could only be waited for in vain.
-func upgradable(cluster *snapshot.Snapshot, mayBeHosted bool) error {
+// checkUpgradable refuses at once a cluster on which a request could only be waited for in vain.
+func checkUpgradable(cluster *snapshot.Snapshot, mayBeHosted bool) error {
 	hosted := snapshot.All[*hyperv1.HostedCluster](cluster)
 	switch {
 	case cluster.Coverage("ClusterVersion") == snapshot.Forbidden:
@@ -121,8 +121,8 @@ func checkStart(from string, running configv1.Release) error {
 		"use another cluster, or override the scenario's path with --from %[1]s and --to", platform.ReleaseName(running), wanted)
 }
 
-// shapeNotes say where a cluster differs from the scenario's, since a pass then proves less.
-func shapeNotes(wanted scenario.Cluster, cluster *snapshot.Snapshot) (notes []string) {
+// mismatchNotes say where a cluster differs from the scenario's, since a pass then proves less.
+func mismatchNotes(wanted scenario.Cluster, cluster *snapshot.Snapshot) (notes []string) {
 	if wanted.Topology == scenario.Hosted && !cluster.Hosted() {
 		notes = append(notes, "the scenario is for a hosted cluster, and this one is not")
 	}

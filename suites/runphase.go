@@ -36,8 +36,8 @@ type testInHop struct {
 	hop  int
 }
 
-// turn is one phase of one test.
-type turn struct {
+// runningPhase is one phase of one test.
+type runningPhase struct {
 	testInHop
 	*phase.Run
 	name string
@@ -67,7 +67,7 @@ func (r *testRunner) call(ctx context.Context, subject testInHop, name string, b
 	return r.finish(ctx, r.start(ctx, subject, name, body, step, limit))
 }
 
-func (r *testRunner) start(ctx context.Context, subject testInHop, name string, body phaseFunc, step runner.TestHop, limit time.Duration) *turn {
+func (r *testRunner) start(ctx context.Context, subject testInHop, name string, body phaseFunc, step runner.TestHop, limit time.Duration) *runningPhase {
 	timings := r.cluster.Timings()
 	settings := phase.Settings{
 		Name:       name,
@@ -80,7 +80,7 @@ func (r *testRunner) start(ctx context.Context, subject testInHop, name string, 
 	running := phase.Start(ctx, settings, func(ctx context.Context, g gomega.Gomega, own *phase.Run) {
 		body(ctx, g, Hop{number: step.Number, tests: r, test: subject.test, step: &step, phase: own})
 	})
-	return &turn{testInHop: subject, Run: running, name: name}
+	return &runningPhase{testInHop: subject, Run: running, name: name}
 }
 
 // grace is how long a phase has to return once its context has ended.
@@ -92,7 +92,7 @@ func (r *testRunner) grace() time.Duration {
 }
 
 // finish waits for a phase, and reports it unless it has passed.
-func (r *testRunner) finish(ctx context.Context, running *turn) phase.Result {
+func (r *testRunner) finish(ctx context.Context, running *runningPhase) phase.Result {
 	running.Wait(func() time.Duration {
 		if ctx.Err() != nil {
 			return interruptedGrace
@@ -107,18 +107,18 @@ func (r *testRunner) finish(ctx context.Context, running *turn) phase.Result {
 	case result.CutShort && ctx.Err() != nil && running.name != teardownName:
 		// A signal has ended the phase, and so its failure says nothing.
 	case result.Verdict.Fails():
-		r.fileFindings(running.testInHop, result, running.name == setupName || running.name == beforeName)
+		r.recordFindings(running.testInHop, result, running.name == setupName || running.name == beforeName)
 	case result.Verdict.Skipped != "" && running.name != teardownName:
 		r.skip(running.testInHop, result.Verdict.Skipped, result.Missed)
 	}
 	return result
 }
 
-func (r *testRunner) fileFindings(subject testInHop, result phase.Result, preparing bool) {
+func (r *testRunner) recordFindings(subject testInHop, result phase.Result, preparing bool) {
 	if !result.Verdict.Fails() {
 		return
 	}
-	r.file(subject, runner.TestOutcome{
+	r.record(subject, runner.TestOutcome{
 		Verdict:  result.Verdict,
 		Seconds:  result.Seconds,
 		NotSetUp: preparing || result.Untested,
@@ -130,10 +130,10 @@ func (r *testRunner) fileFindings(subject testInHop, result phase.Result, prepar
 // skip leaves a test out of the rest of a hop. Incomplete is true if that is only because the run missed the hop's beginning.
 func (r *testRunner) skip(subject testInHop, reason string, incomplete bool) {
 	r.dropped[subject] = true
-	r.file(subject, runner.TestOutcome{Verdict: invariant.Skip("%s", reason), Incomplete: incomplete})
+	r.record(subject, runner.TestOutcome{Verdict: invariant.Skip("%s", reason), Incomplete: incomplete})
 }
 
-func (r *testRunner) file(subject testInHop, outcome runner.TestOutcome) {
+func (r *testRunner) record(subject testInHop, outcome runner.TestOutcome) {
 	test := subject.test
 	outcome.Test, outcome.Hop, outcome.Rule, outcome.Remedy = test.Name, subject.hop, test.rule, test.remedy
 	r.report.Outcomes = append(r.report.Outcomes, outcome)
