@@ -115,7 +115,7 @@ disruption: {pod-network: {flake: 30s}, dns: {flake: 30s}}
 	u.expectNoContainers("real")
 }
 
-func TestKindNamesTheBudget(t *testing.T) {
+func TestKindNamesThePDB(t *testing.T) {
 	long(t)
 	u, kind := withKind(t)
 	u.up("--version 1.29.4 --fault budget-blocks-drain" + kind)

@@ -161,7 +161,7 @@ func TestWhatAPersonBreaksIsNamed(t *testing.T) {
 	u.Expect(stdout).To(ContainSubstring("forbidden to list and watch pods"))
 	u.Expect(u.diagnose(3, "--kubeconfig narrow").Reason).To(ContainSubstring("forbidden"))
 
-	// A budget in the user's own namespace shows only once the drain reaches it.
+	// A PDB in the user's own namespace shows only once the drain reaches it.
 	u.oc("create namespace shop")
 	u.oc(apply(manifestOf("Deployment", "shop", "web", "containers: [{name: a, image: a, env: [{name: DB, value: hunter2}]}]")))
 	u.oc("create pdb web -n shop --selector app=planted --max-unavailable 0")

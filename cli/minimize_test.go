@@ -15,8 +15,8 @@ import (
 	"github.com/hopcheck/hopcheck/internal/testing/corpus"
 )
 
-// minimizeTightBudget gives the scenario for a real must-gather to which a customer's database is added.
-func (u *user) minimizeTightBudget() string {
+// minimizeTightPDB gives the scenario for a real must-gather to which a customer's database is added.
+func (u *user) minimizeTightPDB() string {
 	captures := corpus.Path(u.t, "captures", "mg-4.18-ci") + " " + u.write("shop.yaml", customerDatabase)
 	stdout, _ := u.hopcheck(0, "repro --minimize "+captures)
 	u.Expect(strings.Count(stdout, "\n")).To(BeNumerically("<", 60), stdout)
@@ -26,7 +26,7 @@ func (u *user) minimizeTightBudget() string {
 func TestAMustGatherMinimizesToItsPDB(t *testing.T) {
 	long(t)
 	u := withClusters(t)
-	text := u.minimizeTightBudget()
+	text := u.minimizeTightPDB()
 	u.Expect(text).NotTo(ContainSubstring("hunter2"))
 
 	stdout, _ := u.hopcheck(1, "run "+u.write("bug.yaml", text))
@@ -38,7 +38,7 @@ func TestAMustGatherMinimizesToItsPDB(t *testing.T) {
 func BenchmarkMinimize(b *testing.B) {
 	u := newUser(b)
 	for b.Loop() {
-		u.Expect(u.minimizeTightBudget()).To(ContainSubstring("fails on PodDisruptionBudget/shop/db"))
+		u.Expect(u.minimizeTightPDB()).To(ContainSubstring("fails on PodDisruptionBudget/shop/db"))
 	}
 	b.ReportMetric(b.Elapsed().Seconds()/float64(b.N), "s/run")
 }

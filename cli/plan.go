@@ -95,7 +95,7 @@ func readGraphFor(ctx context.Context, query updategraph.Query, target *release.
 	if unnamed && target.Version.IsZero() {
 		return nil, usage.Errorf("--to is an image that the graph does not hold; " + advice)
 	}
-	graph.Admit(*target)
+	graph.AddCandidate(*target)
 	return graph, nil
 }
 

@@ -25,7 +25,7 @@ const (
 {apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {namespace: shop, name: db}, spec: {minAvailable: 1, selector: {matchLabels: {app: db}}}}
 ---
 {apiVersion: v1, kind: Secret, metadata: {namespace: shop, name: db}, stringData: {password: hunter2}}`
-	relaxedBudget = "{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {namespace: shop, name: db}, spec: {maxUnavailable: 1, selector: {matchLabels: {app: db}}}}"
+	relaxedPDB = "{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {namespace: shop, name: db}, spec: {maxUnavailable: 1, selector: {matchLabels: {app: db}}}}"
 )
 
 // placement gives each workload's nodes.
@@ -69,7 +69,7 @@ func TestFromAMustGatherToAFix(t *testing.T) {
 func TestAFixIsProvedInOneCommand(t *testing.T) {
 	long(t)
 	u := withClusters(t)
-	stdout, _ := u.hopcheck(0, "repro --stall 2m "+corpus.Path(t, "captures", "mg-4.18-ci")+" "+u.write("shop.yaml", customerDatabase)+" --apply "+u.write("fix.yaml", relaxedBudget))
+	stdout, _ := u.hopcheck(0, "repro --stall 2m "+corpus.Path(t, "captures", "mg-4.18-ci")+" "+u.write("shop.yaml", customerDatabase)+" --apply "+u.write("fix.yaml", relaxedPDB))
 	u.Expect(stdout).To(And(ContainSubstring("→ 4.19.0: reached"), ContainSubstring("volumes (2)"), ContainSubstring(
 		"applied to the twin: PodDisruptionBudget/shop/db")))
 }
@@ -80,7 +80,7 @@ func TestEvidenceReproducesItsCause(t *testing.T) {
 	stdout, _ := u.hopcheck(1, "run compact --confirm 1s --skip-preflight --fault budget-blocks-drain")
 	u.expectCause("compact", stdout, "PodDisruptionBudget/shop/db")
 	u.Expect(strings.Contains(u.artifacts(), "simulated container db")).To(BeTrue())
-	// Like a must-gather, this one has the customer's budget and none of their workloads.
+	// Like a must-gather, this one has the customer's PDB and none of their workloads.
 	for _, folder := range []string{"apps", "core"} {
 		u.Expect(os.RemoveAll(filepath.Join(u.dir, "_artifacts/compact/must-gather/namespaces/shop", folder))).To(Succeed())
 	}

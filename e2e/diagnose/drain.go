@@ -74,7 +74,7 @@ func (w *walk) podsHoldingDrain(node *corev1.Node) []Cause {
 		} else if !platform.PodFinished(pod) {
 			causes = append(causes, w.through(snapshot.RefTo(pod), "must leave the node, and cannot be evicted", firstOf(
 				func() []Cause { return w.virtualMachine(pod, w.drainSince(node)) },
-				func() []Cause { return w.budgets(pod, w.drainSince(node)) },
+				func() []Cause { return w.pdbs(pod, w.drainSince(node)) },
 			))...)
 		}
 	}

@@ -66,8 +66,8 @@ func (w *walk) reportedBlockers(node snapshot.Ref, certainty grade) []Cause {
 			continue
 		}
 		closed := slices.DeleteFunc(slices.Clone(snapshot.In[*policyv1.PodDisruptionBudget](w.cluster, pod.Namespace)),
-			func(budget *policyv1.PodDisruptionBudget) bool {
-				return budget.Status.DisruptionsAllowed > 0 || budget.Status.ExpectedPods == 0
+			func(pdb *policyv1.PodDisruptionBudget) bool {
+				return pdb.Status.DisruptionsAllowed > 0 || pdb.Status.ExpectedPods == 0
 			})
 		cause := found(ruleDrainUnfinished, certainty, pod, "%s says that it cannot be evicted", source).
 			fix("find the PDB that covers the pod, and ask its owner why it allows no disruption")
@@ -75,18 +75,18 @@ func (w *walk) reportedBlockers(node snapshot.Ref, certainty grade) []Cause {
 			cause = found(ruleTerminating, certainty, pod, "%s says that it does not terminate", source).
 				fix("%s", terminationRemedy(pod.Name))
 		} else if len(closed) == 1 {
-			cause = w.onlyClosedBudget(closed[0], certainty)
+			cause = w.onlyClosedPDB(closed[0], certainty)
 		}
 		causes = append(causes, w.through(pod, "named in "+source, cause.withCollect(inspectCommand(pod.Namespace)).list())...)
 	}
 	return causes
 }
 
-func (w *walk) onlyClosedBudget(budget *policyv1.PodDisruptionBudget, certainty grade) Cause {
-	k := w.operatorOfPDB(budget, nil)
+func (w *walk) onlyClosedPDB(pdb *policyv1.PodDisruptionBudget, certainty grade) Cause {
+	k := w.operatorOfPDB(pdb, nil)
 	if causes := w.heldVM(k.object, time.Time{}); len(causes) > 0 {
 		return causes[0]
 	}
 	summary := strings.TrimSuffix("it is the only PDB in the pod's namespace that allows no disruption; "+k.hint, "; ")
-	return found(ruleBudget, certainty, snapshot.RefTo(budget), "%s", summary).fix("%s", budgetRemedy(budget, k))
+	return found(rulePDB, certainty, snapshot.RefTo(pdb), "%s", summary).fix("%s", pdbRemedy(pdb, k))
 }

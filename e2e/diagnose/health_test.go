@@ -234,7 +234,7 @@ func TestTwoClustersGiveNoVerdict(t *testing.T) {
 		HaveField("Verdict", Unknown), HaveField("Reason", MatchRegexp("stage/.*a different cluster than .*prod/"))))
 }
 
-func BenchmarkPreflightOfBudgets(b *testing.B) {
+func BenchmarkPreflightOfPDBs(b *testing.B) {
 	for _, count := range []int{300, 3000} {
 		state := sample.Healthy()
 		for i := range count {

@@ -54,7 +54,7 @@ func hostedMechanisms() map[string]mechanism {
 		"paused pool":            {hosted(func(_ cluster, _ hc, p np) { p.Status.Version, p.Spec.PausedUntil = "4.17.4", new("true") }), rulePaused, Proven, pool},
 		"in-place failure":       {hosted(func(_ cluster, _ hc, p np) { updatingPool(p, "InplaceUpgradeFailed") }), ruleNodePool, Overdue, pool},
 		"machine will not join":  {hosted(func(_ cluster, _ hc, p np) { updatingPool(p, ""); p.Status.Conditions[0].Status = "False" }), ruleNodePool, Overdue, pool},
-		"replacement is held":    {blockedReplacement(0), ruleBudget, Proven, "PodDisruptionBudget/shop/db"},
+		"replacement is held":    {blockedReplacement(0), rulePDB, Proven, "PodDisruptionBudget/shop/db"},
 		"replacement will force": {blockedReplacement(time.Hour), ruleCordoned, Suspect, "Node/worker-0"},
 	}
 }

@@ -91,15 +91,15 @@ func (x *labelIndex[T]) candidates(selector labels.Selector) []int {
 type selections struct {
 	pods     labelIndex[*corev1.Pod]
 	rollouts labelIndex[platform.Rollout]
-	// budgets are those that cover each pod, by its name.
-	budgets map[string][]*policyv1.PodDisruptionBudget
+	// pdbs are those that cover each pod, by its name.
+	pdbs map[string][]*policyv1.PodDisruptionBudget
 }
 
 func (w *walk) selectionsIn(namespace string) *selections {
 	if known := w.selections[namespace]; known != nil {
 		return known
 	}
-	s := &selections{budgets: map[string][]*policyv1.PodDisruptionBudget{}}
+	s := &selections{pdbs: map[string][]*policyv1.PodDisruptionBudget{}}
 	for _, pod := range snapshot.In[*corev1.Pod](w.cluster, namespace) {
 		s.pods.add(pod, pod.Labels)
 	}
@@ -107,9 +107,9 @@ func (w *walk) selectionsIn(namespace string) *selections {
 		rollout, _ := platform.RolloutOf(workload)
 		s.rollouts.add(rollout, rollout.Template.Labels)
 	}
-	for _, budget := range snapshot.In[*policyv1.PodDisruptionBudget](w.cluster, namespace) {
-		for _, pod := range s.pods.matching(budget.Spec.Selector) {
-			s.budgets[pod.Name] = append(s.budgets[pod.Name], budget)
+	for _, pdb := range snapshot.In[*policyv1.PodDisruptionBudget](w.cluster, namespace) {
+		for _, pod := range s.pods.matching(pdb.Spec.Selector) {
+			s.pdbs[pod.Name] = append(s.pdbs[pod.Name], pdb)
 		}
 	}
 	if w.selections == nil {

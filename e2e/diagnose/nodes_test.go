@@ -32,32 +32,32 @@ func deleted(age time.Duration, finalizers ...string) func(cluster) {
 }
 
 func drainMechanisms() map[string]mechanism {
-	const budget = "PodDisruptionBudget/shop/db"
+	const pdb = "PodDisruptionBudget/shop/db"
 	return map[string]mechanism{
-		"budget without slack": {draining(func(c cluster) { c.AddPDB("shop", "db", "db", 1, 1, 1) }), ruleBudget, Proven, budget},
+		"budget without slack": {draining(func(c cluster) { c.AddPDB("shop", "db", "db", 1, 1, 1) }), rulePDB, Proven, pdb},
 		"budget whose pods are starting": {draining(func(c cluster) {
 			c.AddPDB("shop", "db", "db", 1, 1, 2)
 			c.Starting("db-1")
-		}, "worker-1"), ruleBudget, Suspect, budget},
+		}, "worker-1"), rulePDB, Suspect, pdb},
 		"budget whose next pod is not made yet": {func(c cluster) {
 			c.Drain("worker-0", time.Minute)
 			c.AddDeployment("shop", "db", "worker-0").Spec.Replicas = new(int32(2))
 			c.AddPDB("shop", "db", "db", 1, 1, 1)
-		}, ruleBudget, Suspect, budget},
+		}, rulePDB, Suspect, pdb},
 		"budget that an operator manages": {draining(func(c cluster) {
 			c.AddPDB("shop", "db", "db", 1, 1, 1).OwnerReferences = sample.OwnedBy("CephCluster", "ceph")
-		}), ruleBudget, Suspect, budget},
+		}), rulePDB, Suspect, pdb},
 		"budget over a pod that will finish": {draining(func(c cluster) {
 			c.AddPDB("shop", "db", "db", 1, 1, 1)
 			sample.Get[*corev1.Pod](c, "db-0").Spec.RestartPolicy = corev1.RestartPolicyNever
-		}), ruleBudget, Suspect, budget},
+		}), rulePDB, Suspect, pdb},
 		"guard budget while another master is just back": {func(c cluster) {
 			c.AddNode("master-1", sample.Version)
 			c.Node("master-1").Status.Conditions[0].LastTransitionTime = sample.Ago(time.Minute)
 			c.Drain("master-0", time.Minute)
 			c.AddPod("openshift-etcd", "guard", "master-0").Labels["app"] = "guard"
 			c.AddPDB("openshift-etcd", "guard", "guard", 1, 1, 1)
-		}, ruleBudget, Suspect, "PodDisruptionBudget/openshift-etcd/guard"},
+		}, rulePDB, Suspect, "PodDisruptionBudget/openshift-etcd/guard"},
 		"budget held by a broken sibling": {draining(func(c cluster) {
 			c.AddPDB("shop", "db", "db", 1, 1, 2)
 			c.Waiting("db-1", "ErrImagePull", "manifest unknown")
@@ -65,7 +65,7 @@ func drainMechanisms() map[string]mechanism {
 		"two budgets": {draining(func(c cluster) {
 			c.AddPDB("shop", "db", "db", 0, 1, 1)
 			c.AddPDB("shop", "other", "db", 0, 1, 1)
-		}), ruleBudgetOverlap, Proven, budget},
+		}), rulePDBOverlap, Proven, pdb},
 		"finalizer":          {deleted(5*time.Minute, "example.com/hold"), ruleTerminating, Proven, "Pod/shop/db-0"},
 		"finalizer, just so": {deleted(time.Second, "example.com/hold"), ruleTerminating, Suspect, "Pod/shop/db-0"},
 		"stuck unmount":      {deleted(time.Hour), ruleTerminating, Overdue, "Pod/shop/db-0"},

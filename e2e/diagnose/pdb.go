@@ -18,23 +18,23 @@ import (
 // disruptionTimeout is how long the disruption controller counts an evicted pod that has not been deleted.
 const disruptionTimeout = 2 * time.Minute
 
-// budgets explains a pod on a node that has been draining since a time, as the eviction API would.
-func (w *walk) budgets(pod *corev1.Pod, since time.Time) []Cause {
-	covering := w.selectionsIn(pod.Namespace).budgets[pod.Name]
+// pdbs explains a pod on a node that has been draining since a time, as the eviction API would.
+func (w *walk) pdbs(pod *corev1.Pod, since time.Time) []Cause {
+	covering := w.selectionsIn(pod.Namespace).pdbs[pod.Name]
 	if pod.Status.Phase == corev1.PodPending || len(covering) == 0 {
 		return nil
 	}
-	budget := covering[0]
-	ref, status := snapshot.RefTo(budget), budget.Status
+	pdb := covering[0]
+	ref, status := snapshot.RefTo(pdb), pdb.Status
 	if len(covering) > 1 {
-		return w.overlappingBudgets(pod, covering, since).list()
+		return w.overlappingPDBs(pod, covering, since).list()
 	}
-	if status.DisruptionsAllowed > 0 || (!platform.PodReady(pod) && evictsUnhealthy(budget)) {
+	if status.DisruptionsAllowed > 0 || (!platform.PodReady(pod) && evictsUnhealthy(pdb)) {
 		return nil
 	}
-	pods := w.livePods(pod.Namespace, budget.Spec.Selector)
+	pods := w.livePods(pod.Namespace, pdb.Spec.Selector)
 	if status.ExpectedPods > status.DesiredHealthy {
-		// The budget would allow the eviction if its pods were well, so the fault is theirs.
+		// The PDB would allow the eviction if its pods were well, so the fault is theirs.
 		var causes []Cause
 		for _, other := range pods {
 			causes = append(causes, w.through(snapshot.RefTo(other), platform.PodState(other), withoutSuspects(w.ownFault(other)))...)
@@ -42,43 +42,43 @@ func (w *walk) budgets(pod *corev1.Pod, since time.Time) []Cause {
 		if len(causes) > 0 {
 			return w.through(ref, "allows no disruption while its pods are unhealthy", causes)
 		}
-		if causes := w.staleDisruptions(budget); len(causes) > 0 {
+		if causes := w.staleDisruptions(pdb); len(causes) > 0 {
 			return causes
 		}
 	}
-	k := w.operatorOfPDB(budget, pod)
+	k := w.operatorOfPDB(pdb, pod)
 	if k.exists() {
-		return w.operatorManagedPDB(budget, k, pod, since)
+		return w.operatorManagedPDB(pdb, k, pod, since)
 	}
-	remedy := budgetRemedy(budget, k)
-	if w.neverAllows(budget, pods) && runsUntilDeleted(pod) {
-		return found(ruleBudget, Proven, ref, "the PDB needs %d of %d pods available, so pod %s can never be evicted",
+	remedy := pdbRemedy(pdb, k)
+	if w.neverAllows(pdb, pods) && platform.RunsUntilDeleted(pod) {
+		return found(rulePDB, Proven, ref, "the PDB needs %d of %d pods available, so pod %s can never be evicted",
 			status.DesiredHealthy, status.ExpectedPods, pod.Name).fix("%s", remedy).list()
 	}
-	return found(ruleBudget, w.byClock(since, platform.DrainDeadline), ref, "the PDB needs %d pods available and has %d, so pod %s cannot be evicted now",
+	return found(rulePDB, w.byClock(since, platform.DrainDeadline), ref, "the PDB needs %d pods available and has %d, so pod %s cannot be evicted now",
 		status.DesiredHealthy, status.CurrentHealthy, pod.Name).fix("bring its other pods up; or %s", remedy).list()
 }
 
-func (w *walk) overlappingBudgets(pod *corev1.Pod, covering []*policyv1.PodDisruptionBudget, since time.Time) Cause {
-	kept := slices.ContainsFunc(covering, func(budget *policyv1.PodDisruptionBudget) bool { return w.operatorOfPDB(budget, pod).exists() })
+func (w *walk) overlappingPDBs(pod *corev1.Pod, covering []*policyv1.PodDisruptionBudget, since time.Time) Cause {
+	kept := slices.ContainsFunc(covering, func(pdb *policyv1.PodDisruptionBudget) bool { return w.operatorOfPDB(pdb, pod).exists() })
 	remedy := "change the selectors so that one PDB covers each pod"
 	if kept {
 		remedy = "narrow the selector of the PDB that no operator manages, so that one PDB covers each pod"
 	}
-	return found(ruleBudgetOverlap, w.provenOr(runsUntilDeleted(pod) && !kept, since, platform.DrainDeadline), snapshot.RefTo(covering[0]),
+	return found(rulePDBOverlap, w.provenOr(platform.RunsUntilDeleted(pod) && !kept, since, platform.DrainDeadline), snapshot.RefTo(covering[0]),
 		"PDBs %s and %s both cover pod %s, and the eviction API refuses a pod with more than one", covering[0].Name, covering[1].Name, pod.Name).
 		fix("%s", remedy)
 }
 
 // staleDisruptions explains a PDB that is closed only because it counts pods as evicted which never went.
-func (w *walk) staleDisruptions(budget *policyv1.PodDisruptionBudget) []Cause {
-	for _, name := range slices.Sorted(maps.Keys(budget.Status.DisruptedPods)) {
-		evicted := budget.Status.DisruptedPods[name].Time
-		pod := snapshot.Get[*corev1.Pod](w.cluster, budget.Namespace, name)
+func (w *walk) staleDisruptions(pdb *policyv1.PodDisruptionBudget) []Cause {
+	for _, name := range slices.Sorted(maps.Keys(pdb.Status.DisruptedPods)) {
+		evicted := pdb.Status.DisruptedPods[name].Time
+		pod := snapshot.Get[*corev1.Pod](w.cluster, pdb.Namespace, name)
 		if !w.past(evicted, disruptionTimeout) || (pod != nil && pod.DeletionTimestamp != nil) {
 			continue
 		}
-		return found(ruleBudgetStale, w.byClock(evicted, platform.ProgressDeadline), snapshot.RefTo(budget),
+		return found(rulePDBStale, w.byClock(evicted, platform.ProgressDeadline), snapshot.RefTo(pdb),
 			"status.disruptedPods has counted pod %s as evicted%s, which uses up what the PDB allows; "+
 				"the disruption controller should have dropped that entry after two minutes", name, w.forDuration(evicted)).
 			fix("check that kube-controller-manager is running and read its log for this PDB; " +
@@ -87,20 +87,15 @@ func (w *walk) staleDisruptions(budget *policyv1.PodDisruptionBudget) []Cause {
 	return nil
 }
 
-func evictsUnhealthy(budget *policyv1.PodDisruptionBudget) bool {
-	return ptr.Deref(budget.Spec.UnhealthyPodEvictionPolicy, policyv1.IfHealthyBudget) == policyv1.AlwaysAllow ||
-		(budget.Status.DesiredHealthy > 0 && budget.Status.CurrentHealthy >= budget.Status.DesiredHealthy)
+func evictsUnhealthy(pdb *policyv1.PodDisruptionBudget) bool {
+	return ptr.Deref(pdb.Spec.UnhealthyPodEvictionPolicy, policyv1.IfHealthyBudget) == policyv1.AlwaysAllow ||
+		(pdb.Status.DesiredHealthy > 0 && pdb.Status.CurrentHealthy >= pdb.Status.DesiredHealthy)
 }
 
-// runsUntilDeleted is false for a pod that will finish by itself, such as a CI job's under its budget.
-func runsUntilDeleted(pod *corev1.Pod) bool {
-	return pod.Spec.RestartPolicy != corev1.RestartPolicyNever && pod.Spec.RestartPolicy != corev1.RestartPolicyOnFailure
-}
-
-// neverAllows reports whether a budget has no slack although all that it could have is there and well.
-func (w *walk) neverAllows(budget *policyv1.PodDisruptionBudget, pods []*corev1.Pod) bool {
-	status := budget.Status
-	if status.ObservedGeneration < budget.Generation || status.ExpectedPods > status.DesiredHealthy {
+// neverAllows reports whether a PDB has no slack although all that it could have is there and well.
+func (w *walk) neverAllows(pdb *policyv1.PodDisruptionBudget, pods []*corev1.Pod) bool {
+	status := pdb.Status
+	if status.ObservedGeneration < pdb.Generation || status.ExpectedPods > status.DesiredHealthy {
 		return false
 	}
 	for _, pod := range pods {

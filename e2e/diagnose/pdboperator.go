@@ -29,9 +29,9 @@ type pdbOperator struct {
 func (k pdbOperator) exists() bool { return k.hint != "" }
 
 // operatorOfPDB finds the operator that manages a PDB. The pod is one that the PDB covers, or nil if none was captured.
-func (w *walk) operatorOfPDB(budget *policyv1.PodDisruptionBudget, pod *corev1.Pod) pdbOperator {
-	if len(budget.OwnerReferences) > 0 {
-		owner := ownerRef(budget, budget.OwnerReferences[0])
+func (w *walk) operatorOfPDB(pdb *policyv1.PodDisruptionBudget, pod *corev1.Pod) pdbOperator {
+	if len(pdb.OwnerReferences) > 0 {
+		owner := ownerRef(pdb, pdb.OwnerReferences[0])
 		return pdbOperator{owner, owner.String() + " owns it"}
 	}
 	if pod != nil {
@@ -39,11 +39,11 @@ func (w *walk) operatorOfPDB(budget *policyv1.PodDisruptionBudget, pod *corev1.P
 			return pdbOperator{operand, operand.String() + " runs its pods"}
 		}
 	}
-	if budget.Spec.Selector == nil {
+	if pdb.Spec.Selector == nil {
 		return pdbOperator{}
 	}
-	for _, key := range slices.Sorted(maps.Keys(budget.Spec.Selector.MatchLabels)) {
-		value := budget.Spec.Selector.MatchLabels[key]
+	for _, key := range slices.Sorted(maps.Keys(pdb.Spec.Selector.MatchLabels)) {
+		value := pdb.Spec.Selector.MatchLabels[key]
 		if strings.HasSuffix(key, "/node") || snapshot.Get[*corev1.Node](w.cluster, "", value) != nil {
 			return pdbOperator{hint: "it selects the pods of one node, as an operator's does"}
 		}
@@ -81,8 +81,8 @@ func (w *walk) labelledAtRunTime(pod *corev1.Pod, key string) bool {
 	return known && rollout.Done() && !labels.Set(rollout.Template.Labels).Has(key) && !slices.Contains(byController, key)
 }
 
-// budgetRemedy never loosens an operator's PDB, which is what keeps its last copy of the data up.
-func budgetRemedy(budget *policyv1.PodDisruptionBudget, k pdbOperator) string {
+// pdbRemedy never loosens an operator's PDB, which is what keeps its last copy of the data up.
+func pdbRemedy(pdb *policyv1.PodDisruptionBudget, k pdbOperator) string {
 	const leave = "; leave the PDB and the pod as they are, since they may guard the only copy of some data"
 	switch {
 	case k.object.Kind == vmKind:
@@ -92,22 +92,22 @@ func budgetRemedy(budget *policyv1.PodDisruptionBudget, k pdbOperator) string {
 			"and give it another instance or use its own maintenance setting" + leave
 	case k.exists():
 		return "read the log of the operator that manages the PDB, to learn why it allows no disruption" + leave
-	case platform.OwnsNamespace(budget.Namespace):
+	case platform.OwnsNamespace(pdb.Namespace):
 		return "bring up another of its pods, on another node; the PDB is the platform's own, and keeps the component available"
 	}
 	return "add a replica, or relax the PDB; as a last resort delete the pod, which interrupts it and loses any data that it has not stored"
 }
 
 // operatorManagedPDB explains a closed PDB that an operator manages. It is never proven, since the operator may open it at any moment.
-func (w *walk) operatorManagedPDB(budget *policyv1.PodDisruptionBudget, k pdbOperator, pod *corev1.Pod, since time.Time) []Cause {
-	ref := snapshot.RefTo(budget)
-	if causes := w.unwellSiblings(budget, pod, since); len(causes) > 0 {
+func (w *walk) operatorManagedPDB(pdb *policyv1.PodDisruptionBudget, k pdbOperator, pod *corev1.Pod, since time.Time) []Cause {
+	ref := snapshot.RefTo(pdb)
+	if causes := w.unwellSiblings(pdb, pod, since); len(causes) > 0 {
 		return w.through(ref, "allows no disruption while another pod of its operator is unhealthy; "+k.hint, causes)
 	}
-	cause := found(ruleBudget, w.byClock(since, platform.DrainDeadline), ref,
-		"the PDB allows no disruption, so pod %s cannot be evicted now; %s", pod.Name, k.hint).fix("%s", budgetRemedy(budget, k))
-	if namesake := snapshot.Get[*corev1.Pod](w.cluster, budget.Namespace, budget.Name); namesake != nil &&
-		!platform.Selects(budget.Spec.Selector, namesake.Labels) {
+	cause := found(rulePDB, w.byClock(since, platform.DrainDeadline), ref,
+		"the PDB allows no disruption, so pod %s cannot be evicted now; %s", pod.Name, k.hint).fix("%s", pdbRemedy(pdb, k))
+	if namesake := snapshot.Get[*corev1.Pod](w.cluster, pdb.Namespace, pdb.Name); namesake != nil &&
+		!platform.Selects(pdb.Spec.Selector, namesake.Labels) {
 		cause.Summary += "; it is named after a pod that it does not select, so its operator may have left it behind"
 	}
 	if operand, held := w.cluster.Find(k.object).(*unstructured.Unstructured); held {
@@ -120,11 +120,11 @@ func (w *walk) operatorManagedPDB(budget *policyv1.PodDisruptionBudget, k pdbOpe
 }
 
 // unwellSiblings explains the pods on other nodes that do the same work for the same operator as one that may not leave.
-func (w *walk) unwellSiblings(budget *policyv1.PodDisruptionBudget, held *corev1.Pod, since time.Time) (causes []Cause) {
+func (w *walk) unwellSiblings(pdb *policyv1.PodDisruptionBudget, held *corev1.Pod, since time.Time) (causes []Cause) {
 	// An operator may take a few minutes to open its PDB, whatever else is wrong.
 	patience := w.byClock(since, platform.ProgressDeadline)
 	for _, other := range snapshot.In[*corev1.Pod](w.cluster, held.Namespace) {
-		if platform.PodServing(other) || platform.PodFinished(other) || !w.siblings(budget, held, other) {
+		if platform.PodServing(other) || platform.PodFinished(other) || !w.siblings(pdb, held, other) {
 			continue
 		}
 		draining := snapshot.Ref{Kind: "Node", Name: held.Spec.NodeName}
@@ -138,10 +138,10 @@ func (w *walk) unwellSiblings(budget *policyv1.PodDisruptionBudget, held *corev1
 	return causes
 }
 
-func (w *walk) siblings(budget *policyv1.PodDisruptionBudget, a, b *corev1.Pod) bool {
+func (w *walk) siblings(pdb *policyv1.PodDisruptionBudget, a, b *corev1.Pod) bool {
 	ofA, _ := w.owningOperand(a)
 	ofB, _ := w.owningOperand(b)
 	// An operator that owns no PDB may have an object of its own for each node.
-	sameOperator := ofA == ofB || (len(budget.OwnerReferences) == 0 && ofA.Kind == ofB.Kind && workloadKind(ofA.Kind) == "")
+	sameOperator := ofA == ofB || (len(pdb.OwnerReferences) == 0 && ofA.Kind == ofB.Kind && workloadKind(ofA.Kind) == "")
 	return sameOperator && len(a.Spec.Containers) > 0 && len(b.Spec.Containers) > 0 && a.Spec.Containers[0].Name == b.Spec.Containers[0].Name
 }

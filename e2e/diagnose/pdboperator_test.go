@@ -16,7 +16,7 @@ import (
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
-const heldBudget = "PodDisruptionBudget/shop/db"
+const heldPDB = "PodDisruptionBudget/shop/db"
 
 // heldDrain has a PDB without slack hold a drain of some age, and then makes a change.
 func heldDrain(age time.Duration, change func(cluster, *policyv1.PodDisruptionBudget, *corev1.Pod)) func(cluster) {
@@ -31,8 +31,8 @@ func runByOperator(_ cluster, _ *policyv1.PodDisruptionBudget, pod *corev1.Pod) 
 	pod.OwnerReferences = sample.OwnedBy("InstanceManager", "a")
 }
 
-func withCrashingSibling(c cluster, budget *policyv1.PodDisruptionBudget, pod *corev1.Pod) {
-	runByOperator(c, budget, pod)
+func withCrashingSibling(c cluster, pdb *policyv1.PodDisruptionBudget, pod *corev1.Pod) {
+	runByOperator(c, pdb, pod)
 	c.AddPod("shop", "sibling", "worker-1").OwnerReferences = sample.OwnedBy("InstanceManager", "b")
 	restarts(9, "")(c, c.Waiting("sibling", "CrashLoopBackOff", ""))
 }
@@ -52,23 +52,23 @@ func migrating(failures int32) func(cluster, *policyv1.PodDisruptionBudget, *cor
 func keeperMechanisms() map[string]mechanism {
 	const vm = "VirtualMachineInstance/shop/vm"
 	return map[string]mechanism{
-		"PDB over an operator's pod":          {heldDrain(time.Minute, runByOperator), ruleBudget, Suspect, heldBudget},
-		"PDB that its operator does not open": {heldDrain(2*time.Hour, runByOperator), ruleBudget, Overdue, heldBudget},
+		"PDB over an operator's pod":          {heldDrain(time.Minute, runByOperator), rulePDB, Suspect, heldPDB},
+		"PDB that its operator does not open": {heldDrain(2*time.Hour, runByOperator), rulePDB, Overdue, heldPDB},
 		"PDB over an operator's workload": {heldDrain(time.Minute, func(c cluster, _ *policyv1.PodDisruptionBudget, _ *corev1.Pod) {
 			sample.Get[*appsv1.Deployment](c, "db").OwnerReferences = sample.OwnedBy("Database", "db")
-		}), ruleBudget, Suspect, heldBudget},
-		"PDB over a leader": {heldDrain(time.Minute, func(_ cluster, budget *policyv1.PodDisruptionBudget, pod *corev1.Pod) {
-			pod.Labels["role"], budget.Spec.Selector.MatchLabels["role"] = "leader", "leader"
-		}), ruleBudget, Suspect, heldBudget},
+		}), rulePDB, Suspect, heldPDB},
+		"PDB over a leader": {heldDrain(time.Minute, func(_ cluster, pdb *policyv1.PodDisruptionBudget, pod *corev1.Pod) {
+			pod.Labels["role"], pdb.Spec.Selector.MatchLabels["role"] = "leader", "leader"
+		}), rulePDB, Suspect, heldPDB},
 		"unwell sibling":               {heldDrain(time.Hour/2, withCrashingSibling), ruleCrash, Overdue, "Pod/shop/sibling"},
 		"unwell sibling, young drain":  {heldDrain(time.Minute, withCrashingSibling), ruleCrash, Suspect, "Pod/shop/sibling"},
-		"VM that is migrating":         {heldDrain(time.Hour/2, migrating(0)), ruleBudget, Suspect, heldBudget},
+		"VM that is migrating":         {heldDrain(time.Hour/2, migrating(0)), rulePDB, Suspect, heldPDB},
 		"migration that failed once":   {heldDrain(time.Hour/2, migrating(1)), ruleMigration, Suspect, vm},
 		"migration that keeps failing": {heldDrain(time.Hour/2, migrating(5)), ruleMigration, Overdue, vm},
-		"stale disruptedPods": {heldDrain(time.Hour/2, func(_ cluster, budget *policyv1.PodDisruptionBudget, _ *corev1.Pod) {
-			budget.Status.ExpectedPods = 2
-			budget.Status.DisruptedPods = map[string]metav1.Time{"db-1": sample.Ago(time.Hour)}
-		}), ruleBudgetStale, Overdue, heldBudget},
+		"stale disruptedPods": {heldDrain(time.Hour/2, func(_ cluster, pdb *policyv1.PodDisruptionBudget, _ *corev1.Pod) {
+			pdb.Status.ExpectedPods = 2
+			pdb.Status.DisruptedPods = map[string]metav1.Time{"db-1": sample.Ago(time.Hour)}
+		}), rulePDBStale, Overdue, heldPDB},
 	}
 }
 

@@ -49,7 +49,7 @@ func poolMechanisms() map[string]mechanism {
 		}), rulePoolUnfinished, Overdue, worker},
 		"still paused as the update completes": {inOrder(leftPaused, completed(time.Second)), rulePaused, Suspect, worker},
 		"still paused after the update":        {inOrder(leftPaused, completed(5*time.Minute)), rulePaused, Proven, worker},
-		"drain is asked for, and has not begun": {inOrder(tightBudget, drainOf("worker-0"), func(c cluster) {
+		"drain is asked for, and has not begun": {inOrder(tightPDB, drainOf("worker-0"), func(c cluster) {
 			c.Node("worker-0").Spec = corev1.NodeSpec{}
 		}), ruleDrainUnfinished, Suspect, "Node/worker-0"},
 		"version operator was evicted": {func(c cluster) {

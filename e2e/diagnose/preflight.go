@@ -111,7 +111,7 @@ func Preflight(cluster *snapshot.Snapshot, intent Intent) Forecast {
 		{"status fields that old clusters lack", []string{"Infrastructure"}, f.statusFields},
 		{"MachineConfigPools", []string{"MachineConfigPool"}, f.poolChecks},
 		{"nodes and kubelet skew", []string{"Node"}, f.nodeChecks},
-		{"PodDisruptionBudgets", []string{"PodDisruptionBudget"}, f.budgetChecks},
+		{"PodDisruptionBudgets", []string{"PodDisruptionBudget"}, f.pdbChecks},
 		{"VMs", []string{"VirtualMachineInstance"}, f.vmChecks},
 		{"whether evicted pods fit another node", []string{"Pod", "Node"}, f.podChecks},
 		{"quotas", []string{"ResourceQuota"}, f.quotaChecks},

@@ -62,7 +62,7 @@ func (f *forecast) workloadChecks(workload snapshot.Ref, pods []*corev1.Pod) {
 			fix("check that the finalizer's controller is running"))
 	}
 	node := snapshot.Get[*corev1.Node](f.cluster, "", pod.Spec.NodeName)
-	if node == nil || workload.Kind == "Pod" || !runsUntilDeleted(pod) {
+	if node == nil || workload.Kind == "Pod" || !platform.RunsUntilDeleted(pod) {
 		return
 	}
 	// Replicas on other nodes carry a workload while one waits for its own.

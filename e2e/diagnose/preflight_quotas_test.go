@@ -115,9 +115,9 @@ func TestAForecastNamesTheCausesThatItDoesNotCover(t *testing.T) {
 	state := sample.Healthy()
 	g.Expect(uncovered(state)).To(BeEmpty())
 
-	tightBudget(state)
+	tightPDB(state)
 	state.Drain("worker-0", 0)
-	g.Expect(Diagnose(state.Snapshot(), Question{}).StuckOn()).To(ConsistOf(HaveField("Rule", ruleBudget)))
+	g.Expect(Diagnose(state.Snapshot(), Question{}).StuckOn()).To(ConsistOf(HaveField("Rule", rulePDB)))
 	g.Expect(uncovered(state)).To(BeEmpty())
 
 	state.FailPlan("a step has failed")

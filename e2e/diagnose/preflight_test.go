@@ -31,7 +31,7 @@ type prediction struct {
 	blocks bool
 }
 
-func tightBudget(c cluster) {
+func tightPDB(c cluster) {
 	c.AddDeployment("shop", "db", "worker-0")
 	c.AddPDB("shop", "db", "db", 1, 1, 1)
 }
@@ -80,21 +80,21 @@ func predictions() map[string]prediction {
 	paused := func(c cluster) { c.Pool("worker").Spec.Paused = true }
 	all := map[string]prediction{
 		"a healthy cluster":         {change: none},
-		"a budget with no slack":    {tightBudget, patch, ruleBudget, true},
-		"that budget, pools paused": {change: tightBudget, hop: scenario.Hop{ControlPlaneOnly: true}},
+		"a budget with no slack":    {tightPDB, patch, rulePDB, true},
+		"that budget, pools paused": {change: tightPDB, hop: scenario.Hop{ControlPlaneOnly: true}},
 		"that budget, on a lone one": {change: func(c cluster) {
-			tightBudget(c)
+			tightPDB(c)
 			sample.Get[*configv1.Infrastructure](c, "cluster").Status.ControlPlaneTopology = "SingleReplica"
 		}},
 		"an operator's budget": {change: func(c cluster) {
-			tightBudget(c)
+			tightPDB(c)
 			sample.Get[*policyv1.PodDisruptionBudget](c, "db").OwnerReferences = sample.OwnedBy("Cluster", "db")
-		}, rule: ruleBudget},
+		}, rule: rulePDB},
 		"two budgets": {func(c cluster) {
 			c.AddDeployment("shop", "db", "worker-0", "worker-1")
 			c.AddPDB("shop", "a", "db", 1, 2, 2)
 			c.AddPDB("shop", "b", "db", 1, 2, 2)
-		}, patch, ruleBudgetOverlap, true},
+		}, patch, rulePDBOverlap, true},
 		"a VM that cannot move": {func(c cluster) {
 			vm := &platform.VirtualMachineInstance{ObjectMeta: sample.Meta("shop", "vm")}
 			vm.Spec.EvictionStrategy, vm.Status.NodeName, vm.Status.Conditions = "LiveMigrate", "worker-0", []metav1.Condition{{Type: "LiveMigratable", Status: "False"}}

@@ -6,7 +6,6 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/platform"
@@ -57,10 +56,10 @@ func (w *walk) stillExceeded(ref snapshot.Ref, message string) bool {
 	if !seen {
 		quota = &corev1.ResourceQuota{}
 		quota.Namespace = ref.Namespace
-		quota.Spec.Hard = parseAmounts(amounts[2])
+		quota.Spec.Hard = platform.ParseAmounts(amounts[2])
 	}
 	used := w.quotaUsed(quota)
-	for name, total := range parseAmounts(amounts[1]) {
+	for name, total := range platform.ParseAmounts(amounts[1]) {
 		total.Add(used[name])
 		if hard, limited := quota.Spec.Hard[name]; limited && total.Cmp(hard) > 0 {
 			return true
@@ -69,22 +68,10 @@ func (w *walk) stillExceeded(ref snapshot.Ref, message string) bool {
 	return false
 }
 
-// parseAmounts reads a list like "pods=1,requests.cpu=500m".
-func parseAmounts(list string) corev1.ResourceList {
-	amounts := corev1.ResourceList{}
-	for item := range strings.SplitSeq(list, ",") {
-		name, text, _ := strings.Cut(item, "=")
-		if amount, err := resource.ParseQuantity(text); err == nil {
-			amounts[corev1.ResourceName(name)] = amount
-		}
-	}
-	return amounts
-}
-
 // aboutToFree reports a pod beside a refused workload that will end by itself, or that a rollout will remove.
 func (w *walk) aboutToFree(refused snapshot.Object) bool {
 	for _, pod := range snapshot.In[*corev1.Pod](w.cluster, refused.GetNamespace()) {
-		if !platform.PodFinished(pod) && (pod.DeletionTimestamp != nil || !runsUntilDeleted(pod)) {
+		if !platform.PodFinished(pod) && (pod.DeletionTimestamp != nil || !platform.RunsUntilDeleted(pod)) {
 			return true
 		}
 	}

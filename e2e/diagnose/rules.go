@@ -4,8 +4,8 @@ import "slices"
 
 // The rules' names are part of the JSON output.
 const (
-	ruleBudget             = "budget-blocks-drain"
-	ruleBudgetOverlap      = "budgets-overlap"
+	rulePDB                = "budget-blocks-drain"
+	rulePDBOverlap         = "budgets-overlap"
 	ruleTerminating        = "pod-will-not-terminate"
 	ruleMigration          = "vm-cannot-migrate"
 	ruleNodeDown           = "node-not-ready"
@@ -61,7 +61,7 @@ const (
 	ruleQuorum             = "quorum-at-risk"
 	ruleRemovedAPI         = "removed-api-in-use"
 	ruleRisk               = "update-not-recommended"
-	ruleBudgetStale        = "budget-status-stale"
+	rulePDBStale           = "budget-status-stale"
 	rulePodRefused         = "admission-refuses-pods"
 	rulePolicy             = "policy-rejects-writes"
 	ruleNodeFailsPods      = "pods-fail-on-one-node"
@@ -98,9 +98,9 @@ func Rules() []Rule { return slices.Concat(specificRules(), generalRules()) }
 
 func specificRules() []Rule {
 	return []Rule{
-		{ruleBudget, "PodDisruptionBudget", "A PodDisruptionBudget (PDB) allows no eviction of a pod on a draining node.", false},
-		{ruleBudgetOverlap, "PodDisruptionBudget", "Two PDBs cover one pod, which the eviction API always refuses.", false},
-		{ruleBudgetStale, "PodDisruptionBudget",
+		{rulePDB, "PodDisruptionBudget", "A PodDisruptionBudget (PDB) allows no eviction of a pod on a draining node.", false},
+		{rulePDBOverlap, "PodDisruptionBudget", "Two PDBs cover one pod, which the eviction API always refuses.", false},
+		{rulePDBStale, "PodDisruptionBudget",
 			"A PDB allows no disruption because of an entry in status.disruptedPods that should have expired.", false},
 		{ruleTerminating, "Pod", "A deleted pod is still Terminating after its grace period.", false},
 		{ruleMigration, "VirtualMachineInstance", "A VM may leave its node only by a live migration that it cannot make, or that keeps failing.", false},

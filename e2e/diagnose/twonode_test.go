@@ -107,8 +107,8 @@ func twoNodeMechanisms() map[string]mechanism {
 		"arbiter waits for slow masters": {
 			arbitrated(awaitingMachineConfig, rendered("arbiter"), drainOf("master-1")), ruleDrainUnfinished, Suspect, "Node/master-1",
 		},
-		"arbiter's guard is not back yet":  {arbitrated(lacksGuard("arbiter-0"), drainOf("master-0")), ruleBudget, Suspect, guardPDB},
-		"other master's guard is not back": {fenced(lacksGuard("master-1"), drainOf("master-0")), ruleBudget, Suspect, guardPDB},
+		"arbiter's guard is not back yet":  {arbitrated(lacksGuard("arbiter-0"), drainOf("master-0")), rulePDB, Suspect, guardPDB},
+		"other master's guard is not back": {fenced(lacksGuard("master-1"), drainOf("master-0")), rulePDB, Suspect, guardPDB},
 		"fencing's Job fails in a reboot": {fenced(func(c cluster) {
 			c.AddJob("openshift-etcd", "tnf-fencing-job", batchv1.JobFailed).Annotations["operator.openshift.io/spec-hash"] = "1"
 		}), ruleJobFailed, Suspect, "Job/openshift-etcd/tnf-fencing-job"},
@@ -139,7 +139,7 @@ func twoNodePredictions() map[string]prediction {
 		"a tight PDB on the arbiter": {arbitrated(func(c cluster) {
 			c.AddDeployment("shop", "db", "arbiter-0")
 			c.AddPDB("shop", "db", "db", 1, 1, 1)
-		}), controlPlane, ruleBudget, true},
+		}), controlPlane, rulePDB, true},
 		"both fenced masters at once":        {change: fenced(bothAtOnce), rule: ruleQuorum},
 		"both masters of an arbiter at once": {change: arbitrated(bothAtOnce), rule: ruleQuorum},
 		"a lone master at 100%":              {change: bothAtOnce},

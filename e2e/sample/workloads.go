@@ -88,15 +88,15 @@ func (c Cluster) CannotCreate(namespace, name, message string) {
 
 // AddPDB adds a PodDisruptionBudget over an app's pods, as the disruption controller would count it.
 func (c Cluster) AddPDB(namespace, name, app string, desired, healthy, expected int32) *policyv1.PodDisruptionBudget {
-	budget := &policyv1.PodDisruptionBudget{
+	pdb := &policyv1.PodDisruptionBudget{
 		ObjectMeta: Meta(namespace, name),
 		Spec:       policyv1.PodDisruptionBudgetSpec{Selector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": app}}},
 		Status: policyv1.PodDisruptionBudgetStatus{
 			DesiredHealthy: desired, CurrentHealthy: healthy, ExpectedPods: expected, DisruptionsAllowed: max(healthy-desired, 0),
 		},
 	}
-	c.Add(budget)
-	return budget
+	c.Add(pdb)
+	return pdb
 }
 
 // AddJob adds a Job with a True condition such as Complete or Failed, or with "" a running one.

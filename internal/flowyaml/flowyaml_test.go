@@ -11,14 +11,14 @@ import (
 )
 
 func TestWhatFitsALineIsOnOne(t *testing.T) {
-	budget := &policyv1.PodDisruptionBudget{
+	pdb := &policyv1.PodDisruptionBudget{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "policy/v1", Kind: "PodDisruptionBudget"},
 		ObjectMeta: metav1.ObjectMeta{Name: "db"},
 		Spec:       policyv1.PodDisruptionBudgetSpec{Selector: &metav1.LabelSelector{}},
 	}
 	long := strings.Repeat("a", width)
 
-	text, err := Marshal(map[string]any{"long": []string{long}, "objects": []any{budget}}, Comments{"": {"Head."}, "objects[0]": {"A PDB."}})
+	text, err := Marshal(map[string]any{"long": []string{long}, "objects": []any{pdb}}, Comments{"": {"Head."}, "objects[0]": {"A PDB."}})
 
 	NewWithT(t).Expect(text, err).To(Equal("# Head.\nlong:\n- " + long + "\nobjects:\n# A PDB.\n" +
 		"- {apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: db}, spec: {selector: {}}}\n"))

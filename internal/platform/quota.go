@@ -162,3 +162,15 @@ func crossesNamespaces(affinity *corev1.Affinity) bool {
 		return len(term.Namespaces) > 0 || term.NamespaceSelector != nil
 	})
 }
+
+// ParseAmounts reads a list in a ResourceQuota's refusal, like "pods=1,requests.cpu=500m".
+func ParseAmounts(list string) corev1.ResourceList {
+	amounts := corev1.ResourceList{}
+	for item := range strings.SplitSeq(list, ",") {
+		name, text, _ := strings.Cut(item, "=")
+		if amount, err := resource.ParseQuantity(text); err == nil {
+			amounts[corev1.ResourceName(name)] = amount
+		}
+	}
+	return amounts
+}

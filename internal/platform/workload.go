@@ -147,3 +147,8 @@ func Selects(selector *metav1.LabelSelector, objectLabels map[string]string) boo
 	parsed, err := metav1.LabelSelectorAsSelector(selector)
 	return err == nil && parsed.Matches(labels.Set(objectLabels))
 }
+
+// RunsUntilDeleted is false for a pod that will finish by itself, such as a Job's.
+func RunsUntilDeleted(pod *corev1.Pod) bool {
+	return pod.Spec.RestartPolicy != corev1.RestartPolicyNever && pod.Spec.RestartPolicy != corev1.RestartPolicyOnFailure
+}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hopcheck/hopcheck/cli/internal/plural"
 	"github.com/hopcheck/hopcheck/cli/internal/results"
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
 	"github.com/hopcheck/hopcheck/e2e/report"
@@ -144,7 +145,7 @@ func (s *Search) answer(stopped string) Answer {
 	case newest.Outcome == Good:
 		a.Verdict = report.Failed
 		a.Reason = fmt.Sprintf("the bad build %s passed %s and never failed; if the bug is flaky, raise --repeat",
-			newest.Build, count(newest.Passed, "time"))
+			newest.Build, plural.Count(newest.Passed, "time"))
 	default:
 		a.Reason = fmt.Sprintf("the bad build %s gave no answer, so there is no failure to look for: %s", newest.Build, newest.Reason)
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hopcheck/hopcheck/cli/internal/plural"
 	"github.com/hopcheck/hopcheck/cli/internal/results"
 	"github.com/hopcheck/hopcheck/e2e/release"
 	"github.com/hopcheck/hopcheck/e2e/report"
@@ -38,7 +39,7 @@ func (s *Search) LearnHistory(runs []results.Run, setup Setup) (remarks []string
 		}
 	}
 	for _, difference := range slices.Sorted(maps.Keys(leftOut)) {
-		remarks = append(remarks, fmt.Sprintf("--history: leaving out %s with a difference in %s", count(leftOut[difference], "result"), difference))
+		remarks = append(remarks, fmt.Sprintf("--history: leaving out %s with a difference in %s", plural.Count(leftOut[difference], "result"), difference))
 	}
 	return remarks
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/hopcheck/hopcheck/cli/internal/plural"
 	"github.com/hopcheck/hopcheck/cli/internal/results"
 	"github.com/hopcheck/hopcheck/e2e/release"
 	"github.com/hopcheck/hopcheck/e2e/report"
@@ -122,7 +123,7 @@ func (s *Search) Run(ctx context.Context, run Runner, progress func(line string)
 	limit := s.Forecast().MaxRuns
 	for round := s.board().next(); len(round) > 0; round = s.board().next() {
 		if s.made >= limit {
-			return s.answer(fmt.Sprintf("the search stopped after %s; run the same command again to continue", count(s.made, "run")))
+			return s.answer(fmt.Sprintf("the search stopped after %s; run the same command again to continue", plural.Count(s.made, "run")))
 		}
 		round = round[:min(len(round), limit-s.made)]
 		var builds []release.Release

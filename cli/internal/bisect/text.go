@@ -6,6 +6,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/hopcheck/hopcheck/cli/internal/plural"
 	"github.com/hopcheck/hopcheck/e2e/release"
 	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/internal/redact"
@@ -13,25 +14,18 @@ import (
 
 const reasonWidth = 160
 
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
 // Text gives the forecast in a line or two.
 func (f Forecast) Text() string {
 	text := fmt.Sprintf("bisecting %s over %d builds, from %s to %s", f.Scenario, f.Builds, f.Good, f.Bad)
 	if f.Known > 0 {
-		text += ", with " + count(f.Known, "earlier result")
+		text += ", with " + plural.Count(f.Known, "earlier result")
 	}
 	if f.Need.Runs == 0 {
 		return text + "\nit needs no run\n"
 	}
-	text += "\nit needs at most " + count(f.Need.Runs, "run")
+	text += "\nit needs at most " + plural.Count(f.Need.Runs, "run")
 	if f.Need.Rounds < f.Need.Runs {
-		text += " in " + count(f.Need.Rounds, "round")
+		text += " in " + plural.Count(f.Need.Rounds, "round")
 	}
 	return text + fmt.Sprintf(", each on a new cluster; errors and other failures add more, and it stops at %d (--max-runs)\n", f.MaxRuns)
 }
@@ -46,7 +40,7 @@ func (s *Search) describeRound(builds []release.Release) string {
 		runs = fmt.Sprintf("runs %d to %d", s.made+1, s.made+len(builds))
 	}
 	good, bad := s.board().bounds()
-	return fmt.Sprintf("%s: trying %s, with %s left", runs, strings.Join(names, ", "), count(max(bad-max(good, 0), 1), "suspect"))
+	return fmt.Sprintf("%s: trying %s, with %s left", runs, strings.Join(names, ", "), plural.Count(max(bad-max(good, 0), 1), "suspect"))
 }
 
 func (r Row) line() string {

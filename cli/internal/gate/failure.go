@@ -59,7 +59,7 @@ func (j *judge) group(rows []Row) []Failure {
 	}
 	tonight := j.newestStart().Add(-history.Night)
 	for i, failure := range failures {
-		sightings := keep(j.known, func(run results.Run) bool { return run.FailsFor(failure.Cause) })
+		sightings := filterRuns(j.known, func(run results.Run) bool { return run.FailsFor(failure.Cause) })
 		failures[i].New = !slices.ContainsFunc(sightings, func(run results.Run) bool {
 			return !shown[run.Dir] || run.Started.Before(tonight) || j.history.Inherited(run, failure.Cause)
 		})

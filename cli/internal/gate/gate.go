@@ -3,7 +3,6 @@ package gate
 
 import (
 	"cmp"
-	"maps"
 	"path/filepath"
 	"slices"
 	"time"
@@ -12,7 +11,6 @@ import (
 	"github.com/hopcheck/hopcheck/cli/internal/results"
 	"github.com/hopcheck/hopcheck/e2e/release"
 	"github.com/hopcheck/hopcheck/e2e/report"
-	"github.com/hopcheck/hopcheck/internal/exception"
 )
 
 // Status is how one row stands. Only Passed and Waived let a required one through.
@@ -20,17 +18,17 @@ type Status string
 
 // The statuses.
 const (
-	Passed       Status = "passed"
-	Waived       Status = "waived"
-	Failed       Status = "failed"
-	Errored      Status = "error"
-	Missing      Status = "missing"
-	Stale        Status = "stale"
-	Unreadable   Status = "unreadable"
-	CutShort     Status = "cut short"
-	OtherRelease Status = "other release"
-	WeakEvidence Status = "wrong evidence"
-	TooFewRuns   Status = "too few runs"
+	Passed        Status = "passed"
+	Waived        Status = "waived"
+	Failed        Status = "failed"
+	Errored       Status = "error"
+	Missing       Status = "missing"
+	Stale         Status = "stale"
+	Unreadable    Status = "unreadable"
+	CutShort      Status = "cut short"
+	OtherRelease  Status = "other release"
+	WrongEvidence Status = "wrong evidence"
+	TooFewRuns    Status = "too few runs"
 )
 
 // Row is the answer for one scenario on one path.
@@ -67,35 +65,6 @@ type Decision struct {
 	Notes         []string       `json:"notes,omitempty"`
 }
 
-// Input is what the gate has read. Its runs are oldest first.
-type Input struct {
-	Runs   []results.Run
-	Damage []results.Damage
-	// Earlier runs get no rows. They tell where a failure began, and count in rates, limits and comparisons.
-	Earlier       []results.Run
-	EarlierDamage []results.Damage
-}
-
-// Read finds the runs to judge, and the others in the folders of earlier nights, which may hold those too.
-func Read(dirs, earlierDirs []string) Input {
-	var in Input
-	in.Runs, in.Damage = results.Find(dirs...)
-	if len(earlierDirs) == 0 {
-		return in
-	}
-	judged := map[string]bool{}
-	for _, run := range in.Runs {
-		judged[run.Dir] = true
-	}
-	for _, broken := range in.Damage {
-		judged[broken.Dir] = true
-	}
-	runs, damage := results.Find(slices.Concat(dirs, earlierDirs)...)
-	in.Earlier = slices.DeleteFunc(runs, func(run results.Run) bool { return judged[run.Dir] })
-	in.EarlierDamage = slices.DeleteFunc(damage, func(broken results.Damage) bool { return judged[broken.Dir] })
-	return in
-}
-
 type judge struct {
 	Policy
 	// runs are judged. known are those and the earlier ones.
@@ -129,7 +98,7 @@ func Decide(policy *Policy, candidate string, in Input, now time.Time) Decision 
 	for _, broken := range damage {
 		name := filepath.Base(broken.Dir)
 		named := slices.ContainsFunc(j.Required, func(s Selector) bool { return s.Scenario == name })
-		d.Rows = append(d.Rows, Row{Scenario: name, Required: named || !j.informs(name), Status: Unreadable, Reason: broken.Err.Error()})
+		d.Rows = append(d.Rows, Row{Scenario: name, Required: named || !j.isInforming(name), Status: Unreadable, Reason: broken.Err.Error()})
 	}
 	if !slices.ContainsFunc(d.Rows, func(row Row) bool { return row.Required }) {
 		d.Rows = append(d.Rows, Row{Scenario: "*", Required: true, Status: Missing, Reason: "there is no required result at all"})
@@ -140,75 +109,6 @@ func Decide(policy *Policy, candidate string, in Input, now time.Time) Decision 
 	slices.SortStableFunc(d.Rows, func(a, b Row) int { return cmp.Or(cmp.Compare(a.Scenario, b.Scenario), cmp.Compare(a.Path, b.Path)) })
 	j.addOrigins(d.Rows)
 	d.Failures = j.group(d.Rows)
-	d.Notes = append(d.Notes, j.idleWaivers()...)
+	d.Notes = append(d.Notes, j.unusedWaivers()...)
 	return d
-}
-
-// rows gives what the policy requires, and then the rest.
-func (j *judge) rows(hasPolicy bool) (rows []Row) {
-	for _, selector := range j.Required {
-		for _, row := range j.required(selector) {
-			repeats := func(known Row) bool {
-				return known.sameSubject(row) && known.Status == row.Status && known.Required == row.Required
-			}
-			if !slices.ContainsFunc(rows, repeats) {
-				rows = append(rows, row)
-			}
-		}
-	}
-	for _, name := range j.names() {
-		var rest []Row
-		switch i := slices.IndexFunc(j.Informing, func(s Selector) bool { return s.takesAllOf(name) }); {
-		case !hasPolicy:
-			rest = j.eachRun(name)
-		case i >= 0:
-			rest = j.scenarioRows(name, j.Informing[i], false)
-		default:
-			rest = j.scenarioRows(name, Selector{}, len(j.Required) == 0)
-		}
-		for _, row := range rest {
-			if !slices.ContainsFunc(rows, row.sameSubject) {
-				rows = append(rows, row)
-			}
-		}
-	}
-	return rows
-}
-
-func (r Row) sameSubject(other Row) bool {
-	return r.Scenario == other.Scenario && r.Path == other.Path && r.Dir == other.Dir
-}
-
-func (s Selector) takesAllOf(name string) bool {
-	return s.From == "" && exception.Matches(s.Scenario, name)
-}
-
-func (j *judge) informs(name string) bool {
-	return slices.ContainsFunc(j.Informing, func(s Selector) bool { return s.takesAllOf(name) })
-}
-
-// names gives the scenarios that have results, and those whose shard is lost.
-func (j *judge) names() []string {
-	names := maps.Clone(j.lost)
-	for _, run := range j.runs {
-		names[run.Scenario] = true
-	}
-	return slices.Sorted(maps.Keys(names))
-}
-
-// required takes whatever a selector may mean, so a result that is lost could have begun anywhere.
-func (j *judge) required(selector Selector) (rows []Row) {
-	for _, name := range j.names() {
-		// A scenario that is named outright stays required.
-		excepted := selector.Scenario != name && j.informs(name)
-		if exception.Matches(selector.Scenario, name) && !excepted {
-			rows = append(rows, j.scenarioRows(name, selector, true)...)
-		}
-	}
-	matched := slices.ContainsFunc(rows, func(row Row) bool { return row.Blocks() || row.run == nil || beginsAt(*row.run, selector.From) })
-	if !matched {
-		missing := Row{Scenario: cmp.Or(selector.Scenario, "*"), Path: selector.From, Required: true, Status: Missing, Reason: "no result matches"}
-		rows = append(rows, missing)
-	}
-	return rows
 }

@@ -11,16 +11,16 @@ import (
 
 // beginsAt reports whether a run is known to have begun at a version or a minor. Every run begins at "".
 func beginsAt(run results.Run, from string) bool {
-	wanted, anywhere := release.Parse(from)
+	wanted, fromErr := release.Parse(from)
 	began, err := release.Parse(cmp.Or(run.Start.Version, run.Start.Requested))
-	return anywhere != nil || (err == nil && wanted.Covers(began))
+	return fromErr != nil || (err == nil && wanted.Covers(began))
 }
 
 // mayBeginAt is also true of a run that ended before its start was known.
 func mayBeginAt(run results.Run, from string) bool {
 	wanted, _ := release.Parse(from) // beginsAt is true if there is none
-	began, unknown := release.Parse(cmp.Or(run.Start.Version, run.Start.Requested))
-	return beginsAt(run, from) || unknown != nil || began.Covers(wanted)
+	began, err := release.Parse(cmp.Or(run.Start.Version, run.Start.Requested))
+	return beginsAt(run, from) || err != nil || began.Covers(wanted)
 }
 
 func (j *judge) mayBeOfCandidate(run results.Run) bool {

@@ -46,13 +46,13 @@ func (j *judge) judgeRun(run results.Run, others []results.Run) (Status, string)
 	if (j.Duration != nil || j.Disruption != nil) && len(passedBefore(upTo(run, others))) == 0 {
 		reasons = append(reasons, "no earlier run to compare with")
 	}
-	return j.holdTo(j.breaches(run, run, others), run.Scenario, status, reasons)
+	return j.applyBreaches(j.breaches(run, run, others), run.Scenario, status, reasons)
 }
 
 // breach is how a scenario falls short of a rule of the policy.
 type breach struct{ rule, finding string }
 
-// breaches takes the pass rate up to the newest run, and the figures of one that passed.
+// breaches checks the pass rate up to the newest run, and the duration and disruption of the measured one, which passed.
 func (j *judge) breaches(newest, measured results.Run, others []results.Run) []breach {
 	all := []breach{
 		{"pass-rate", j.passRate(upTo(newest, others))},
@@ -64,14 +64,14 @@ func (j *judge) breaches(newest, measured results.Run, others []results.Run) []b
 
 // upTo gives the runs like this one that began no later, and then this one.
 func upTo(run results.Run, others []results.Run) []results.Run {
-	before := keep(others, func(other results.Run) bool {
-		return other.Dir != run.Dir && !other.Started.After(run.Started) && alike(run, other)
+	before := filterRuns(others, func(other results.Run) bool {
+		return other.Dir != run.Dir && !other.Started.After(run.Started) && sameStartAndShape(run, other)
 	})
 	return append(before, run)
 }
 
-// holdTo takes away a pass for the first breach that is not waived.
-func (j *judge) holdTo(breaches []breach, scenario string, status Status, reasons []string) (Status, string) {
+// applyBreaches turns a pass into a failure at the first breach that is not waived.
+func (j *judge) applyBreaches(breaches []breach, scenario string, status Status, reasons []string) (Status, string) {
 	for _, b := range breaches {
 		link := j.waiver(scenario, b.rule, "")
 		if link == "" {

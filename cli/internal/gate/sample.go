@@ -37,7 +37,7 @@ func (j *judge) representatives(runs []results.Run, selector Selector) (newest, 
 	var ofBaseline []results.Run
 	for _, run := range slices.Backward(runs) {
 		switch {
-		case !j.mayBeOfCandidate(run) || !j.counts(selector)(run):
+		case !j.mayBeOfCandidate(run) || !j.hasRightEvidence(selector)(run):
 			rest = append(rest, run)
 		case j.inBaseline(run):
 			ofBaseline = append(ofBaseline, run)
@@ -59,11 +59,11 @@ func (j *judge) judgeSample(row *Row, others []results.Run) {
 	if !slices.Contains([]Status{Passed, Waived, Failed}, row.Status) {
 		return
 	}
-	answers := keep(others, j.answers)
+	answers := filterRuns(others, j.givesAnswer)
 	baseline := j.baseline(newest, answers)
 	sample := j.sample(newest, answers, baseline)
 	row.Status, row.Reason = j.compare(newest, sample, baseline, others)
-	failures := keep(sample, func(run results.Run) bool { return !j.accepts(run) })
+	failures := filterRuns(sample, func(run results.Run) bool { return !j.accepts(run) })
 	if len(failures) == 0 {
 		return
 	}
@@ -81,7 +81,7 @@ func (j *judge) compare(newest results.Run, sample, baseline, others []results.R
 		return TooFewRuns, fmt.Sprintf("the candidate has %d and %s has %d, and each needs %d",
 			own.runs(), baselineName, earlier.runs(), c.minRuns())
 	}
-	accepted := keep(sample, j.accepts)
+	accepted := filterRuns(sample, j.accepts)
 	if len(accepted) == 0 {
 		return Failed, "no run of the candidate passed"
 	}
@@ -100,7 +100,7 @@ func (j *judge) compare(newest results.Run, sample, baseline, others []results.R
 	} else {
 		reasons = append(reasons, finding)
 	}
-	return j.holdTo(breaches, newest.Scenario, status, reasons)
+	return j.applyBreaches(breaches, newest.Scenario, status, reasons)
 }
 
 // afterLastGoodBuild counts the runs whose build is newer than any that passed.
@@ -111,11 +111,11 @@ func (j *judge) afterLastGoodBuild(sample, accepted []results.Run) int {
 			lastGood = run
 		}
 	}
-	return len(keep(sample, func(run results.Run) bool { return j.history.Older(lastGood, run) }))
+	return len(filterRuns(sample, func(run results.Run) bool { return j.history.Older(lastGood, run) }))
 }
 
-// answers is false for an error, and for a pass that the gate would not take.
-func (j *judge) answers(run results.Run) bool {
+// givesAnswer is false for an error, and for a pass that the gate would not take.
+func (j *judge) givesAnswer(run results.Run) bool {
 	return run.Verdict == report.Failed || (run.Verdict == report.Passed && run.Shortfall() == "" && j.age(run) >= -clockSlack)
 }
 
@@ -139,16 +139,16 @@ func (j *judge) tally(answers []results.Run) (t tally) {
 
 // baseline gives the runs that a path is compared with: its own, or else those of the same kind of upgrade to another minor.
 func (j *judge) baseline(newest results.Run, answers []results.Run) []results.Run {
-	all := keep(answers, func(run results.Run) bool {
+	all := filterRuns(answers, func(run results.Run) bool {
 		if j.Comparison.Baseline != "" {
 			return j.inBaseline(run)
 		}
 		return j.history.Older(run, newest) && (j.Candidate == "" || j.inBaseline(run))
 	})
-	if own := keep(all, func(run results.Run) bool { return j.history.Together(run, newest) }); len(own) > 0 {
+	if own := filterRuns(all, func(run results.Run) bool { return j.history.Together(run, newest) }); len(own) > 0 {
 		return own
 	}
-	return keep(all, func(run results.Run) bool {
+	return filterRuns(all, func(run results.Run) bool {
 		return upgradeKind(run) == upgradeKind(newest) && run.Build().Version.Minor() != newest.Build().Version.Minor()
 	})
 }
@@ -156,7 +156,7 @@ func (j *judge) baseline(newest results.Run, answers []results.Run) []results.Ru
 // sample gives the candidate's runs on a path. Without a candidate they are those of the newest run's build.
 // Builds from before the baseline are left out, since their passes would hide a drop.
 func (j *judge) sample(newest results.Run, answers, baseline []results.Run) []results.Run {
-	return keep(answers, func(run results.Run) bool {
+	return filterRuns(answers, func(run results.Run) bool {
 		switch {
 		case !j.history.Together(run, newest) || !j.mayBeOfCandidate(run) || j.inBaseline(run):
 			return false

@@ -15,19 +15,19 @@ import (
 // if it is for another release, has been made again, or is a pass with a newer run on its path.
 func (j *judge) scenarioRows(name string, selector Selector, required bool) (rows []Row) {
 	selected := func(run results.Run) bool { return run.Scenario == name && mayBeginAt(run, selector.From) }
-	runs, known := keep(j.runs, selected), keep(j.known, selected)
-	relevant := keep(runs, j.mayBeOfCandidate)
+	runs, known := filterRuns(j.runs, selected), filterRuns(j.known, selected)
+	relevant := filterRuns(runs, j.mayBeOfCandidate)
 	if len(relevant) == 0 && len(runs) > 0 {
 		relevant = runs[len(runs)-1:]
 	}
-	counting := keep(relevant, j.counts(selector))
+	counting := filterRuns(relevant, j.hasRightEvidence(selector))
 	var shown []results.Run
 	alone := slices.Clone(relevant)
 	slices.Reverse(alone)
 	if j.Comparison != nil {
 		shown, alone = j.representatives(relevant, selector)
 	}
-	shown = append(shown, keep(alone, func(run results.Run) bool { return j.stands(run, relevant, counting) })...)
+	shown = append(shown, filterRuns(alone, func(run results.Run) bool { return j.getsRow(run, relevant, counting) })...)
 	for _, run := range shown {
 		informs := selector.From == "" && slices.ContainsFunc(j.Informing, func(s Selector) bool {
 			return s.From != "" && exception.Matches(s.Scenario, name) && beginsAt(run, s.From)
@@ -57,38 +57,38 @@ func (j *judge) withLostShard(name string, required bool, rows []Row) []Row {
 	return append(rows, Row{Scenario: name, Required: required, Status: Missing, Reason: reason})
 }
 
-// stands reports whether a run gets a row. Counting are those of the runs that have the right evidence.
-func (j *judge) stands(run results.Run, runs, counting []results.Run) bool {
-	if slices.ContainsFunc(counting, func(later results.Run) bool { return j.repeats(later, run) }) {
+// getsRow reports whether a run gets a row. Counting are those of the runs that have the right evidence.
+func (j *judge) getsRow(run results.Run, runs, counting []results.Run) bool {
+	if slices.ContainsFunc(counting, func(later results.Run) bool { return j.supersedes(later, run) }) {
 		return false
 	}
 	if status, _ := j.judgeAlone(run); status != Passed && status != Waived {
 		return true
 	}
 	onPath := func(other results.Run) bool { return askedPath(other) == askedPath(run) }
-	rivals := keep(counting, onPath)
+	rivals := filterRuns(counting, onPath)
 	if len(rivals) == 0 {
-		rivals = keep(runs, onPath)
+		rivals = filterRuns(runs, onPath)
 	}
 	// A pass from the future is shown, and does not take the place of the run before it.
-	return !slices.ContainsFunc(rivals, func(rival results.Run) bool { return j.follows(rival, run) }) &&
+	return !slices.ContainsFunc(rivals, func(rival results.Run) bool { return j.startedAfter(rival, run) }) &&
 		slices.ContainsFunc(rivals, func(rival results.Run) bool { return rival.Dir == run.Dir })
 }
 
-// follows reports whether one run is known to have begun after another. A clock that is ahead proves nothing.
-func (j *judge) follows(later, earlier results.Run) bool {
+// startedAfter reports whether one run is known to have begun after another. A clock that is ahead proves nothing.
+func (j *judge) startedAfter(later, earlier results.Run) bool {
 	return later.Started.Sub(earlier.Started) >= time.Second && !later.Started.After(j.now)
 }
 
-// repeats reports whether a later run has made an earlier one's upgrade again, from the very same version.
-func (j *judge) repeats(later, earlier results.Run) bool {
+// supersedes reports whether a later run has made an earlier one's upgrade again, from the very same version.
+func (j *judge) supersedes(later, earlier results.Run) bool {
 	start := earlier.Start
 	if start.Requested+start.Version == "" {
 		// It never learnt where it began.
 		later.Start = start
 	}
 	sameStart := start.Version == "" || start.Version == later.Start.Version
-	return sameStart && askedPath(later) == askedPath(earlier) && j.follows(later, earlier)
+	return sameStart && askedPath(later) == askedPath(earlier) && j.startedAfter(later, earlier)
 }
 
 func (j *judge) evidence(selector Selector) []report.Evidence {
@@ -100,8 +100,8 @@ func (j *judge) evidence(selector Selector) []report.Evidence {
 	return []report.Evidence{report.OpenShift, report.Kubernetes}
 }
 
-// counts tells the runs that have the right evidence, or never came far enough to have any.
-func (j *judge) counts(selector Selector) func(results.Run) bool {
+// hasRightEvidence gives a test for the runs whose evidence a selector accepts, or that ended before they had any.
+func (j *judge) hasRightEvidence(selector Selector) func(results.Run) bool {
 	return func(run results.Run) bool {
 		return slices.Contains(j.evidence(selector), run.Evidence) || (run.Evidence == "" && run.Verdict != report.Passed)
 	}
@@ -117,24 +117,24 @@ func (j *judge) rowOf(run results.Run, selector Selector, required bool, others 
 	switch {
 	case !j.mayBeOfCandidate(run):
 		row.Status, row.Reason = OtherRelease, "its newest result is not for "+j.Candidate
-	case !j.counts(selector)(run):
-		row.Status = WeakEvidence
+	case !j.hasRightEvidence(selector)(run):
+		row.Status = WrongEvidence
 		row.Reason = fmt.Sprintf("its evidence is %s, and the gate needs one of %v; its verdict was %s",
 			cmp.Or(run.Evidence, "missing"), j.evidence(selector), run.Verdict)
 	case j.MaxAge > 0 && j.age(run) > j.MaxAge:
 		row.Status = Stale
 		row.Reason = fmt.Sprintf("its newest result is from %s; its verdict was %s", run.Started.Format(time.RFC3339), run.Verdict)
 	case j.Comparison != nil:
-		j.judgeSample(&row, keep(others, j.counts(selector)))
+		j.judgeSample(&row, filterRuns(others, j.hasRightEvidence(selector)))
 	default:
-		row.Status, row.Reason = j.judgeRun(run, keep(others, j.counts(selector)))
+		row.Status, row.Reason = j.judgeRun(run, filterRuns(others, j.hasRightEvidence(selector)))
 	}
 	return row
 }
 
 func (j *judge) age(run results.Run) time.Duration { return j.now.Sub(endOf(run)) }
 
-func keep(runs []results.Run, wanted func(results.Run) bool) (kept []results.Run) {
+func filterRuns(runs []results.Run, wanted func(results.Run) bool) (kept []results.Run) {
 	for _, run := range runs {
 		if wanted(run) {
 			kept = append(kept, run)

@@ -14,8 +14,8 @@ import (
 // baselineRuns bounds the earlier runs that a figure is compared with.
 const baselineRuns = 10
 
-// alike reports whether two runs of a scenario began at the same minor, as far as is known, on the same shape.
-func alike(a, b results.Run) bool {
+// sameStartAndShape reports whether two runs of a scenario began at the same minor, as far as is known, on the same shape.
+func sameStartAndShape(a, b results.Run) bool {
 	first, _ := release.Parse(a.Start.Version)
 	second, _ := release.Parse(b.Start.Version)
 	return len(a.Hops) == len(b.Hops) && a.Topology == b.Topology && a.Platform == b.Platform && (first.IsZero() || second.IsZero() || first.Minor() == second.Minor())
@@ -27,7 +27,7 @@ func (j *judge) passRate(history []results.Run) string {
 		return ""
 	}
 	last := history[max(len(history)-rate.Runs, 0):]
-	passed := len(keep(last, j.countsAsPass))
+	passed := len(filterRuns(last, j.countsAsPass))
 	switch {
 	case len(last) < rate.MinRuns:
 		return fmt.Sprintf("there are %d runs, and %d are needed", len(last), rate.MinRuns)
@@ -56,7 +56,7 @@ func disruptions(run results.Run) map[string]float64 {
 }
 
 func passedBefore(history []results.Run) []results.Run {
-	passed := keep(history[:len(history)-1], func(run results.Run) bool { return run.Verdict == report.Passed && !run.Partial })
+	passed := filterRuns(history[:len(history)-1], func(run results.Run) bool { return run.Verdict == report.Passed && !run.Partial })
 	return passed[max(len(passed)-baselineRuns, 0):]
 }
 

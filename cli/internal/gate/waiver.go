@@ -22,23 +22,21 @@ func (j *judge) waiver(scenario, rule, object string) string {
 
 // waivedFailure gives nothing unless every cause that blocked is waived, so that one bug cannot hide behind another.
 func (j *judge) waivedFailure(run results.Run) (links []string) {
-	causes := run.Causes
+	causes := run.FailingCauses()
 	if len(causes) == 0 {
 		causes = make([]diagnose.Cause, 1)
 	}
-	for i, cause := range causes {
-		// The first stands for what ended the run, however unsure it is.
-		if i == 0 || (cause.Blocking && cause.Certainty != diagnose.Suspect) {
-			links = append(links, j.waiver(run.Scenario, cause.Rule, cause.Object.String()))
-		}
+	for _, cause := range causes {
+		links = append(links, j.waiver(run.Scenario, cause.Rule, cause.Object.String()))
 	}
-	if slices.Sort(links); links[0] == "" {
+	if slices.Contains(links, "") {
 		return nil
 	}
+	slices.Sort(links)
 	return slices.Compact(links)
 }
 
-func (j *judge) idleWaivers() (notes []string) {
+func (j *judge) unusedWaivers() (notes []string) {
 	for _, w := range j.Waivers {
 		if exception.Expired(w.Expires, j.now) {
 			notes = append(notes, fmt.Sprintf("the waiver %s expired on %s", w.Link, w.Expires))

@@ -8,6 +8,7 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"github.com/hopcheck/hopcheck/cli/internal/plural"
 	"github.com/hopcheck/hopcheck/e2e/render"
 	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/internal/redact"
@@ -110,7 +111,7 @@ func (h History) sections() (all []section) {
 			redact.Line(cause.Summary, lineLimit), cause.Spread()))
 	}
 	if older > 0 {
-		causes = append(causes, count(older, "older cause")+" in the JSON and on the page")
+		causes = append(causes, plural.Count(older, "older cause")+" in the JSON and on the page")
 	}
 	for _, row := range h.Rows {
 		if remarks := row.Remarks(); len(remarks) > 0 {
@@ -141,14 +142,7 @@ func (h History) Headline() string {
 			parts = append(parts, fmt.Sprintf("%d %s", rows[state], strings.Replace(string(state), "no answer", "with no answer", 1)))
 		}
 	}
-	return fmt.Sprintf("History of %s on %s: %s", count(runs, "run"), count(len(h.Rows), "path"), strings.Join(parts, ", "))
-}
-
-func count(number int, noun string) string {
-	if number != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", number, noun)
+	return fmt.Sprintf("History of %s on %s: %s", plural.Count(runs, "run"), plural.Count(len(h.Rows), "path"), strings.Join(parts, ", "))
 }
 
 // Title is the path, with whatever else sets the row apart from another of its scenario.
@@ -210,7 +204,7 @@ func (c *Cause) Spread() string {
 	if last != first {
 		days = "from " + first + " to " + last
 	}
-	spread := fmt.Sprintf("%s in %s, %s", count(c.Failures, "failure"), names, days)
+	spread := fmt.Sprintf("%s in %s, %s", plural.Count(c.Failures, "failure"), names, days)
 	if len(c.FirstBad) > 0 {
 		spread += "; first bad build " + strings.Join(c.FirstBad, ", ")
 	}

@@ -150,7 +150,7 @@ func (d *draft) namespace(captured string) string {
 	return d.ownNamespace(captured)
 }
 
-// ownNamespace is never the platform's, whose workloads a stand-in would overwrite.
+// ownNamespace is never the platform's, whose workloads a placeholder would overwrite.
 func (d *draft) ownNamespace(captured string) string {
 	name := d.names.namespace(captured)
 	if d.namespaces[name] == nil {

@@ -14,43 +14,43 @@ import (
 
 const notCaptured = "the capture does not hold it"
 
-func (d *draft) budget() {
-	budget, captured := d.Capture.Find(d.cause.Object).(*policyv1.PodDisruptionBudget)
-	if !captured || budget.Spec.Selector == nil {
+func (d *draft) pdb() {
+	pdb, captured := d.Capture.Find(d.cause.Object).(*policyv1.PodDisruptionBudget)
+	if !captured || pdb.Spec.Selector == nil {
 		d.obstacle = notCaptured
 		return
 	}
 	d.root = d.renamed(d.cause.Object)
 	running := false
-	for _, w := range d.coveredBy(budget) {
-		s := d.standInFor(w)
-		if !d.leftToPlatform(budget.Namespace) && d.needs(s.name.String()) {
-			s.selectors = []*metav1.LabelSelector{budget.Spec.Selector}
+	for _, w := range d.coveredBy(pdb) {
+		s := d.placeholderFor(w)
+		if !d.leftToPlatform(pdb.Namespace) && d.needs(s.name.String()) {
+			s.selectors = []*metav1.LabelSelector{pdb.Spec.Selector}
 			d.create(s)
 			running = true
 		}
 	}
-	d.addBudget(budget, "The cause: a PDB that lets none of its pods be evicted.", running)
-	if len(budget.OwnerReferences) > 0 {
+	d.addPDB(pdb, "The cause: a PDB that lets none of its pods be evicted.", running)
+	if len(pdb.OwnerReferences) > 0 {
 		d.remarks = append(d.remarks, "In the capture an operator owns the PDB, and may relax it. Here nothing does.")
 	}
 }
 
-func (d *draft) overlappingBudgets() {
+func (d *draft) overlappingPDBs() {
 	w := d.chainWorkload()
 	if w == nil {
 		d.obstacle = "the capture does not hold the pod that the PDBs cover"
 		return
 	}
 	d.root = d.renamed(d.cause.Object)
-	s := d.standInFor(w)
+	s := d.placeholderFor(w)
 	running := !d.leftToPlatform(w.ref.Namespace)
-	for _, budget := range d.budgetsOver(w) {
-		s.selectors = append(s.selectors, budget.Spec.Selector)
-		if ref := snapshot.RefTo(budget); ref == d.cause.Object {
-			d.addBudget(budget, "The cause: one of the PDBs over the same pods. The eviction API refuses a pod that has two.", running)
+	for _, pdb := range d.pdbsOver(w) {
+		s.selectors = append(s.selectors, pdb.Spec.Selector)
+		if ref := snapshot.RefTo(pdb); ref == d.cause.Object {
+			d.addPDB(pdb, "The cause: one of the PDBs over the same pods. The eviction API refuses a pod that has two.", running)
 		} else if d.needs(d.renamed(ref).String()) {
-			d.addBudget(budget, "", running)
+			d.addPDB(pdb, "", running)
 		}
 	}
 	if running {
@@ -58,18 +58,18 @@ func (d *draft) overlappingBudgets() {
 	}
 }
 
-func (d *draft) budgetsOver(w *workload) []*policyv1.PodDisruptionBudget {
-	budgets := slices.Clone(snapshot.In[*policyv1.PodDisruptionBudget](d.Capture, w.ref.Namespace))
-	return slices.DeleteFunc(budgets, func(budget *policyv1.PodDisruptionBudget) bool {
-		return budget.Spec.Selector == nil || !platform.Selects(budget.Spec.Selector, w.template.Labels)
+func (d *draft) pdbsOver(w *workload) []*policyv1.PodDisruptionBudget {
+	pdbs := slices.Clone(snapshot.In[*policyv1.PodDisruptionBudget](d.Capture, w.ref.Namespace))
+	return slices.DeleteFunc(pdbs, func(pdb *policyv1.PodDisruptionBudget) bool {
+		return pdb.Spec.Selector == nil || !platform.Selects(pdb.Spec.Selector, w.template.Labels)
 	})
 }
 
 // coveredBy gives the workloads of a PDB's pods. It makes one up if need be: a must-gather has every PDB, and only the platform's pods.
-func (d *draft) coveredBy(budget *policyv1.PodDisruptionBudget) (covered []*workload) {
-	selector := budget.Spec.Selector
+func (d *draft) coveredBy(pdb *policyv1.PodDisruptionBudget) (covered []*workload) {
+	selector := pdb.Spec.Selector
 	byRef := map[snapshot.Ref]*workload{}
-	for _, pod := range snapshot.In[*corev1.Pod](d.Capture, budget.Namespace) {
+	for _, pod := range snapshot.In[*corev1.Pod](d.Capture, pdb.Namespace) {
 		if platform.PodFinished(pod) || pod.DeletionTimestamp != nil || !platform.Selects(selector, pod.Labels) {
 			continue
 		}
@@ -83,7 +83,7 @@ func (d *draft) coveredBy(budget *policyv1.PodDisruptionBudget) (covered []*work
 	}
 	for _, object := range d.Capture.Workloads() {
 		ref := snapshot.RefTo(object)
-		if ref.Namespace != budget.Namespace || byRef[ref] != nil {
+		if ref.Namespace != pdb.Namespace || byRef[ref] != nil {
 			continue
 		}
 		if w := d.workload(ref); w.replicas > 0 && platform.Selects(selector, w.template.Labels) {
@@ -94,26 +94,26 @@ func (d *draft) coveredBy(budget *policyv1.PodDisruptionBudget) (covered []*work
 		return covered
 	}
 	return []*workload{{
-		ref:      snapshot.Ref{Kind: deploymentKind, Namespace: budget.Namespace, Name: budget.Name},
+		ref:      snapshot.Ref{Kind: deploymentKind, Namespace: pdb.Namespace, Name: pdb.Name},
 		template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: satisfying(selector)}},
-		replicas: max(budget.Status.ExpectedPods, 1),
+		replicas: max(pdb.Status.ExpectedPods, 1),
 	}}
 }
 
-// addBudget waits until the PDB has counted its pods, if the draft has any.
-func (d *draft) addBudget(captured *policyv1.PodDisruptionBudget, comment string, hasPods bool) {
-	budget := &policyv1.PodDisruptionBudget{
+// addPDB waits until the PDB has counted its pods, if the draft has any.
+func (d *draft) addPDB(captured *policyv1.PodDisruptionBudget, comment string, hasPods bool) {
+	pdb := &policyv1.PodDisruptionBudget{
 		TypeMeta:   typeOf(policyv1.SchemeGroupVersion, "PodDisruptionBudget"),
 		ObjectMeta: d.meta(snapshot.RefTo(captured)),
 		Spec:       captured.Spec,
 	}
-	budget.Spec.Selector = d.names.selector(captured.Spec.Selector)
+	pdb.Spec.Selector = d.names.selector(captured.Spec.Selector)
 	if !d.from().AtLeast(4, 8) {
-		budget.APIVersion = "policy/v1beta1"
+		pdb.APIVersion = "policy/v1beta1"
 	}
-	d.apply(restricting, comment, budget)
+	d.apply(restricting, comment, pdb)
 	if hasPods {
-		d.wait(restricting, objectsOf(budget), "self.status.currentHealthy > 0")
+		d.wait(restricting, objectsOf(pdb), "self.status.currentHealthy > 0")
 	}
 }
 

@@ -44,7 +44,7 @@ type Answer struct {
 
 // choice is which draft to write.
 type choice struct {
-	// inPlace puts the root among the platform's own workloads. Otherwise stand-ins for those get a namespace of their own.
+	// inPlace puts the root among the platform's own workloads. Otherwise placeholders for those get a namespace of their own.
 	inPlace bool
 	// extras adds the parts that are not in the cause's chain.
 	extras  bool

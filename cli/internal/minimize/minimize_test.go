@@ -80,7 +80,7 @@ func TestEveryRuleThatIsNamedExists(t *testing.T) {
 	NewWithT(t).Expect(known).To(ContainElements(slices.AppendSeq(named, maps.Keys(recipes()))))
 }
 
-func TestAStandInNeverOverwritesThePlatform(t *testing.T) {
+func TestAPlaceholderNeverOverwritesThePlatform(t *testing.T) {
 	g := NewWithT(t)
 	capture := stuck.Cases()["platform-quota"].Snapshot()
 

@@ -14,8 +14,8 @@ import (
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
-// standInPrefix begins the name of what stands in for something of the platform's.
-const standInPrefix = "repro-"
+// placeholderPrefix begins the name of what stands in for something of the platform's.
+const placeholderPrefix = "repro-"
 
 var (
 	// publicKey and publicValue match the labels that are the same at every customer.
@@ -60,7 +60,7 @@ func (n *names) namespace(captured string) string {
 	if n.anonymize || !platform.OwnsNamespace(captured) {
 		return n.of("namespace", captured)
 	}
-	name := standInPrefix + strings.TrimPrefix(captured, "openshift-")
+	name := placeholderPrefix + strings.TrimPrefix(captured, "openshift-")
 	return strings.TrimRight(name[:min(len(name), validation.DNS1123LabelMaxLength)], "-")
 }
 

@@ -21,7 +21,7 @@ var managedLabel = regexp.MustCompile(`^((beta|node|topology|failure-domain\.bet
 // placement copies what decides where a workload's pods can go, and notes which of the nodes' labels that reads.
 type placement struct {
 	*draft
-	standIn *standIn
+	standIn *placeholder
 	nodes   []*corev1.Node
 	// read holds the keys of those labels, and hosts the names that are asked for.
 	read  map[string]bool
@@ -35,7 +35,7 @@ func (d *draft) unschedulable() {
 		d.obstacle = "the capture does not hold the workload and the nodes"
 		return
 	}
-	s := d.standInFor(w)
+	s := d.placeholderFor(w)
 	p := &placement{draft: d, standIn: s, nodes: nodes, read: map[string]bool{}}
 	original := &corev1.Pod{Spec: *w.template.Spec.DeepCopy()}
 	p.tieToVolumes(original)
@@ -64,11 +64,11 @@ func (d *draft) unschedulable() {
 	// Pods that never all ran cannot be waited for.
 	s.starts = s.starts && (w.running == w.replicas || len(spreadTerms(original)) == 0)
 	p.shapeNodes()
-	for _, budget := range d.budgetsOver(w) {
-		ref := snapshot.RefTo(budget)
-		if s.starts && !d.leftToPlatform(ref.Namespace) && strings.HasPrefix(d.cause.Summary, "PDB "+budget.Name+" ") {
-			s.selectors = append(s.selectors, budget.Spec.Selector)
-			d.addBudget(budget, "It keeps the pods from all leaving their node.", true)
+	for _, pdb := range d.pdbsOver(w) {
+		ref := snapshot.RefTo(pdb)
+		if s.starts && !d.leftToPlatform(ref.Namespace) && strings.HasPrefix(d.cause.Summary, "PDB "+pdb.Name+" ") {
+			s.selectors = append(s.selectors, pdb.Spec.Selector)
+			d.addPDB(pdb, "It keeps the pods from all leaving their node.", true)
 		}
 	}
 	d.offerRollout(s)

@@ -56,7 +56,7 @@ func (d *draft) adminGate() {
 	gates := &corev1.ConfigMap{
 		TypeMeta:   typeOf(corev1.SchemeGroupVersion, "ConfigMap"),
 		ObjectMeta: metav1.ObjectMeta{Namespace: platform.GatesNamespace, Name: platform.GatesName},
-		Data:       map[string]string{fmt.Sprintf("ack-%s-%sgate", d.from(), standInPrefix): "An administrator must acknowledge this."},
+		Data:       map[string]string{fmt.Sprintf("ack-%s-%sgate", d.from(), placeholderPrefix): "An administrator must acknowledge this."},
 	}
 	d.apply(restricting, "This imitates the release's own admin gate, which the hop does not acknowledge.", gates)
 }

@@ -18,14 +18,14 @@ import (
 var publicRepository = regexp.MustCompile(
 	`^(quay\.io/openshift-release-dev(/ocp-release|/ocp-v4\.0-art-dev)?|registry\.redhat\.io|registry\.hopcheck\.test(/[a-z]+)?)$`)
 
-// neverStarting gives a stand-in for the chain's workload, whose pods the run waits for in vain. Without one it sets the obstacle.
-func (d *draft) neverStarting() *standIn {
+// neverStarting gives a placeholder for the chain's workload, whose pods the run waits for in vain. Without one it sets the obstacle.
+func (d *draft) neverStarting() *placeholder {
 	w := d.chainWorkload()
 	if w == nil {
 		d.obstacle = "the capture does not hold the workload whose pods it stops"
 		return nil
 	}
-	s := d.standInFor(w)
+	s := d.placeholderFor(w)
 	s.starts = false
 	s.replicas = 1
 	d.judge(s.name.Namespace)
@@ -138,7 +138,7 @@ func (d *draft) unusableClaim() {
 	}}}
 	d.create(s)
 	if unbound {
-		claim.Spec.StorageClassName = new(standInPrefix + "absent")
+		claim.Spec.StorageClassName = new(placeholderPrefix + "absent")
 		claim.Spec.AccessModes = []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce}
 		claim.Spec.Resources.Requests = corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")}
 		d.apply(preparing, "The cause: a claim that nothing provisions.", claim)
@@ -151,7 +151,7 @@ func (d *draft) pausedRollout() {
 		d.obstacle = noObject
 		return
 	}
-	s := d.standInFor(d.workload(d.cause.Object))
+	s := d.placeholderFor(d.workload(d.cause.Object))
 	s.rolls = true
 	d.root = s.name
 	d.judge(s.name.Namespace)

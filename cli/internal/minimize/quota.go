@@ -28,7 +28,7 @@ type refusal struct {
 
 func parseRefusal(message string) refusal {
 	if match := quotaExceeded.FindStringSubmatch(message); match != nil {
-		return refusal{requested: parseAmounts(match[1]), used: parseAmounts(match[2]), limited: parseAmounts(match[3])}
+		return refusal{requested: podAmounts(match[1]), used: podAmounts(match[2]), limited: podAmounts(match[3])}
 	}
 	// Any limit demands that its resource be specified, so these only need to be out of the way.
 	r := refusal{limited: corev1.ResourceList{}}
@@ -41,14 +41,11 @@ func parseRefusal(message string) refusal {
 	return r
 }
 
-func parseAmounts(list string) corev1.ResourceList {
-	amounts := corev1.ResourceList{}
-	for entry := range strings.SplitSeq(list, ",") {
-		name, text, _ := strings.Cut(entry, "=")
-		if amount, err := resource.ParseQuantity(text); err == nil && podResource.MatchString(name) {
-			amounts[corev1.ResourceName(name)] = amount
-		}
-	}
+func podAmounts(list string) corev1.ResourceList {
+	amounts := platform.ParseAmounts(list)
+	maps.DeleteFunc(amounts, func(name corev1.ResourceName, _ resource.Quantity) bool {
+		return !podResource.MatchString(string(name))
+	})
 	return amounts
 }
 
@@ -69,7 +66,7 @@ func (d *draft) quota() {
 		}
 		d.limitRanges(w.ref.Namespace)
 	} else {
-		s := d.standInFor(w)
+		s := d.placeholderFor(w)
 		ranges := d.limitRanges(w.ref.Namespace)
 		if r.requested != nil {
 			s.pod.Containers[0].Resources = r.resources(w, ranges)
@@ -138,7 +135,7 @@ func (r refusal) leavingSameRoom(pod *corev1.Pod, running int32) corev1.Resource
 	for _, name := range slices.Sorted(maps.Keys(r.limited)) {
 		limit := r.limited[name].DeepCopy()
 		limit.Sub(r.used[name])
-		// A stand-in has one container, so defaults may make it smaller than the original.
+		// A placeholder has one container, so defaults may make it smaller than the original.
 		if limit.Cmp(usage[name]) >= 0 {
 			limit.Set(0)
 		}

@@ -26,8 +26,8 @@ const (
 // recipes gives, for each rule, what writes the objects that bring its cause about. Each sets the root, or else an obstacle.
 func recipes() map[string]func(*draft) {
 	return map[string]func(*draft){
-		"budget-blocks-drain":       (*draft).budget,
-		"budgets-overlap":           (*draft).overlappingBudgets,
+		"budget-blocks-drain":       (*draft).pdb,
+		"budgets-overlap":           (*draft).overlappingPDBs,
 		"pod-will-not-terminate":    (*draft).heldPod,
 		"webhook-rejects-writes":    (*draft).webhook,
 		ruleQuota:                   (*draft).quota,
@@ -90,7 +90,7 @@ func (d *draft) isSame(found diagnose.Cause) bool {
 	if d.root.Name == "" {
 		found.Object.Name = ""
 	}
-	// What a preflight foresees as the one, a hop shows as the other.
+	// A preflight predicts it under the one rule, and a hop shows it under the other.
 	family := func(rule string) string { return strings.Replace(rule, ruleStranded, ruleUnschedulable, 1) }
 	var ways []string
 	switch family(d.cause.Rule) {

@@ -35,7 +35,7 @@ func (d *draft) webhook() {
 	}
 	name := d.names.of(d.cause.Object.Kind, d.cause.Object.Name)
 	if service := captured.ClientConfig.Service; service != nil && platform.OwnsNamespace(service.Namespace) && !d.Anonymize {
-		name = standInPrefix + name
+		name = placeholderPrefix + name
 	}
 	// The two kinds of configuration have these fields in common.
 	configuration := &admissionv1.ValidatingWebhookConfiguration{
@@ -72,7 +72,7 @@ func (d *draft) findWebhook(name string) (admissionv1.ValidatingWebhook, bool) {
 }
 
 func (d *draft) deadWebhook(captured admissionv1.ValidatingWebhook) admissionv1.ValidatingWebhook {
-	absent := &admissionv1.ServiceReference{Namespace: standInPrefix + "absent", Name: "webhook"}
+	absent := &admissionv1.ServiceReference{Namespace: placeholderPrefix + "absent", Name: "webhook"}
 	hook := admissionv1.ValidatingWebhook{
 		Name:                    d.names.domain("webhook", captured.Name),
 		ClientConfig:            admissionv1.WebhookClientConfig{Service: absent},
@@ -106,7 +106,7 @@ func (d *draft) deadWebhook(captured admissionv1.ValidatingWebhook) admissionv1.
 
 // refusedWorkload is for a webhook that spares the platform, or sees only some of its pods.
 func (d *draft) refusedWorkload(w *workload, hook admissionv1.ValidatingWebhook) {
-	s := d.standInFor(w)
+	s := d.placeholderFor(w)
 	if !d.extra(s.name.String()) {
 		return
 	}

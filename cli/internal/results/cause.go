@@ -59,15 +59,24 @@ func (r Run) Cause() Cause {
 	return identify(r.Causes[0])
 }
 
-// FailsFor reports whether a run failed, and a cause is its first or another that surely blocked it.
+// FailingCauses gives the first cause, which ended the run however unsure it is, and the others that surely blocked it.
+func (r Run) FailingCauses() (causes []diagnose.Cause) {
+	for i, cause := range r.Causes {
+		if i == 0 || (cause.Blocking && cause.Certainty != diagnose.Suspect) {
+			causes = append(causes, cause)
+		}
+	}
+	return causes
+}
+
+// FailsFor reports whether a run failed, and a cause is among its FailingCauses.
 // So a.FailsFor(b.Cause()) says whether a has b's failure, though it may have a second one too.
 func (r Run) FailsFor(wanted Cause) bool {
 	if r.Verdict != report.Failed {
 		return false
 	}
-	for i, cause := range r.Causes {
-		counts := i == 0 || (cause.Blocking && cause.Certainty != diagnose.Suspect)
-		if counts && cause.Rule == wanted.Rule && identify(cause) == wanted {
+	for _, cause := range r.FailingCauses() {
+		if cause.Rule == wanted.Rule && identify(cause) == wanted {
 			return true
 		}
 	}

@@ -53,8 +53,8 @@ func (c Case) Snapshot() *snapshot.Snapshot {
 func Cases() map[string]Case {
 	const workload = "Deployment/" + shop + "/" + db
 	return map[string]Case{
-		"pdb":            {tightBudget, "budget-blocks-drain", "PodDisruptionBudget/" + shop + "/" + db},
-		"two-pdbs":       {twoBudgets, "budgets-overlap", "PodDisruptionBudget/" + shop + "/acme-a"},
+		"pdb":            {tightPDB, "budget-blocks-drain", "PodDisruptionBudget/" + shop + "/" + db},
+		"two-pdbs":       {twoPDBs, "budgets-overlap", "PodDisruptionBudget/" + shop + "/acme-a"},
 		"finalizer":      {heldPod, "pod-will-not-terminate", "Pod/" + shop + "/" + db},
 		"webhook":        {deadWebhook, "webhook-rejects-writes", "MutatingWebhookConfiguration/acme-policy"},
 		"narrow-webhook": {narrowWebhook, "webhook-rejects-writes", "MutatingWebhookConfiguration/acme-policy"},
@@ -81,14 +81,14 @@ func Cases() map[string]Case {
 	}
 }
 
-func tightBudget(c sample.Cluster) {
+func tightPDB(c sample.Cluster) {
 	c.AddDeployment(shop, db, "worker-0")
 	c.AddDeployment(shop, "acme-web", "worker-0", "worker-1")
 	c.AddPDB(shop, db, db, 1, 1, 1).Spec.MinAvailable = new(intstr.FromInt32(1))
 	c.Drain("worker-0", hours)
 }
 
-func twoBudgets(c sample.Cluster) {
+func twoPDBs(c sample.Cluster) {
 	c.AddDeployment(shop, db, "worker-0", "worker-1")
 	for _, name := range []string{"acme-a", "acme-b"} {
 		c.AddPDB(shop, name, db, 1, 2, 2).Spec.MaxUnavailable = new(intstr.FromInt32(1))

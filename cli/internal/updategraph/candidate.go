@@ -50,9 +50,9 @@ func (g *Graph) VersionOf(image string) release.Version {
 	return release.Version{}
 }
 
-// Admit lets plans end at a target that has an image, or is a nightly. If no edge leads to it, it gets the
+// AddCandidate lets plans end at a target that has an image, or is a nightly. If no edge leads to it, it gets the
 // sources of its neighbours. Any other target is left for the plan to find in the graph.
-func (g *Graph) Admit(target release.Release) {
+func (g *Graph) AddCandidate(target release.Release) {
 	listed := g.nodes[target.Version.String()]
 	if target.Image == "" && listed == nil {
 		target.Image = NightlyImage(target.Version)

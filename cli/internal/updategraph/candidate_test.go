@@ -61,7 +61,7 @@ func TestACandidateGetsItsNeighboursSources(t *testing.T) {
 			graph := graphOf(t, channel(17), channel(18))
 			target, err := release.ParseRelease(c.to)
 			g.Expect(err).NotTo(HaveOccurred())
-			graph.Admit(target)
+			graph.AddCandidate(target)
 
 			plan := graph.ToTest(target.Version, nil)
 
@@ -77,7 +77,7 @@ func TestACandidateGetsItsNeighboursSources(t *testing.T) {
 func TestAPathToACandidateStartsAtARelease(t *testing.T) {
 	g := NewWithT(t)
 	graph := graphOf(t, channel(17), channel(18))
-	graph.Admit(release.Release{Version: version("4.18.3"), Image: "a.test/release:4.18.3"})
+	graph.AddCandidate(release.Release{Version: version("4.18.3"), Image: "a.test/release:4.18.3"})
 
 	g.Expect(graph.Between(version("4.18"), version("4.18.3"), nil).Text()).To(And(
 		HavePrefix("4.18.2 → 4.18.3\n"), ContainSubstring("sources follow those of 4.18.2\n"), ContainSubstring("is forced")))
@@ -87,11 +87,11 @@ func TestAPathToACandidateStartsAtARelease(t *testing.T) {
 func TestAMistypedVersionIsNoCandidate(t *testing.T) {
 	g := NewWithT(t)
 	graph := graphOf(t, channel(18))
-	graph.Admit(release.Release{Version: version("4.18.33")})
+	graph.AddCandidate(release.Release{Version: version("4.18.33")})
 	g.Expect(graph.ToTest(version("4.18.33"), nil).Reason).To(HaveSuffix("give --to its image"))
 
 	far := version("4.21.0-0.nightly-2025-03-04-101530")
-	graph.Admit(release.Release{Version: far})
+	graph.AddCandidate(release.Release{Version: far})
 	g.Expect(graph.ToTest(far, nil).Reason).To(HavePrefix("no edge leads to"))
 }
 
@@ -153,7 +153,7 @@ func TestAGraphMayHaveOnlyConditionalEdges(t *testing.T) {
 	))
 	g.Expect(graph.ToTest(version("4.18.2"), []string{"Clock", "Disk", "Net"}).Warnings).To(BeEmpty())
 
-	graph.Admit(release.Release{Version: version("4.18.3"), Image: "a.test/release:4.18.3"})
+	graph.AddCandidate(release.Release{Version: version("4.18.3"), Image: "a.test/release:4.18.3"})
 	plan := graph.ToTest(version("4.18.3"), nil)
 	g.Expect(sourcesIn(plan)).To(Equal([]string{"4.18.2", "4.18.0", "4.17.9"}))
 	g.Expect(plan.Notes).To(ContainElement(HaveSuffix("which it may share: Fan, Net")))

@@ -17,7 +17,7 @@ const (
 	// Official is Red Hat's update service.
 	Official = "https://api.openshift.com/api/upgrades_info/v1/graph"
 
-	mostChannels = 50
+	maxChannels = 50
 )
 
 // ErrNoChannel means that a query has no version by which to choose the channels.
@@ -49,7 +49,7 @@ func (q Query) channels() (family string, names []string) {
 	if q.From.IsZero() {
 		first = release.Minor{X: last.Minor().X, Y: max(last.Minor().Y-1, 0)} // each channel also holds the minor before it
 	}
-	for minor := first; minor.Compare(last.Minor()) < 0 && len(names) < mostChannels; minor = minor.Next() {
+	for minor := first; minor.Compare(last.Minor()) < 0 && len(names) < maxChannels; minor = minor.Next() {
 		names = append(names, family+"-"+minor.String())
 	}
 	if names = append(names, family+"-"+last.Minor().String()); family == "eus" && last.Minor().Y%2 == 1 {

@@ -91,19 +91,19 @@ func (s *selection) want(purpose string, sources []*node) bool {
 	return true
 }
 
-// closing gives the risks that close the edge from a release to the target. Without such an edge there are none.
-func (s *selection) closing(from *node) []string {
+// blockingRisks gives the risks that close the edge from a release to the target. Without such an edge there are none.
+func (s *selection) blockingRisks(from *node) []string {
 	return without(from.risks[s.to.version.String()], s.accepted)
 }
 
 func (s *selection) warnOfEdge(from *node) {
-	if risks := s.closing(from); len(risks) > 0 {
+	if risks := s.blockingRisks(from); len(risks) > 0 {
 		s.warn(fmt.Sprintf("the edge from %s", from.version), "from the previous patch", risks)
 	}
 }
 
 func (s *selection) warnOfMinor(sources []*node) {
-	if risks := fewest(sources, s.closing); len(risks) > 0 {
+	if risks := fewest(sources, s.blockingRisks); len(risks) > 0 {
 		minor := sources[0].version.Minor().String()
 		s.warn("every edge from "+minor, "from "+minor, risks)
 	}

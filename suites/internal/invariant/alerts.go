@@ -10,15 +10,15 @@ import (
 	"github.com/hopcheck/hopcheck/suites/internal/timeline"
 )
 
-// alerts passes a hop only if Prometheus knew its alerts all through it. It did while hopcheck was stopped too,
-// unless it has forgotten that time since.
+// alerts passes a hop only if Watchdog shows that Prometheus was evaluating alerts all through it. That can include
+// a time in which hopcheck was stopped, if Prometheus still has the data.
 func (h Hop) alerts() Verdict {
 	fresh, old := h.splitAlerts()
-	verdict := judge(h.Limits.CriticalAlerts, h.byEvidence(0, 5), h.byEvidence(10*time.Minute, 10), "fired for %v", h.firing(fresh))
+	verdict := judge(h.Limits.CriticalAlerts, h.realOrSimulated(0, 5*time.Second), h.realOrSimulated(10*time.Minute, 10*time.Second), "fired for %v", h.firing(fresh))
 	watched := h.Spans(only(h.Of(timeline.Sampled), timeline.Watchdog())...)
 	gaps := h.Whole().Without(watched)
 	// The platform evaluates its rules every 30 s, so a shorter gap hides nothing.
-	tolerance := h.byEvidence(30*time.Second, 5)
+	tolerance := h.realOrSimulated(30*time.Second, 5*time.Second)
 	complete := len(watched) > 0 && !slices.ContainsFunc(gaps, func(gap timeline.Span) bool { return gap.Length() > tolerance })
 	switch {
 	case verdict.Skipped != "" || verdict.Fails():

@@ -3,10 +3,10 @@ package invariant
 import "github.com/hopcheck/hopcheck/suites/internal/timeline"
 
 const (
-	// mostExits is how often origin lets one container of one pod exit with an error.
-	mostExits = 4
-	// mostRepeats is how often it lets one event repeat.
-	mostRepeats = 20
+	// maxExits is how often origin lets one container of one pod exit with an error.
+	maxExits = 4
+	// maxRepeats is how often it lets one event repeat.
+	maxRepeats = 20
 )
 
 func tallies(intervals []timeline.Interval) (measures []measure[int]) {
@@ -17,7 +17,7 @@ func tallies(intervals []timeline.Interval) (measures []measure[int]) {
 }
 
 func (h Hop) crashes() Verdict {
-	fail := mostExits
+	fail := maxExits
 	if timeline.OneMaster(h.Cluster) {
 		fail = never // controllers exit whenever the only API server costs them their lease
 	}
@@ -25,5 +25,5 @@ func (h Hop) crashes() Verdict {
 }
 
 func (h Hop) warnings() Verdict {
-	return judge(h.Limits.RepeatedEvents, mostRepeats, never, "got one warning %v times", tallies(h.Begun(timeline.Warnings)))
+	return judge(h.Limits.RepeatedEvents, maxRepeats, never, "got one warning %v times", tallies(h.Begun(timeline.Warnings)))
 }

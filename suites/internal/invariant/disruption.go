@@ -52,7 +52,8 @@ func (h Hop) Disruption(backend, connection string, limit DisruptionLimit) (repo
 	return measured, verdict
 }
 
-// outageLimits gives the defaults. One hop is a poor sample, and origin's figures move between releases, so failing takes much more.
+// outageLimits gives the default limits. The one for failing is far above the one for flaking, since one hop is a poor
+// sample and origin's figures move between releases.
 func (h Hop) outageLimits(backend string) (flake baseline.Line, fail time.Duration) {
 	switch {
 	case h.Cluster.Simulated() && baseline.ServedByAPI(backend):

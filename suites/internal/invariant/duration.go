@@ -33,7 +33,7 @@ func (h Hop) durationLine() baseline.Line {
 	}
 	more := len(snapshot.All[*corev1.Node](h.Cluster)) - usualNodes
 	if more > 0 {
-		each := h.byEvidence(platform.ProgressDeadline, 10)
+		each := h.realOrSimulated(platform.ProgressDeadline, 10*time.Second)
 		line.Limit += time.Duration(more) * each
 		line.Source += fmt.Sprintf(", with %v for each node past %d", each, usualNodes)
 	}

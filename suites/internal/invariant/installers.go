@@ -35,7 +35,7 @@ func (h Hop) installers() Verdict {
 		message := fmt.Sprintf("revision %d on %s: %s", last.Revision, last.Node, last.Message)
 		measures = append(measures, measure[int]{object: last.Object, value: len(tries), message: message})
 	}
-	verdict := judge(h.Limits.InstallerFailures, 0, mostExits, "failed to install its static pod %v times", measures)
+	verdict := judge(h.Limits.InstallerFailures, 0, maxExits, "failed to install its static pod %v times", measures)
 	if verdict.Skipped == "" {
 		verdict.Findings = append(lost.Findings, verdict.Findings...)
 	}

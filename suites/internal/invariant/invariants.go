@@ -32,7 +32,7 @@ type Invariant struct {
 	judge   func(Hop) Verdict
 }
 
-// Judge passes a hop only for what was seen of it.
+// Judge checks a hop. It gives no pass if a part of the hop was not seen.
 func (i Invariant) Judge(h Hop) Verdict {
 	verdict := i.judge(h)
 	if i.watches == "" {
@@ -41,8 +41,8 @@ func (i Invariant) Judge(h Hop) Verdict {
 	return h.Vouch(i.watches, verdict)
 }
 
-// Vouch is the one way to a pass for a check that rests on watching a kind. A finding stands
-// however little was seen, and the lack of one means something only if all was.
+// Vouch turns a pass into a skip unless a kind was watched for the whole hop. Every check that depends on a watch
+// goes through it. A finding counts however little was seen.
 func (h Hop) Vouch(kind string, verdict Verdict) Verdict {
 	if verdict.Skipped != "" || verdict.Fails() {
 		return verdict
@@ -102,7 +102,7 @@ func Invariants() []Invariant {
 		{
 			Name: "nodes-down", Title: "Pools keep within maxUnavailable",
 			Remedy:  "find in the timeline what took the extra node down",
-			watches: "Node", judge: Hop.overdrawn,
+			watches: "Node", judge: Hop.tooManyDown,
 		},
 		{
 			Name: "container-crashes", Title: "Platform containers do not crash",
@@ -137,10 +137,10 @@ func Invariants() []Invariant {
 	}
 }
 
-// byEvidence picks a default limit. A simulated cluster's are in seconds, with room for a busy machine.
-func (h Hop) byEvidence(real, simulated time.Duration) time.Duration {
+// realOrSimulated picks a default limit. That for a simulated cluster must leave room for a busy machine.
+func (h Hop) realOrSimulated(real, simulated time.Duration) time.Duration {
 	if h.Cluster.Simulated() {
-		return simulated * time.Second
+		return simulated
 	}
 	return real
 }

@@ -103,7 +103,7 @@ func (h Hop) excuseUnready(down timeline.Interval) string {
 }
 
 func (h Hop) apiWasJustOut(instant time.Time) bool {
-	before := h.Clip(timeline.Interval{From: instant.Add(-h.byEvidence(leaseTime, 2)), To: instant})
+	before := h.Clip(timeline.Interval{From: instant.Add(-h.realOrSimulated(leaseTime, 2*time.Second)), To: instant})
 	return len(before.Of(timeline.Blind)) > 0
 }
 
@@ -132,11 +132,11 @@ func (h Hop) RebootedOnce(pool string) []Finding {
 	return verdict.Findings
 }
 
-func (h Hop) overdrawn() Verdict {
+func (h Hop) tooManyDown() Verdict {
 	if len(snapshot.All[*mcfgv1.MachineConfigPool](h.Cluster)) == 0 {
 		return Skip("the cluster has no MachineConfigPools")
 	}
 	// A node can drop out for a moment by itself while another updates.
-	fail := h.byEvidence(time.Minute, 0)
-	return judge(h.Limits.NodesDown, 0, fail, "had too many nodes down for %v", h.spent(timeline.Overdrawn, "MachineConfigPool"))
+	fail := h.realOrSimulated(time.Minute, 0)
+	return judge(h.Limits.NodesDown, 0, fail, "had too many nodes down for %v", h.spent(timeline.TooManyDown, "MachineConfigPool"))
 }

@@ -15,15 +15,15 @@ import (
 )
 
 const (
-	// masterCounter is the one operator that is unavailable by design while a master is away.
-	masterCounter = "control-plane-machine-set"
+	// machineSetOperator is the one operator that is unavailable by design while a master is away.
+	machineSetOperator = "control-plane-machine-set"
 
 	noOperators = "the cluster has no cluster operators"
 )
 
 // LongBlip is the time past which origin lets hardly any operator be unavailable or degraded.
 func LongBlip(cluster *snapshot.Snapshot) time.Duration {
-	return Hop{Cluster: cluster}.byEvidence(10*time.Minute, 25)
+	return Hop{Cluster: cluster}.realOrSimulated(10*time.Minute, 25*time.Second)
 }
 
 func (h Hop) unavailable() Verdict {
@@ -34,7 +34,7 @@ func (h Hop) degraded() Verdict {
 	return h.operatorState(timeline.Degraded, h.Limits.OperatorDegraded)
 }
 
-// operatorState judges each spell of a bad condition by itself.
+// operatorState judges each episode of a bad condition by itself.
 func (h Hop) operatorState(kind timeline.Kind, limit scenario.Limit[time.Duration]) Verdict {
 	switch {
 	case h.Cluster.Version() == nil:
@@ -43,34 +43,34 @@ func (h Hop) operatorState(kind timeline.Kind, limit scenario.Limit[time.Duratio
 		return Skip("with one master, operators go down with it")
 	}
 	var measures []measure[time.Duration]
-	for _, spell := range h.spells(kind) {
-		m := spell.measure(h.Window)
+	for _, episode := range h.episodes(kind) {
+		m := episode.measure(h.Window)
 		m.impaired = m.value
 		for _, part := range h.Parts(h.absencesBehind(kind, m)) {
-			m.excused += spell.seenIn(part)
+			m.excused += episode.seenIn(part)
 		}
 		if m.excused > 0 {
 			m.remark = fmt.Sprintf("a node's update accounts for %v of it", rounded(m.excused))
 		}
 		measures = append(measures, m)
 	}
-	return judge(limit, h.byEvidence(0, 15), LongBlip(h.Cluster), "was "+string(kind)+" for %v", worstByReason(measures))
+	return judge(limit, h.realOrSimulated(0, 15*time.Second), LongBlip(h.Cluster), "was "+string(kind)+" for %v", worstByReason(measures))
 }
 
-// absencesBehind gives the times at which a node's absence can account for an operator's spell.
-func (h Hop) absencesBehind(kind timeline.Kind, spell measure[time.Duration]) []timeline.Interval {
-	name := spell.object.Name
-	// The version operator bears a degraded operator for so long, whatever the reason.
-	borne := spell.value <= h.byEvidence(platform.DegradedOperator, 60)
+// absencesBehind gives the times at which a node's absence can account for an operator's episode.
+func (h Hop) absencesBehind(kind timeline.Kind, episode measure[time.Duration]) []timeline.Interval {
+	name := episode.object.Name
+	// The cluster-version operator tolerates a degraded operator for this long, whatever the reason.
+	tolerated := episode.value <= h.realOrSimulated(platform.DegradedOperator, 60*time.Second)
 	switch {
-	case name == masterCounter:
+	case name == machineSetOperator:
 		return h.mastersAway()
 	case kind == timeline.Unavailable:
 		return nil
-	case borne && slices.Contains([]string{"dns", "network", "monitoring", platform.MachineConfigName}, name):
+	case tolerated && slices.Contains([]string{"dns", "network", "monitoring", platform.MachineConfigName}, name):
 		// These have a pod on every node.
 		return slices.Concat(h.mastersAway(), h.nodesRebooting())
-	case borne || platform.RunsStaticPods(name) || name == platform.MachineConfigName:
+	case tolerated || platform.RunsStaticPods(name) || name == platform.MachineConfigName:
 		return h.mastersAway()
 	}
 	return nil
@@ -114,46 +114,46 @@ func (h Hop) slow() Verdict {
 			measures[i].factor = platform.SlowMachineConfig / platform.SlowOperator
 		}
 	}
-	return judge(h.Limits.OperatorSlow, h.byEvidence(platform.SlowOperator, 60), never, "took %v to update", measures)
+	return judge(h.Limits.OperatorSlow, h.realOrSimulated(platform.SlowOperator, 60*time.Second), never, "took %v to update", measures)
 }
 
-// spell is one unbroken time in which an operator had a condition. A gap cuts it into several intervals.
-type spell []timeline.Interval
+// episode is one unbroken time in which an operator had a condition. A gap cuts it into several intervals.
+type episode []timeline.Interval
 
-func (h Hop) spells(kind timeline.Kind) []spell {
-	var spells []spell
+func (h Hop) episodes(kind timeline.Kind) []episode {
+	var episodes []episode
 	latest := map[snapshot.Ref]int{}
 	for _, interval := range timeline.InOrder(h.Of(kind)) {
 		if interval.Object.Kind != "ClusterOperator" {
 			continue
 		}
 		i, known := latest[interval.Object]
-		if known && spells[i].reaches(interval.From) {
-			spells[i] = append(spells[i], interval)
+		if known && episodes[i].reaches(interval.From) {
+			episodes[i] = append(episodes[i], interval)
 			continue
 		}
-		latest[interval.Object] = len(spells)
-		spells = append(spells, spell{interval})
+		latest[interval.Object] = len(episodes)
+		episodes = append(episodes, episode{interval})
 	}
-	return spells
+	return episodes
 }
 
-func (s spell) reaches(instant time.Time) bool {
+func (s episode) reaches(instant time.Time) bool {
 	return slices.ContainsFunc(s, func(interval timeline.Interval) bool { return interval.To.IsZero() || !interval.To.Before(instant) })
 }
 
-func (s spell) seenIn(window timeline.Window) (total time.Duration) {
+func (s episode) seenIn(window timeline.Window) (total time.Duration) {
 	for _, interval := range s {
 		total += window.Seen(interval)
 	}
 	return total
 }
 
-func (s spell) measure(window timeline.Window) measure[time.Duration] {
+func (s episode) measure(window timeline.Window) measure[time.Duration] {
 	return measure[time.Duration]{object: s[0].Object, value: s.seenIn(window), reason: s[0].Reason, message: s[0].Message}
 }
 
-// worstByReason keeps one spell for each operator and reason, so that a known issue for one reason hides no other.
+// worstByReason keeps one episode for each operator and reason, so that a known issue for one reason hides no other.
 func worstByReason(measures []measure[time.Duration]) []measure[time.Duration] {
 	type cause struct {
 		object snapshot.Ref

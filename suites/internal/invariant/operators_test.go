@@ -102,9 +102,9 @@ func TestANodesUpdateAccountsForSomeSpells(t *testing.T) {
 			func(h *hop) { h.unavailableDuring("ingress", h.updates(17*time.Minute, "master-0")) }, found{unavailable: "fails ingress"},
 		},
 		"the operator that counts the masters": {func(h *hop) {
-			h.AddOperator(masterCounter)
-			h.unavailableDuring(masterCounter, h.updates(17*time.Minute, "master-0"))
-		}, found{unavailable: "flakes " + masterCounter}},
+			h.AddOperator(machineSetOperator)
+			h.unavailableDuring(machineSetOperator, h.updates(17*time.Minute, "master-0"))
+		}, found{unavailable: "flakes " + machineSetOperator}},
 		"a master's update in a gap": {func(h *hop) {
 			h.degradedDuring("etcd", func() { h.unobserved(h.updates(20*time.Minute, "master-0")) })
 		}, found{degraded: "flakes etcd"}},

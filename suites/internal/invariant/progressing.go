@@ -10,8 +10,8 @@ import (
 	"github.com/hopcheck/hopcheck/suites/internal/timeline"
 )
 
-// nodeAftermath is how long after a node's update its pods are still coming back.
-const nodeAftermath = time.Minute
+// nodeSettleTime is how long after a node's update its pods are still coming back.
+const nodeSettleTime = time.Minute
 
 // progressing finds the operators that go back to work once machine-config, which is the last, has begun.
 // That flakes while machine-config is rebooting the masters, and fails once it has finished.
@@ -29,12 +29,12 @@ func (h Hop) progressing() Verdict {
 	}
 	update := updates[len(updates)-1]
 	var measures []measure[time.Duration]
-	for _, spell := range h.spells(timeline.Progressing) {
-		began := spell[0]
+	for _, episode := range h.episodes(timeline.Progressing) {
+		began := episode[0]
 		if began.Object == last || began.From.Before(update.From) || h.endsOwnUpdate(began) {
 			continue
 		}
-		m := spell.measure(h.Window)
+		m := episode.measure(h.Window)
 		m.remark = h.excuseProgressing(began, update)
 		if m.remark != "" {
 			m.excused = m.value
@@ -59,7 +59,7 @@ func (h Hop) excuseProgressing(began, machineConfig timeline.Interval) string {
 		return "machine-config was still updating"
 	}
 	// From 4.21 origin lets an operator follow a node's reboot only for a known reason, which a gap does not leave behind.
-	version, _ := release.Parse(h.Cluster.Version().Status.Desired.Version) // one that is none is held to less
+	version, _ := release.Parse(h.Cluster.Version().Status.Desired.Version) // an unknown version gets the looser rule
 	if version.Minor().AtLeast(4, 21) && !began.Inferred {
 		return ""
 	}
@@ -79,7 +79,7 @@ func (h Hop) nodeChanges() (changes []timeline.Interval) {
 			change.To = change.From
 		}
 		if !change.To.IsZero() {
-			change.To = change.To.Add(h.byEvidence(nodeAftermath, 0))
+			change.To = change.To.Add(h.realOrSimulated(nodeSettleTime, 0))
 		}
 		changes = append(changes, change)
 	}

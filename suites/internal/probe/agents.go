@@ -18,6 +18,7 @@ import (
 
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/suites/internal/timeline"
+	"github.com/hopcheck/hopcheck/suites/internal/wait"
 	"github.com/hopcheck/hopcheck/suites/internal/workload"
 )
 
@@ -26,9 +27,9 @@ const (
 	longestRound = 10 * time.Second
 	logsPeriod   = 10 * time.Second
 	// logPause lengthens the period in a large cluster, to spare its API server.
-	logPause    = 200 * time.Millisecond
-	logsAtOnce  = 16
-	mostLogSize = 16 << 20
+	logPause   = 200 * time.Millisecond
+	logsAtOnce = 16
+	maxLogSize = 16 << 20
 )
 
 // agentReader reads what the workloads' DaemonSet has sampled. The agents write it to their logs, which the kubelet
@@ -81,7 +82,7 @@ func (r *agentReader) record(backend string) {
 
 // follow reads until ctx ends. A read that fails leaves its lines to the next.
 func (r *agentReader) follow(ctx context.Context) {
-	for pause(ctx, max(logsPeriod, time.Duration(len(r.pods()))*logPause)) {
+	for wait.Sleep(ctx, max(logsPeriod, time.Duration(len(r.pods()))*logPause)) == nil {
 		_ = r.read(ctx)
 	}
 	r.flush()
@@ -142,7 +143,7 @@ func (r *agentReader) readLog(ctx context.Context, pod *corev1.Pod, known *agent
 		Previous:   previous,
 		Timestamps: true,
 		SinceTime:  &metav1.Time{Time: known.read},
-		LimitBytes: new(int64(mostLogSize)),
+		LimitBytes: new(int64(maxLogSize)),
 	}
 	log, err := r.core.CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, options).Do(ctx).Raw()
 	if err != nil {

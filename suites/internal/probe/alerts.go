@@ -15,13 +15,14 @@ import (
 
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/suites/internal/timeline"
+	"github.com/hopcheck/hopcheck/suites/internal/wait"
 )
 
 const (
-	// One query gets both, so that Watchdog vouches for the very answer that has no other alert.
+	// One query gets both, so that Watchdog in an answer shows that the lack of other alerts in it is real.
 	alertsQuery = `ALERTS{alertstate="firing",severity="critical"} or ALERTS{alertstate="firing",alertname="Watchdog"}`
 	// Prometheus refuses a range of more than 11,000 points.
-	mostPoints = 10_000
+	maxPoints = 10_000
 
 	alertStep          = 15 * time.Second
 	simulatedAlertStep = time.Second
@@ -63,7 +64,7 @@ func newAlertReader(cluster Cluster, soFar timeline.Window) *alertReader {
 
 // follow reads until ctx ends. A read that fails leaves its time to the next.
 func (r *alertReader) follow(ctx context.Context) {
-	for pause(ctx, r.step) {
+	for wait.Sleep(ctx, r.step) == nil {
 		_ = r.read(ctx)
 	}
 	r.flush()
@@ -82,7 +83,7 @@ func (r *alertReader) read(ctx context.Context) error {
 	defer r.mutex.Unlock()
 	cluster := r.snapshot()
 	end := cluster.Time().Truncate(r.step)
-	start := slices.MaxFunc([]time.Time{r.next, end.Add(-mostPoints * r.step)}, time.Time.Compare)
+	start := slices.MaxFunc([]time.Time{r.next, end.Add(-maxPoints * r.step)}, time.Time.Compare)
 	if start.After(end) {
 		return nil
 	}

@@ -19,10 +19,10 @@ import (
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
-// absent is the error for something that the cluster or the scenario does not have, so that waiting would not help.
-type absent struct{ error }
+// absentError is the error for something that the cluster or the scenario does not have, so that waiting would not help.
+type absentError struct{ error }
 
-func absentf(format string, args ...any) error { return absent{fmt.Errorf(format, args...)} }
+func absentf(format string, args ...any) error { return absentError{fmt.Errorf(format, args...)} }
 
 func clientWith(proxy func(*http.Request) (*url.URL, error), security *tls.Config, reuse bool) *http.Client {
 	if proxy == nil {

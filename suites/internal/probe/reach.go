@@ -24,7 +24,7 @@ func reach(ctx context.Context, ways []way, waits *wait.Announcer) (last Backend
 		if backend.Client != nil {
 			last = backend
 		}
-		if _, lacked := errors.AsType[absent](failure); err == nil || !lacked {
+		if _, lacked := errors.AsType[absentError](failure); err == nil || !lacked {
 			err = failure
 		}
 	}
@@ -53,9 +53,9 @@ func (w way) await(ctx context.Context) (Backend, error) {
 		switch {
 		case streak >= max(w.streak, 1):
 			return backend, nil
-		case w.hopeless(err):
+		case w.isFinal(err):
 			return backend, err
-		case !pause(ctx, time.Second):
+		case wait.Sleep(ctx, time.Second) != nil:
 			return backend, fmt.Errorf("it did not answer before the hop: %w", errors.Join(failure, tooFew(streak)))
 		}
 	}
@@ -88,8 +88,8 @@ func (w way) try(ctx context.Context, backend *Backend) error {
 	return err
 }
 
-func (w way) hopeless(err error) bool {
-	_, lacked := errors.AsType[absent](err)
+func (w way) isFinal(err error) bool {
+	_, lacked := errors.AsType[absentError](err)
 	status, _ := errors.AsType[badStatus](err)
 	return lacked || apierrors.IsForbidden(err) || (w.optional && status.code == http.StatusForbidden)
 }

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/hopcheck/hopcheck/suites/internal/timeline"
+	"github.com/hopcheck/hopcheck/suites/internal/wait"
 )
 
 const (
@@ -36,10 +37,10 @@ type Backend struct {
 	Behind string
 }
 
-// ours marks a sample that says nothing about the cluster.
-type ours struct{ error }
+// localError marks a sample that says nothing about the cluster.
+type localError struct{ error }
 
-func (o ours) Unwrap() error { return o.error }
+func (o localError) Unwrap() error { return o.error }
 
 // badStatus is an answer that is neither 2xx nor 3xx.
 type badStatus struct {
@@ -60,12 +61,12 @@ func get(ctx context.Context, client *http.Client, address, expect string) error
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
-		return ours{err}
+		return localError{err}
 	}
 	response, err := client.Do(request)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
-		if local(failure.Err) {
-			return ours{failure.Err}
+		if isLocal(failure.Err) {
+			return localError{failure.Err}
 		}
 		return failure.Err // the URL may hold a token
 	}
@@ -73,7 +74,7 @@ func get(ctx context.Context, client *http.Client, address, expect string) error
 	body, err := io.ReadAll(io.LimitReader(response.Body, 1<<20))
 	switch status := (badStatus{response.StatusCode, response.Status}); {
 	case status.refusal():
-		return ours{fmt.Errorf("hopcheck's request was rejected: %w", status)}
+		return localError{fmt.Errorf("hopcheck's request was rejected: %w", status)}
 	case status.code >= http.StatusBadRequest:
 		return status
 	case err == nil && !bytes.Contains(body, []byte(expect)):
@@ -82,8 +83,8 @@ func get(ctx context.Context, client *http.Client, address, expect string) error
 	return err
 }
 
-// local reports an error of our own network, resolver, proxy or process.
-func local(err error) bool {
+// isLocal reports an error of our own network, resolver, proxy or process.
+func isLocal(err error) bool {
 	_, resolving := errors.AsType[*net.DNSError](err)
 	operation, _ := errors.AsType[*net.OpError](err)
 	onThisMachine := []error{syscall.ENETUNREACH, syscall.ENETDOWN, syscall.EADDRNOTAVAIL, syscall.EMFILE, syscall.ENOBUFS}
@@ -138,14 +139,14 @@ func (s *sampler) ask(ctx context.Context, samples chan<- reading) {
 		next := reading{time.Now(), make(chan error, 1)}
 		go func() { next.result <- s.take(ctx, next.at) }()
 		samples <- next
-		if !pause(ctx, time.Second) {
+		if wait.Sleep(ctx, time.Second) != nil {
 			return
 		}
 		// Round(0) compares wall clocks, which run on while the machine is suspended.
 		if time.Now().Round(0).Sub(next.at) > time.Second+lateLimit {
 			s.stalled.Store(time.Now().UnixNano())
 			late := reading{next.at.Add(time.Second), make(chan error, 1)}
-			late.result <- ours{errors.New("the machine running hopcheck was suspended or overloaded")}
+			late.result <- localError{errors.New("the machine running hopcheck was suspended or overloaded")}
 			samples <- late
 		}
 	}
@@ -164,11 +165,11 @@ func (s *sampler) take(ctx context.Context, began time.Time) error {
 	case err == nil:
 		return nil
 	case s.stalled.Load() > began.UnixNano():
-		return ours{err}
+		return localError{err}
 	case controlErr != nil:
-		return ours{fmt.Errorf("the control URL did not answer either: %w", controlErr)}
+		return localError{fmt.Errorf("the control URL did not answer either: %w", controlErr)}
 	case s.Behind != "" && get(ctx, s.client, s.Behind, "") != nil:
-		return ours{errors.New("it is reached through the API server, which was down")}
+		return localError{errors.New("it is reached through the API server, which was down")}
 	}
 	return err
 }
@@ -179,7 +180,7 @@ func record(ctx context.Context, into timeline.Writer, sampled timeline.Interval
 	state.Kind = ""
 	for next := range samples {
 		err, kind := <-next.result, timeline.Outage
-		if _, ourFault := errors.AsType[ours](err); ourFault {
+		if _, ourFault := errors.AsType[localError](err); ourFault {
 			kind = timeline.Unsampled
 		} else if err == nil {
 			kind = ""

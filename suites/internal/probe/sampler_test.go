@@ -80,8 +80,8 @@ func TestOutagesAreToldFromOurOwn(t *testing.T) {
 func TestWhoseErrorItIs(t *testing.T) {
 	dial := func(err error) error { return &net.OpError{Op: "dial", Err: os.NewSyscallError("connect", err)} }
 	NewWithT(t).Expect([]bool{
-		local(dial(syscall.ENETUNREACH)), local(&net.OpError{Op: "dial", Err: &net.DNSError{}}), local(&net.OpError{Op: "proxyconnect", Err: dial(syscall.ECONNREFUSED)}),
-		local(dial(syscall.ECONNREFUSED)), local(context.DeadlineExceeded),
+		isLocal(dial(syscall.ENETUNREACH)), isLocal(&net.OpError{Op: "dial", Err: &net.DNSError{}}), isLocal(&net.OpError{Op: "proxyconnect", Err: dial(syscall.ECONNREFUSED)}),
+		isLocal(dial(syscall.ECONNREFUSED)), isLocal(context.DeadlineExceeded),
 	}).To(Equal([]bool{true, true, true, false, false}))
 }
 

@@ -188,7 +188,7 @@ func (s *Set) awaitAgents(ctx context.Context, names []string) error {
 	for deadline := time.Now().Add(agentPatience); ; {
 		err := s.agents.read(ctx)
 		broken := slices.ContainsFunc(names, func(name string) bool { return s.agents.works(name) != nil })
-		if !broken || apierrors.IsForbidden(err) || time.Now().After(deadline) || !pause(ctx, time.Second) {
+		if !broken || apierrors.IsForbidden(err) || time.Now().After(deadline) || wait.Sleep(ctx, time.Second) != nil {
 			return err
 		}
 	}

@@ -45,7 +45,7 @@ func Survey(
 }
 
 func outlookOf(name string, needs []change.Permission, err error) Outlook {
-	if _, lacked := errors.AsType[absent](err); lacked {
+	if _, lacked := errors.AsType[absentError](err); lacked {
 		return Outlook{Name: name, Obstacle: err.Error()}
 	}
 	if err != nil {

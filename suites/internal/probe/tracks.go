@@ -1,7 +1,6 @@
 package probe
 
 import (
-	"context"
 	"time"
 
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
@@ -74,19 +73,9 @@ func (t *tracks) endBefore(at time.Time) {
 	}
 }
 
-// endAll claims nothing about the time that has not been read.
+// endAll ends every track at the last time that was read for it.
 func (t *tracks) endAll() {
 	for key := range t.open {
 		t.end(key)
-	}
-}
-
-// pause waits, and gives false if ctx ends first.
-func pause(ctx context.Context, span time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(span):
-		return true
 	}
 }

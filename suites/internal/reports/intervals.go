@@ -40,7 +40,7 @@ type sippyFile struct {
 // level gives "Error" for what is bad even for a moment.
 func level(kind timeline.Kind) string {
 	switch kind {
-	case timeline.Unavailable, timeline.Degraded, timeline.Overdrawn, timeline.Outage, timeline.Alert,
+	case timeline.Unavailable, timeline.Degraded, timeline.TooManyDown, timeline.Outage, timeline.Alert,
 		timeline.Crashes, timeline.InstallerFailed, timeline.TargetChanged:
 		return "Error"
 	case timeline.Unready, timeline.Troubled, timeline.Warnings, timeline.Gap, timeline.Blind, timeline.Missed, timeline.Unsampled:

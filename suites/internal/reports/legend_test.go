@@ -27,7 +27,7 @@ func eventfulRun(t *testing.T) (page string) {
 		{Kind: timeline.Sampled, Object: timeline.Backend(timeline.API), Detail: timeline.NewConnections, From: at(0)},
 		{Kind: timeline.Blind, Object: snapshot.Ref{Kind: "Run", Name: "hopcheck"}, Message: "connection refused", From: at(40), To: at(60)},
 	}
-	for i, kind := range []timeline.Kind{timeline.Updating, timeline.Cordoned, timeline.Unready, timeline.Degraded, timeline.Overdrawn} {
+	for i, kind := range []timeline.Kind{timeline.Updating, timeline.Cordoned, timeline.Unready, timeline.Degraded, timeline.TooManyDown} {
 		intervals = append(intervals, timeline.Interval{Kind: kind, Object: node, From: at(i), To: at(i + 1)})
 	}
 	change := diff.Difference{Object: diff.Object{Ref: node}, Field: markup, Change: diff.Added, B: json.RawMessage(`"<img src=x>"`)}

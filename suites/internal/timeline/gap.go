@@ -19,10 +19,10 @@ const (
 	// Listing again after an API server's restart takes this long at most, and hides nothing that a check would fail on.
 	relistTime          = time.Minute
 	simulatedRelistTime = 10 * time.Second
-	// clockDoubt is how far a real cluster's clock may be from ours without our noticing.
-	clockDoubt = 5 * time.Second
+	// clockSkew is how far a real cluster's clock may be from ours without our noticing.
+	clockSkew = 5 * time.Second
 	// A reboot restarts every container. Fewer than these could all have crashed instead.
-	rebootWitnesses = 3
+	minRestartedContainers = 3
 )
 
 // gap is a time in which the cluster was not seen.
@@ -32,29 +32,29 @@ type gap struct {
 	stopped, silent bool
 }
 
-// aftermath reads what a gap has left behind in the first snapshot after it. Its times are by our clock.
-type aftermath struct {
+// afterGap works out what happened in a gap from the first snapshot after it. Its times are by our clock.
+type afterGap struct {
 	Window
 	cluster *snapshot.Snapshot
 	// restarts are the containers' counts from before the gap, or nil.
 	restarts map[counter]int32
 }
 
-func (a aftermath) ours(clusterTime time.Time) time.Time {
+func (a afterGap) byOurClock(clusterTime time.Time) time.Time {
 	return clusterTime.Add(a.To.Sub(a.cluster.Time()).Round(time.Second))
 }
 
 // within reports whether something is sure to have happened in the gap.
-func (a aftermath) within(clusterTime time.Time) bool {
-	doubt := clockDoubt
+func (a afterGap) within(clusterTime time.Time) bool {
+	doubt := clockSkew
 	if a.cluster.Simulated() {
 		doubt = 0
 	}
-	return a.ours(clusterTime).After(a.From.Add(doubt))
+	return a.byOurClock(clusterTime).After(a.From.Add(doubt))
 }
 
-// was gives the interval that was open when the gap began.
-func (a aftermath) was(kind Kind, object snapshot.Object) (Interval, bool) {
+// openAtStart gives the interval that was open when the gap began.
+func (a afterGap) openAtStart(kind Kind, object snapshot.Object) (Interval, bool) {
 	ref := snapshot.RefTo(object)
 	i := slices.IndexFunc(a.Intervals, func(i Interval) bool { return i.To.IsZero() && i.Kind == kind && i.Object == ref })
 	if i < 0 {
@@ -64,12 +64,12 @@ func (a aftermath) was(kind Kind, object snapshot.Object) (Interval, bool) {
 }
 
 // wentOn reports whether the cluster was at work while we could not read it, as opposed to having its API down.
-func (a aftermath) wentOn() bool {
+func (a afterGap) wentOn() bool {
 	relist := relistTime
 	if a.cluster.Simulated() {
 		relist = simulatedRelistTime
 	}
-	early := func(at time.Time) bool { return a.within(at) && a.ours(at).Before(a.To.Add(-relist)) }
+	early := func(at time.Time) bool { return a.within(at) && a.byOurClock(at).Before(a.To.Add(-relist)) }
 	created := slices.ContainsFunc(snapshot.All[*corev1.Pod](a.cluster), func(pod *corev1.Pod) bool { return early(pod.CreationTimestamp.Time) })
 	changed := slices.ContainsFunc(snapshot.All[*configv1.ClusterOperator](a.cluster), func(operator *configv1.ClusterOperator) bool {
 		return slices.ContainsFunc(operator.Status.Conditions, func(c configv1.ClusterOperatorStatusCondition) bool { return early(c.LastTransitionTime.Time) })
@@ -78,15 +78,15 @@ func (a aftermath) wentOn() bool {
 }
 
 // rebootedUnseen leaves out a master that took the API down with it.
-func (a aftermath) rebootedUnseen(node *corev1.Node) bool {
-	_, wasDown := a.was(Unready, node)
-	_, wasUpdating := a.was(Updating, node)
+func (a afterGap) rebootedUnseen(node *corev1.Node) bool {
+	_, wasDown := a.openAtStart(Unready, node)
+	_, wasUpdating := a.openAtStart(Updating, node)
 	tookAPI := platform.IsMaster(node) && OneMaster(a.cluster)
 	return a.rebooted(node) && !wasDown && !wasUpdating && !tookAPI && platform.NodeReady(node)
 }
 
-func (a aftermath) rebooted(node *corev1.Node) bool {
-	boot, known := a.was(Boot, node)
+func (a afterGap) rebooted(node *corev1.Node) bool {
+	boot, known := a.openAtStart(Boot, node)
 	return known && boot.Detail != node.Status.NodeInfo.BootID
 }
 
@@ -102,30 +102,30 @@ func OneMaster(cluster *snapshot.Snapshot) bool {
 }
 
 // traces gives what must have happened in the gap. More may have.
-func (a aftermath) traces() (found []Interval) {
+func (a afterGap) traces() (found []Interval) {
 	for _, operator := range snapshot.All[*configv1.ClusterOperator](a.cluster) {
 		if !a.within(operator.CreationTimestamp.Time) {
 			available, degraded := platform.OperatorCondition(operator, "Available"), platform.OperatorCondition(operator, "Degraded")
-			found = append(found, a.spell(Unavailable, operator, available, available.False())...)
-			found = append(found, a.spell(Degraded, operator, degraded, degraded.True())...)
+			found = append(found, a.conditionInGap(Unavailable, operator, available, available.False())...)
+			found = append(found, a.conditionInGap(Degraded, operator, degraded, degraded.True())...)
 			found = append(found, a.progressedAgain(operator)...)
 		}
 	}
 	for _, node := range snapshot.All[*corev1.Node](a.cluster) {
 		if ready := platform.NodeCondition(node, "Ready"); ready.True() && !a.within(node.CreationTimestamp.Time) {
-			found = append(found, a.spell(Unready, node, ready, false)...)
+			found = append(found, a.conditionInGap(Unready, node, ready, false)...)
 		}
-		found = append(found, a.passingBoots(node)...)
+		found = append(found, a.bootsInGap(node)...)
 	}
 	for _, pool := range snapshot.All[*mcfgv1.MachineConfigPool](a.cluster) {
-		found = append(found, a.overdrawn(pool)...)
+		found = append(found, a.tooManyDown(pool)...)
 	}
 	return found
 }
 
 // progressedAgain finds an operator that was Progressing in a gap at whose start the update had left it behind.
 // In any earlier gap, that is only its own update.
-func (a aftermath) progressedAgain(operator *configv1.ClusterOperator) []Interval {
+func (a afterGap) progressedAgain(operator *configv1.ClusterOperator) []Interval {
 	progressing := platform.OperatorCondition(operator, "Progressing")
 	last := snapshot.Get[*configv1.ClusterOperator](a.cluster, "", platform.MachineConfigName)
 	if last == nil || a.cluster.Version() == nil || progressing.True() {
@@ -135,18 +135,18 @@ func (a aftermath) progressedAgain(operator *configv1.ClusterOperator) []Interva
 	if finished.True() || a.within(finished.Since) || platform.ReportedVersion(last) != a.cluster.Version().Status.Desired.Version {
 		return nil
 	}
-	return a.spell(Progressing, operator, progressing, false)
+	return a.conditionInGap(Progressing, operator, progressing, false)
 }
 
-func (a aftermath) inferred(kind Kind, object snapshot.Object, from, to time.Time, message string) Interval {
+func (a afterGap) inferred(kind Kind, object snapshot.Object, from, to time.Time, message string) Interval {
 	span := a.Clip(Interval{From: from, To: to})
 	return Interval{Kind: kind, Object: snapshot.RefTo(object), From: span.From, To: span.From.Add(span.Length()), Message: message, Inferred: true}
 }
 
-// spell goes by a condition's last transition. One that has come right again does not say how long it was wrong.
-func (a aftermath) spell(kind Kind, object snapshot.Object, condition platform.Condition, holds bool) []Interval {
-	since := a.ours(condition.Since)
-	_, held := a.was(kind, object)
+// conditionInGap goes by a condition's last transition. One that has come right again does not say how long it was wrong.
+func (a afterGap) conditionInGap(kind Kind, object snapshot.Object, condition platform.Condition, holds bool) []Interval {
+	since := a.byOurClock(condition.Since)
+	_, held := a.openAtStart(kind, object)
 	switch {
 	case holds && !condition.Since.IsZero():
 		lasting := a.inferred(kind, object, since, a.To, condition.String())
@@ -159,19 +159,19 @@ func (a aftermath) spell(kind Kind, object snapshot.Object, condition platform.C
 }
 
 // bootsAnnounced gives the time of each boot in the gap for which the kubelet has left an event, by the boot's ID.
-func (a aftermath) bootsAnnounced(node *corev1.Node) map[string]time.Time {
+func (a afterGap) bootsAnnounced(node *corev1.Node) map[string]time.Time {
 	boots := map[string]time.Time{}
 	for _, event := range a.cluster.Warnings(node, time.Time{}) {
 		_, id, found := strings.Cut(event.Message, platform.BootIDPrefix)
-		if at := a.ours(event.CreationTimestamp.Time); found && event.Reason == platform.RebootedReason && at.After(a.From.Add(-time.Second)) {
+		if at := a.byOurClock(event.CreationTimestamp.Time); found && event.Reason == platform.RebootedReason && at.After(a.From.Add(-time.Second)) {
 			boots[id] = at
 		}
 	}
 	return boots
 }
 
-// passingBoots gives the boots that began and ended in the gap.
-func (a aftermath) passingBoots(node *corev1.Node) (found []Interval) {
+// bootsInGap gives the boots that began and ended in the gap.
+func (a afterGap) bootsInGap(node *corev1.Node) (found []Interval) {
 	if !a.rebooted(node) {
 		return nil
 	}
@@ -194,7 +194,7 @@ func (a aftermath) passingBoots(node *corev1.Node) (found []Interval) {
 }
 
 // fewestRestarts gives how often every container on a node has restarted in the gap.
-func (a aftermath) fewestRestarts(node *corev1.Node) int {
+func (a afterGap) fewestRestarts(node *corev1.Node) int {
 	var rises []int
 	for _, pod := range a.cluster.PodsOn(node.Name) {
 		for _, container := range pod.Status.ContainerStatuses {
@@ -203,17 +203,17 @@ func (a aftermath) fewestRestarts(node *corev1.Node) int {
 			}
 		}
 	}
-	if len(rises) < rebootWitnesses {
+	if len(rises) < minRestartedContainers {
 		return 0
 	}
 	return slices.Min(rises)
 }
 
 // downSpan gives a time for which a node is known to have been down: since it went unready, or from its last boot until it was ready.
-func (a aftermath) downSpan(node *corev1.Node) Interval {
+func (a afterGap) downSpan(node *corev1.Node) Interval {
 	ready := platform.NodeCondition(node, "Ready")
-	since := a.ours(ready.Since)
-	if _, hadJoined := a.was(Boot, node); !hadJoined || ready.Since.IsZero() || platform.Leaving(node) {
+	since := a.byOurClock(ready.Since)
+	if _, hadJoined := a.openAtStart(Boot, node); !hadJoined || ready.Since.IsZero() || platform.Leaving(node) {
 		return Interval{}
 	}
 	if !ready.True() {
@@ -225,7 +225,7 @@ func (a aftermath) downSpan(node *corev1.Node) Interval {
 	return Interval{}
 }
 
-func (a aftermath) overdrawn(pool *mcfgv1.MachineConfigPool) (found []Interval) {
+func (a afterGap) tooManyDown(pool *mcfgv1.MachineConfigPool) (found []Interval) {
 	var spans []Interval
 	var edges []time.Time
 	pools := snapshot.All[*mcfgv1.MachineConfigPool](a.cluster)
@@ -246,7 +246,7 @@ func (a aftermath) overdrawn(pool *mcfgv1.MachineConfigPool) (found []Interval) 
 			}
 		}
 		if len(down) > allowed {
-			found = append(found, a.inferred(Overdrawn, pool, edges[i-1], edges[i], overdrawnMessage(allowed, down)))
+			found = append(found, a.inferred(TooManyDown, pool, edges[i-1], edges[i], tooManyDownMessage(allowed, down)))
 		}
 	}
 	return found

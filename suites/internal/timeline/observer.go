@@ -16,7 +16,7 @@ import (
 
 // observed reports whether snapshots open and close the intervals of a kind.
 func observed(kind Kind) bool {
-	return slices.Contains([]Kind{Unavailable, Degraded, Updating, Progressing, Paused, Overdrawn, Cordoned, Unready, Troubled, Boot}, kind)
+	return slices.Contains([]Kind{Unavailable, Degraded, Updating, Progressing, Paused, TooManyDown, Cordoned, Unready, Troubled, Boot}, kind)
 }
 
 // observer turns snapshots into intervals.
@@ -104,11 +104,11 @@ func (o *observer) nodeStates(cluster *snapshot.Snapshot) (found states) {
 		found.note(updating.True(), Updating, pool, updating.String)
 		found.note(degraded.True(), Degraded, pool, degraded.String)
 		found.note(pool.Spec.Paused, Paused, pool, func() string { return "" })
-		found.note(len(down[pool]) > allowed, Overdrawn, pool, func() string { return overdrawnMessage(allowed, down[pool]) })
+		found.note(len(down[pool]) > allowed, TooManyDown, pool, func() string { return tooManyDownMessage(allowed, down[pool]) })
 	}
 	return found
 }
 
-func overdrawnMessage(allowed int, down []string) string {
+func tooManyDownMessage(allowed int, down []string) string {
 	return fmt.Sprintf("maxUnavailable is %d, and these were down: %s", allowed, strings.Join(down, ", "))
 }

@@ -39,7 +39,7 @@ type Operand struct {
 	Name      string `json:"name"`
 	// Role is that of the nodes it runs on. A DaemonSet runs on all.
 	Role string `json:"role"`
-	// Replicas above 1 are spread over nodes and get a disruption budget.
+	// Replicas above 1 are spread over nodes and get a PDB.
 	Replicas int `json:"replicas"`
 	// Container defaults to Name.
 	Container      string `json:"container"`

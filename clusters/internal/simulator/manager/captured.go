@@ -34,7 +34,7 @@ func (s *Manager) restart(ctx context.Context, ref snapshot.Ref, version string)
 }
 
 // Overlay merges a manifest into its object, or creates that. Where the two do not mix, such as a
-// budget's minAvailable and maxUnavailable, the manifest replaces the object.
+// PDB's minAvailable and maxUnavailable, the manifest replaces the object.
 func (s *Manager) Overlay(ctx context.Context, manifest *unstructured.Unstructured) error {
 	object := manifest.DeepCopy()
 	object.SetResourceVersion("")

@@ -124,7 +124,7 @@ func (s *Simulator) openNode(ctx context.Context, captured *corev1.Node) error {
 	return err
 }
 
-// awaitWorkloads covers the namespaces that no goal does. A budget without its pods would block nothing.
+// awaitWorkloads covers the namespaces that no goal does. A PDB without its pods would block nothing.
 func (s *Simulator) awaitWorkloads(ctx context.Context) {
 	s.untilQuiet(ctx, func() int {
 		return len(s.keepResidents(ctx)) + len(slices.DeleteFunc(s.Cluster.Workloads(), func(workload snapshot.Object) bool {

@@ -1,7 +1,6 @@
 package twin
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -92,7 +91,7 @@ func (b *builder) loosePods() {
 			b.add(pod)
 			b.carried["pods that a finalizer held"]++
 		case b.made[owner] && owner.Kind != "Pod":
-		case !endless(captured) || (owner.Kind == "Pod" && !b.placed(captured)) || owner.Kind == "DaemonSet":
+		case !platform.RunsUntilDeleted(captured) || (owner.Kind == "Pod" && !b.placed(captured)) || owner.Kind == "DaemonSet":
 			b.leftOut["pods that would have ended by themselves, had no node, or lacked their DaemonSet"]++
 		case owner.Kind != "Pod":
 			seen[owner] = true
@@ -105,10 +104,6 @@ func (b *builder) loosePods() {
 			b.carried["pods without a controller"]++
 		}
 	}
-}
-
-func endless(pod *corev1.Pod) bool {
-	return cmp.Or(pod.Spec.RestartPolicy, corev1.RestartPolicyAlways) == corev1.RestartPolicyAlways
 }
 
 func (b *builder) pod(captured *corev1.Pod) *corev1.Pod {
@@ -158,7 +153,7 @@ func (b *builder) budgets() {
 		}) {
 			continue
 		}
-		// A must-gather has every budget, and only the platform's pods.
+		// A must-gather has every PDB, and only the platform's pods.
 		selected := labels.Merge(selector.MatchLabels, nil)
 		for _, requirement := range selector.MatchExpressions {
 			if requirement.Operator == metav1.LabelSelectorOpIn || requirement.Operator == metav1.LabelSelectorOpExists {

@@ -141,7 +141,7 @@ func (d *rosa) scheduleControlPlane(ctx context.Context, version string) error {
 	d.Progress(fmt.Sprintf("waiting up to %s for ROSA to take the request, since acknowledged admin gates take a while to take effect: %s",
 		scheduleRetries*d.clock(rosaPause), redact.Line(refusal.Error(), 400)))
 	for range scheduleRetries {
-		if err := pause(ctx, d.clock(rosaPause)); err != nil {
+		if err := wait.Sleep(ctx, d.clock(rosaPause)); err != nil {
 			return err
 		}
 		refusal = d.schedule(ctx, "", version)
@@ -150,15 +150,6 @@ func (d *rosa) scheduleControlPlane(ctx context.Context, version string) error {
 		}
 	}
 	return refusal
-}
-
-func pause(ctx context.Context, span time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-time.After(span):
-		return nil
-	}
 }
 
 // schedule confirms the request, since rosa can exit 0 having done nothing.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/hopcheck/hopcheck/e2e/converge"
 	"github.com/hopcheck/hopcheck/suites/internal/driver"
+	"github.com/hopcheck/hopcheck/suites/internal/wait"
 )
 
 const (
@@ -108,7 +109,7 @@ func (d *rosa) undo(ctx context.Context, args []string, needed func() (bool, err
 		}
 		// The first try is read back at once, since it usually works and the process may have little time left.
 		if attempt > 0 {
-			_ = pause(ctx, d.clock(undoPause)) // the next read reports an ended context
+			_ = wait.Sleep(ctx, d.clock(undoPause)) // the next read reports an ended context
 		}
 	}
 }

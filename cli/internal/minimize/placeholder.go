@@ -70,8 +70,8 @@ func (d *draft) chainWorkload() *workload {
 	return nil
 }
 
-// standIn is a workload that has the name, kind and size of a captured one, and runs nothing of it.
-type standIn struct {
+// placeholder is a workload that has the name, kind and size of a captured one, and runs nothing of it.
+type placeholder struct {
 	*workload
 	// name is its own. A Deployment stands in for any kind that is not Kubernetes' own.
 	name snapshot.Ref
@@ -82,14 +82,14 @@ type standIn struct {
 	starts, rolls bool
 }
 
-func (d *draft) standInFor(w *workload) *standIn {
+func (d *draft) placeholderFor(w *workload) *placeholder {
 	ref := w.ref
 	if ref.Kind != statefulSetKind && ref.Kind != daemonSetKind {
 		ref.Kind = deploymentKind
 	}
 	ref.Name = d.names.of(ref.Kind, ref.Name)
 	ref.Namespace = d.names.namespace(ref.Namespace)
-	return &standIn{workload: w, name: ref, pod: d.idlePod(), starts: true}
+	return &placeholder{workload: w, name: ref, pod: d.idlePod(), starts: true}
 }
 
 // idlePod meets the restricted Pod Security Standard, and OpenShift's default SCC.
@@ -108,8 +108,8 @@ func (d *draft) idlePod() corev1.PodSpec {
 	return pod
 }
 
-// create adds the steps that create the stand-in, wait for its pods, and roll them.
-func (d *draft) create(s *standIn) scenario.Objects {
+// create adds the steps that create the placeholder, wait for its pods, and roll them.
+func (d *draft) create(s *placeholder) scenario.Objects {
 	labels := d.names.labels(readBy(s.template.Labels, s.selectors...))
 	if len(labels) == 0 {
 		labels["hopcheck.io/stand-in"] = "true"
@@ -146,7 +146,7 @@ func (d *draft) create(s *standIn) scenario.Objects {
 }
 
 // strategy matters only to a rollout, and the default need not be written.
-func (d *draft) strategy(s *standIn) appsv1.DeploymentStrategy {
+func (d *draft) strategy(s *placeholder) appsv1.DeploymentStrategy {
 	rolling := s.strategy.RollingUpdate
 	usual := s.strategy.Type != appsv1.RecreateDeploymentStrategyType &&
 		(rolling == nil || (rolling.MaxSurge.String() == "25%" && rolling.MaxUnavailable.String() == "25%"))
@@ -156,8 +156,8 @@ func (d *draft) strategy(s *standIn) appsv1.DeploymentStrategy {
 	return s.strategy
 }
 
-// offerRollout is for a stand-in whose pods are to be replaced, which a drain may also bring about.
-func (d *draft) offerRollout(s *standIn) {
+// offerRollout is for a placeholder whose pods are to be replaced, which a drain may also bring about.
+func (d *draft) offerRollout(s *placeholder) {
 	d.judge(s.name.Namespace)
 	s.rolls = s.starts && d.needs("the rollout of "+s.name.String())
 }
