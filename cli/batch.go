@@ -7,16 +7,13 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/hopcheck/hopcheck/cli/internal/batch"
 	"github.com/hopcheck/hopcheck/cli/internal/results"
 	"github.com/hopcheck/hopcheck/clusters"
-	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
-	"github.com/hopcheck/hopcheck/internal/redact"
 	"github.com/hopcheck/hopcheck/internal/usage"
 	"github.com/hopcheck/hopcheck/suites"
 )
@@ -79,7 +76,7 @@ func (f *batchFlags) execute(command *cobra.Command, cells []*scenario.Scenario,
 		return nil, err
 	}
 	processes := batch.Processes{Parallel: f.parallel, Retries: f.retries, Progress: options.Progress, Command: func(name string) []string {
-		return againWith(self, "--parallel=1", "--retries=0", "--cell="+name)
+		return ownCommandLine(self, "--parallel=1", "--retries=0", "--cell="+name)
 	}}
 	if processes.Artifacts, err = suites.Announce(cells, options, filter); err != nil {
 		return nil, err
@@ -87,8 +84,8 @@ func (f *batchFlags) execute(command *cobra.Command, cells []*scenario.Scenario,
 	return processes.Run(command.Context(), namesOf(cells)), nil
 }
 
-// againWith gives this process's command line with more flags. The last of a flag counts, and none may follow "--".
-func againWith(self string, flags ...string) []string {
+// ownCommandLine gives this process's command line with more flags. The last of a flag counts, and none may follow "--".
+func ownCommandLine(self string, flags ...string) []string {
 	end := slices.Index(append(slices.Clone(os.Args), "--"), "--")
 	return slices.Concat([]string{self}, os.Args[1:end], flags, os.Args[end:])
 }
@@ -116,16 +113,4 @@ func pathOf(s *scenario.Scenario) []string {
 		path = append(path, hop.String())
 	}
 	return path
-}
-
-func printTable(out io.Writer, outcomes []suites.Outcome) {
-	fmt.Fprintln(out)
-	// The reports are on disk, so a closed stdout does not change the answer.
-	_ = printList(out, &choice{}, "", outcomes, "SCENARIO\tVERDICT\tEVIDENCE\tTIME\tCAUSE", func(outcome suites.Outcome) string {
-		result := outcome.Result
-		if len(result.Causes) > 0 && result.Verdict == report.Failed {
-			result.Reason = result.Causes[0].Headline()
-		}
-		return fmt.Sprintf("%s\t%s\t%s\t%s\t%s", result.Scenario, result.Verdict, cmp.Or(result.Evidence, "none"), time.Duration(result.Seconds)*time.Second, redact.Line(result.Reason, 160))
-	})
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strconv"
@@ -15,7 +14,6 @@ import (
 	"github.com/hopcheck/hopcheck/cli/internal/builds"
 	"github.com/hopcheck/hopcheck/cli/internal/results"
 	"github.com/hopcheck/hopcheck/e2e/release"
-	"github.com/hopcheck/hopcheck/e2e/render"
 	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/internal/redact"
@@ -149,12 +147,12 @@ func (f *bisectFlags) bisect(command *cobra.Command, format *choice, target bise
 	if err != nil {
 		return err
 	}
-	if err := f.recall(runs, target); err != nil {
+	if err := f.loadEarlierRuns(runs, target); err != nil {
 		return err
 	}
 	forecast := f.search.Forecast()
 	if f.dryRun {
-		return printAnswer(out, format, forecast)
+		return printAnswer(out, format, forecast, forecast.Text())
 	}
 	fmt.Fprint(runs.stderr, redact.Text(forecast.Text()))
 	runs.bad = span.Builds[len(span.Builds)-1]
@@ -162,7 +160,7 @@ func (f *bisectFlags) bisect(command *cobra.Command, format *choice, target bise
 	if answer.LastGood != "" {
 		answer.Changelog = span.Changelog(answer.LastGood, answer.FirstBad)
 	}
-	if err := printAnswer(out, format, answer); err != nil {
+	if err := printAnswer(out, format, answer, answer.Text()); err != nil {
 		return err
 	}
 	if runs.badInput {
@@ -196,8 +194,8 @@ func (f *bisectFlags) readBuilds(command *cobra.Command, target bisect.Target) (
 	return span, nil
 }
 
-// recall tells the search of its own earlier runs, and of those in --history.
-func (f *bisectFlags) recall(runs *trials, target bisect.Target) error {
+// loadEarlierRuns tells the search of its own earlier runs, and of those in --history.
+func (f *bisectFlags) loadEarlierRuns(runs *trials, target bisect.Target) error {
 	provider := f.run.options.Provider.Name()
 	fingerprint, err := target.Fingerprint(provider, f.run.cluster.installer, strconv.FormatBool(f.run.options.SkipPreflight), fmt.Sprint(f.goTests))
 	if err != nil {
@@ -239,12 +237,4 @@ func evidenceFrom(provider, build string) report.Evidence {
 		return report.Kubernetes
 	}
 	return report.Simulated
-}
-
-func printAnswer(out io.Writer, format *choice, answer interface{ Text() string }) error {
-	if format.value == jsonFormat {
-		return render.JSON(out, answer)
-	}
-	_, err := io.WriteString(out, answer.Text())
-	return err
 }

@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"fmt"
-
 	"github.com/spf13/cobra"
 
 	"github.com/hopcheck/hopcheck/e2e/render"
@@ -18,12 +16,7 @@ func dryRun(command *cobra.Command, format *choice, cells []*scenario.Scenario, 
 		if err != nil {
 			return err
 		}
-		if format.value == jsonFormat {
-			err = render.JSON(command.OutOrStdout(), plan)
-		} else {
-			_, err = fmt.Fprint(command.OutOrStdout(), render.DryRunText(plan))
-		}
-		if err != nil {
+		if err := printAnswer(command.OutOrStdout(), format, plan, render.DryRunText(plan)); err != nil {
 			return err
 		}
 		worst = max(worst, exitFor(plan.Verdict))

@@ -1,28 +1,18 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
-	"io"
+	"os"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/hopcheck/hopcheck/clusters"
-	"github.com/hopcheck/hopcheck/e2e/render"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/fixtures"
 	"github.com/hopcheck/hopcheck/internal/usage"
-)
-
-const (
-	textFormat     = "text"
-	jsonFormat     = "json"
-	markdownFormat = "markdown"
 )
 
 // choice is a flag that takes one of a few words.
@@ -40,34 +30,6 @@ func (c *choice) Set(value string) error {
 	}
 	c.value = value
 	return nil
-}
-
-func outputFlag(command *cobra.Command, more ...string) *choice {
-	output := &choice{value: textFormat, choices: append([]string{textFormat, jsonFormat}, more...)}
-	command.Flags().VarP(output, "output", "o", "the output format")
-	return output
-}
-
-// printList writes items under a key as JSON, or as a table of rows under a header.
-func printList[T any](out io.Writer, format *choice, key string, items []T, header string, row func(T) string) error {
-	if format.value == jsonFormat {
-		return render.JSON(out, map[string]any{"schemaVersion": 1, key: items})
-	}
-	if format.value == markdownFormat {
-		line := func(cells string) string { return "| " + strings.ReplaceAll(cells, "\t", " | ") + " |\n" }
-		text := line(strings.ToLower(header)) + strings.Repeat("|---", strings.Count(header, "\t")+1) + "|\n"
-		for _, item := range items {
-			text += line(row(item))
-		}
-		_, err := io.WriteString(out, text)
-		return err
-	}
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, header)
-	for _, item := range items {
-		fmt.Fprintln(table, row(item))
-	}
-	return table.Flush()
 }
 
 func kubeconfigFlags(command *cobra.Command, into *clusters.Kubeconfig, purpose string) {
@@ -118,13 +80,11 @@ func timingFlags(command *cobra.Command, timings *scenario.Timings) {
 	flags.DurationVar(&timings.Timeout, "timeout", 0, "the longest that a hop may take (default 3h, plus 20m for each node)")
 }
 
-// overTimings lays the flags' timings over a scenario's own.
-func overTimings(given, own scenario.Timings) scenario.Timings {
-	return scenario.Timings{
-		Settle:  cmp.Or(given.Settle, own.Settle),
-		Confirm: cmp.Or(given.Confirm, own.Confirm),
-		Accept:  cmp.Or(given.Accept, own.Accept),
-		Stall:   cmp.Or(given.Stall, own.Stall),
-		Timeout: cmp.Or(given.Timeout, own.Timeout),
+func checkResultFolders(dirs []string) error {
+	for _, dir := range dirs {
+		if _, err := os.Stat(dir); err != nil {
+			return usage.Errorf("%w; name a folder of results", err)
+		}
 	}
+	return nil
 }

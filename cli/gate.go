@@ -42,7 +42,7 @@ Exit codes: 0 the release passes, 1 it is blocked, 2 bad usage or input.`,
 			return err
 		}
 		decision := gate.Decide(policy, *candidate, gate.Read(dirs, *earlier), time.Now())
-		err = publish(command, decision.Render, output.value, *reports, gate.Files())
+		err = printAndSave(command, decision.Render, output.value, *reports, gate.Files())
 		if err == nil && decision.Verdict != report.Passed {
 			return exitFailed
 		}

@@ -11,7 +11,6 @@ import (
 	"github.com/hopcheck/hopcheck/clusters"
 	"github.com/hopcheck/hopcheck/e2e/converge"
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
-	"github.com/hopcheck/hopcheck/e2e/render"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/internal/redact"
 	"github.com/hopcheck/hopcheck/internal/usage"
@@ -77,12 +76,7 @@ func runMinimize(command *cobra.Command, format *choice, search minimize.Search,
 	if answer.Reason != "" {
 		search.Progress(answer.Reason)
 	}
-	if format.value == jsonFormat {
-		err = render.JSON(command.OutOrStdout(), answer)
-	} else {
-		_, err = fmt.Fprint(command.OutOrStdout(), answer.Scenario)
-	}
-	if err != nil {
+	if err := printAnswer(command.OutOrStdout(), format, answer, answer.Scenario); err != nil {
 		return err
 	}
 	return exitFor(answer.Verdict)

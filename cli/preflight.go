@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"fmt"
-
 	"github.com/spf13/cobra"
 
 	"github.com/hopcheck/hopcheck/clusters"
@@ -54,12 +52,7 @@ Exit codes: 0 no blocker (there may be warnings), 1 a blocker, 2 bad usage or in
 			return err
 		}
 		forecast := diagnose.Preflight(reading.Cluster, intent).WithUncovered(diagnose.Diagnose(reading.Cluster, reading.Question))
-		if output.value == jsonFormat {
-			err = render.JSON(command.OutOrStdout(), forecast)
-		} else {
-			_, err = fmt.Fprint(command.OutOrStdout(), render.ForecastText(forecast))
-		}
-		if err != nil {
+		if err := printAnswer(command.OutOrStdout(), output, forecast, render.ForecastText(forecast)); err != nil {
 			return err
 		}
 		return exitFor(report.Verdict(forecast.Verdict))

@@ -63,7 +63,8 @@ func (f *clusterFlags) choose(command *cobra.Command) (clusters.Provider, error)
 		if !command.Flags().Changed(flag) {
 			continue
 		}
-		if name = cmp.Or(name, implies[flag]); name != implies[flag] {
+		name = cmp.Or(name, implies[flag])
+		if name != implies[flag] {
 			return nil, usage.Errorf("--%s is for --provider %s, not %s; leave out one of them", flag, implies[flag], name)
 		}
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/hopcheck/hopcheck/cli/internal/prow"
 )
 
-// adoptProw fills in, in an OpenShift CI step, what the flags leave open.
-func (f *runFlags) adoptProw(command *cobra.Command) error {
+// applyProwDefaults fills in, in an OpenShift CI step, what the flags leave open.
+func (f *runFlags) applyProwDefaults(command *cobra.Command) error {
 	step, err := prow.Read()
 	if err != nil {
 		return err
@@ -29,7 +29,9 @@ func (f *runFlags) adoptProw(command *cobra.Command) error {
 	}
 	if len(step.Targets) > 0 && len(f.to) == 0 && (flags.Changed("kubeconfig") || flags.Changed("installer")) {
 		// CI's payloads are not signed, so origin forces them too.
-		f.to, f.hop.Force, f.anyStart = step.Targets, !f.options.Observe, true
+		f.hop.Force = !f.options.Observe
+		f.to = step.Targets
+		f.anyStart = true
 		if f.from == "" && flags.Changed("installer") {
 			f.from = step.Initial
 		}

@@ -63,7 +63,7 @@ Exit codes: 0 passed, 1 failed, 2 bad usage or input, 3 no answer, as when the r
 		if err != nil {
 			return err
 		}
-		return answerRun(command.OutOrStdout(), output, []suites.Outcome{outcome})
+		return printOutcomes(command.OutOrStdout(), output, []suites.Outcome{outcome})
 	}
 	return command
 }
@@ -89,7 +89,7 @@ func (f *replayFlags) apply(s *scenario.Scenario) error {
 		s.Path[i].ControlPlaneOnly = s.Path[i].ControlPlaneOnly || f.controlPlaneOnly
 	}
 	s.KnownIssues = cmp.Or(f.knownIssues, s.KnownIssues)
-	s.Timings = overTimings(f.timings, s.Timings)
+	s.Timings = overrideTimings(f.timings, s.Timings)
 	return nil
 }
 

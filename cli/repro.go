@@ -48,7 +48,7 @@ A CAPTURE is a must-gather, or anything else that diagnose reads.`,
 	twinOnly := flags.Bool("twin-only", false, "start the twin, leave it running without upgrading it, and print its kubeconfig's path")
 	hosted := flags.String("hosted-cluster", "", "the HostedCluster to take from a HyperShift dump, as `[NAMESPACE/]NAME`")
 	hopFlags(command, &f.hop)
-	f.registerWaiting(command)
+	f.registerShared(command)
 	output := outputFlag(command)
 	command.RunE = func(command *cobra.Command, paths []string) (err error) {
 		if *anonymize && !*scenarioOnly && !*smallest {
@@ -93,7 +93,7 @@ A CAPTURE is a must-gather, or anything else that diagnose reads.`,
 		if err != nil {
 			return err
 		}
-		return answerRun(command.OutOrStdout(), output, outcomes)
+		return printOutcomes(command.OutOrStdout(), output, outcomes)
 	}
 	return command
 }

@@ -1,17 +1,11 @@
 package cli
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
-	"io"
 
 	"github.com/spf13/cobra"
 
-	"github.com/hopcheck/hopcheck/clusters"
 	"github.com/hopcheck/hopcheck/e2e/release"
-	"github.com/hopcheck/hopcheck/e2e/render"
-	"github.com/hopcheck/hopcheck/e2e/report"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/internal/usage"
 	"github.com/hopcheck/hopcheck/suites"
@@ -77,14 +71,14 @@ Exit codes: 0 passed, 1 failed, 2 bad usage or input, 3 no answer.`,
 		"check only the Ginkgo specs whose labels match this `expression`, such as \"hop-1 && nodes\"")
 	f.cluster.register(command, kubeconfigProvider)
 	f.batch.register(command)
-	f.registerWaiting(command)
+	f.registerShared(command)
 	f.registerOverrides(command)
 	kubeconfigFlags(command, &f.cluster.kubeconfig, "upgrade")
 	flags.StringVar(&f.cluster.kubeconfig.ROSACluster, "rosa-cluster", "", "the `name` of a ROSA cluster, to upgrade it with the rosa CLI")
 	output := outputFlag(command)
 
 	command.RunE = func(command *cobra.Command, args []string) (err error) {
-		if err := f.adoptProw(command); err != nil {
+		if err := f.applyProwDefaults(command); err != nil {
 			return err
 		}
 		f.options.Provider, err = f.cluster.choose(command)
@@ -96,7 +90,8 @@ Exit codes: 0 passed, 1 failed, 2 bad usage or input, 3 no answer.`,
 			return err
 		}
 		f.options.Progress, f.options.Batch = command.ErrOrStderr(), namesOf(cells)
-		switch cells, err = f.batch.choose(cells, f.options.Provider); {
+		cells, err = f.batch.choose(cells, f.options.Provider)
+		switch {
 		case err != nil:
 			return err
 		case f.batch.list:
@@ -111,7 +106,7 @@ Exit codes: 0 passed, 1 failed, 2 bad usage or input, 3 no answer.`,
 		if err != nil {
 			return err
 		}
-		return answerRun(command.OutOrStdout(), output, outcomes)
+		return printOutcomes(command.OutOrStdout(), output, outcomes)
 	}
 	return command
 }
@@ -129,8 +124,8 @@ func (f *runFlags) registerOverrides(command *cobra.Command) {
 	flags.BoolVar(&f.options.SkipPreflight, "skip-preflight", false, "request each hop even if preflight finds a blocker")
 }
 
-// registerWaiting adds the flags that run and repro share.
-func (f *runFlags) registerWaiting(command *cobra.Command) {
+// registerShared adds the flags that run and repro share.
+func (f *runFlags) registerShared(command *cobra.Command) {
 	flags := command.Flags()
 	timingFlags(command, &f.timings)
 	flags.BoolVar(&f.options.Keep, "keep", false,
@@ -144,45 +139,6 @@ func (f *runFlags) registerReports(command *cobra.Command) {
 	flags.StringVar(&f.options.JUnitSuite, "junit-suite", "", "the suite's `name` in JUnit (default \"Cluster upgrade\")")
 }
 
-func (f *runFlags) scenarios(command *cobra.Command, names []string) ([]*scenario.Scenario, error) {
-	if err := f.checkVersions(); err != nil {
-		return nil, err
-	}
-	var scenarios []*scenario.Scenario
-	var problems []error
-	for _, name := range names {
-		s, err := scenario.Load(name)
-		if _, notVersion := release.Parse(name); err != nil && notVersion == nil {
-			err = usage.Errorf("%s is a version, not a scenario; to upgrade to it, write --to %[1]s", name)
-		}
-		scenarios, problems = append(scenarios, s), append(problems, err)
-	}
-	if err := errors.Join(problems...); err != nil {
-		return nil, err
-	}
-	if len(names) == 0 {
-		if len(f.to) == 0 && f.options.Observe {
-			f.to = []string{scenario.Latest}
-		} else if len(f.to) == 0 {
-			return nil, usage.Errorf("nothing to run; give --to VERSION, or a scenario from `hopcheck list scenarios`")
-		}
-		scenarios = []*scenario.Scenario{{APIVersion: scenario.APIVersion, Name: "adhoc"}}
-	}
-	var cells []*scenario.Scenario
-	for _, s := range scenarios {
-		f.pinAxes(s)
-		for _, cell := range s.Cells() {
-			f.cluster.apply(command, cell)
-			if err := cell.CheckReaim(f.to); err != nil && len(f.to) > 0 {
-				return nil, fmt.Errorf("--to: %w", err)
-			}
-			f.apply(cell)
-			cells = append(cells, cell)
-		}
-	}
-	return cells, nil
-}
-
 // checkVersions names the flag that is wrong, where the scenario's own check would name a key that the user never wrote.
 func (f *runFlags) checkVersions() error {
 	if _, err := release.ParseRelease(f.from); err != nil && f.from != "" {
@@ -194,80 +150,4 @@ func (f *runFlags) checkVersions() error {
 		}
 	}
 	return nil
-}
-
-// pinAxes leaves a matrix one value on each axis that a flag sets.
-func (f *runFlags) pinAxes(s *scenario.Scenario) {
-	switch m := s.Matrix; {
-	case m == nil:
-		return
-	case f.from != "" && len(f.to) > 0:
-		m.Paths = nil
-	}
-	if f.cluster.topology != "" && len(s.Matrix.Topologies) > 0 {
-		s.Matrix.Topologies = []scenario.Topology{scenario.Topology(f.cluster.topology)}
-	}
-	if f.cluster.platform != "" && len(s.Matrix.Platforms) > 0 {
-		s.Matrix.Platforms = []string{f.cluster.platform}
-	}
-}
-
-func (f *runFlags) apply(s *scenario.Scenario) {
-	if s.From = cmp.Or(f.from, s.From); f.anyStart {
-		s.From = f.from
-	}
-	if len(f.to) > 0 {
-		s.Reaim(f.to)
-	}
-	if given := f.cluster.kubeconfig; given.HostedCluster+given.ROSACluster != "" {
-		s.Cluster.Topology, s.Cluster.Workers = scenario.Hosted, nil
-	}
-	if s.Cluster.Topology == "" && clusters.IsHosted(f.options.Provider) {
-		s.Cluster.Topology = scenario.Hosted
-	}
-	for i := range s.Path {
-		hop := &s.Path[i]
-		if !hop.OfCluster() {
-			continue
-		}
-		hop.AcceptRisks = append(hop.AcceptRisks, f.hop.AcceptRisks...)
-		hop.ControlPlaneOnly = hop.ControlPlaneOnly || f.hop.ControlPlaneOnly
-		hop.Channel, hop.Force = cmp.Or(f.hop.Channel, hop.Channel), hop.Force || f.hop.Force
-		hop.AllowNotRecommended, hop.AckAdminGates = hop.AllowNotRecommended || f.hop.AllowNotRecommended, hop.AckAdminGates || f.hop.AckAdminGates
-	}
-	if f.hop.ControlPlaneOnly && s.Cluster.Topology != scenario.Hosted && !f.options.Observe && len(s.Path[len(s.Path)-1].Unpause) == 0 {
-		s.Path = append(s.Path, scenario.Hop{Unpause: []string{scenario.AllPools}})
-	}
-	s.Workloads.Skip, s.Workloads.Image = s.Workloads.Skip || f.workloads.Skip, cmp.Or(f.workloads.Image, s.Workloads.Image)
-	s.KnownIssues = cmp.Or(f.knownIssues, s.KnownIssues)
-	s.Rules = cmp.Or(f.rules, s.Rules)
-	s.Timings = overTimings(f.timings, s.Timings)
-}
-
-// answerRun prints each result. A failure outranks bad input, which outranks no answer.
-func answerRun(out io.Writer, format *choice, outcomes []suites.Outcome) error {
-	var worst exitCode
-	for _, outcome := range outcomes {
-		code := exitFor(outcome.Result.Verdict)
-		if outcome.BadInput {
-			code = exitBadInput
-		}
-		if code != 0 && (worst == 0 || code < worst) {
-			worst = code
-		}
-		printResult(out, format, outcome.Result)
-	}
-	if len(outcomes) > 1 && format.value == textFormat {
-		printTable(out, outcomes)
-	}
-	return worst
-}
-
-// printResult ignores errors: the reports are on disk, so a closed stdout does not change the answer.
-func printResult(out io.Writer, format *choice, result report.Result) {
-	if format.value == jsonFormat {
-		_ = render.JSON(out, result)
-	} else {
-		fmt.Fprint(out, render.ResultText(&result))
-	}
 }

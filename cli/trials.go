@@ -58,7 +58,7 @@ func (f *bisectFlags) runTrial(command *cobra.Command, target bisect.Target) err
 	if err != nil {
 		return err
 	}
-	return answerRun(io.Discard, &choice{}, outcomes)
+	return printOutcomes(io.Discard, &choice{}, outcomes)
 }
 
 // trials makes the runs of a search, and sees their clusters gone.
@@ -100,7 +100,7 @@ func (t *trials) run(ctx context.Context, builds []release.Release) ([]results.R
 		}
 		folder := filepath.Join(filepath.Base(flags.artifacts), t.scenario)
 		folders = append(folders, folder)
-		commands[folder] = againWith(self, flags.arguments()...)
+		commands[folder] = ownCommandLine(self, flags.arguments()...)
 	}
 	processes := batch.Processes{
 		Parallel: len(builds), Artifacts: t.dir, Progress: t.stderr,

@@ -92,7 +92,8 @@ func validate(file string) validation {
 		known := []string{filekind.Scenario, filekind.Fault, filekind.Rules, filekind.GatePolicy, filekind.KnownIssues}
 		err = fmt.Errorf("%s: kind %q cannot be validated; %s", file, kind, usage.Suggest(kind, known))
 	}
-	if result.Valid = err == nil; err != nil {
+	result.Valid = err == nil
+	if err != nil {
 		result.Path, result.Problems = nil, strings.Split(err.Error(), "\n")
 	}
 	return result

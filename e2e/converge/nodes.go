@@ -133,8 +133,9 @@ func (j *judgement) kubeletFact(node *corev1.Node) string {
 	version := j.target.Version
 	if j.cluster.Hosted() && !j.target.WithNodes && (j.target.Hosted == nil || !j.target.Hosted.NodePools) {
 		// The node follows its NodePool, which may lag the control plane.
-		if version = ""; lookup.NodePoolOf(j.cluster, node) != nil {
-			version = lookup.NodePoolOf(j.cluster, node).Status.Version
+		version = ""
+		if pool := lookup.NodePoolOf(j.cluster, node); pool != nil {
+			version = pool.Status.Version
 		}
 	}
 	target, err := release.Parse(version)

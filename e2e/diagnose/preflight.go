@@ -140,7 +140,10 @@ func Preflight(cluster *snapshot.Snapshot, intent Intent) Forecast {
 	}
 	if len(answer.Causes) > 0 {
 		answer.Verdict = "failed"
-	} else if answer.Reason = f.missingData(); answer.Reason != "" {
+		return answer
+	}
+	answer.Reason = f.missingData()
+	if answer.Reason != "" {
 		answer.Verdict = "error"
 	}
 	return answer

@@ -38,12 +38,30 @@ const (
 func (w *walk) hooks() (all []hook) {
 	for _, configuration := range snapshot.All[*admissionv1.ValidatingWebhookConfiguration](w.cluster) {
 		for _, h := range configuration.Webhooks {
-			all = append(all, hook{snapshot.RefTo(configuration), h.Name, h.ClientConfig.Service, h.FailurePolicy, h.Rules, h.NamespaceSelector, h.ObjectSelector, len(h.MatchConditions) > 0})
+			all = append(all, hook{
+				configuration: snapshot.RefTo(configuration),
+				name:          h.Name,
+				service:       h.ClientConfig.Service,
+				policy:        h.FailurePolicy,
+				rules:         h.Rules,
+				namespaces:    h.NamespaceSelector,
+				objects:       h.ObjectSelector,
+				conditional:   len(h.MatchConditions) > 0,
+			})
 		}
 	}
 	for _, configuration := range snapshot.All[*admissionv1.MutatingWebhookConfiguration](w.cluster) {
 		for _, h := range configuration.Webhooks {
-			all = append(all, hook{snapshot.RefTo(configuration), h.Name, h.ClientConfig.Service, h.FailurePolicy, h.Rules, h.NamespaceSelector, h.ObjectSelector, len(h.MatchConditions) > 0})
+			all = append(all, hook{
+				configuration: snapshot.RefTo(configuration),
+				name:          h.Name,
+				service:       h.ClientConfig.Service,
+				policy:        h.FailurePolicy,
+				rules:         h.Rules,
+				namespaces:    h.NamespaceSelector,
+				objects:       h.ObjectSelector,
+				conditional:   len(h.MatchConditions) > 0,
+			})
 		}
 	}
 	return all
