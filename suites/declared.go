@@ -28,7 +28,7 @@ func declaredTests(s *scenario.Scenario) (tests []*listedTest) {
 			},
 		})
 		if len(written.During) > 0 {
-			test.During = func(ctx context.Context, _ gomega.Gomega, hop Hop) { hop.steps().Beside(ctx, written.During) }
+			test.During = func(ctx context.Context, _ gomega.Gomega, hop Hop) { hop.steps().TakeDuring(ctx, written.During) }
 		}
 		test.declared = true
 		test.prepare = func(ctx context.Context, _ gomega.Gomega, hop Hop) { hop.steps().Prepare(ctx, written) }
@@ -48,21 +48,21 @@ func takeSteps(phase steps.Phase, given []scenario.Step) phaseFunc {
 func (h Hop) steps() *steps.Runner {
 	cluster := h.cluster()
 	return &steps.Runner{
-		Test:       h.test.Name,
-		Hop:        h.number,
-		Late:       h.tests.preparedHop != h.number,
-		Phase:      h.phase,
-		From:       h.From(),
-		Target:     h.Target,
-		Namespace:  h.Namespace,
-		Config:     h.Config(),
-		Client:     cluster.Client,
-		Watcher:    cluster.Watcher,
-		Editor:     h.tests.editor,
-		Memory:     h.tests.memory,
-		Timings:    cluster.Timings(),
-		Progress:   h.step.Progress,
-		RanCommand: func() { h.test.ranCommand.Store(true) },
-		LastLook:   h.tests.grace() - time.Second,
+		Test:            h.test.Name,
+		Hop:             h.number,
+		Late:            h.tests.preparedHop != h.number,
+		Phase:           h.phase,
+		From:            h.From(),
+		Target:          h.Target,
+		Namespace:       h.Namespace,
+		Config:          h.Config(),
+		Client:          cluster.Client,
+		Watcher:         cluster.Watcher,
+		Editor:          h.tests.editor,
+		Memory:          h.tests.memory,
+		Timings:         cluster.Timings(),
+		Progress:        h.step.Progress,
+		RanCommand:      func() { h.test.ranCommand.Store(true) },
+		FinalCheckLimit: h.tests.grace() - time.Second,
 	}
 }

@@ -133,7 +133,7 @@ func planDeclaredTests(ctx context.Context, plan *report.DryRun, s *scenario.Sce
 		}
 		add(live.EndStep, steps.Teardown, test.Teardown)
 		if slices.ContainsFunc(test.Steps(), changesObjects) {
-			putBack := change.Change{Description: fmt.Sprintf("put back the objects that %s has changed", steps.Maker(test.Name))}
+			putBack := change.Change{Description: fmt.Sprintf("put back the objects that %s has changed", steps.Label(test.Name))}
 			changes[live.EndStep] = append(changes[live.EndStep], putBack)
 		}
 		plan.Problems = append(plan.Problems, planner.Problems...)

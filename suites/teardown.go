@@ -60,7 +60,7 @@ func (r *testRunner) putBack(ctx context.Context, step runner.TestHop) {
 	}
 	var stay []string
 	for name := range step.State.Tests {
-		stay = append(stay, steps.Maker(name))
+		stay = append(stay, steps.Label(name))
 	}
 	r.editor.PutBack(ctx, func(by string) bool { return !slices.Contains(stay, by) }, step.Progress)
 }
@@ -74,7 +74,7 @@ func (r *testRunner) noteCommands(step runner.TestHop) {
 		_, began := step.State.Tests[test.Name]
 		// A resumed run cannot tell which commands its earlier process started.
 		if test.ranCommand.Load() || (r.resumed && began && r.canRunCommands(test.Name)) {
-			r.notef("hopcheck cannot undo whatever the commands of %s have changed", steps.Maker(test.Name))
+			r.notef("hopcheck cannot undo whatever the commands of %s have changed", steps.Label(test.Name))
 		}
 	}
 }

@@ -45,7 +45,7 @@ type Cluster struct {
 	Progress func(step string)
 }
 
-// Await is wait.Until for a wait that names what it is for, and its limit, once it has lasted more than a moment.
+// Await is wait.Until, but tells Progress what it is waiting for once that has taken more than a second.
 func (c Cluster) Await(ctx context.Context, what string, limit time.Duration, done func(*snapshot.Snapshot) bool) error {
 	const moment = time.Second
 	began, announced := c.Source.Snapshot().Time(), false

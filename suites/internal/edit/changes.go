@@ -54,8 +54,8 @@ func (o original) mayHoldSecret(kind string) bool {
 	})
 }
 
-// note stores the write's change, in place of what an earlier attempt has stored.
-func (w *write) note(ctx context.Context, done action, was original) (err error) {
+// record stores the write's change, in place of what an earlier attempt has stored.
+func (w *write) record(ctx context.Context, done action, was original) (err error) {
 	if w.change.ID == "" {
 		w.change.ID = "original " + rand.Text()
 	}
@@ -66,7 +66,7 @@ func (w *write) note(ctx context.Context, done action, was original) (err error)
 		err = w.memory.Put(w.change.ID, was)
 	}
 	if err == nil {
-		err = w.keep(w.change)
+		err = w.saveChange(w.change)
 	}
 	if err != nil {
 		return finalError{err}
@@ -74,7 +74,7 @@ func (w *write) note(ctx context.Context, done action, was original) (err error)
 	return nil
 }
 
-func (e *Editor) keep(c change) error {
+func (e *Editor) saveChange(c change) error {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	if i := slices.IndexFunc(e.changes, func(known change) bool { return known.ID == c.ID }); i >= 0 {

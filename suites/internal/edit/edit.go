@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -14,7 +13,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -35,16 +33,16 @@ type Editor struct {
 	memory *memory.Store
 	// owner is the value of the OwnerLabel, and begins the names of the namespaces that go when the run ends.
 	owner string
-	// patience is how long the API server may be away.
-	patience time.Duration
+	// outageLimit is how long the API server may be away.
+	outageLimit time.Duration
 
 	mutex   sync.Mutex
 	changes []change
 }
 
 // New takes over the changes that an earlier process of the run has made.
-func New(ctx context.Context, client apicall.Client, store *memory.Store, owner string, patience time.Duration) (*Editor, error) {
-	e := &Editor{client: client, memory: store, owner: owner, patience: patience}
+func New(ctx context.Context, client apicall.Client, store *memory.Store, owner string, outageLimit time.Duration) (*Editor, error) {
+	e := &Editor{client: client, memory: store, owner: owner, outageLimit: outageLimit}
 	_, err := store.Get(ctx, changesKey, &e.changes)
 	return e, err
 }
@@ -54,7 +52,7 @@ type finalError struct{ error }
 
 func (e *Editor) retry(ctx context.Context, call func(context.Context) error) error {
 	var final finalError
-	err := apicall.RetryThroughOutage(ctx, e.patience, func(ctx context.Context) error {
+	err := apicall.RetryThroughOutage(ctx, e.outageLimit, func(ctx context.Context) error {
 		err := call(ctx)
 		if errors.As(err, &final) {
 			return nil
@@ -128,11 +126,11 @@ func (e *Editor) Delete(ctx context.Context, by string, object *unstructured.Uns
 	write := e.newWrite(by, object, nil)
 	// A controller makes its objects again by itself.
 	if !e.isOurs(object) && metav1.GetControllerOf(object) == nil {
-		if err := write.note(ctx, deleted, original{Object: object.Object}); err != nil {
+		if err := write.record(ctx, deleted, original{Object: object.Object}); err != nil {
 			return err
 		}
 	}
-	return e.retry(ctx, func(ctx context.Context) error { return write.settle(e.remove(ctx, object)) })
+	return e.retry(ctx, func(ctx context.Context) error { return write.noteAnswer(e.remove(ctx, object)) })
 }
 
 func (e *Editor) remove(ctx context.Context, object *unstructured.Unstructured) error {
@@ -156,82 +154,4 @@ func (e *Editor) AwaitServed(ctx context.Context, object *unstructured.Unstructu
 		}
 	}
 	return nil
-}
-
-// write is one change to one object, over all the attempts that it takes.
-type write struct {
-	*Editor
-	change change
-	patch  Patch
-	// unsure is true once a request has got no clear answer, and so may have been carried out.
-	unsure bool
-	// sent is what the last request was to change.
-	sent []field
-}
-
-func (e *Editor) newWrite(by string, object *unstructured.Unstructured, patch Patch) *write {
-	return &write{Editor: e, patch: patch, change: change{By: by, APIVersion: object.GetAPIVersion(), Object: snapshot.RefTo(object)}}
-}
-
-func (w *write) create(ctx context.Context, object *unstructured.Unstructured) error {
-	if !w.inOwnNamespace(object) {
-		object.SetLabels(labels.Merge(object.GetLabels(), labels.Set{OwnerLabel: w.owner}))
-		if err := w.note(ctx, created, original{}); err != nil {
-			return err
-		}
-	}
-	err := w.settle(w.client.Once.Create(ctx, object, strict))
-	if apierrors.IsAlreadyExists(err) {
-		return errors.New("it was created by someone else at the same time") // the next attempt merges
-	}
-	return err
-}
-
-// update works the patch out here and sends the difference, so that it is known what to put back.
-func (w *write) update(ctx context.Context, current *unstructured.Unstructured) error {
-	// A JSON patch that adds to a list must not do so twice.
-	if w.unsure && len(w.sent) > 0 && !slices.ContainsFunc(w.sent, func(f field) bool { return !f.isNew(current) }) {
-		return nil
-	}
-	if w.unsure {
-		// What that request may have changed keeps its own entry.
-		w.change.ID, w.unsure = "", false
-	}
-	wanted, err := w.patch.on(current)
-	if err != nil {
-		return finalError{err}
-	}
-	w.sent = differences(nil, current.Object, wanted.Object)
-	if len(w.sent) == 0 {
-		return nil
-	}
-	noted := !w.isOurs(current)
-	if noted {
-		if err := w.note(ctx, changed, original{Fields: w.sent}); err != nil {
-			return err
-		}
-	}
-	if err := w.settle(w.send(ctx, current, wanted, strict)); err != nil || !noted {
-		return err
-	}
-	// The API server fills in defaults, and those are no change by someone else.
-	return w.note(ctx, changed, original{Fields: asStored(w.sent, wanted)})
-}
-
-// send fills wanted in with the result. It is refused if the object has changed since current was read.
-func (e *Editor) send(ctx context.Context, current, wanted *unstructured.Unstructured, options ...client.PatchOption) error {
-	return e.client.Once.Patch(ctx, wanted, client.MergeFromWithOptions(current, client.MergeFromWithOptimisticLock{}), options...)
-}
-
-// settle takes a request's error, and forgets a change that the API server has refused.
-func (w *write) settle(err error) error {
-	status, answered := errors.AsType[*apierrors.StatusError](err)
-	switch {
-	case err == nil:
-	case !answered || status.Status().Code >= 500:
-		w.unsure = true
-	case !w.unsure:
-		w.drop(w.change.ID)
-	}
-	return err
 }

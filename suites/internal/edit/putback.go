@@ -28,7 +28,7 @@ func (e *Editor) PutBack(ctx context.Context, wanted func(by string) bool, progr
 		if _, said := errors.AsType[obstacle](err); !said {
 			c.Obstacle = "it could not be put back: " + c.Obstacle
 		}
-		_ = e.keep(c) // the result's notes get it even if the file does not
+		_ = e.saveChange(c) // the result's notes get it even if the file does not
 	}
 }
 

@@ -14,13 +14,13 @@ import (
 )
 
 const (
-	markKey = "mark"
+	bookmarkKey = "mark"
 	// An API server takes about this long to restart, whatever the scenario's timings.
-	leastGapAllowed = 30 * time.Second
+	minGapAllowed = 30 * time.Second
 )
 
-// mark is how far an always has seen. Every change up to ResourceVersion has been judged, but for those in a gap.
-type mark struct {
+// bookmark is how far an always step has watched. Every change up to ResourceVersion has been judged, except those in a gap.
+type bookmark struct {
 	ResourceVersion string    `json:"resourceVersion"`
 	At              time.Time `json:"at"`
 	// Revisions holds that of each object, by its name.
@@ -35,9 +35,9 @@ type mark struct {
 type always struct {
 	*Runner
 	*check
-	step step
-	mark mark
-	// began is when this process took the step up, and saved when it last stored the mark.
+	step     step
+	bookmark bookmark
+	// began is when this process took the step up, and saved when it last stored the bookmark.
 	began, saved time.Time
 }
 
@@ -49,19 +49,19 @@ func (r *Runner) beginAlways(ctx context.Context, s step, late bool) (a *always,
 	if err != nil {
 		return nil, err
 	}
-	resumed, err := r.Memory.Get(ctx, r.key(s, markKey), &a.mark)
+	resumed, err := r.Memory.Get(ctx, r.key(s, bookmarkKey), &a.bookmark)
 	if err != nil || resumed {
 		return a, err
 	}
-	a.mark = mark{At: a.began, Missed: late}
+	a.bookmark = bookmark{At: a.began, Missed: late}
 	if err := a.listAgain(ctx); err != nil {
 		return nil, err
 	}
 	return a, nil
 }
 
-// look lists the objects, and judges them.
-func (a *always) look(ctx context.Context) (revisions map[string]string, resourceVersion string, err error) {
+// listAndJudge lists the objects, and judges them.
+func (a *always) listAndJudge(ctx context.Context) (revisions map[string]string, resourceVersion string, err error) {
 	var objects []*unstructured.Unstructured
 	err = apicall.RetryThroughOutage(ctx, a.Timings.Timeout, func(ctx context.Context) (err error) {
 		objects, resourceVersion, err = a.list(ctx)
@@ -78,21 +78,21 @@ func (a *always) look(ctx context.Context) (revisions map[string]string, resourc
 	return revisions, resourceVersion, a.judge(objects)
 }
 
-// listAgain moves the mark to the present, past any changes that no watch has shown.
+// listAgain moves the bookmark to the present, past any changes that no watch has shown.
 func (a *always) listAgain(ctx context.Context) error {
-	revisions, resourceVersion, err := a.look(ctx)
+	revisions, resourceVersion, err := a.listAndJudge(ctx)
 	if err != nil {
 		return err
 	}
-	unseen := !maps.Equal(revisions, a.mark.Revisions)
-	if a.mark.Revisions == nil {
+	unseen := !maps.Equal(revisions, a.bookmark.Revisions)
+	if a.bookmark.Revisions == nil {
 		// The first list has nothing to compare with, and is late only if an outage has held it up.
-		unseen = time.Since(a.mark.At) > a.gapAllowed()
+		unseen = time.Since(a.bookmark.At) > a.gapAllowed()
 	}
 	if unseen {
 		a.noteGap()
 	}
-	a.mark.Revisions, a.mark.ResourceVersion, a.mark.At = revisions, resourceVersion, time.Now()
+	a.bookmark.Revisions, a.bookmark.ResourceVersion, a.bookmark.At = revisions, resourceVersion, time.Now()
 	return a.save()
 }
 
@@ -104,20 +104,20 @@ func (a *always) revisionOf(object *unstructured.Unstructured) string {
 	return object.GetResourceVersion()
 }
 
-func (a *always) gapAllowed() time.Duration { return max(a.Timings.Confirm, leastGapAllowed) }
+func (a *always) gapAllowed() time.Duration { return max(a.Timings.Confirm, minGapAllowed) }
 
 func (a *always) noteGap() {
-	gap := time.Since(a.mark.At)
-	if gap > a.gapAllowed() && a.mark.At.Before(a.began) {
-		a.mark.Missed = true
+	gap := time.Since(a.bookmark.At)
+	if gap > a.gapAllowed() && a.bookmark.At.Before(a.began) {
+		a.bookmark.Missed = true
 		return
 	}
-	a.mark.Gap = max(a.mark.Gap, gap)
+	a.bookmark.Gap = max(a.bookmark.Gap, gap)
 }
 
 func (a *always) save() error {
 	a.saved = time.Now()
-	return a.Memory.Put(a.key(a.step, markKey), a.mark)
+	return a.Memory.Put(a.key(a.step, bookmarkKey), a.bookmark)
 }
 
 // follow returns at the first failure, or soon after ctx has ended.
@@ -125,31 +125,31 @@ func (a *always) follow(ctx context.Context) error {
 	if err := a.watchUntil(ctx, func() bool { return false }); isFailure(err) || ctx.Err() == nil {
 		return err
 	}
-	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), a.LastLook)
+	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), a.FinalCheckLimit)
 	defer cancel()
 	if err := a.catchUp(last); err != nil {
 		return err
 	}
 	switch {
-	case a.mark.Gap > a.gapAllowed():
+	case a.bookmark.Gap > a.gapAllowed():
 		return fmt.Errorf("could not see %s for %s, in which it changed; up to %s is allowed, which --confirm raises",
-			a.ref(), a.mark.Gap.Round(time.Second), a.gapAllowed())
-	case a.mark.Missed:
+			a.ref(), a.bookmark.Gap.Round(time.Second), a.gapAllowed())
+	case a.bookmark.Missed:
 		return missed(fmt.Sprintf("the run did not see %s for all of the hop", a.ref()))
 	}
 	return a.save()
 }
 
-// catchUp is needed because the watch may be behind, or broken. It is level once it has shown each object as a new list does.
+// catchUp waits until the watch, which may be behind or broken, has shown each object as a new list does.
 func (a *always) catchUp(ctx context.Context) error {
-	final, _, err := a.look(ctx)
+	final, _, err := a.listAndJudge(ctx)
 	if err != nil {
 		return err
 	}
 	behind := maps.Clone(final)
 	err = a.watchUntil(ctx, func() bool {
-		maps.DeleteFunc(behind, func(name, revision string) bool { return a.mark.Revisions[name] == revision })
-		return len(behind) == 0 && len(a.mark.Revisions) <= len(final)
+		maps.DeleteFunc(behind, func(name, revision string) bool { return a.bookmark.Revisions[name] == revision })
+		return len(behind) == 0 && len(a.bookmark.Revisions) <= len(final)
 	})
 	if err != nil && !isFailure(err) {
 		a.noteGap()
@@ -162,8 +162,8 @@ func (a *always) catchUp(ctx context.Context) error {
 func (r *Runner) NoteGaps(ctx context.Context, test scenario.Test) {
 	var longest time.Duration
 	for _, s := range numbered(During, test.During) {
-		var seen mark
-		if known, _ := r.Memory.Get(ctx, r.key(s, markKey), &seen); known { // a mark is never in the cluster
+		var seen bookmark
+		if known, _ := r.Memory.Get(ctx, r.key(s, bookmarkKey), &seen); known { // a bookmark is never in the cluster
 			longest = max(longest, seen.Gap)
 		}
 	}

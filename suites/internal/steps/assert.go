@@ -39,7 +39,7 @@ func (r *Runner) checkOf(ctx context.Context, s step, given scenario.Assert) (c 
 	}
 	c.assertion, err = expression.CompileAssertion(given.Expression)
 	if err == nil && c.assertion.ReadsOldSelf() {
-		c.old, err = r.recall(ctx, s)
+		c.old, err = r.loadOldSelf(ctx, s)
 	}
 	return c, err
 }
@@ -75,10 +75,10 @@ func (r *Runner) wait(ctx context.Context, s step, given scenario.Wait) error {
 		return err
 	}
 	began := time.Now()
-	defer wait.Announce(r.Progress, limit, fmt.Sprintf("%s, in step %s of %s", selection{Objects: given.Objects}.ref(), s, Maker(r.Test)))()
+	defer wait.Announce(r.Progress, limit, fmt.Sprintf("%s, in step %s of %s", selection{Objects: given.Objects}.ref(), s, Label(r.Test)))()
 	err := r.poll(ctx, limit, try)
 	if err != nil && ctx.Err() != nil && s.phase == During {
-		last, cancel := context.WithTimeout(context.WithoutCancel(ctx), r.LastLook)
+		last, cancel := context.WithTimeout(context.WithoutCancel(ctx), r.FinalCheckLimit)
 		defer cancel()
 		err = try(last)
 	}

@@ -17,8 +17,8 @@ type progress struct {
 	FailedAt int      `json:"failedAt,omitempty"`
 }
 
-// sideBySide is the steps of one hop. An always goes on beside the steps that follow it.
-type sideBySide struct {
+// duringSteps is the steps of one hop. An always goes on beside the steps that follow it.
+type duringSteps struct {
 	*Runner
 	watches sync.WaitGroup
 	// missedStart is true if no process of the run was there when the hop began.
@@ -31,9 +31,9 @@ type sideBySide struct {
 	problemAt step
 }
 
-// Beside carries out the steps of During, until ctx ends with the hop.
-func (r *Runner) Beside(ctx context.Context, given []scenario.Step) {
-	steps, run := numbered(During, given), &sideBySide{Runner: r}
+// TakeDuring carries out the steps of During, until ctx ends with the hop.
+func (r *Runner) TakeDuring(ctx context.Context, given []scenario.Step) {
+	steps, run := numbered(During, given), &duringSteps{Runner: r}
 	begun, err := r.Memory.Get(ctx, run.progressKey(), &run.progress)
 	if err == nil {
 		err = r.Memory.Put(run.progressKey(), run.progress)
@@ -46,11 +46,11 @@ func (r *Runner) Beside(ctx context.Context, given []scenario.Step) {
 		r.fail(step{phase: During, index: run.progress.FailedAt}, failed)
 		return
 	}
-	// A step can end this goroutine, and the watches must still have their say before the phase is over.
+	// A step can end this goroutine, and the watches must still report before the phase is over.
 	defer run.watches.Wait()
 	for _, s := range steps {
 		if err := run.next(ctx, s); err != nil {
-			run.file(ctx, s, err)
+			run.record(ctx, s, err)
 			break
 		}
 	}
@@ -60,9 +60,9 @@ func (r *Runner) Beside(ctx context.Context, given []scenario.Step) {
 	}
 }
 
-func (b *sideBySide) progressKey() string { return b.key(step{phase: During}, "progress") }
+func (b *duringSteps) progressKey() string { return b.key(step{phase: During}, "progress") }
 
-func (b *sideBySide) next(ctx context.Context, s step) error {
+func (b *duringSteps) next(ctx context.Context, s step) error {
 	b.mutex.Lock()
 	doneEarlier := s.index < b.progress.Done
 	b.mutex.Unlock()
@@ -76,7 +76,7 @@ func (b *sideBySide) next(ctx context.Context, s step) error {
 		if err != nil {
 			return err
 		}
-		b.watches.Go(func() { b.file(ctx, s, watch.follow(ctx)) })
+		b.watches.Go(func() { b.record(ctx, s, watch.follow(ctx)) })
 	default:
 		err := b.take(ctx, s)
 		if errors.Is(err, context.Canceled) {
@@ -92,8 +92,8 @@ func (b *sideBySide) next(ctx context.Context, s step) error {
 	return b.Memory.Put(b.progressKey(), b.progress)
 }
 
-// file reports a failure at once. Another error waits for the end, since a failure would outrank it. Err may be nil.
-func (b *sideBySide) file(ctx context.Context, s step, err error) {
+// record reports a failure at once. Another error waits for the end, since a failure would outrank it. Err may be nil.
+func (b *duringSteps) record(ctx context.Context, s step, err error) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	failed, hasFailed := errors.AsType[*failure](err)

@@ -50,7 +50,7 @@ func (p *Planner) Plan(ctx context.Context, phase Phase, given []scenario.Step) 
 			planned.Needs[len(planned.Needs)-1].Subresource = "exec"
 			changes = append(changes, planned)
 		case s.Run != nil:
-			changes = append(changes, change.Change{Description: fmt.Sprintf("run %s on this machine, for %s", commandLine(s.Run.Program), Maker(p.Test))})
+			changes = append(changes, change.Change{Description: fmt.Sprintf("run %s on this machine, for %s", commandLine(s.Run.Program), Label(p.Test))})
 		}
 	}
 	return changes
@@ -68,7 +68,7 @@ func (p *Planner) changeOf(ctx context.Context, action string, objects scenario.
 	shown := selection{Objects: objects}
 	mapping, err := p.Client.Mapping(ctx, 0, kind)
 	_, notServed := errors.AsType[*apicall.NotServed](err)
-	switch problem := fmt.Sprintf("%s: %v", Maker(p.Test), err); {
+	switch problem := fmt.Sprintf("%s: %v", Label(p.Test), err); {
 	case notServed && !slices.Contains(p.coming, kind) && !slices.Contains(p.Problems, problem):
 		p.Problems = append(p.Problems, problem)
 	case err != nil:
@@ -81,7 +81,7 @@ func (p *Planner) changeOf(ctx context.Context, action string, objects scenario.
 	if objects.Selector != nil {
 		read = "list"
 	}
-	planned := change.Change{Description: fmt.Sprintf("%s %s, for %s", action, shown.ref(), Maker(p.Test))}
+	planned := change.Change{Description: fmt.Sprintf("%s %s, for %s", action, shown.ref(), Label(p.Test))}
 	for _, verb := range append([]string{read}, verbs...) {
 		need := change.Permission{Verb: verb, Resource: resource.GroupResource(), Namespace: objects.Namespace}
 		if verb != "create" {

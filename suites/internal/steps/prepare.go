@@ -24,7 +24,7 @@ func (r *Runner) Prepare(ctx context.Context, test scenario.Test) {
 		coming = append(coming, s.kindsAwaited()...)
 		err := r.checkKinds(ctx, s, coming)
 		if err == nil {
-			err = r.remember(ctx, s)
+			err = r.saveOldSelf(ctx, s)
 		}
 		if err != nil {
 			r.reportIn(Before, s, err)
@@ -96,8 +96,8 @@ func (r *Runner) checkKinds(ctx context.Context, s step, coming []schema.GroupVe
 	return nil
 }
 
-// remember keeps only the fields that the step reads of oldSelf.
-func (r *Runner) remember(ctx context.Context, s step) error {
+// saveOldSelf keeps only the fields that the step reads of oldSelf.
+func (r *Runner) saveOldSelf(ctx context.Context, s step) error {
 	given := s.assertion()
 	if given == nil || given.Absent {
 		return nil
@@ -122,7 +122,7 @@ func (r *Runner) remember(ctx context.Context, s step) error {
 	return r.Memory.Put(r.key(s, oldSelfKey), kept)
 }
 
-func (r *Runner) recall(ctx context.Context, s step) (objects []*unstructured.Unstructured, err error) {
+func (r *Runner) loadOldSelf(ctx context.Context, s step) (objects []*unstructured.Unstructured, err error) {
 	var kept []map[string]any
 	known, err := r.Memory.Get(ctx, r.key(s, oldSelfKey), &kept)
 	if err != nil {

@@ -6,15 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
-
-	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
-	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/internal/tool"
@@ -38,10 +33,10 @@ func FindPrograms(test scenario.Test) error {
 		}
 		_, err := exec.LookPath(program)
 		if errors.Is(err, fs.ErrPermission) {
-			return usage.Errorf("%s: %w; make the file executable", Maker(test.Name), err)
+			return usage.Errorf("%s: %w; make the file executable", Label(test.Name), err)
 		}
 		if err != nil {
-			return usage.Errorf("%s: %w; install it, or %s", Maker(test.Name), err, noShell)
+			return usage.Errorf("%s: %w; install it, or %s", Label(test.Name), err, noShell)
 		}
 	}
 	return nil
@@ -89,42 +84,4 @@ func (r *Runner) run(ctx context.Context, given scenario.Run) error {
 		return failf(runner.TestRef(r.Test), "%s was still running after %s; %s", commandLine(given.Program), limit, got.output())
 	}
 	return usage.Errorf("%w; %s", err, noShell)
-}
-
-func writeKubeconfig(path string, config *rest.Config, namespace string) error {
-	const name = "hopcheck"
-	cluster := &clientcmdapi.Cluster{
-		Server:                   config.Host,
-		TLSServerName:            config.ServerName,
-		InsecureSkipTLSVerify:    config.Insecure,
-		CertificateAuthority:     config.CAFile,
-		CertificateAuthorityData: config.CAData,
-	}
-	if request, err := http.NewRequest(http.MethodGet, config.Host, nil); err == nil && config.Proxy != nil {
-		if proxy, err := config.Proxy(request); err == nil && proxy != nil {
-			cluster.ProxyURL = proxy.String()
-		}
-	}
-	user := &clientcmdapi.AuthInfo{
-		ClientCertificate:     config.CertFile,
-		ClientCertificateData: config.CertData,
-		ClientKey:             config.KeyFile,
-		ClientKeyData:         config.KeyData,
-		Token:                 config.BearerToken,
-		TokenFile:             config.BearerTokenFile,
-		Username:              config.Username,
-		Password:              config.Password,
-		Impersonate:           config.Impersonate.UserName,
-		ImpersonateUID:        config.Impersonate.UID,
-		ImpersonateGroups:     config.Impersonate.Groups,
-		ImpersonateUserExtra:  config.Impersonate.Extra,
-		AuthProvider:          config.AuthProvider,
-		Exec:                  config.ExecProvider,
-	}
-	return clientcmd.WriteToFile(clientcmdapi.Config{
-		Clusters:       map[string]*clientcmdapi.Cluster{name: cluster},
-		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: user},
-		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name, Namespace: namespace}},
-		CurrentContext: name,
-	}, path)
 }

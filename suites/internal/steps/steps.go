@@ -3,7 +3,6 @@ package steps
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -13,11 +12,10 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
 	"github.com/hopcheck/hopcheck/internal/apicall"
-	"github.com/hopcheck/hopcheck/internal/expression"
-	"github.com/hopcheck/hopcheck/internal/usage"
 	"github.com/hopcheck/hopcheck/suites/internal/edit"
 	"github.com/hopcheck/hopcheck/suites/internal/memory"
 	"github.com/hopcheck/hopcheck/suites/internal/phase"
+	"github.com/hopcheck/hopcheck/suites/internal/wait"
 )
 
 // Phase is one of a test's, by its key in the scenario.
@@ -61,11 +59,11 @@ type Runner struct {
 	Progress func(step string)
 	// RanCommand is called for each exec or run step whose program may have started.
 	RanCommand func()
-	// LastLook is how long a step may still take once the hop has ended.
-	LastLook time.Duration
+	// FinalCheckLimit is how long a step may still take once the hop has ended.
+	FinalCheckLimit time.Duration
 }
 
-// step is one with its place in the test.
+// step is a scenario's step with its place in the test.
 type step struct {
 	scenario.Step
 	phase Phase
@@ -81,8 +79,8 @@ func numbered(phase Phase, given []scenario.Step) (steps []step) {
 	return steps
 }
 
-// Maker names a test as the one that has changed an object.
-func Maker(test string) string { return fmt.Sprintf("test %q", test) }
+// Label names a test in messages, and as the author of a change to an object.
+func Label(test string) string { return fmt.Sprintf("test %q", test) }
 
 // Take carries out the steps of any phase but During, up to the first that does not succeed.
 func (r *Runner) Take(ctx context.Context, phase Phase, given []scenario.Step) {
@@ -114,83 +112,9 @@ func (r *Runner) take(ctx context.Context, s step) error {
 	return r.run(ctx, *s.Run)
 }
 
-// failure is a step's finding that the cluster is not as it should be. Any other error leaves the test with no answer.
-type failure struct {
-	Findings []finding `json:"findings"`
-	// files hold the objects that the step read, masked.
-	files map[string][]byte
-}
-
-type finding struct {
-	Object  snapshot.Ref `json:"object"`
-	Message string       `json:"message"`
-}
-
-func (f *failure) Error() string { return f.Findings[0].Object.String() + ": " + f.Findings[0].Message }
-
-func (f *failure) add(object snapshot.Ref, format string, args ...any) {
-	f.Findings = append(f.Findings, finding{Object: object, Message: fmt.Sprintf(format, args...)})
-}
-
-func failf(object snapshot.Ref, format string, args ...any) *failure {
-	f := &failure{}
-	f.add(object, format, args...)
-	return f
-}
-
-func isFailure(err error) bool {
-	_, failed := errors.AsType[*failure](err)
-	return failed
-}
-
-// skipped is why a step cannot be taken on this cluster.
-type skipped string
-
-func (s skipped) Error() string { return string(s) }
-
-// missed is why a step cannot be judged by a run that was not there for all of the hop.
-type missed string
-
-func (m missed) Error() string { return string(m) }
-
-// report says what a step's error means for the test. Only a failure lets the calling goroutine go on.
-func (r *Runner) report(s step, err error) { r.reportIn(s.phase, s, err) }
-
-// reportIn is for an error that may come in an earlier phase than the step's own.
-func (r *Runner) reportIn(now Phase, s step, err error) {
-	message := fmt.Sprintf("step %s: %v", s, err)
-	failed, hasFailed := errors.AsType[*failure](err)
-	_, isSkip := errors.AsType[skipped](err)
-	_, isMiss := errors.AsType[missed](err)
-	_, notServed := errors.AsType[*apicall.NotServed](err)
-	beforeAnyHop := now == Setup || (now == Before && r.Hop == 1)
-	switch {
-	case hasFailed:
-		r.fail(s, failed)
-	case isSkip:
-		r.Phase.Skip(message)
-	case isMiss:
-		r.Phase.Miss(message)
-	case errors.Is(err, expression.ErrTooCostly), beforeAnyHop && (notServed || usage.Is(err)):
-		// Hours of upgrade would be spent on a test that cannot work.
-		r.Phase.Abort(usage.Errorf("%s, %s", Maker(r.Test), message))
-	default:
-		r.Phase.GiveUp(message)
-	}
-}
-
-func (r *Runner) fail(s step, failed *failure) {
-	for _, f := range failed.Findings {
-		r.Phase.FailAbout(f.Object, fmt.Sprintf("%s\n(step %s)", f.Message, s))
-	}
-	for name, data := range failed.files {
-		r.Phase.Attach(fmt.Sprintf("%s-%d-%s", s.phase, s.index, name), data)
-	}
-}
-
 // key names something that a step keeps in the memory.
 func (r *Runner) key(s step, what string) string {
-	return fmt.Sprintf("%s, hop %d, %s: %s", Maker(r.Test), r.Hop, s, what)
+	return fmt.Sprintf("%s, hop %d, %s: %s", Label(r.Test), r.Hop, s, what)
 }
 
 // poll tries until a try succeeds or has an error that is no failure. After limit, or when ctx ends, it gives the last failure.
@@ -203,10 +127,8 @@ func (r *Runner) poll(ctx context.Context, limit time.Duration, try func(context
 		if !isFailure(err) || !time.Now().Before(deadline) {
 			return err
 		}
-		select {
-		case <-ctx.Done():
+		if wait.Sleep(ctx, period) != nil {
 			return err
-		case <-time.After(period):
 		}
 	}
 }

@@ -11,13 +11,14 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/suites/internal/wait"
 )
 
 const (
 	// A connection can die without a sign, so each watch is given up after watchLimit, and opened again where it stopped.
-	watchLimit = 2 * time.Minute
-	watchPause = 250 * time.Millisecond
-	markPeriod = 5 * time.Second
+	watchLimit     = 2 * time.Minute
+	watchPause     = 250 * time.Millisecond
+	bookmarkPeriod = 5 * time.Second
 )
 
 // brokenWatch is the error of one that may work when it is opened again.
@@ -36,10 +37,8 @@ func (a *always) watchUntil(ctx context.Context, enough func() bool) error {
 				return err
 			}
 		}
-		select {
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-time.After(watchPause):
+		if err := wait.Sleep(ctx, watchPause); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -49,7 +48,7 @@ func (a *always) watchOnce(ctx context.Context, enough func() bool) error {
 	ctx, cancel := context.WithTimeout(ctx, watchLimit)
 	defer cancel()
 	options := a.listOptions()
-	options.ResourceVersion, options.AllowWatchBookmarks = a.mark.ResourceVersion, true
+	options.ResourceVersion, options.AllowWatchBookmarks = a.bookmark.ResourceVersion, true
 	stream, err := a.api.Watch(ctx, options)
 	if err != nil {
 		return brokenWatch{err}
@@ -63,32 +62,32 @@ func (a *always) watchOnce(ctx context.Context, enough func() bool) error {
 			ended = apierrors.FromObject(event.Object)
 			break
 		}
-		if err := a.see(event.Type, object); err != nil || enough() {
+		if err := a.judgeEvent(event.Type, object); err != nil || enough() {
 			return err
 		}
 	}
 	// A watch that was open until the server ended it has been quiet because nothing changed. client-go also
 	// gives one that ends at once, for a connection that could not be made.
 	if ctx.Err() == nil && time.Since(opened) > time.Second {
-		a.mark.At = time.Now()
+		a.bookmark.At = time.Now()
 	}
 	return brokenWatch{ended}
 }
 
-func (a *always) see(event watch.EventType, object *unstructured.Unstructured) error {
+func (a *always) judgeEvent(event watch.EventType, object *unstructured.Unstructured) error {
 	object.SetManagedFields(nil)
 	failed := &failure{}
 	switch event {
 	case watch.Bookmark:
 	case watch.Deleted:
-		delete(a.mark.Revisions, nameOf(object))
+		delete(a.bookmark.Revisions, nameOf(object))
 		if named(a.old, object) != nil {
 			failed.add(snapshot.RefTo(object), goneMessage)
-		} else if len(a.mark.Revisions) == 0 && a.assertion != nil {
+		} else if len(a.bookmark.Revisions) == 0 && a.assertion != nil {
 			failed = cmp.Or(a.none(), failed)
 		}
 	default:
-		a.mark.Revisions[nameOf(object)] = a.revisionOf(object)
+		a.bookmark.Revisions[nameOf(object)] = a.revisionOf(object)
 		if err := a.judgeOne(object, failed); err != nil {
 			return err
 		}
@@ -97,8 +96,8 @@ func (a *always) see(event watch.EventType, object *unstructured.Unstructured) e
 		failed.files = filesOf([]*unstructured.Unstructured{object}, a.old)
 		return failed
 	}
-	a.mark.ResourceVersion, a.mark.At = object.GetResourceVersion(), time.Now()
-	if time.Since(a.saved) < markPeriod {
+	a.bookmark.ResourceVersion, a.bookmark.At = object.GetResourceVersion(), time.Now()
+	if time.Since(a.saved) < bookmarkPeriod {
 		return nil
 	}
 	return a.save()

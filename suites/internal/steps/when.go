@@ -20,7 +20,7 @@ func (r *Runner) when(ctx context.Context, point scenario.When) error {
 		reached, text = r.operatorsAt(*point.Operators), fmt.Sprintf("%d%% of the operators had moved and the update was not complete", *point.Operators)
 	}
 	if r.Watcher.Follow(ctx, func(cluster *snapshot.Snapshot) bool { return cluster.Stale() == nil && reached(cluster) }) == nil {
-		r.Progress(fmt.Sprintf("%s goes on: %s", Maker(r.Test), text))
+		r.Progress(fmt.Sprintf("%s goes on: %s", Label(r.Test), text))
 		return nil
 	}
 	if r.Late {

@@ -44,7 +44,7 @@ func (r *Runner) apply(ctx context.Context, apply scenario.Apply) error {
 			return err
 		}
 		object.SetNamespace(r.namespaceFor(mapping, object.GetNamespace()))
-		if err := r.write(ctx, "apply", object, func() error { return r.Editor.Apply(ctx, Maker(r.Test), object) }); err != nil {
+		if err := r.write(ctx, "apply", object, func() error { return r.Editor.Apply(ctx, Label(r.Test), object) }); err != nil {
 			return err
 		}
 	}
@@ -63,7 +63,7 @@ func (r *Runner) patch(ctx context.Context, given scenario.Patch) error {
 		return err
 	}
 	for _, object := range objects {
-		if err := r.write(ctx, "patch", object, func() error { return r.Editor.Patch(ctx, Maker(r.Test), object, patch) }); err != nil {
+		if err := r.write(ctx, "patch", object, func() error { return r.Editor.Patch(ctx, Label(r.Test), object, patch) }); err != nil {
 			return err
 		}
 	}
@@ -76,7 +76,7 @@ func (r *Runner) delete(ctx context.Context, given scenario.Delete) error {
 		return err
 	}
 	for _, object := range objects {
-		if err := r.write(ctx, "delete", object, func() error { return r.Editor.Delete(ctx, Maker(r.Test), object) }); err != nil {
+		if err := r.write(ctx, "delete", object, func() error { return r.Editor.Delete(ctx, Label(r.Test), object) }); err != nil {
 			return err
 		}
 	}
@@ -109,10 +109,10 @@ func (r *Runner) choose(ctx context.Context, given scenario.Objects, limit int) 
 	return chosen, objects[:min(cmp.Or(limit, len(objects)), len(objects))], nil
 }
 
-// write takes a refusal for a failure, since that is how a release that has broken a kind shows it.
+// write sends a change. If the API server refuses it the test fails, since that is how a release that has broken a kind shows.
 func (r *Runner) write(ctx context.Context, verb string, object *unstructured.Unstructured, send func() error) error {
 	ref := snapshot.RefTo(object)
-	r.Progress(fmt.Sprintf("%s: %s %s", Maker(r.Test), verb, ref))
+	r.Progress(fmt.Sprintf("%s: %s %s", Label(r.Test), verb, ref))
 	defer wait.Announce(r.Progress, r.Timings.Stall, "the API server to accept "+ref.String())()
 	switch err := send(); {
 	case err == nil:

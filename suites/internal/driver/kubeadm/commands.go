@@ -16,7 +16,7 @@ const (
 	ignoredChecks   = "--ignore-preflight-errors=SystemVerification,ImagePull"
 	kubeadmAttempts = 5
 	// The kubeadm of a run that was killed goes on in its node, and the next must wait for it.
-	alone = `exec 9<"${1%/*}"; flock 9; exec "$@"`
+	withLock = `exec 9<"${1%/*}"; flock 9; exec "$@"`
 	// These take the folder with the new programs.
 	replaceKubelet = `for program in kubeadm kubectl kubelet; do install "$1/$program" "$(command -v "$program")"; done; systemctl restart kubelet`
 	kubeletStaysUp = `[ "$(systemctl show kubelet --property NRestarts --value)" -lt 3 ] || { journalctl --unit kubelet --no-pager --output cat | grep -iE 'error|unknown flag|failed' | tail -n 3; exit 1; }`
@@ -45,7 +45,7 @@ func (r refusal) neverBegan() bool {
 // control plane's new kubelet may restart the API server seconds after it has reported ready,
 // and kubeadm gives its trial Job only 15 seconds.
 func (d *kubeadm) runKubeadm(ctx context.Context, node string, command []string) error {
-	command = append([]string{"sh", "-ec", alone, "sh"}, command...)
+	command = append([]string{"sh", "-ec", withLock, "sh"}, command...)
 	for attempt := 1; ; attempt++ {
 		err := d.run(ctx, node, command...)
 		if refused, _ := errors.AsType[refusal](err); attempt == kubeadmAttempts || !refused.neverBegan() {

@@ -5,22 +5,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
-	"k8s.io/kubectl/pkg/drain"
 
 	"github.com/hopcheck/hopcheck/e2e/converge"
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
-	"github.com/hopcheck/hopcheck/internal/apicall"
 	"github.com/hopcheck/hopcheck/internal/platform"
 	"github.com/hopcheck/hopcheck/suites/internal/driver"
 	"github.com/hopcheck/hopcheck/suites/internal/wait"
@@ -51,9 +46,9 @@ type kubeadm struct {
 	ended chan struct{}
 
 	mutex sync.Mutex
-	// step is nil once the hop is done, and trouble is a failure that is not the cluster's.
-	step    *converge.Step
-	trouble error
+	// step is nil once the hop is done, and ownError is a failure that is not the cluster's.
+	step     *converge.Step
+	ownError error
 }
 
 // New makes the driver. It passes over the nodes that are done, so it can take up a hop that another run began.
@@ -94,7 +89,7 @@ func (d *kubeadm) finish(err error) {
 		d.step = &converge.Step{Object: d.step.Object, Fact: d.step.Fact + ", and failed: " + refused.Output, Failed: true}
 		return
 	}
-	d.trouble = err
+	d.ownError = err
 	if err == nil {
 		d.step = nil
 	}
@@ -145,80 +140,14 @@ func runsKubelet(node *corev1.Node, version string) bool {
 	return node != nil && node.Status.NodeInfo.KubeletVersion == "v"+version && platform.NodeReady(node)
 }
 
-func (d *kubeadm) upgradeNode(ctx context.Context, node, version, dir string, command []string) error {
-	for _, stage := range []struct {
-		fact string
-		do   func() error
-	}{
-		{"kubeadm upgrade " + command[2] + " is running", func() error { return d.runKubeadm(ctx, node, command) }},
-		{"it is being drained", func() error { return errors.Join(d.cordon(ctx, node, true), d.drain(ctx, node)) }},
-		{"its new kubelet is starting", func() error {
-			if err := d.run(ctx, node, "sh", "-ec", replaceKubelet, "sh", dir); err != nil {
-				return err
-			}
-			return d.awaitKubelet(ctx, node, version)
-		}},
-		{"it is being uncordoned", func() error { return d.cordon(ctx, node, false) }},
-	} {
-		d.report(node, stage.fact)
-		d.progress(node + ": " + stage.fact)
-		if err := stage.do(); err != nil {
-			return fmt.Errorf("%s: %s: %w", node, stage.fact, err)
-		}
-	}
-	return nil
-}
-
-func (d *kubeadm) cordon(ctx context.Context, node string, cordoned bool) error {
-	mark := "null"
-	if cordoned {
-		mark = `"true"`
-	}
-	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%s}},"spec":{"unschedulable":%t}}`, cordonAnnotation, mark, cordoned)
-	return apicall.Retry(ctx, func(ctx context.Context) error {
-		_, err := d.core.CoreV1().Nodes().Patch(ctx, node, types.MergePatchType, patch, metav1.PatchOptions{})
-		return err
-	})
-}
-
-// drain never gives up: it is for the Waiter to say that a drain is stuck, and on what.
-func (d *kubeadm) drain(ctx context.Context, node string) error {
-	helper := &drain.Helper{
-		Ctx: ctx, Client: d.core, Force: true, IgnoreAllDaemonSets: true, DeleteEmptyDirData: true, GracePeriodSeconds: -1,
-		EvictErrorRetryDelay: 2 * time.Second, Timeout: time.Minute, Out: io.Discard, ErrOut: io.Discard,
-	}
-	for drain.RunNodeDrain(helper, node) != nil {
-		select {
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-time.After(time.Second):
-		}
-	}
-	return nil
-}
-
-func (d *kubeadm) awaitKubelet(ctx context.Context, name, version string) (failure error) {
-	asked := time.Now()
-	err := d.source.Follow(ctx, func(cluster *snapshot.Snapshot) bool {
-		if cluster.Stale() == nil && runsKubelet(snapshot.Get[*corev1.Node](cluster, "", name), version) {
-			return true
-		}
-		if time.Since(asked) > kubeletGrace {
-			asked, failure = time.Now(), d.run(ctx, name, "sh", "-c", kubeletStaysUp)
-		}
-		return failure != nil
-	})
-	return errors.Join(err, failure)
-}
-
 // Reconcile only reports on the work, which goes on by itself.
 func (d *kubeadm) Reconcile(context.Context, *snapshot.Snapshot, converge.Target) ([]converge.Step, error) {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
 	if d.step == nil {
-		return nil, d.trouble
+		return nil, d.ownError
 	}
-	return []converge.Step{*d.step}, d.trouble
+	return []converge.Step{*d.step}, d.ownError
 }
 
 // Withdraw stops the work where it is.

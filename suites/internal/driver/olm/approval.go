@@ -39,7 +39,7 @@ func (d *Driver) setApproval(
 	underway := operator.Compare(plannedVersion(cluster, subscription)) < 0
 	switch {
 	case !underway && switched(subscription):
-		return d.once(fmt.Sprintf("switching %s back to manual approval at %s", ref, subscription.Status.CurrentCSV), 0, func() error {
+		return d.takeOnce(fmt.Sprintf("switching %s back to manual approval at %s", ref, subscription.Status.CurrentCSV), 0, func() error {
 			return d.patchApproval(ctx, subscription, olmv1alpha1.ApprovalManual)
 		})
 	case !underway || !automatic(d.settings(operator.Package)) || !platform.ManualApproval(subscription):
@@ -50,7 +50,7 @@ func (d *Driver) setApproval(
 		d.sayOnce("%s stays under manual approval, since its InstallPlans can also hold %s", ref, strings.Join(others, ", "))
 		return nil
 	}
-	return d.once(fmt.Sprintf("switch %s to automatic approval until %s", ref, operator.Wanted()), 0, func() error {
+	return d.takeOnce(fmt.Sprintf("switch %s to automatic approval until %s", ref, operator.Wanted()), 0, func() error {
 		return d.patchApproval(ctx, subscription, olmv1alpha1.ApprovalAutomatic)
 	})
 }
@@ -77,7 +77,7 @@ func switched(subscription *olmv1alpha1.Subscription) bool {
 	return subscription.Annotations[switchedAnnotation] != ""
 }
 
-// patchApproval sets the approval and its mark in one request, so that no kill can part them.
+// patchApproval sets the approval and its annotation in one request, so that a killed run cannot leave only one of them.
 func (d *Driver) patchApproval(ctx context.Context, subscription *olmv1alpha1.Subscription, approval olmv1alpha1.Approval) error {
 	var patch struct {
 		Metadata struct {

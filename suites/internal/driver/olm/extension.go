@@ -169,7 +169,7 @@ func (d *Driver) advanceExtension(
 	case asked == installed:
 		next = wanted
 	}
-	return d.once(fmt.Sprintf("ask for %s %s, from %s", operator.Package, next, installed), 0, func() error {
+	return d.takeOnce(fmt.Sprintf("ask for %s %s, from %s", operator.Package, next, installed), 0, func() error {
 		_, err := d.aimExtension(ctx, extension, next, "")
 		return err
 	})

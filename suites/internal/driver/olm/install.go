@@ -41,7 +41,7 @@ func (d *Driver) installMissing(ctx context.Context, cluster *snapshot.Snapshot,
 	}
 	for _, operator := range missing {
 		install := func() error { return d.install(ctx, cluster, d.settings(operator.Package)) }
-		if err := d.once("install "+operator.Package, 0, install); err != nil {
+		if err := d.takeOnce("install "+operator.Package, 0, install); err != nil {
 			return err
 		}
 	}
@@ -141,7 +141,7 @@ func (d *Driver) createOperands(ctx context.Context, operator scenario.Operator)
 	}
 	for _, object := range objects {
 		create := func() error { return d.Client.Create(ctx, object, operator.Namespace) }
-		if err := d.once(createStep(object, operator), 0, create); err != nil {
+		if err := d.takeOnce(createStep(object, operator), 0, create); err != nil {
 			return err
 		}
 	}

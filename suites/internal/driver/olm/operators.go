@@ -175,8 +175,8 @@ func (d *Driver) Withdraw(ctx context.Context, target converge.Target) (withdraw
 	return withdrawn, err
 }
 
-// once takes a step unless it was taken within a time. With 0 it never takes it again.
-func (d *Driver) once(step string, within time.Duration, take func() error) error {
+// takeOnce takes a step unless it was taken within a time. With 0 it never takes it again.
+func (d *Driver) takeOnce(step string, within time.Duration, take func() error) error {
 	last, taken := d.done[step]
 	if taken && (within == 0 || time.Since(last) < within) {
 		return nil
@@ -191,5 +191,5 @@ func (d *Driver) once(step string, within time.Duration, take func() error) erro
 
 // sayOnce tells of something that the driver does not do, however many snapshots show it.
 func (d *Driver) sayOnce(format string, args ...any) {
-	_ = d.once(fmt.Sprintf(format, args...), 0, func() error { return nil }) // nothing can fail
+	_ = d.takeOnce(fmt.Sprintf(format, args...), 0, func() error { return nil }) // nothing can fail
 }

@@ -84,7 +84,7 @@ func (d *Driver) approve(ctx context.Context, pending converge.PendingPlan, subs
 	if len(pending.Also) > 0 {
 		step += ", which will also " + strings.Join(pending.Also, ", and ")
 	}
-	return d.once(step, 0, func() error {
+	return d.takeOnce(step, 0, func() error {
 		if err := d.noteDependencies(ctx, subscription, pending.Dependencies); err != nil {
 			return err
 		}
@@ -109,7 +109,7 @@ func (d *Driver) nudge(ctx context.Context, cluster *snapshot.Snapshot, subscrip
 	if cluster.Simulated() {
 		every = platform.Simulate(every)
 	}
-	return d.once("ask OLM what follows "+subscription.Status.InstalledCSV, every, func() error {
+	return d.takeOnce("ask OLM what follows "+subscription.Status.InstalledCSV, every, func() error {
 		return d.annotate(ctx, subscription, nudgeAnnotation, time.Now().Format(time.RFC3339Nano))
 	})
 }

@@ -116,8 +116,8 @@ func (p *Planner) switchChannel(hop scenario.Hop) []change.Change {
 
 func (p *Planner) acknowledge(hop scenario.Hop) []change.Change {
 	gates := strings.Join(hop.Acks, ", ")
-	switch left, unknown := release.Parse(p.cv.Status.Desired.Version); {
-	case hop.AckAdminGates && unknown == nil:
+	switch left, err := release.Parse(p.cv.Status.Desired.Version); {
+	case hop.AckAdminGates && err == nil:
 		gates = "every admin gate of " + left.Minor().String()
 	case hop.AckAdminGates:
 		gates = "every admin gate"
