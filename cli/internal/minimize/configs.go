@@ -16,11 +16,6 @@ import (
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
-const (
-	poolLabelPrefix = "pools.operator.machineconfiguration.openshift.io/"
-	configRoleLabel = "machineconfiguration.openshift.io/role"
-)
-
 // publicSetting matches amounts, durations and the usual choices, none of which names a customer.
 var publicSetting = regexp.MustCompile(`^(-?\d+(\.\d+)?[a-zA-Z%]{0,2}|(\d+[hms])+|` +
 	`[Nn]one|[Ss]tatic|systemd|cgroupfs|best-effort|restricted|single-numa-node|default|realtime|crun|runc)$`)
@@ -44,13 +39,13 @@ func (d *draft) invalidConfig() {
 			return
 		}
 		config.Object["spec"] = settings
-		config.SetLabels(map[string]string{configRoleLabel: d.pool(cmp.Or(captured.Labels[configRoleLabel], platform.Worker)).Name})
+		config.SetLabels(map[string]string{platform.ConfigRoleLabel: d.pool(cmp.Or(captured.Labels[platform.ConfigRoleLabel], platform.Worker)).Name})
 	default:
 		d.obstacle = "the diagnosis names no single config that the capture holds"
 		return
 	}
 	d.root = snapshot.RefTo(config)
-	d.guard(config)
+	d.assertAbsent(config)
 	d.apply(restricting, "The cause: a config that the machine-config operator refuses.", config)
 }
 
@@ -63,7 +58,7 @@ func (d *draft) generatorSpec(selector *metav1.LabelSelector, key string, settin
 		}
 	}
 	spec := map[string]any{
-		"machineConfigPoolSelector": metav1.LabelSelector{MatchLabels: map[string]string{poolLabelPrefix + d.pool(pool).Name: ""}},
+		"machineConfigPoolSelector": metav1.LabelSelector{MatchLabels: map[string]string{platform.PoolLabelPrefix + d.pool(pool).Name: ""}},
 	}
 	if settings != nil {
 		spec[key] = d.settings(settings.Raw)
@@ -71,7 +66,7 @@ func (d *draft) generatorSpec(selector *metav1.LabelSelector, key string, settin
 	return spec
 }
 
-// settings works on plain JSON, which is all that a KubeletConfig holds.
+// settings gives those of a config's settings that the draft keeps. It takes JSON, which is all that a KubeletConfig holds.
 func (d *draft) settings(data []byte) map[string]any {
 	var given map[string]any
 	if len(data) > 0 {

@@ -97,7 +97,7 @@ func (s *search) write(wanted choice) *draft {
 // needs offers a part of the cause's chain, and reports whether the draft has it.
 func (d *draft) needs(name string) bool { return d.offer(part{name: name}) }
 
-// extra is needs for a part outside the chain.
+// extra offers a part that is outside the chain, and reports whether the draft has it.
 func (d *draft) extra(name string) bool { return d.extras && d.offer(part{name: name, extra: true}) }
 
 func (d *draft) offer(p part) bool {
@@ -158,7 +158,7 @@ func (d *draft) ownNamespace(captured string) string {
 		d.namespaces[name].Name = name
 		// Every cluster has the default one, so there each object is guarded.
 		if name != metav1.NamespaceDefault {
-			d.guard(d.namespaces[name])
+			d.assertAbsent(d.namespaces[name])
 		}
 		if platform.OwnsNamespace(captured) && !d.Anonymize {
 			d.remarks = append(d.remarks, fmt.Sprintf(
@@ -205,7 +205,8 @@ func (d *draft) add(when stage, comment string, action scenario.Step) {
 	d.steps = append(d.steps, step{Step: action, stage: when, comment: comment})
 }
 
-func (d *draft) guard(object snapshot.Object) {
+// assertAbsent adds a first step that stops the test on a cluster which has the object already.
+func (d *draft) assertAbsent(object snapshot.Object) {
 	comment := ""
 	if !slices.ContainsFunc(d.steps, func(s step) bool { return s.stage == guarding }) {
 		comment = "Stop here on a cluster that has the original, which the steps below would overwrite."
@@ -218,7 +219,7 @@ func (d *draft) apply(when stage, comment string, object snapshot.Object) {
 	if ref := snapshot.RefTo(object); !d.made[ref] {
 		d.made[ref] = true
 		if ref.Namespace == metav1.NamespaceDefault {
-			d.guard(object)
+			d.assertAbsent(object)
 		}
 		d.add(when, comment, scenario.Step{Apply: &scenario.Apply{Manifests: []json.RawMessage{d.encode(object)}}})
 	}
@@ -238,8 +239,8 @@ func (d *draft) wait(when stage, objects scenario.Objects, expression string) {
 	d.add(when, "", scenario.Step{Wait: &scenario.Wait{Assert: scenario.Assert{Objects: objects, Expression: expression}}})
 }
 
-// judge has the run wait for a namespace's workloads.
-func (d *draft) judge(namespace string) {
+// includeNamespace has the run wait for a namespace's workloads.
+func (d *draft) includeNamespace(namespace string) {
 	if !slices.Contains(d.scenario.Namespaces.Include, namespace) {
 		d.scenario.Namespaces.Include = append(d.scenario.Namespaces.Include, namespace)
 	}

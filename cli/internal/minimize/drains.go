@@ -130,7 +130,7 @@ func (d *draft) heldPod() {
 	}
 	d.root = snapshot.RefTo(pod)
 	if d.usesPlatform {
-		d.guard(pod)
+		d.assertAbsent(pod)
 	}
 	objects := objectsOf(pod)
 	d.apply(starting, "The cause: a pod with a finalizer that nothing removes, so that its eviction never ends.", pod)

@@ -14,7 +14,7 @@ import (
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
-// placeholderPrefix begins the name of what stands in for something of the platform's.
+// placeholderPrefix begins the name of an object that takes the place of one of the platform's.
 const placeholderPrefix = "repro-"
 
 var (

@@ -85,7 +85,7 @@ func (p *placement) shapeNodes() {
 		if byTraits[traits] == nil {
 			byTraits[traits] = &group
 		}
-		if group.role != workersOnly || byTraits[traits].count <= int(p.standIn.replicas) {
+		if group.role != workersOnly || byTraits[traits].count <= int(p.placeholder.replicas) {
 			byTraits[traits].count++
 		}
 	}
@@ -114,7 +114,7 @@ func (p *placement) markNodes(number string, group *nodeGroup) {
 		return
 	}
 	when := preparing
-	if p.standIn.starts {
+	if p.placeholder.starts {
 		when = restricting
 	}
 	p.patch(when, "", scenario.Patch{Objects: nodesWith(groupLabel + "=" + number)}, `{"spec":{"taints":%s}}`, group.taints)

@@ -73,7 +73,7 @@ func (d *draft) chainWorkload() *workload {
 // placeholder is a workload that has the name, kind and size of a captured one, and runs nothing of it.
 type placeholder struct {
 	*workload
-	// name is its own. A Deployment stands in for any kind that is not Kubernetes' own.
+	// name is its own. A Deployment takes the place of any kind that is not Kubernetes' own.
 	name snapshot.Ref
 	pod  corev1.PodSpec
 	// selectors are those that must see its pods as they saw the original's.
@@ -158,6 +158,6 @@ func (d *draft) strategy(s *placeholder) appsv1.DeploymentStrategy {
 
 // offerRollout is for a placeholder whose pods are to be replaced, which a drain may also bring about.
 func (d *draft) offerRollout(s *placeholder) {
-	d.judge(s.name.Namespace)
+	d.includeNamespace(s.name.Namespace)
 	s.rolls = s.starts && d.needs("the rollout of "+s.name.String())
 }

@@ -21,8 +21,8 @@ var managedLabel = regexp.MustCompile(`^((beta|node|topology|failure-domain\.bet
 // placement copies what decides where a workload's pods can go, and notes which of the nodes' labels that reads.
 type placement struct {
 	*draft
-	standIn *placeholder
-	nodes   []*corev1.Node
+	placeholder *placeholder
+	nodes       []*corev1.Node
 	// read holds the keys of those labels, and hosts the names that are asked for.
 	read  map[string]bool
 	hosts []string
@@ -36,7 +36,7 @@ func (d *draft) unschedulable() {
 		return
 	}
 	s := d.placeholderFor(w)
-	p := &placement{draft: d, standIn: s, nodes: nodes, read: map[string]bool{}}
+	p := &placement{draft: d, placeholder: s, nodes: nodes, read: map[string]bool{}}
 	original := &corev1.Pod{Spec: *w.template.Spec.DeepCopy()}
 	p.tieToVolumes(original)
 	d.root = s.name
@@ -49,7 +49,7 @@ func (d *draft) unschedulable() {
 		p.copyAntiAffinity(original)
 	}
 	p.copyTolerations(original)
-	requests := ofAnyPod(podresource.PodRequests(original, podresource.PodResourcesOptions{}))
+	requests := commonResources(podresource.PodRequests(original, podresource.PodResourcesOptions{}))
 	if strings.Contains(d.cause.Summary, "more than a whole node") {
 		s.pod.Containers[0].Resources.Requests = requests
 	}
@@ -123,8 +123,8 @@ func (p *placement) nodeKey(key string) string {
 	return renamed
 }
 
-// reading notes that the pod looks at a label of the nodes.
-func (p *placement) reading(key string, values ...string) (string, []string) {
+// useLabel notes that the pod looks at a label of the nodes.
+func (p *placement) useLabel(key string, values ...string) (string, []string) {
 	if !isRole(key) {
 		p.read[key] = true
 	}
@@ -135,7 +135,7 @@ func (p *placement) reading(key string, values ...string) (string, []string) {
 }
 
 func (p *placement) copyNodeChoice(original *corev1.Pod) {
-	pod := &p.standIn.pod
+	pod := &p.placeholder.pod
 	pod.NodeSelector = map[string]string{}
 	for _, key := range slices.Sorted(maps.Keys(original.Spec.NodeSelector)) {
 		value := original.Spec.NodeSelector[key]
@@ -144,7 +144,7 @@ func (p *placement) copyNodeChoice(original *corev1.Pod) {
 			return !labelled || has != value
 		}
 		if slices.ContainsFunc(p.nodes, rulesOut) {
-			renamed, values := p.reading(key, value)
+			renamed, values := p.useLabel(key, value)
 			pod.NodeSelector[renamed] = values[0]
 		}
 	}
@@ -159,7 +159,7 @@ func (p *placement) copyNodeChoice(original *corev1.Pod) {
 			if requirement.Key == metav1.ObjectNameField {
 				requirement.Key = corev1.LabelHostname
 			}
-			requirement.Key, requirement.Values = p.reading(requirement.Key, requirement.Values...)
+			requirement.Key, requirement.Values = p.useLabel(requirement.Key, requirement.Values...)
 			requirements = append(requirements, requirement)
 		}
 		copied.NodeSelectorTerms = append(copied.NodeSelectorTerms, corev1.NodeSelectorTerm{MatchExpressions: requirements})
@@ -170,21 +170,21 @@ func (p *placement) copyNodeChoice(original *corev1.Pod) {
 func (p *placement) copyAntiAffinity(original *corev1.Pod) {
 	var terms []corev1.PodAffinityTerm
 	for _, term := range spreadTerms(original) {
-		p.standIn.selectors = append(p.standIn.selectors, term.LabelSelector)
+		p.placeholder.selectors = append(p.placeholder.selectors, term.LabelSelector)
 		key := term.TopologyKey
 		if key != corev1.LabelHostname {
-			key, _ = p.reading(key)
+			key, _ = p.useLabel(key)
 		}
 		terms = append(terms, corev1.PodAffinityTerm{LabelSelector: p.names.selector(term.LabelSelector), TopologyKey: key})
 	}
-	pod := &p.standIn.pod
+	pod := &p.placeholder.pod
 	if pod.Affinity == nil {
 		pod.Affinity = &corev1.Affinity{}
 	}
 	pod.Affinity.PodAntiAffinity = &corev1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: terms}
 }
 
-// copyTolerations is no part: without them a pod would only fit fewer nodes. Those that no node needs are left out.
+// copyTolerations copies those that some node needs. The search never drops them, since the pod would only fit fewer nodes.
 func (p *placement) copyTolerations(original *corev1.Pod) {
 	for _, toleration := range original.Spec.Tolerations {
 		needed := slices.ContainsFunc(p.nodes, func(node *corev1.Node) bool {
@@ -193,7 +193,7 @@ func (p *placement) copyTolerations(original *corev1.Pod) {
 			})
 		})
 		if needed {
-			p.standIn.pod.Tolerations = append(p.standIn.pod.Tolerations, corev1.Toleration{
+			p.placeholder.pod.Tolerations = append(p.placeholder.pod.Tolerations, corev1.Toleration{
 				Key: p.names.key(toleration.Key), Operator: toleration.Operator, Value: p.names.value(toleration.Key, toleration.Value),
 			})
 		}

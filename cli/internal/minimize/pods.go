@@ -28,7 +28,7 @@ func (d *draft) neverStarting() *placeholder {
 	s := d.placeholderFor(w)
 	s.starts = false
 	s.replicas = 1
-	d.judge(s.name.Namespace)
+	d.includeNamespace(s.name.Namespace)
 	return s
 }
 
@@ -75,7 +75,7 @@ func (d *draft) mirror() {
 		policy = set
 	}
 	d.root = snapshot.RefTo(policy)
-	d.guard(policy)
+	d.assertAbsent(policy)
 	d.apply(preparing, "The cause: a mirror that lacks the image. A cluster that can reach the source itself will pull from there.", policy)
 	if d.chainWorkload() != nil && d.extra("a workload with an image of that source") {
 		s := d.neverStarting()
@@ -154,6 +154,6 @@ func (d *draft) pausedRollout() {
 	s := d.placeholderFor(d.workload(d.cause.Object))
 	s.rolls = true
 	d.root = s.name
-	d.judge(s.name.Namespace)
+	d.includeNamespace(s.name.Namespace)
 	d.patch(restricting, "The cause: its rollout is paused.", scenario.Patch{Objects: d.create(s)}, `{"spec":{"paused":true}}`)
 }

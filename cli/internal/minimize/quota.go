@@ -41,14 +41,6 @@ func parseRefusal(message string) refusal {
 	return r
 }
 
-func podAmounts(list string) corev1.ResourceList {
-	amounts := platform.ParseAmounts(list)
-	maps.DeleteFunc(amounts, func(name corev1.ResourceName, _ resource.Quantity) bool {
-		return !podResource.MatchString(string(name))
-	})
-	return amounts
-}
-
 func (d *draft) quota() {
 	r := parseRefusal(d.cause.Summary)
 	w := d.chainWorkload()
@@ -85,13 +77,13 @@ func (d *draft) limitRanges(namespace string) (made []*corev1.LimitRange) {
 	for _, captured := range snapshot.In[*corev1.LimitRange](d.Capture, namespace) {
 		ref := snapshot.RefTo(captured)
 		defaults := platform.Admitted(d.idlePod(), []*corev1.LimitRange{captured}).Spec.Containers[0].Resources
-		defaults.Requests = ofAnyPod(defaults.Requests)
+		defaults.Requests = commonResources(defaults.Requests)
 		if len(defaults.Requests) == 0 || !d.needs(d.renamed(ref).String()) {
 			continue
 		}
 		limits := &corev1.LimitRange{TypeMeta: typeOf(corev1.SchemeGroupVersion, "LimitRange"), ObjectMeta: d.meta(ref)}
 		limits.Spec.Limits = []corev1.LimitRangeItem{{
-			Type: corev1.LimitTypeContainer, Default: ofAnyPod(defaults.Limits), DefaultRequest: defaults.Requests,
+			Type: corev1.LimitTypeContainer, Default: commonResources(defaults.Limits), DefaultRequest: defaults.Requests,
 		}}
 		d.apply(preparing, "The defaults that the quota counts.", limits)
 		made = append(made, limits)
@@ -99,8 +91,8 @@ func (d *draft) limitRanges(namespace string) (made []*corev1.LimitRange) {
 	return made
 }
 
-// ofAnyPod leaves out extended resources, which only the original's nodes have.
-func ofAnyPod(amounts corev1.ResourceList) corev1.ResourceList {
+// commonResources leaves out extended resources, which only the original's nodes have.
+func commonResources(amounts corev1.ResourceList) corev1.ResourceList {
 	kept := maps.Clone(amounts)
 	maps.DeleteFunc(kept, func(name corev1.ResourceName, _ resource.Quantity) bool {
 		return !podResource.MatchString(string(name))
@@ -149,3 +141,5 @@ func (r refusal) leavingSameRoom(pod *corev1.Pod, running int32) corev1.Resource
 	}
 	return hard
 }
+
+func podAmounts(list string) corev1.ResourceList { return commonResources(platform.ParseAmounts(list)) }

@@ -85,8 +85,8 @@ func (d *draft) followRecipe() {
 	}
 }
 
-// isSame reports whether a run's cause is the one to reproduce: it has the same root and rule, and comes about in the same way.
-func (d *draft) isSame(found diagnose.Cause) bool {
+// isSameCause reports whether a run's cause is the one to reproduce: it has the same root and rule, and comes about in the same way.
+func (d *draft) isSameCause(found diagnose.Cause) bool {
 	if d.root.Name == "" {
 		found.Object.Name = ""
 	}

@@ -44,7 +44,7 @@ func (d *draft) webhook() {
 		Webhooks:   []admissionv1.ValidatingWebhook{d.deadWebhook(captured)},
 	}
 	d.root = snapshot.Ref{Kind: d.cause.Object.Kind, Name: name}
-	d.guard(configuration)
+	d.assertAbsent(configuration)
 	d.apply(restricting, "The cause: a webhook that fails closed. Its Service is not made, so its backend is down.", configuration)
 	if w := d.chainWorkload(); w != nil {
 		d.refusedWorkload(w, captured)
