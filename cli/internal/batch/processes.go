@@ -73,15 +73,15 @@ func (p *Processes) attempts(ctx context.Context, name string) suites.Outcome {
 			return outcome
 		}
 		p.print(name, fmt.Sprintf("attempt %d gave no answer, so it is retried: %s", attempt, result.Reason))
-		if err := keep(dir, attempt); err != nil {
+		if err := saveAttempt(dir, attempt); err != nil {
 			p.print(name, "the attempt's reports could not be saved, so it is not retried: "+err.Error())
 			return outcome
 		}
 	}
 }
 
-// keep moves an attempt's files aside.
-func keep(dir string, attempt int) error {
+// saveAttempt moves an attempt's files aside.
+func saveAttempt(dir string, attempt int) error {
 	kept := filepath.Join(dir, runfolder.Attempts, strconv.Itoa(attempt))
 	entries, err := os.ReadDir(dir)
 	err = cmp.Or(err, os.MkdirAll(kept, 0o755))

@@ -29,7 +29,7 @@ type Forecast struct {
 
 // Forecast says how many runs the search needs from here on.
 func (s *Search) Forecast() Forecast {
-	b := s.board()
+	b := s.state()
 	f := Forecast{
 		SchemaVersion: 1, Scenario: s.Scenario, Good: s.Builds[0].String(), Bad: s.Builds[b.last()].String(),
 		Builds: len(s.Builds), Need: b.need(), First: []string{},
@@ -96,7 +96,7 @@ type Row struct {
 }
 
 func (s *Search) rows() (rows []Row) {
-	b := s.board()
+	b := s.state()
 	for i, build := range s.Builds {
 		t := b.tallies[i]
 		row := Row{Build: build.String(), Image: build.Image, Passed: t.passed}
@@ -126,14 +126,14 @@ func (s *Search) rows() (rows []Row) {
 
 // failureOf gives the run that makes a build bad.
 func (s *Search) failureOf(build int) results.Run {
-	model, _ := s.model()
+	wanted, _ := s.wantedFailure()
 	runs := s.Builds[build].Runs
-	return runs[slices.IndexFunc(runs, func(run results.Run) bool { return failed(run) && run.FailsFor(model.Cause()) })]
+	return runs[slices.IndexFunc(runs, func(run results.Run) bool { return failed(run) && run.FailsFor(wanted.Cause()) })]
 }
 
-// answer takes why the search stopped early, or "".
+// answer sums up the search so far. stopped says why it ended early, and is "" if it did not.
 func (s *Search) answer(stopped string) Answer {
-	b := s.board()
+	b := s.state()
 	a := Answer{
 		SchemaVersion: 1, Verdict: report.Error, Reason: stopped, Causes: []diagnose.Cause{}, Scenario: s.Scenario,
 		Suspects: []string{}, Runs: s.made, Builds: s.rows(),
@@ -153,7 +153,7 @@ func (s *Search) answer(stopped string) Answer {
 }
 
 // blame fills in the answer of a search whose bad build has failed.
-func (s *Search) blame(a *Answer, b board) {
+func (s *Search) blame(a *Answer, b searchState) {
 	good, bad := b.bounds()
 	failure := s.failureOf(bad)
 	a.FirstBad = a.Builds[bad].Build
@@ -175,7 +175,7 @@ func (s *Search) blame(a *Answer, b board) {
 	for _, row := range a.Builds[good+1 : bad+1] {
 		a.Suspects = append(a.Suspects, row.Build)
 	}
-	a.Notes = append(a.Notes, s.doubts(b, good, bad)...)
+	a.Notes = append(a.Notes, s.flakeNotes(b, good, bad)...)
 	switch {
 	case a.Reason != "":
 	case len(a.Suspects) > 1:
@@ -185,8 +185,8 @@ func (s *Search) blame(a *Answer, b board) {
 	}
 }
 
-// doubts says what suggests that a good build may only have been lucky.
-func (s *Search) doubts(b board, good, bad int) (notes []string) {
+// flakeNotes says what suggests that a good build may only have been lucky.
+func (s *Search) flakeNotes(b searchState, good, bad int) (notes []string) {
 	const advice = "; a flaky bug needs a higher --repeat"
 	for i, t := range b.tallies {
 		switch {

@@ -10,19 +10,19 @@ type tally struct {
 	unusable bool
 }
 
-// board is all that decides which builds to run next. It knows a build by its place: the good one is first, and the bad one last.
-type board struct {
+// searchState is all that decides which builds to run next. It knows a build by its place: the good one is first, and the bad one last.
+type searchState struct {
 	tallies []tally
 	// repeat is how many passes make a build good, and parallel how many runs are made at once.
 	repeat, parallel int
 }
 
-func (b board) last() int         { return len(b.tallies) - 1 }
-func (b board) isBad(i int) bool  { return b.tallies[i].sameCause > 0 }
-func (b board) isGood(i int) bool { return !b.isBad(i) && b.tallies[i].passed >= b.repeat }
+func (b searchState) last() int         { return len(b.tallies) - 1 }
+func (b searchState) isBad(i int) bool  { return b.tallies[i].sameCause > 0 }
+func (b searchState) isGood(i int) bool { return !b.isBad(i) && b.tallies[i].passed >= b.repeat }
 
 // bounds gives the newest good build, or -1, and the oldest bad one after it, or else the last.
-func (b board) bounds() (good, bad int) {
+func (b searchState) bounds() (good, bad int) {
 	good = b.last() - 1
 	for good >= 0 && !b.isGood(good) {
 		good--
@@ -45,7 +45,7 @@ func (t tally) worthRetrying() bool {
 }
 
 // next gives the builds to run side by side, each as often as it is to be run. With none the search is over.
-func (b board) next() (round []int) {
+func (b searchState) next() (round []int) {
 	last := b.last()
 	// Only the bad build can show which failure to look for.
 	if !b.isBad(last) {
@@ -58,20 +58,20 @@ func (b board) next() (round []int) {
 	if free == 0 {
 		return round
 	}
-	for _, build := range b.probes(max(free/b.repeat, 1)) {
+	for _, build := range b.midpoints(max(free/b.repeat, 1)) {
 		round = b.withRuns(round, build)
 	}
 	return round
 }
 
 // withRuns adds to a round the runs that a build lacks to be good, as far as there is room.
-func (b board) withRuns(round []int, build int) []int {
+func (b searchState) withRuns(round []int, build int) []int {
 	count := min(b.repeat-b.tallies[build].passed, b.parallel-len(round))
 	return append(round, slices.Repeat([]int{build}, count)...)
 }
 
-// probes gives up to count builds that split the undecided ones evenly.
-func (b board) probes(count int) (chosen []int) {
+// midpoints gives up to count builds that split the undecided ones evenly.
+func (b searchState) midpoints(count int) (chosen []int) {
 	good, bad := b.bounds()
 	candidates := b.between(good, bad, tally.promising)
 	if len(candidates) == 0 {
@@ -89,7 +89,7 @@ func (b board) probes(count int) (chosen []int) {
 	return chosen
 }
 
-func (b board) between(good, bad int, wanted func(tally) bool) (builds []int) {
+func (b searchState) between(good, bad int, wanted func(tally) bool) (builds []int) {
 	for i := good + 1; i < bad; i++ {
 		if wanted(b.tallies[i]) {
 			builds = append(builds, i)
@@ -120,19 +120,19 @@ type Need struct {
 }
 
 // need plays the search through for each build that may be the first bad one.
-func (b board) need() (most Need) {
+func (b searchState) need() (most Need) {
 	good, bad := b.bounds()
 	for firstBad := good + 1; firstBad <= bad; firstBad++ {
 		// A flaky bug may show in a build's first run, or only in its last.
 		for _, passesFirst := range slices.Compact([]int{0, b.repeat - 1}) {
-			need := b.play(firstBad, passesFirst)
+			need := b.simulate(firstBad, passesFirst)
 			most = Need{Runs: max(most.Runs, need.Runs), Rounds: max(most.Rounds, need.Rounds)}
 		}
 	}
 	return most
 }
 
-func (b board) play(firstBad, passesFirst int) (need Need) {
+func (b searchState) simulate(firstBad, passesFirst int) (need Need) {
 	b.tallies = slices.Clone(b.tallies)
 	for round := b.next(); len(round) > 0; round = b.next() {
 		need.Rounds++

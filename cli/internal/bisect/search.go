@@ -81,11 +81,11 @@ func whyUnanswered(run results.Run) string {
 
 func failed(run results.Run) bool { return run.Verdict == report.Failed && whyUnanswered(run) == "" }
 
-// model gives the failure to look for: of the bad build's failures, the newest with the commonest cause.
-func (s *Search) model() (model results.Run, found bool) {
+// wantedFailure gives the failure to look for: of the bad build's failures, the newest with the commonest cause.
+func (s *Search) wantedFailure() (wanted results.Run, found bool) {
 	failures := slices.DeleteFunc(slices.Clone(s.Builds[len(s.Builds)-1].Runs), func(run results.Run) bool { return !failed(run) })
 	if len(failures) == 0 {
-		return model, false
+		return wanted, false
 	}
 	counts := map[results.Cause]int{}
 	for _, run := range failures {
@@ -96,9 +96,9 @@ func (s *Search) model() (model results.Run, found bool) {
 	}), true
 }
 
-func (s *Search) board() board {
-	b := board{tallies: make([]tally, len(s.Builds)), repeat: s.Repeat, parallel: s.Parallel}
-	model, known := s.model()
+func (s *Search) state() searchState {
+	b := searchState{tallies: make([]tally, len(s.Builds)), repeat: s.Repeat, parallel: s.Parallel}
+	wanted, known := s.wantedFailure()
 	for i, build := range s.Builds {
 		t := &b.tallies[i]
 		t.unusable = build.Unusable != nil
@@ -108,7 +108,7 @@ func (s *Search) board() board {
 				t.unanswered++
 			case run.Verdict == report.Passed:
 				t.passed++
-			case known && run.FailsFor(model.Cause()):
+			case known && run.FailsFor(wanted.Cause()):
 				t.sameCause++
 			default:
 				t.otherCause++
@@ -121,7 +121,7 @@ func (s *Search) board() board {
 // Run makes runs until the first bad build is known, or no run can tell more, and gives the answer as it stands then.
 func (s *Search) Run(ctx context.Context, run Runner, progress func(line string)) Answer {
 	limit := s.Forecast().MaxRuns
-	for round := s.board().next(); len(round) > 0; round = s.board().next() {
+	for round := s.state().next(); len(round) > 0; round = s.state().next() {
 		if s.made >= limit {
 			return s.answer(fmt.Sprintf("the search stopped after %s; run the same command again to continue", plural.Count(s.made, "run")))
 		}

@@ -39,7 +39,7 @@ func (s *Search) describeRound(builds []release.Release) string {
 	if len(builds) > 1 {
 		runs = fmt.Sprintf("runs %d to %d", s.made+1, s.made+len(builds))
 	}
-	good, bad := s.board().bounds()
+	good, bad := s.state().bounds()
 	return fmt.Sprintf("%s: trying %s, with %s left", runs, strings.Join(names, ", "), plural.Count(max(bad-max(good, 0), 1), "suspect"))
 }
 

@@ -26,8 +26,8 @@ func parseList(text string) (all []release.Release, err error) {
 			return nil, fmt.Errorf("line %d: %s", i+1, redact.Line(err.Error(), 300))
 		}
 		// A result tells its build by version, so two builds of one version could not be told apart.
-		if twin := slices.IndexFunc(all, func(known release.Release) bool { return results.SameBuild(known, build) }); twin >= 0 {
-			return nil, fmt.Errorf("line %d: %s is on line %d too; list each build once", i+1, build, lineOf[twin])
+		if earlier := slices.IndexFunc(all, func(known release.Release) bool { return results.SameBuild(known, build) }); earlier >= 0 {
+			return nil, fmt.Errorf("line %d: %s is on line %d too; list each build once", i+1, build, lineOf[earlier])
 		}
 		all = append(all, build)
 		lineOf = append(lineOf, i+1)

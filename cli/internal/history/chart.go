@@ -11,7 +11,7 @@ const (
 	plotWidth  = 200
 	plotHeight = 36
 	// With more builds than mostDots, dots would hide the line.
-	mostDots = 40
+	maxDots = 40
 )
 
 // chart is one figure over a row's builds. Its axis begins at zero, so that noise looks like noise.
@@ -35,7 +35,7 @@ func chartOf(builds []*Build, of figure, trend *Trend) chart {
 			top = max(top, *seconds)
 		}
 	}
-	c := chart{Trend: trend, Top: span(top)}
+	c := chart{Trend: trend, Top: formatSeconds(top)}
 	var line strings.Builder
 	for i, build := range builds {
 		seconds := of(build)
@@ -45,8 +45,8 @@ func chartOf(builds []*Build, of figure, trend *Trend) chart {
 		x := math.Round(10*plotWidth*(float64(i)+0.5)/float64(len(builds))) / 10
 		y := math.Round(10*plotHeight*(1-*seconds/max(top, 0.001))) / 10
 		fmt.Fprintf(&line, "%g,%g ", x, y)
-		if len(builds) <= mostDots {
-			c.Dots = append(c.Dots, dot{x, y, build.Name + ": " + span(*seconds)})
+		if len(builds) <= maxDots {
+			c.Dots = append(c.Dots, dot{x, y, build.Name + ": " + formatSeconds(*seconds)})
 		}
 	}
 	c.Line = line.String()

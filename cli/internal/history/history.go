@@ -14,7 +14,7 @@ import (
 // Night is how long before the newest run another may have begun, and still be of the same night.
 const Night = 12 * time.Hour
 
-// History is the answer.
+// History is what a set of runs says about each scenario, build by build.
 type History struct {
 	SchemaVersion int          `json:"schemaVersion"`
 	Rows          []*Row       `json:"rows"`

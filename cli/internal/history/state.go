@@ -69,18 +69,18 @@ func trace(builds []*Build, cause results.Cause) (origin Origin, failures []Run)
 			failures = append(failures, same...)
 		case build.Outcome == Good || build.Outcome == Mixed:
 			origin.LastGood = build.Name
-			origin.Notes = doubts(build, firstBad, unjudged, cause)
+			origin.Notes = originNotes(build, firstBad, unjudged, cause)
 			return origin, failures
 		default:
 			unjudged = append(unjudged, build.Name)
 		}
 	}
-	origin.Notes = doubts(nil, firstBad, nil, cause)
+	origin.Notes = originNotes(nil, firstBad, nil, cause)
 	return origin, failures
 }
 
-// doubts takes the builds between the last good and the first bad one, newest first.
-func doubts(lastGood, firstBad *Build, between []string, cause results.Cause) (notes []string) {
+// originNotes says why the failure may have begun elsewhere. between holds the builds between the two, newest first.
+func originNotes(lastGood, firstBad *Build, between []string, cause results.Cause) (notes []string) {
 	if firstBad == nil {
 		return nil
 	}

@@ -68,16 +68,16 @@ func (t *Trend) String() string {
 	switch {
 	case t == nil:
 		return "-"
-	case t.Earlier == nil || span(*t.Earlier) == span(t.Recent):
-		return span(t.Recent)
+	case t.Earlier == nil || formatSeconds(*t.Earlier) == formatSeconds(t.Recent):
+		return formatSeconds(t.Recent)
 	case *t.Earlier == 0:
-		return "0s → " + span(t.Recent)
+		return "0s → " + formatSeconds(t.Recent)
 	}
-	return fmt.Sprintf("%s → %s (%+.0f%%)", span(*t.Earlier), span(t.Recent), 100*(t.Recent / *t.Earlier - 1))
+	return fmt.Sprintf("%s → %s (%+.0f%%)", formatSeconds(*t.Earlier), formatSeconds(t.Recent), 100*(t.Recent / *t.Earlier - 1))
 }
 
-// span is as exact as a reader needs: to a tenth of a second for an outage, and to a minute for a real upgrade.
-func span(seconds float64) string {
+// formatSeconds is as exact as a reader needs: to a tenth of a second for an outage, and to a minute for a real upgrade.
+func formatSeconds(seconds float64) string {
 	length := time.Duration(seconds * float64(time.Second))
 	switch {
 	case length >= 10*time.Minute:
