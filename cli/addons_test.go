@@ -19,7 +19,10 @@ func TestHostedClusterThroughItsManagementCluster(t *testing.T) {
 	inGuest := func(line string) string { return u.oc(line, "--kubeconfig", guest) }
 	nodes := strings.Fields(inGuest("get nodes -o name"))
 
-	for kubeconfig, advice := range map[string]string{guest: "give its management cluster's kubeconfig", management: "--hosted-cluster clusters/test"} {
+	for kubeconfig, advice := range map[string]string{
+		guest:      "give its management cluster's kubeconfig",
+		management: "--hosted-cluster clusters/test",
+	} {
 		stdout, _ := u.hopcheck(2, "run --to 4.17.5 --kubeconfig "+kubeconfig)
 		u.Expect(stdout).To(ContainSubstring(advice))
 	}
@@ -61,7 +64,8 @@ func TestOperators(t *testing.T) {
 		return u.hopcheck(code, "run --kubeconfig "+u.kubeconfig+" "+flags+" "+u.write("demo.yaml", demoScenario(operator, path)))
 	}
 	_, stderr := run(0, "", "namespace: manual, startingCSV: demo.v1.0.0", "{operator: demo, to: 1.2.0}, 4.17.6")
-	u.Expect(stderr).To(MatchRegexp(`(?s)approve \S+ for demo.v1.0.0.*approve \S+ for demo.v1.1.0.*ask OLM what follows demo.v1.1.0.*approve \S+ for demo.v1.2.0`))
+	u.Expect(stderr).To(MatchRegexp(
+		`(?s)approve \S+ for demo.v1.0.0.*approve \S+ for demo.v1.1.0.*ask OLM what follows demo.v1.1.0.*approve \S+ for demo.v1.2.0`))
 
 	run(0, "", "namespace: automatic, channel: stable-1.0, approval: Automatic", "{operator: demo, channel: stable, to: 1.2}")
 	u.Expect(u.result("demo").Hops).To(ConsistOf(And(HaveField("From", "1.0.0"), HaveField("Version", "1.2.0"))))
@@ -126,5 +130,6 @@ path: [{operator: kubevirt-hyperconverged, to: cluster}]
 	u.Expect(u.diagnose(1, "--kubeconfig "+guest).Causes[0].Object).To(Equal(cause.Object))
 
 	inGuest("delete job/" + cause.Object.Name)
-	u.Eventually(inGuest).WithArguments("get kubevirt -o yaml").WithTimeout(time.Minute).Should(ContainSubstring("observedKubeVirtVersion: 4.17.0"))
+	u.Eventually(inGuest).WithArguments("get kubevirt -o yaml").WithTimeout(time.Minute).
+		Should(ContainSubstring("observedKubeVirtVersion: 4.17.0"))
 }

@@ -67,7 +67,9 @@ func (f *batchFlags) choose(cells []*scenario.Scenario, provider clusters.Provid
 	return slices.DeleteFunc(slices.Clone(cells), func(cell *scenario.Scenario) bool { return !slices.Contains(names, cell.Name) }), nil
 }
 
-func (f *batchFlags) execute(command *cobra.Command, cells []*scenario.Scenario, options suites.Options, filter suites.Filter) ([]suites.Outcome, error) {
+func (f *batchFlags) execute(
+	command *cobra.Command, cells []*scenario.Scenario, options suites.Options, filter suites.Filter,
+) ([]suites.Outcome, error) {
 	if f.retries == 0 && (f.parallel == 1 || len(cells) == 1) {
 		return suites.Execute(command.Context(), cells, options, filter)
 	}
@@ -78,7 +80,8 @@ func (f *batchFlags) execute(command *cobra.Command, cells []*scenario.Scenario,
 	processes := batch.Processes{Parallel: f.parallel, Retries: f.retries, Progress: options.Progress, Command: func(name string) []string {
 		return ownCommandLine(self, "--parallel=1", "--retries=0", "--cell="+name)
 	}}
-	if processes.Artifacts, err = suites.Announce(cells, options, filter); err != nil {
+	processes.Artifacts, err = suites.Announce(cells, options, filter)
+	if err != nil {
 		return nil, err
 	}
 	return processes.Run(command.Context(), namesOf(cells)), nil
@@ -99,7 +102,8 @@ func listCells(out io.Writer, format *choice, cells []*scenario.Scenario) error 
 	}
 	entries := []entry{}
 	for _, cell := range cells {
-		entries = append(entries, entry{cell.Name, pathOf(cell), cmp.Or(cell.Cluster.Topology, scenario.Standard), cmp.Or(cell.Cluster.Platform, "None")})
+		entries = append(entries,
+			entry{cell.Name, pathOf(cell), cmp.Or(cell.Cluster.Topology, scenario.Standard), cmp.Or(cell.Cluster.Platform, "None")})
 	}
 	return printList(out, format, "cells", entries, "CELL\tPATH\tTOPOLOGY\tPLATFORM", func(e entry) string {
 		return fmt.Sprintf("%s\t%s\t%s\t%s", e.Name, strings.Join(e.Path, " → "), e.Topology, e.Platform)

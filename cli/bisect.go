@@ -172,13 +172,16 @@ func (f *bisectFlags) bisect(command *cobra.Command, format *choice, target bise
 // readBuilds gives the search its builds.
 func (f *bisectFlags) readBuilds(command *cobra.Command, target bisect.Target) (span builds.Span, err error) {
 	query := builds.Query{Source: f.source, Channel: target.Hop().Channel, Force: target.Hop().Force}
-	if query.Good, err = builds.Parse(f.good); err != nil {
+	query.Good, err = builds.Parse(f.good)
+	if err != nil {
 		return span, usage.Errorf("--good: %w", err)
 	}
-	if query.Bad, err = builds.Parse(f.bad); err != nil {
+	query.Bad, err = builds.Parse(f.bad)
+	if err != nil {
 		return span, usage.Errorf("--bad: %w", err)
 	}
-	if span, err = builds.Read(command.Context(), query); err != nil {
+	span, err = builds.Read(command.Context(), query)
+	if err != nil {
 		return span, err
 	}
 	for i, build := range span.Builds {
@@ -197,7 +200,8 @@ func (f *bisectFlags) readBuilds(command *cobra.Command, target bisect.Target) (
 // loadEarlierRuns tells the search of its own earlier runs, and of those in --history.
 func (f *bisectFlags) loadEarlierRuns(runs *trials, target bisect.Target) error {
 	provider := f.run.options.Provider.Name()
-	fingerprint, err := target.Fingerprint(provider, f.run.cluster.installer, strconv.FormatBool(f.run.options.SkipPreflight), fmt.Sprint(f.goTests))
+	fingerprint, err := target.Fingerprint(provider, f.run.cluster.installer,
+		strconv.FormatBool(f.run.options.SkipPreflight), fmt.Sprint(f.goTests))
 	if err != nil {
 		return err
 	}

@@ -23,7 +23,8 @@ func check(name string, status report.Status, message string) types.GomegaMatche
 func (u *user) expectNothingTripped(scenario string, mayFlake ...string) {
 	u.t.Helper()
 	u.Expect(slices.DeleteFunc(u.result(scenario).Checks, func(c report.Check) bool {
-		return c.Status == report.CheckPassed || c.Status == report.CheckSkipped || c.Status == report.CheckFlaked && slices.Contains(mayFlake, c.Name)
+		return c.Status == report.CheckPassed || c.Status == report.CheckSkipped ||
+			c.Status == report.CheckFlaked && slices.Contains(mayFlake, c.Name)
 	})).To(BeEmpty())
 	u.expectSameReplay(0, scenario)
 }
@@ -82,8 +83,10 @@ workloads:
 		check("Assertion 2", report.CheckFailed, "does not hold"),
 	), "%s", stdout)
 	ownIssues := slices.DeleteFunc(result.KnownIssues, func(issue report.KnownIssue) bool { return issue.BuiltIn })
-	u.Expect(ownIssues).To(HaveExactElements(HaveField("State", report.IssueUsed), HaveField("State", report.IssueExpired), HaveField("State", report.IssueUnused)))
-	u.Expect(stdout).To(And(ContainSubstring("expired known issue: https://bugs.test/2"), ContainSubstring("unused known issue: https://bugs.test/3")))
+	u.Expect(ownIssues).To(HaveExactElements(HaveField("State", report.IssueUsed),
+		HaveField("State", report.IssueExpired), HaveField("State", report.IssueUnused)))
+	u.Expect(stdout).To(And(ContainSubstring("expired known issue: https://bugs.test/2"),
+		ContainSubstring("unused known issue: https://bugs.test/3")))
 	cases, _ := u.junit("rough")
 	u.Expect(slices.DeleteFunc(cases, func(c junitCase) bool { return !strings.Contains(c.Name, "do not crash") })).
 		To(ConsistOf(HaveField("Failure", BeNil()), HaveField("Failure", Not(BeNil()))))
@@ -94,7 +97,8 @@ func TestWhatOriginWatchesBesidesIsCaught(t *testing.T) {
 	long(t)
 	u := withClusters(t)
 
-	stdout, _ := u.hopcheck(1, "run minor-upgrade --skip-workloads --fault kubelet-hangs --fault operator-restarts-late --fault installer-fails")
+	stdout, _ := u.hopcheck(1,
+		"run minor-upgrade --skip-workloads --fault kubelet-hangs --fault operator-restarts-late --fault installer-fails")
 
 	result := u.result("minor-upgrade")
 	u.Expect(result.Checks).To(ContainElements(
@@ -105,7 +109,8 @@ func TestWhatOriginWatchesBesidesIsCaught(t *testing.T) {
 		check("Static-pod installers succeed", report.CheckFailed, "retry-4-master-2: failed to install its static pod 5 times"),
 	), "%s", stdout)
 	u.Expect(result.Causes).To(ConsistOf(
-		HaveField("Rule", "node-unready-outside-update"), HaveField("Rule", "operator-progressing"), HaveField("Rule", "installer-failures")))
+		HaveField("Rule", "node-unready-outside-update"),
+		HaveField("Rule", "operator-progressing"), HaveField("Rule", "installer-failures")))
 	u.expectSameReplay(1, "minor-upgrade")
 }
 
@@ -114,7 +119,8 @@ func TestAChangedTargetFailsAtOnce(t *testing.T) {
 	u := withClusters(t)
 	stdout, _ := u.hopcheck(1, "run single-node --confirm 10m --fault another-updater")
 	u.expectCause("single-node", stdout, "ClusterVersion/version")
-	u.Expect(u.result("single-node").Checks).To(ContainElement(check("Nobody else changes the target", report.CheckFailed, "aims at 4.17.6")))
+	u.Expect(u.result("single-node").Checks).
+		To(ContainElement(check("Nobody else changes the target", report.CheckFailed, "aims at 4.17.6")))
 }
 
 func TestHardPaths(t *testing.T) {
@@ -125,13 +131,20 @@ func TestHardPaths(t *testing.T) {
 		history, said string
 		check         types.GomegaMatcher
 	}{
-		"eus-to-eus":     {"4.18.3=Completed 4.17.5=Completed", "hop 3/3 unpause all", check("reboot once [hop 3]", report.CheckPassed, "")},
-		"canary-pool":    {"4.17.5=Completed", "pool canary exists", check("reboot once [hop 2]", report.CheckPassed, "")},
-		"admin-ack":      {"4.17.5=Completed", "gates are acknowledged", check("Admin gate blocks", report.CheckPassed, "AdminAckRequired")},
+		"eus-to-eus": {
+			"4.18.3=Completed 4.17.5=Completed", "hop 3/3 unpause all", check("reboot once [hop 3]", report.CheckPassed, ""),
+		},
+		"canary-pool": {"4.17.5=Completed", "pool canary exists", check("reboot once [hop 2]", report.CheckPassed, "")},
+		"admin-ack": {
+			"4.17.5=Completed", "gates are acknowledged", check("Admin gate blocks", report.CheckPassed, "AdminAckRequired"),
+		},
 		"retarget":       {"4.17.6=Completed 4.17.5=Partial", "retargeted to 4.17.6", check("Nobody else", report.CheckPassed, "")},
 		"patch-rollback": {"4.16.20=Completed 4.16.21=Partial", "rolled back to 4.16.20", check("Nobody else", report.CheckPassed, "")},
-		"multi-arch":     {"4.17.5=Completed 4.17.5=Completed", "4.17.5: operators 13/13, nodes 0/3", check("pools complete upgrade", report.CheckPassed, "")},
-		"master-reboot":  {"4.17.5=Completed", "rebooting master-2", check("unready only once", report.CheckPassed, "")},
+		"multi-arch": {
+			"4.17.5=Completed 4.17.5=Completed", "4.17.5: operators 13/13, nodes 0/3",
+			check("pools complete upgrade", report.CheckPassed, ""),
+		},
+		"master-reboot": {"4.17.5=Completed", "rebooting master-2", check("unready only once", report.CheckPassed, "")},
 	} {
 		t.Run(name, func(t *testing.T) {
 			needOC(t)
@@ -156,12 +169,16 @@ func TestLostWorkloadsAndAnOpenGateAreNamed(t *testing.T) {
 	stdout, _ := u.hopcheck(3, "run --to 4.17.5 --confirm 1s --stall 5s --workload-image registry.invalid/busybox:1"+given)
 	u.Expect(stdout).To(ContainSubstring("the workloads could not start"))
 
-	session := u.start("run " + u.write("open.yaml", "apiVersion: hopcheck/v1\npath: [{to: 4.17.5, ackAdminGates: true, proveGate: true}]\ntimings: {settle: 3s}") + given)
+	session := u.start("run " + u.write("open.yaml",
+		"apiVersion: hopcheck/v1\npath: [{to: 4.17.5, ackAdminGates: true, proveGate: true}]\ntimings: {settle: 3s}") + given)
 	u.Eventually(session.Err, patience).Should(gbytes.Say("requested"))
-	namespace := u.oc("get namespaces -l hopcheck.io/workloads,pod-security.kubernetes.io/enforce=restricted --field-selector status.phase=Active -o jsonpath={.items[0].metadata.name}")
+	namespace := u.oc("get namespaces -l hopcheck.io/workloads,pod-security.kubernetes.io/enforce=restricted " +
+		"--field-selector status.phase=Active -o jsonpath={.items[0].metadata.name}")
 	u.Eventually(func() string {
-		output, _ := u.command("oc", "--kubeconfig", u.kubeconfig, "--cache-dir", u.dir, "-n", namespace, "delete", "--wait=false", "--ignore-not-found",
-			"deployment/web", "statefulset/state", "daemonset/agent", "job/check-0", "service/web", "configmap/page", "secret/page").CombinedOutput()
+		output, _ := u.command("oc", "--kubeconfig", u.kubeconfig, "--cache-dir",
+			u.dir, "-n", namespace, "delete", "--wait=false", "--ignore-not-found",
+			"deployment/web", "statefulset/state", "daemonset/agent", "job/check-0", "service/web", "configmap/page", "secret/page").
+			CombinedOutput()
 		return string(output)
 	}, patience).Should(BeEmpty())
 	u.finish(session, 1)

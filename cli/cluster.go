@@ -69,7 +69,12 @@ func bringUp(command *cobra.Command, provider clusters.Provider, s *scenario.Sce
 }
 
 func clusterListCommand() *cobra.Command {
-	command := &cobra.Command{Use: "list", Short: "List the clusters that hopcheck made and has not removed", Args: cobra.NoArgs, Example: "  hopcheck cluster list"}
+	command := &cobra.Command{
+		Use:     "list",
+		Short:   "List the clusters that hopcheck made and has not removed",
+		Args:    cobra.NoArgs,
+		Example: "  hopcheck cluster list",
+	}
 	output := outputFlag(command)
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		entries, err := clusters.List()
@@ -96,13 +101,15 @@ func pruneCommand() *cobra.Command {
 }
 
 func printClusters(out io.Writer, format *choice, entries []clusters.Entry) error {
-	return printList(out, format, "clusters", entries, "NAME\tPROVIDER\tSTATE\tINSTALLED\tTOPOLOGY\tAGE\tEXPIRES\tKUBECONFIG", func(e clusters.Entry) string {
-		expires := "in " + time.Until(e.Expires).Round(time.Minute).String()
-		if e.Expires.IsZero() {
-			expires = "never"
-		} else if e.Expires.Before(time.Now()) {
-			expires = "expired"
-		}
-		return fmt.Sprintf("%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", e.Name, e.Provider, e.State, e.Installed, e.Topology, time.Since(e.Created).Round(time.Second), expires, e.Kubeconfig)
-	})
+	return printList(out, format, "clusters", entries,
+		"NAME\tPROVIDER\tSTATE\tINSTALLED\tTOPOLOGY\tAGE\tEXPIRES\tKUBECONFIG", func(e clusters.Entry) string {
+			expires := "in " + time.Until(e.Expires).Round(time.Minute).String()
+			if e.Expires.IsZero() {
+				expires = "never"
+			} else if e.Expires.Before(time.Now()) {
+				expires = "expired"
+			}
+			return fmt.Sprintf("%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s",
+				e.Name, e.Provider, e.State, e.Installed, e.Topology, time.Since(e.Created).Round(time.Second), expires, e.Kubeconfig)
+		})
 }

@@ -65,7 +65,8 @@ func TestAScenariosStepsOnARealAPIServer(t *testing.T) {
 	u.oc("create secret generic login --from-literal word=hunter2")
 	u.oc("create service clusterip web --tcp 80")
 	state := func() string {
-		return u.oc("get configmap/settings secret/login service/web -o", "jsonpath={range .items[*]}{.data}{.spec}{.metadata.labels}{end}") +
+		return u.oc("get configmap/settings secret/login service/web -o",
+			"jsonpath={range .items[*]}{.data}{.spec}{.metadata.labels}{end}") +
 			u.oc("get nodes -l rack -o name")
 	}
 	before := state()

@@ -51,7 +51,9 @@ Exit codes: 0 converged, 1 stuck, 2 bad usage or input, 3 no answer, 4 still pro
 		diagnosis := diagnose.Diagnose(reading.Cluster, reading.Question)
 		if at != "" {
 			// The capture's own notes are about how its time was guessed.
-			diagnosis.Notes = slices.DeleteFunc(diagnosis.Notes, func(note string) bool { return slices.Contains(reading.Cluster.Notes(), note) })
+			diagnosis.Notes = slices.DeleteFunc(diagnosis.Notes, func(note string) bool {
+				return slices.Contains(reading.Cluster.Notes(), note)
+			})
 		}
 		switch out := command.OutOrStdout(); output.value {
 		case jsonFormat:
@@ -64,7 +66,11 @@ Exit codes: 0 converged, 1 stuck, 2 bad usage or input, 3 no answer, 4 still pro
 		if err != nil {
 			return err
 		}
-		return map[diagnose.Verdict]exitCode{diagnose.Stuck: exitFailed, diagnose.Unknown: exitNoAnswer, diagnose.Progressing: exitProgressing}[diagnosis.Verdict]
+		return map[diagnose.Verdict]exitCode{
+			diagnose.Stuck:       exitFailed,
+			diagnose.Unknown:     exitNoAnswer,
+			diagnose.Progressing: exitProgressing,
+		}[diagnosis.Verdict]
 	}
 	return command
 }

@@ -69,17 +69,20 @@ func TestFaults(t *testing.T) {
 		// saved is something that the evidence must hold.
 		saved string
 	}{
-		"on-disk-drift":        {"Node/worker-1", report.Proven, "kubelet.conf"},
-		"unsigned-release":     {"ClusterVersion/version", report.Proven, "was withdrawn"},
-		"image-pull-fails":     {"ImageContentSourcePolicy/release-mirror", report.Proven, "manifest unknown"},
-		"webhook-down":         {"ValidatingWebhookConfiguration/pod-policy", report.Proven, "no endpoints available"},
-		"admin-ack-required":   {"ConfigMap/openshift-config/admin-acks", report.Proven, "was withdrawn"},
-		"node-never-returns":   {"Node/master-2", report.Stalled, "NodeController_MasterNodesReady"},
-		"operator-crash-loops": {"Pod/openshift-dns-operator/dns-operator-", report.Stalled, "Z panic: runtime error"}, // a log line, after its time
+		"on-disk-drift":      {"Node/worker-1", report.Proven, "kubelet.conf"},
+		"unsigned-release":   {"ClusterVersion/version", report.Proven, "was withdrawn"},
+		"image-pull-fails":   {"ImageContentSourcePolicy/release-mirror", report.Proven, "manifest unknown"},
+		"webhook-down":       {"ValidatingWebhookConfiguration/pod-policy", report.Proven, "no endpoints available"},
+		"admin-ack-required": {"ConfigMap/openshift-config/admin-acks", report.Proven, "was withdrawn"},
+		"node-never-returns": {"Node/master-2", report.Stalled, "NodeController_MasterNodesReady"},
+		"operator-crash-loops": {
+			"Pod/openshift-dns-operator/dns-operator-", report.Stalled, "Z panic: runtime error",
+		}, // a log line, after its time
 	} {
 		t.Run(fault, func(t *testing.T) {
 			u := withClusters(t)
-			stdout, stderr := u.hopcheck(1, "run --skip-preflight --skip-workloads --confirm 2s --stall 20s --fault "+fault+" "+u.write("proxied.yaml", `apiVersion: hopcheck/v1
+			stdout, stderr := u.hopcheck(1, "run --skip-preflight --skip-workloads --confirm 2s --stall 20s --fault "+
+				fault+" "+u.write("proxied.yaml", `apiVersion: hopcheck/v1
 cluster: {workers: 2, proxy: {httpsProxy: "http://bob:hunter2@proxy.test:3128"}}
 from: 4.16.20
 path: [4.17.5]
@@ -87,7 +90,9 @@ path: [4.17.5]
 			u.expectCause("proxied", stdout, c.root)
 			u.Expect(u.result("proxied").Hops[0].Ending).To(Equal(c.ending))
 			everything := u.artifacts() + stdout + stderr
-			u.Expect([]bool{strings.Contains(everything, c.saved), strings.Contains(everything, "bob:xxxxx@"), strings.Contains(everything, "hunter2")}).
+			u.Expect([]bool{
+				strings.Contains(everything, c.saved), strings.Contains(everything, "bob:xxxxx@"), strings.Contains(everything, "hunter2"),
+			}).
 				To(Equal([]bool{true, true, false}))
 		})
 	}

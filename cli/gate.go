@@ -34,7 +34,8 @@ Exit codes: 0 the release passes, 1 it is blocked, 2 bad usage or input.`,
 		}
 		var policy *gate.Policy
 		if command.Flags().Changed("policy") {
-			if policy, err = gate.LoadPolicy(*policyFile); err != nil {
+			policy, err = gate.LoadPolicy(*policyFile)
+			if err != nil {
 				return err
 			}
 		}

@@ -32,10 +32,12 @@ func topics() []topic {
 		{"What to reproduce", []string{"apply", "twin-only", "scenario-only", "minimize", "anonymize"}},
 		{"An existing cluster", []string{"kubeconfig", "context", "hosted-cluster", "rosa-cluster"}},
 		{"A new cluster", []string{
-			"version", "provider", "topology", "workers", "platform", "node-upgrade", "fault", "seed", "kube-dir", "node-image", "installer", "ttl",
+			"version", "provider", "topology", "workers", "platform", "node-upgrade",
+			"fault", "seed", "kube-dir", "node-image", "installer", "ttl",
 		}},
 		{"How to run", []string{"dry-run", "observe", "resume", "keep"}},
-		{"Admin gates, risks and blockers", []string{"ack-admin-gates", "accept-risks", "allow-not-recommended", "force", "skip-preflight"}},
+		{"Admin gates, risks and blockers",
+			[]string{"ack-admin-gates", "accept-risks", "allow-not-recommended", "force", "skip-preflight"}},
 		{"Tests and checks", []string{
 			"scenario", "known-issues", "rules", "skip-workloads", "workload-image", "allow-run", "focus", "label-filter",
 		}},

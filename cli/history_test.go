@@ -48,7 +48,8 @@ func TestHistoryAndTheGateNameTheSameBuild(t *testing.T) {
 		Rows []struct{ Scenario, LastGood, FirstBad string }
 	}
 	u.Expect(json.Unmarshal([]byte(stdout), &answer)).To(Succeed())
-	u.Expect(answer.Rows).To(ConsistOf(And(HaveField("Scenario", "minor"), HaveField("LastGood", "4.17.9"), HaveField("FirstBad", "4.17.10"))))
+	u.Expect(answer.Rows).
+		To(ConsistOf(And(HaveField("Scenario", "minor"), HaveField("LastGood", "4.17.9"), HaveField("FirstBad", "4.17.10"))))
 	u.Expect(string(u.read("nights/history-summary.html"))).To(ContainSubstring(`href="./2/minor/hopcheck-summary.html"`))
 
 	stdout, _ = u.hopcheck(1, "gate nights/3 --history nights")

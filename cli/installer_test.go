@@ -31,7 +31,8 @@ func withVendors(t *testing.T) *user {
 	u.env = []string{"PATH=" + filepath.Join(u.dir, "vendors") + ":" + os.Getenv("PATH"), "VENDOR_CLOUD=" + cloud}
 	t.Cleanup(func() { u.Expect(filepath.Glob(cloud + "/clusters/*")).To(BeEmpty()) })
 	u.write("pull-secret", `{"auths": {"quay.io": {"hunter2": "in a shape that no pattern knows"}}}`)
-	u.write("install-config.yaml", "apiVersion: v1\nmetadata: {name: {{.Name}}}\ncontrolPlane: {replicas: {{.Masters}}}\npullSecret: {{file \"pull-secret\" | json}}\n")
+	u.write("install-config.yaml", "apiVersion: v1\nmetadata: {name: {{.Name}}}\ncontrolPlane: "+
+		"{replicas: {{.Masters}}}\npullSecret: {{file \"pull-secret\" | json}}\n")
 	u.write("ipi.yaml", installerHeader+"tool: openshift-install\ninstallConfig: install-config.yaml\ncreate: [--log-level, debug]\n")
 	return u
 }
@@ -90,7 +91,8 @@ func TestAKilledInstallIsListedAndPruned(t *testing.T) {
 	}{{"1h", syscall.SIGTERM}, {"1h", syscall.SIGKILL}, {"1ms", syscall.SIGKILL}} {
 		u.Expect(os.RemoveAll(u.dir + "/_artifacts")).To(Succeed())
 		session := u.start(installAndUpgrade + " --ttl " + c.ttl)
-		u.Eventually(os.ReadFile, patience).WithArguments(u.dir + "/_artifacts/adhoc/logs/install.log").Should(ContainSubstring("Creating infrastructure"))
+		u.Eventually(os.ReadFile, patience).WithArguments(u.dir + "/_artifacts/adhoc/logs/install.log").
+			Should(ContainSubstring("Creating infrastructure"))
 		u.Expect(u.clusters("prune")).To(BeEmpty())
 		u.exitCode(session.Signal(c.signal))
 	}
@@ -133,7 +135,8 @@ func TestHCP(t *testing.T) {
 		fmt.Fprint(w, `{"apiVersion": "hypershift.openshift.io/v1beta1", "kind": "HostedClusterList", "items": []}`)
 	}))
 	t.Cleanup(empty.Close)
-	u.write("management", "current-context: a\ncontexts: [{name: a, context: {cluster: a}}]\nclusters: [{name: a, cluster: {server: "+empty.URL+"}}]")
+	u.write("management", "current-context: a\ncontexts: [{name: a, context: "+
+		"{cluster: a}}]\nclusters: [{name: a, cluster: {server: "+empty.URL+"}}]")
 	u.write("creds", "{}")
 	u.hopcheck(0, "run --from 4.17.5 --to 4.17.6 --control-plane-only --installer "+u.write("hcp.yaml", installerHeader+`tool: hcp
 platform: aws
@@ -171,7 +174,8 @@ func TestROSA(t *testing.T) {
 	long(t)
 	u := withVendors(t)
 	t.Cleanup(func() { u.Expect(u.dir + "/cloud/roles-deleted").To(BeAnExistingFile()) })
-	u.up("--version 4.17.5 --installer " + u.write("rosa.yaml", installerHeader+"tool: rosa\ncreate: [--subnet-ids, 'a,b', --oidc-config-id, c]\n"))
+	u.up("--version 4.17.5 --installer " + u.write("rosa.yaml",
+		installerHeader+"tool: rosa\ncreate: [--subnet-ids, 'a,b', --oidc-config-id, c]\n"))
 	rosa := " --kubeconfig " + u.kubeconfig
 
 	stdout, _ := u.hopcheck(1, "run --to 4.17.9 --accept 1s"+rosa)
@@ -187,7 +191,8 @@ func TestROSA(t *testing.T) {
 	u.trouble("")
 	u.Expect(os.Remove(u.dir+"/cloud/policy")).To(Succeed(), "the cancelled upgrade")
 	_, stderr := u.hopcheck(0, u.killAt("ROSA will upgrade the control plane", "run --to 4.17.6"+rosa))
-	u.Expect(stderr).To(And(MatchRegexp(`(?s)ROSA will upgrade machine pool.*converged at 4.17.6`), Not(MatchRegexp("upgrade the control plane|proven"))))
+	u.Expect(stderr).To(And(MatchRegexp(`(?s)ROSA will upgrade machine pool.*converged at 4.17.6`),
+		Not(MatchRegexp("upgrade the control plane|proven"))))
 	u.Expect(filepath.Glob(u.dir+"/cloud/policy*")).To(BeEmpty(), "the run ended before ROSA had finished")
 	u.Expect(strings.Contains(u.artifacts(), "hunter2")).To(BeFalse())
 }

@@ -43,7 +43,8 @@ func (u *user) dropOnWorker(scenario, protocol string, port, seconds int) {
 func (u *user) expectNoContainers(scenario string) {
 	u.t.Helper()
 	name := u.kindName(scenario)
-	stdout, _ := u.finish(u.launch(u.command(os.Getenv("KIND_EXPERIMENTAL_PROVIDER"), "ps", "--all", "--quiet", "--filter", "name="+name)), 0)
+	stdout, _ := u.finish(u.launch(u.command(os.Getenv("KIND_EXPERIMENTAL_PROVIDER"),
+		"ps", "--all", "--quiet", "--filter", "name="+name)), 0)
 	u.Expect([]string{name, stdout}).To(HaveExactElements(HavePrefix("hopcheck-"), BeEmpty()))
 }
 
@@ -99,11 +100,14 @@ disruption: {pod-network: {flake: 30s}, dns: {flake: 30s}}
 	u.dropOnWorker("real", "udp", 53, 10)
 	u.finish(session, 0)
 	result := u.result("real")
-	u.Expect(result).To(And(HaveField("Evidence", report.Kubernetes), HaveField("Start.Kubernetes", "v1.29.4"), HaveField("Hops", ConsistOf(HaveField("Kubernetes", "v1.30.3")))))
-	u.Expect(string(u.read("_artifacts/real/logs/kubeadm.log"))).To(MatchRegexp(`(?s)upgrade apply v1.30.3.*SUCCESS.*restart kubelet.*-worker .*upgrade node`))
-	u.Expect(result.Checks).To(ContainElements(check("Deployment survives", report.CheckPassed, ""), check("New Job", report.CheckPassed, ""),
-		check("Volume keeps its data", report.CheckPassed, ""), check("workload on new", report.CheckSkipped,
-			"the workload can run on only one node")))
+	u.Expect(result).To(And(HaveField("Evidence", report.Kubernetes),
+		HaveField("Start.Kubernetes", "v1.29.4"), HaveField("Hops", ConsistOf(HaveField("Kubernetes", "v1.30.3")))))
+	u.Expect(string(u.read("_artifacts/real/logs/kubeadm.log"))).
+		To(MatchRegexp(`(?s)upgrade apply v1.30.3.*SUCCESS.*restart kubelet.*-worker .*upgrade node`))
+	u.Expect(result.Checks).
+		To(ContainElements(check("Deployment survives", report.CheckPassed, ""), check("New Job", report.CheckPassed, ""),
+			check("Volume keeps its data", report.CheckPassed, ""), check("workload on new", report.CheckSkipped,
+				"the workload can run on only one node")))
 	u.Expect(result.Checks).To(ContainElements(
 		check("commands run in a pod", report.CheckPassed, ""), check("a command that fails", report.CheckFlaked, "exited with code 2")))
 	// The only API server was restarted, and the only worker drained. The probes must have seen both, and the breaks.
@@ -121,7 +125,8 @@ func TestKindNamesThePDB(t *testing.T) {
 	u.up("--version 1.29.4 --fault budget-blocks-drain" + kind)
 	stdout, _ := u.hopcheck(0, "cluster list")
 	u.Expect(stdout).To(MatchRegexp(`test +kind +kept +1.29.4`))
-	stdout, _ = u.hopcheck(1, u.killAt("worker: kubeadm upgrade node", "run --to 1.30.3 --settle 2s --confirm 5s --skip-workloads --skip-preflight --kubeconfig "+u.kubeconfig))
+	stdout, _ = u.hopcheck(1, u.killAt("worker: kubeadm upgrade node",
+		"run --to 1.30.3 --settle 2s --confirm 5s --skip-workloads --skip-preflight --kubeconfig "+u.kubeconfig))
 	u.expectCause("adhoc", stdout, "PodDisruptionBudget/shop/db")
 }
 

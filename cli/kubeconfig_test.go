@@ -51,9 +51,11 @@ func (u *user) roundabout(tunnels *atomic.Int32) string {
 	proxy := httptest.NewServer(tunnelTo(strings.TrimPrefix(cluster.Server, "https://"), tunnels))
 	u.t.Cleanup(proxy.Close)
 	cluster.ProxyURL = proxy.URL
-	credential, err := json.Marshal(map[string]any{"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential", "status": map[string]string{
-		"clientCertificateData": string(admin.ClientCertificateData), "clientKeyData": string(admin.ClientKeyData),
-	}})
+	credential, err := json.Marshal(map[string]any{"apiVersion": "client.authentication.k8s.io/v1",
+		"kind": "ExecCredential",
+		"status": map[string]string{
+			"clientCertificateData": string(admin.ClientCertificateData), "clientKeyData": string(admin.ClientKeyData),
+		}})
 	u.Expect(err).NotTo(HaveOccurred())
 	config.AuthInfos = map[string]*clientcmdapi.AuthInfo{"plugin": {Exec: &clientcmdapi.ExecConfig{
 		APIVersion: "client.authentication.k8s.io/v1", Command: "cat", Args: []string{u.write("credential.json", string(credential))},
@@ -72,12 +74,14 @@ func TestAClusterForAPerson(t *testing.T) {
 	u.Expect(os.Stat(u.kubeconfig)).To(HaveField("Mode()", os.FileMode(0o600)))
 	_, stderr := u.hopcheck(2, "cluster up test --version 4.16.20")
 	u.Expect(stderr).To(ContainSubstring("exists already"))
-	u.Expect(u.oc("get co")).To(MatchRegexp(`NAME +VERSION +AVAILABLE +PROGRESSING +DEGRADED +SINCE +MESSAGE\n\S+ +4.16.20 +True +False +False`))
+	u.Expect(u.oc("get co")).
+		To(MatchRegexp(`NAME +VERSION +AVAILABLE +PROGRESSING +DEGRADED +SINCE +MESSAGE\n\S+ +4.16.20 +True +False +False`))
 	u.Expect(u.oc("get mcp")).To(MatchRegexp(`NAME +CONFIG +UPDATED +UPDATING +DEGRADED +MACHINECOUNT`))
 	u.Expect(u.oc("describe node worker-0")).To(ContainSubstring("KubeletReady"))
 	u.Expect(u.oc("adm upgrade")).To(And(ContainSubstring("4.16.21"), Not(ContainSubstring("4.17.0"))))
 	u.oc("adm upgrade channel stable-4.17")
-	u.Eventually(func() string { return u.oc("adm upgrade") }, patience).Should(And(ContainSubstring("4.16.21"), ContainSubstring("4.17.0"), ContainSubstring("AdminAckRequired")))
+	u.Eventually(func() string { return u.oc("adm upgrade") }, patience).
+		Should(And(ContainSubstring("4.16.21"), ContainSubstring("4.17.0"), ContainSubstring("AdminAckRequired")))
 	u.Expect(u.oc("logs -n openshift-dns ds/dns-default")).To(ContainSubstring("simulated container"))
 	u.oc("adm drain worker-0 --ignore-daemonsets --force")
 	u.oc("adm uncordon worker-0")
@@ -101,7 +105,9 @@ func TestAClusterForAPerson(t *testing.T) {
 	u.Eventually(func() string { return u.oc("adm upgrade") }, patience).Should(ContainSubstring("4.18.40"))
 	u.oc("adm upgrade --to-latest")
 	status := u.command("oc", "--kubeconfig", u.kubeconfig, "--cache-dir", filepath.Join(u.dir, "oc"), "adm", "upgrade", "status")
-	u.Eventually(func() ([]byte, error) { return u.command(status.Path, status.Args[1:]...).Output() }, patience).Should(ContainSubstring("= Control Plane ="))
+	u.Eventually(func() ([]byte, error) {
+		return u.command(status.Path, status.Args[1:]...).Output()
+	}, patience).Should(ContainSubstring("= Control Plane ="))
 	u.Eventually(func() int { return u.exitCode(u.start("diagnose --kubeconfig " + u.kubeconfig)) }, patience, "1s").Should(BeZero())
 	u.Expect(u.oc("get nodes")).To(MatchRegexp(`worker-1 +Ready +worker +\S+ +v1\.31`))
 }
@@ -111,7 +117,8 @@ func manifestOf(kind, namespace, name, podSpec string) string {
 	if kind == "Job" {
 		selector = "backoffLimit: 0, "
 	}
-	return fmt.Sprintf("{apiVersion: %s/v1, kind: %s, metadata: {namespace: %s, name: %s}, spec: {%stemplate: {metadata: {labels: {app: planted}}, spec: {%s}}}}",
+	return fmt.Sprintf("{apiVersion: %s/v1, kind: %s, metadata: {namespace: %s, name: "+
+		"%s}, spec: {%stemplate: {metadata: {labels: {app: planted}}, spec: {%s}}}}",
 		map[string]string{"Job": "batch", "Deployment": "apps"}[kind], kind, namespace, name, selector, podSpec)
 }
 
@@ -133,14 +140,18 @@ func TestWhatAPersonBreaksIsNamed(t *testing.T) {
 	}{
 		{converge.Version, "ClusterVersion/version",
 			patch("clusterversion/version", `{"spec":{"desiredUpdate":{"version":"4.99.0"}}}`), func() { u.oc("adm upgrade --clear") }},
-		{converge.Operators, "ClusterOperator/extra", plant("{apiVersion: config.openshift.io/v1, kind: ClusterOperator, metadata: {name: extra}}"), remove},
+		{converge.Operators, "ClusterOperator/extra",
+			plant("{apiVersion: config.openshift.io/v1, kind: ClusterOperator, metadata: {name: extra}}"), remove},
 		{converge.Pools, "Node/worker-1", func() { u.oc("adm cordon worker-1") }, func() {}},
 		{converge.Nodes, "Node/worker-1", func() {}, func() { u.oc("adm uncordon worker-1") }},
 		{converge.Workloads, "Deployment/openshift-dns/picky",
-			plant(manifestOf("Deployment", "openshift-dns", "picky", "nodeSelector: {gpu: any}, containers: [{name: a, image: a}]")), remove},
+			plant(manifestOf("Deployment", "openshift-dns", "picky",
+				"nodeSelector: {gpu: any}, containers: [{name: a, image: a}]")), remove},
 		{converge.Jobs, "Job/openshift-dns/migrate",
-			plant(manifestOf("Job", "openshift-dns", "migrate", `restartPolicy: Never, containers: [{name: a, image: a, command: ["false"]}]`)), remove},
-		{converge.Infrastructure, "Infrastructure/cluster", patch(status, `{"status":{"platform":"GCP"}}`), patch(status, `{"status":{"platform":"None"}}`)},
+			plant(manifestOf("Job", "openshift-dns", "migrate",
+				`restartPolicy: Never, containers: [{name: a, image: a, command: ["false"]}]`)), remove},
+		{converge.Infrastructure, "Infrastructure/cluster", patch(status, `{"status":{"platform":"GCP"}}`),
+			patch(status, `{"status":{"platform":"None"}}`)},
 	} {
 		c.harm()
 		u.Eventually(func() bool { return u.exitCode(u.start("diagnose --kubeconfig "+u.kubeconfig)) != 0 }, patience).Should(BeTrue())
@@ -182,7 +193,8 @@ func TestPoolsHonourPausedAndMaxUnavailable(t *testing.T) {
 	stdout, _ := u.hopcheck(1, "run --to 4.17.6 --skip-preflight --confirm 1s --kubeconfig "+u.kubeconfig)
 	u.expectCause("adhoc", stdout, "MachineConfigPool/worker")
 
-	counts := u.launch(u.command("oc", "--kubeconfig", u.kubeconfig, "--cache-dir", filepath.Join(u.dir, "oc"), "get", "mcp", "worker", "--watch",
+	counts := u.launch(u.command("oc",
+		"--kubeconfig", u.kubeconfig, "--cache-dir", filepath.Join(u.dir, "oc"), "get", "mcp", "worker", "--watch",
 		"-o", `jsonpath=updated {.status.updatedMachineCount} down {.status.unavailableMachineCount}{"\n"}`))
 	u.Eventually(counts.Out, patience).Should(gbytes.Say("updated 0 down 0"))
 	u.oc("patch mcp worker --type merge -p", `{"spec":{"paused":false}}`)

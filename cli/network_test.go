@@ -47,7 +47,9 @@ type network struct {
 func (u *user) throughAProxy(skew time.Duration) *network {
 	config, err := clientcmd.BuildConfigFromFlags("", u.kubeconfig)
 	u.Expect(err).NotTo(HaveOccurred())
-	n, forward := &network{u: u, kubeconfig: filepath.Join(u.dir, "proxied"), skew: skew}, &httputil.ReverseProxy{FlushInterval: -1, ErrorLog: log.New(io.Discard, "", 0)}
+	n, forward := &network{
+		u: u, kubeconfig: filepath.Join(u.dir, "proxied"), skew: skew,
+	}, &httputil.ReverseProxy{FlushInterval: -1, ErrorLog: log.New(io.Discard, "", 0)}
 	forward.Transport, err = rest.TransportFor(config)
 	server, _ := url.Parse(config.Host)
 	forward.ModifyResponse, forward.Rewrite = n.alter, func(request *httputil.ProxyRequest) {
@@ -60,7 +62,8 @@ func (u *user) throughAProxy(skew time.Duration) *network {
 		}
 	}
 	n.Server = httptest.NewUnstartedServer(http.HandlerFunc(func(response http.ResponseWriter, request *http.Request) {
-		if n.requests.Add(1); n.admits(response, request) {
+		n.requests.Add(1)
+		if n.admits(response, request) {
 			forward.ServeHTTP(response, request)
 		}
 	}))
@@ -72,14 +75,18 @@ func (u *user) throughAProxy(skew time.Duration) *network {
 		Clusters: map[string]*clientcmdapi.Cluster{"c": {Server: n.URL, InsecureSkipTLSVerify: true}}, CurrentContext: "c",
 		Contexts: map[string]*clientcmdapi.Context{"c": {Cluster: "c", AuthInfo: "c"}},
 		AuthInfos: map[string]*clientcmdapi.AuthInfo{"c": {Exec: &clientcmdapi.ExecConfig{
-			APIVersion: "client.authentication.k8s.io/v1", Command: "cat", Args: []string{filepath.Join(u.dir, "token")}, InteractiveMode: clientcmdapi.NeverExecInteractiveMode,
+			APIVersion:      "client.authentication.k8s.io/v1",
+			Command:         "cat",
+			Args:            []string{filepath.Join(u.dir, "token")},
+			InteractiveMode: clientcmdapi.NeverExecInteractiveMode,
 		}}},
 	}, n.kubeconfig), err).To(Succeed())
 	return n
 }
 
 func (n *network) expireToken() {
-	n.u.write("token", fmt.Sprintf(`{"apiVersion":"client.authentication.k8s.io/v1","kind":"ExecCredential","status":{"token":"t%d"}}`, n.token.Load()+1))
+	n.u.write("token", fmt.Sprintf(`{"apiVersion":"client.authentication.k8s.io/v1","kind":"ExecCredential","status":{"token":"t%d"}}`,
+		n.token.Load()+1))
 	n.token.Add(1)
 }
 

@@ -50,7 +50,8 @@ func TestAnErrorIsTriedAgainAndKept(t *testing.T) {
 	u.env = []string{"PATH=" + u.dir, "KIND_EXPERIMENTAL_PROVIDER="}
 	_, stderr := u.hopcheck(3, "run --provider kind --from 1.29.4 --to 1.30.3 --retries 2")
 	u.Expect(strings.Count(stderr, "gave no answer")).To(Equal(2))
-	u.Expect([]report.Result{u.result("adhoc/attempts/1"), u.result("adhoc/attempts/2"), u.result("adhoc")}).To(HaveEach(HaveField("Verdict", report.Error)))
+	u.Expect([]report.Result{u.result("adhoc/attempts/1"), u.result("adhoc/attempts/2"), u.result("adhoc")}).
+		To(HaveEach(HaveField("Verdict", report.Error)))
 	attempts := filepath.Join(u.dir, "_artifacts/adhoc/attempts/*")
 	u.Expect(filepath.Glob(attempts+"/*.xml")).To(And(HaveLen(2), HaveEach(Not(ContainSubstring("junit")))), "Sippy would load them")
 }
@@ -60,7 +61,8 @@ func TestAPlanBecomesAMatrix(t *testing.T) {
 	stdout, _ := u.hopcheck(0, graph+" --to 4.8 -o scenario")
 	s, err := scenario.Load(filepath.Join(u.dir, u.write("planned.yaml", stdout)))
 	u.Expect(err).NotTo(HaveOccurred())
-	u.Expect(s.Cells()[0]).To(And(HaveField("Name", "planned-previous-patch"), HaveField("From", "4.8.53"), HaveField("Path", ConsistOf(HaveField("To", "4.8.54")))))
+	u.Expect(s.Cells()[0]).To(And(HaveField("Name", "planned-previous-patch"),
+		HaveField("From", "4.8.53"), HaveField("Path", ConsistOf(HaveField("To", "4.8.54")))))
 	stdout, _ = u.hopcheck(1, graph+" --from 4.8 --to 4.7")
 	u.Expect(stdout).To(ContainSubstring("no graph offers a downgrade"))
 	_, stderr := u.hopcheck(2, "plan --to 4.8 --graph planned.yaml")
@@ -85,7 +87,8 @@ func TestTheProwStepAndTheJob(t *testing.T) {
 	needOC(t)
 	u := withClusters(t)
 	u.up("--version 4.16.20 --topology single-node")
-	u.Expect(u.oc("create --dry-run=server --validate=strict -f " + repositoryFile("ci/kubernetes/job.yaml"))).To(HavePrefix("job.batch/hopcheck-nightly-"))
+	u.Expect(u.oc("create --dry-run=server --validate=strict -f " + repositoryFile("ci/kubernetes/job.yaml"))).
+		To(HavePrefix("job.batch/hopcheck-nightly-"))
 	u.oc("create --dry-run=server --validate=strict -f " + repositoryFile("ci/kubernetes/pages.yaml"))
 
 	self, err := os.Executable()
@@ -93,7 +96,8 @@ func TestTheProwStepAndTheJob(t *testing.T) {
 	u.Expect(os.Symlink(u.kubeconfig, filepath.Join(u.dir, "kubeconfig"))).To(Succeed())
 	step := func(target string, more ...string) *gexec.Session {
 		command := u.command(repositoryFile("ci/prow/hopcheck-upgrade-commands.sh"))
-		command.Env = append(append(command.Env, "PATH="+u.dir+":"+os.Getenv("PATH"), "OPENSHIFT_CI=true", "SHARED_DIR="+u.dir, "ARTIFACT_DIR="+filepath.Join(u.dir, "_artifacts"),
+		command.Env = append(append(command.Env, "PATH="+u.dir+":"+os.Getenv("PATH"),
+			"OPENSHIFT_CI=true", "SHARED_DIR="+u.dir, "ARTIFACT_DIR="+filepath.Join(u.dir, "_artifacts"),
 			"OPENSHIFT_UPGRADE_RELEASE_IMAGE_OVERRIDE=registry.ci.test/ocp/release:"+target), more...)
 		return u.launch(command)
 	}
@@ -102,7 +106,8 @@ func TestTheProwStepAndTheJob(t *testing.T) {
 	stdout, _ := u.finish(stopped.Signal(syscall.SIGTERM), 1)
 	u.Expect(stdout).To(MatchRegexp(`required +error +.*interrupted`))
 
-	stdout, _ = u.finish(step("4.16.22", "HOPCHECK_ARGUMENTS=--junit-suite lp-interop--test", "HOPCHECK_POLICY={apiVersion: hopcheck/v1, evidence: [simulated], candidate: 4.16.22}"), 0)
+	stdout, _ = u.finish(step("4.16.22", "HOPCHECK_ARGUMENTS=--junit-suite lp-interop--test",
+		"HOPCHECK_POLICY={apiVersion: hopcheck/v1, evidence: [simulated], candidate: 4.16.22}"), 0)
 	u.Expect(stdout).To(ContainSubstring("gate PASSED for 4.16.22"))
 	u.Expect(string(u.read("_artifacts/adhoc/junit_hopcheck.xml"))).To(ContainSubstring(`name="lp-interop--test"`))
 	u.Expect(filepath.Join(u.dir, "_artifacts/gate-summary.html")).To(BeARegularFile())

@@ -44,6 +44,7 @@ func printSummaryTable(out io.Writer, outcomes []suites.Outcome) {
 		if len(result.Causes) > 0 && result.Verdict == report.Failed {
 			result.Reason = result.Causes[0].Headline()
 		}
-		return fmt.Sprintf("%s\t%s\t%s\t%s\t%s", result.Scenario, result.Verdict, cmp.Or(result.Evidence, "none"), time.Duration(result.Seconds)*time.Second, redact.Line(result.Reason, 160))
+		return fmt.Sprintf("%s\t%s\t%s\t%s\t%s", result.Scenario, result.Verdict, cmp.Or(result.Evidence, "none"),
+			time.Duration(result.Seconds)*time.Second, redact.Line(result.Reason, 160))
 	})
 }

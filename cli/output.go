@@ -65,7 +65,8 @@ func printAndSave(command *cobra.Command, render renderer, format, reports strin
 func writeFormats(render renderer, dir string, names map[string]string) (err error) {
 	files := map[string][]byte{}
 	for format, name := range names {
-		if files[name], err = render(format, dir); err != nil {
+		files[name], err = render(format, dir)
+		if err != nil {
 			return err
 		}
 	}

@@ -42,7 +42,8 @@ should be tested. The graph comes from Red Hat's update service, unless --graph 
 			return err
 		}
 		query.To = target.Version
-		if query.From, err = release.Parse(*from); err != nil && *from != "" {
+		query.From, err = release.Parse(*from)
+		if err != nil && *from != "" {
 			return usage.Errorf("--from: %w", err)
 		}
 		graph, err := readGraphFor(command.Context(), query, &target)
@@ -112,7 +113,8 @@ func printPlan(command *cobra.Command, format *choice, plan updategraph.Plan) (e
 	default:
 		fmt.Fprint(command.ErrOrStderr(), plan.Remarks())
 		var file []byte
-		if file, err = plan.Scenario(); err == nil {
+		file, err = plan.Scenario()
+		if err == nil {
 			_, err = out.Write(file)
 		}
 	}

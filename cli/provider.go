@@ -48,15 +48,19 @@ func (f *clusterFlags) register(command *cobra.Command, moreProviders ...string)
 	flags.StringVar(&f.kubeDir, "kube-dir", "",
 		"a `folder` with kube-apiserver and the other Kubernetes binaries, to use instead of downloading them")
 	flags.Uint64Var(&f.seed, "seed", 0, "the seed of the simulator's random behavior, to repeat a run (default random)")
-	flags.StringSliceVar(&f.nodeImages, "node-image", nil, "kind's node `image`: a repository, REPOSITORY:vVERSION or VERSION=IMAGE (default kindest/node)")
+	flags.StringSliceVar(&f.nodeImages, "node-image", nil,
+		"kind's node `image`: a repository, REPOSITORY:vVERSION or VERSION=IMAGE (default kindest/node)")
 	flags.StringVar(&f.installer, "installer", "", "the `file` that says how to install a real cluster")
 	flags.DurationVar(&f.lease.TTL, "ttl", 0, "how long until \"cluster prune\" may remove the cluster (default 8h)")
 }
 
 func (f *clusterFlags) choose(command *cobra.Command) (clusters.Provider, error) {
 	implies := map[string]string{
-		"kubeconfig": kubeconfigProvider, "context": kubeconfigProvider, "hosted-cluster": kubeconfigProvider, "rosa-cluster": kubeconfigProvider,
-		"installer": installerProvider, "node-image": kindProvider,
+		"kubeconfig":     kubeconfigProvider,
+		"context":        kubeconfigProvider,
+		"hosted-cluster": kubeconfigProvider,
+		"rosa-cluster":   kubeconfigProvider,
+		"installer":      installerProvider, "node-image": kindProvider,
 	}
 	name := f.provider.value
 	for _, flag := range slices.Sorted(maps.Keys(implies)) {

@@ -22,7 +22,8 @@ func (f *runFlags) applyProwDefaults(command *cobra.Command) error {
 		}
 	}
 	flags := command.Flags()
-	chosen := slices.ContainsFunc([]string{"provider", "installer", "node-image"}, flags.Changed) && f.cluster.provider.value != kubeconfigProvider
+	chosen := slices.ContainsFunc([]string{"provider", "installer", "node-image"}, flags.Changed) &&
+		f.cluster.provider.value != kubeconfigProvider
 	if !chosen && !flags.Changed("kubeconfig") && step.Kubeconfig != "" {
 		fmt.Fprintln(command.ErrOrStderr(), "this is a Prow step, so hopcheck upgrades the step's cluster:", step.Kubeconfig)
 		err = flags.Set("kubeconfig", step.Kubeconfig)

@@ -20,8 +20,10 @@ func foundingBugs() []foundingBug {
 		{"hosted-virt-operator", "job-needs-control-plane", "Job/openshift-cnv/virt-install-strategy-",
 			"0/2 nodes are available: 2 node(s) didn't match Pod's node affinity/selector"},
 		{"master-drain", "pod-never-terminates", "Pod/openshift-apiserver/apiserver-leftover", "Node/master-2: cordoned"},
-		{"proxy-os-update", "os-pull-ignores-proxy", "DaemonSet/openshift-machine-config-operator/machine-config-daemon", "failed to update OS"},
-		{"registry-storage", "csi-attacher-forbidden", "ServiceAccount/openshift-cluster-csi-drivers/ovirt-csi-driver-controller-sa", "forbidden to list volumeattachments"},
+		{"proxy-os-update", "os-pull-ignores-proxy",
+			"DaemonSet/openshift-machine-config-operator/machine-config-daemon", "failed to update OS"},
+		{"registry-storage", "csi-attacher-forbidden",
+			"ServiceAccount/openshift-cluster-csi-drivers/ovirt-csi-driver-controller-sa", "forbidden to list volumeattachments"},
 	}
 }
 

@@ -78,7 +78,8 @@ A CAPTURE is a must-gather, or anything else that diagnose reads.`,
 			return runMinimize(command, output, minimize.Search{Capture: twin.Capture, Base: s, Anonymize: *anonymize}, f.options.Artifacts)
 		case *scenarioOnly:
 			if causes := diagnose.Diagnose(twin.Capture, diagnose.SavedQuestion(twin.Capture)).StuckOn(); len(causes) > 0 {
-				fmt.Fprintf(command.ErrOrStderr(), "warning: the scenario leaves out %s, on which the cluster is stuck; to keep that, use --minimize\n",
+				fmt.Fprintf(command.ErrOrStderr(),
+					"warning: the scenario leaves out %s, on which the cluster is stuck; to keep that, use --minimize\n",
 					causes[0].Object)
 			}
 			text, err := twin.ScenarioFile(f.to, *anonymize)

@@ -25,7 +25,8 @@ const (
 {apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {namespace: shop, name: db}, spec: {minAvailable: 1, selector: {matchLabels: {app: db}}}}
 ---
 {apiVersion: v1, kind: Secret, metadata: {namespace: shop, name: db}, stringData: {password: hunter2}}`
-	relaxedPDB = "{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {namespace: shop, name: db}, spec: {maxUnavailable: 1, selector: {matchLabels: {app: db}}}}"
+	relaxedPDB = "{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {namespace: " +
+		"shop, name: db}, spec: {maxUnavailable: 1, selector: {matchLabels: {app: db}}}}"
 )
 
 // placement gives each workload's nodes.
@@ -69,7 +70,8 @@ func TestFromAMustGatherToAFix(t *testing.T) {
 func TestAFixIsProvedInOneCommand(t *testing.T) {
 	long(t)
 	u := withClusters(t)
-	stdout, _ := u.hopcheck(0, "repro --stall 2m "+corpus.Path(t, "captures", "mg-4.18-ci")+" "+u.write("shop.yaml", customerDatabase)+" --apply "+u.write("fix.yaml", relaxedPDB))
+	stdout, _ := u.hopcheck(0, "repro --stall 2m "+corpus.Path(t, "captures", "mg-4.18-ci")+" "+
+		u.write("shop.yaml", customerDatabase)+" --apply "+u.write("fix.yaml", relaxedPDB))
 	u.Expect(stdout).To(And(ContainSubstring("→ 4.19.0: reached"), ContainSubstring("volumes (2)"), ContainSubstring(
 		"applied to the twin: PodDisruptionBudget/shop/db")))
 }
@@ -93,7 +95,8 @@ func TestPreflightPredictsFaults(t *testing.T) {
 	long(t)
 	needOC(t)
 	u := withClusters(t)
-	u.up("--version 4.16.20 --topology compact --fault budget-blocks-drain,admin-ack-required,pod-never-terminates,image-pull-fails,webhook-down")
+	u.up("--version 4.16.20 --topology compact --fault " +
+		"budget-blocks-drain,admin-ack-required,pod-never-terminates,image-pull-fails,webhook-down")
 	found := func(flags string) (roots []string) {
 		var forecast diagnose.Forecast
 		stdout, _ := u.hopcheck(1, "preflight -o json --kubeconfig "+u.kubeconfig+flags)

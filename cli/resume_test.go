@@ -27,7 +27,8 @@ func TestAKilledRunResumes(t *testing.T) {
 	u := withClusters(t)
 	u.up("--version 4.16.20 --topology single-node --workers 2")
 	resume := u.killAt(`(?s)requested.*requested`, "run --to 4.16.21,4.17.5 --control-plane-only --kubeconfig "+u.kubeconfig)
-	u.Expect(u.result("adhoc")).To(And(HaveField("Verdict", report.Error), HaveField("Notes", ContainElement(ContainSubstring("pool worker is paused")))))
+	u.Expect(u.result("adhoc")).
+		To(And(HaveField("Verdict", report.Error), HaveField("Notes", ContainElement(ContainSubstring("pool worker is paused")))))
 
 	// Every report comes back from the timeline alone, even with its last line torn.
 	u.Expect(os.Remove(filepath.Join(u.dir, "_artifacts/adhoc/result.json"))).To(Succeed())

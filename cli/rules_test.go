@@ -45,7 +45,8 @@ func TestUsersRulesOnACapture(t *testing.T) {
 	var d diagnose.Diagnosis
 	u.Expect(json.Unmarshal([]byte(stdout), &d)).To(Succeed())
 	u.Expect(d.Causes).To(HaveExactElements(
-		And(HaveField("Rule", "osd-never-ok-to-stop"), HaveField("KnownBug", "https://bugs.test/1"), HaveField("Summary", ContainSubstring("EBUSY"))),
+		And(HaveField("Rule", "osd-never-ok-to-stop"), HaveField("KnownBug", "https://bugs.test/1"),
+			HaveField("Summary", ContainSubstring("EBUSY"))),
 		HaveField("Rule", "operand-unfinished"),
 		And(HaveField("Rule", "old-ceph"), HaveField("Blocking", false)),
 	))
@@ -98,7 +99,8 @@ spec:
   versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]
 `, plural, group, kind)))
 	u.oc("wait --for condition=Established crd/" + plural + "." + group)
-	u.oc("apply -f " + u.write("object.yaml", fmt.Sprintf("{apiVersion: %s/v1, kind: %s, metadata: {namespace: default, name: it}, %s}", group, kind, object)))
+	u.oc("apply -f " + u.write("object.yaml",
+		fmt.Sprintf("{apiVersion: %s/v1, kind: %s, metadata: {namespace: default, name: it}, %s}", group, kind, object)))
 }
 
 func TestOperandsAndUsersRulesOnALiveCluster(t *testing.T) {

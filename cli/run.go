@@ -116,7 +116,8 @@ func (f *runFlags) registerOverrides(command *cobra.Command) {
 	flags := command.Flags()
 	flags.StringVar(&f.hop.Channel, "channel", "", "the update channel to set before each hop")
 	flags.BoolVar(&f.workloads.Skip, "skip-workloads", false, "install none of the built-in workloads")
-	flags.StringVar(&f.workloads.Image, "workload-image", "", "a BusyBox `image` that the cluster can pull (default "+scenario.DefaultWorkloadImage+")")
+	flags.StringVar(&f.workloads.Image, "workload-image",
+		"", "a BusyBox `image` that the cluster can pull (default "+scenario.DefaultWorkloadImage+")")
 	flags.StringVar(&f.knownIssues, "known-issues", "", "a `file` of known failures to count as flakes")
 	rulesFlag(command, &f.rules)
 	flags.BoolVar(&f.options.AllowRun, "allow-run", false, "let the scenarios' run steps start programs on this machine")

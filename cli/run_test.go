@@ -27,7 +27,9 @@ func TestMinorHop(t *testing.T) {
 		check("console on new", report.CheckPassed, ""),
 		check("oauth-route on reused", report.CheckPassed, ""),
 	))
-	skipped := slices.DeleteFunc(result.Checks, func(c report.Check) bool { return c.Status != report.CheckSkipped || strings.Contains(c.Name, "Goal") })
+	skipped := slices.DeleteFunc(result.Checks, func(c report.Check) bool {
+		return c.Status != report.CheckSkipped || strings.Contains(c.Name, "Goal")
+	})
 	u.Expect(skipped).To(HaveEach(Or(
 		check("Volume keeps its data", report.CheckSkipped, "no container runs"),
 		check("Disruption of dns", report.CheckSkipped, "no container runs"),
@@ -60,7 +62,8 @@ path:
 - 4.10
 - {to: "quay.io/openshift-release-dev/ocp-release:4.10.67-x86_64", force: true}
 `))
-	u.Expect(u.result("old").Hops).To(HaveExactElements(HaveField("Version", "4.9.9"), HaveField("Version", "4.10.40"), HaveField("Version", "4.10.67")))
+	u.Expect(u.result("old").Hops).
+		To(HaveExactElements(HaveField("Version", "4.9.9"), HaveField("Version", "4.10.40"), HaveField("Version", "4.10.67")))
 	cases, _ := u.junit("old")
 	seen := map[string]bool{}
 	for _, c := range cases {
@@ -95,7 +98,8 @@ func TestEveryEndingWritesReportsAndRemovesTheCluster(t *testing.T) {
 			u := withClusters(t)
 			session := u.start("run single-node patch-upgrade")
 			u.Eventually(session.Err, patience).Should(gbytes.Say(phase))
-			if session.Signal(signal); signal == syscall.SIGKILL {
+			session.Signal(signal)
+			if signal == syscall.SIGKILL {
 				u.Eventually(u.leftovers, patience).Should(BeEmpty())
 			} else {
 				u.finish(session, 3)

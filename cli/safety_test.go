@@ -53,19 +53,24 @@ func TestTheShippedRolesSufficeAndSecretsStayOut(t *testing.T) {
 	u.finish(first, 0)
 	// The timeline may well hold the word, since an API server refuses everyone as it starts.
 	u.Expect(string(u.read("_artifacts/adhoc/result.json"))).NotTo(ContainSubstring("forbidden"))
-	u.Expect(u.result("adhoc").Checks).To(ContainElements(check("No critical alert", report.CheckPassed, ""), check("workload on new", report.CheckPassed, "")))
+	u.Expect(u.result("adhoc").Checks).
+		To(ContainElements(check("No critical alert", report.CheckPassed, ""), check("workload on new", report.CheckPassed, "")))
 
 	const message = `via http://bob:hunter2@proxy.test with sha256~hunter2hunter2hunter2hunter2 \u001b]0;title\u0007 \u0000 ]]></testcase>`
 	u.oc("create secret generic planted -n openshift-dns --from-literal key=hunter2")
 	u.oc("create configmap planted -n openshift-config --from-literal key=hunter2")
 	u.oc("patch proxy cluster --type merge -p", `{"spec":{"httpProxy":"http://bob:hunter2@proxy.test"}}`)
 	u.oc("apply -f " + u.write("operator.yaml", "{apiVersion: config.openshift.io/v1, kind: ClusterOperator, metadata: {name: loud}}"))
-	u.oc("patch co loud --subresource status --type merge -p", `{"status":{"conditions":[{"type":"Available","status":"False","message":"`+message+`"}]}}`)
+	u.oc("patch co loud --subresource status --type merge -p",
+		`{"status":{"conditions":[{"type":"Available","status":"False","message":"`+message+`"}]}}`)
 	stdout, stderr = u.hopcheck(1, "run --to 4.17.6 --stall 3s"+runner)
 	u.expectCause("adhoc", stdout, "ClusterOperator/loud")
 	diagnosis, _ := u.hopcheck(1, "diagnose -o markdown _artifacts/adhoc/must-gather")
 	everything := stdout + stderr + diagnosis + u.artifacts()
-	u.Expect([]bool{strings.Contains(everything, "hunter2"), strings.ContainsAny(everything, "\x1b\x00\a"), strings.Contains(stdout, "via http://bob:xxxxx@")}).
+	u.Expect([]bool{
+		strings.Contains(everything, "hunter2"), strings.ContainsAny(everything, "\x1b\x00\a"),
+		strings.Contains(stdout, "via http://bob:xxxxx@"),
+	}).
 		To(Equal([]bool{false, false, true}))
 }
 
@@ -78,6 +83,7 @@ func TestAFullDiskIsFoundBeforeAClusterIsMade(t *testing.T) {
 	u.Expect(err).NotTo(HaveOccurred())
 	stdout, stderr := u.finish(u.launch(u.command("unshare", "--map-root-user", "--mount", "sh", "-ec",
 		`mkdir disk; mount -t tmpfs -o size=4k none disk; echo full >disk/file; "$0" run compact --artifacts disk || code=$?; find disk -type f -size +0; exit $code`, self)), 3)
-	u.Expect(stdout).To(And(ContainSubstring("no space left on device"), HaveSuffix("\ndisk/file\n"), Not(ContainSubstring("\ndisk/compact"))))
+	u.Expect(stdout).To(And(ContainSubstring("no space left on device"),
+		HaveSuffix("\ndisk/file\n"), Not(ContainSubstring("\ndisk/compact"))))
 	u.Expect(stderr).NotTo(ContainSubstring("starting"))
 }

@@ -100,17 +100,22 @@ func BenchmarkWatching(b *testing.B) {
 	for i := range pods - daemonSets*nodes {
 		creating.Go(func() error {
 			pod := template.DeepCopy()
-			pod.ObjectMeta, pod.Spec.NodeName = metav1.ObjectMeta{Name: fmt.Sprint("pod-", i), Annotations: pod.Annotations}, fmt.Sprint("worker-", i%(nodes-3))
+			pod.ObjectMeta, pod.Spec.NodeName = metav1.ObjectMeta{
+				Name: fmt.Sprint("pod-", i), Annotations: pod.Annotations,
+			}, fmt.Sprint("worker-", i%(nodes-3))
 			_, err := client.CoreV1().Pods("openshift-dns").Create(b.Context(), pod, metav1.CreateOptions{})
 			return err
 		})
 	}
 	u.Expect(creating.Wait()).To(Succeed())
-	u.Eventually(func() string { return u.oc("get pods -A -o name --field-selector status.phase=Pending") }, patience, "5s").Should(BeEmpty())
+	u.Eventually(func() string {
+		return u.oc("get pods -A -o name --field-selector status.phase=Pending")
+	}, patience, "5s").Should(BeEmpty())
 	network := u.throughAProxy(0)
 	for b.Loop() {
 		u.oc("adm cordon worker-0")
-		session := u.start("run --to 4.17.6 --label-filter start --skip-workloads --skip-preflight --confirm 1h --stall 1h --settle 1ms --kubeconfig " + network.kubeconfig)
+		session := u.start("run --to 4.17.6 --label-filter start --skip-workloads " +
+			"--skip-preflight --confirm 1h --stall 1h --settle 1ms --kubeconfig " + network.kubeconfig)
 		u.Eventually(session.Err, patience).Should(gbytes.Say("node-cordoned"))
 		cpu, requests := u.cpuSeconds(session), network.requests.Load()
 		time.Sleep(rest) // this is the measurement

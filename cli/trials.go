@@ -37,7 +37,9 @@ func (f *trialFlags) register(command *cobra.Command) {
 }
 
 func (f trialFlags) arguments() []string {
-	return []string{"--trial-version=" + f.version, "--trial-image=" + f.image, "--trial-cluster=" + f.cluster, "--trial-artifacts=" + f.artifacts}
+	return []string{
+		"--trial-version=" + f.version, "--trial-image=" + f.image, "--trial-cluster=" + f.cluster, "--trial-artifacts=" + f.artifacts,
+	}
 }
 
 func (f *bisectFlags) runTrial(command *cobra.Command, target bisect.Target) error {

@@ -82,11 +82,14 @@ func TestAMissingEngineGivesNoAnswer(t *testing.T) {
 
 func TestRejectedCredentialsGiveNoAnswer(t *testing.T) {
 	u := newUser(t)
-	server := httptest.NewUnstartedServer(http.HandlerFunc(func(response http.ResponseWriter, _ *http.Request) { response.WriteHeader(http.StatusUnauthorized) }))
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(response http.ResponseWriter, _ *http.Request) {
+		response.WriteHeader(http.StatusUnauthorized)
+	}))
 	server.Config.ErrorLog = log.New(io.Discard, "", 0)
 	server.StartTLS()
 	defer server.Close()
-	u.write("config", `{current-context: a, contexts: [{name: a, context: {cluster: a, user: a}}], users: [{name: a, user: {token: hunter2}}],
+	u.write("config",
+		`{current-context: a, contexts: [{name: a, context: {cluster: a, user: a}}], users: [{name: a, user: {token: hunter2}}],
   clusters: [{name: a, cluster: {insecure-skip-tls-verify: true, server: "`+server.URL+`"}}], kind: Config}`)
 	u.write("config", "---\n"+string(u.read("config")))
 	stdout, stderr := u.hopcheck(3, "run --to 4.17.5 --kubeconfig config")
@@ -98,7 +101,10 @@ func TestRejectedCredentialsGiveNoAnswer(t *testing.T) {
 func TestListsAndValidate(t *testing.T) {
 	u := newUser(t)
 	for line, want := range map[string]string{
-		"list": "minor-upgrade", "list faults": "slow-but-healthy", "list rules -o json": `"name": "budget-blocks-drain"`, "version": "hopcheck",
+		"list":                 "minor-upgrade",
+		"list faults":          "slow-but-healthy",
+		"list rules -o json":   `"name": "budget-blocks-drain"`,
+		"version":              "hopcheck",
 		"cluster list -o json": `"clusters": []`,
 		"validate " + u.write("s.yaml", "apiVersion: hopcheck/v1\nfrom: 4.19\npath: [4.20]\n"): "s.yaml: valid (4.19 → 4.20)",
 	} {
@@ -111,7 +117,12 @@ func TestListsAndValidate(t *testing.T) {
 
 func TestDiagnoseExitCodesAndFormats(t *testing.T) {
 	u := newUser(t)
-	for capture, code := range map[string]int{"oc-status-not-upgrading": 0, "k8s-support-bundle-sbctl": 1, "mg-static-kas-fragment": 3, "oc-status-4.16.0-compact": 4} {
+	for capture, code := range map[string]int{
+		"oc-status-not-upgrading":  0,
+		"k8s-support-bundle-sbctl": 1,
+		"mg-static-kas-fragment":   3,
+		"oc-status-4.16.0-compact": 4,
+	} {
 		u.diagnose(code, corpus.Path(t, "captures", capture))
 	}
 	stdout, _ := u.hopcheck(1, "diagnose -o markdown --at +2h "+corpus.Path(t, "captures", "oc-status-4.15.0-ec2-early"))

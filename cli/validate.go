@@ -52,7 +52,8 @@ func validateCommand() *cobra.Command {
 		var results []validation
 		for _, file := range files {
 			result := validate(file)
-			if results = append(results, result); !result.Valid {
+			results = append(results, result)
+			if !result.Valid {
 				code = exitBadInput
 				fmt.Fprintln(command.ErrOrStderr(), strings.Join(result.Problems, "\n"))
 			} else if output.value == textFormat {
@@ -83,7 +84,8 @@ func validate(file string) validation {
 		err = suites.CheckKnownIssues(file)
 	case "", filekind.Scenario:
 		var s *scenario.Scenario
-		if s, err = scenario.Load(file); err == nil {
+		s, err = scenario.Load(file)
+		if err == nil {
 			result.Path = pathOf(s.Cells()[0])
 			_, badRules := rules.Load(s.Rules)
 			err = errors.Join(suites.CheckKnownIssues(s.KnownIssues), badRules, clusters.CheckFaults(s.Faults...))

@@ -44,7 +44,8 @@ func (v vendorCall) playROSA() error {
 	pool := &pools.Items[0]
 	switch v.verb {
 	case "rosa describe cluster":
-		fmt.Printf(`{"kind": "Cluster", "state": "ready", "channel": %q, "version": {"available_channels": ["stable-4.17", "stable-4.18"]}}`,
+		fmt.Printf(
+			`{"kind": "Cluster", "state": "ready", "channel": %q, "version": {"available_channels": ["stable-4.17", "stable-4.18"]}}`,
 			rosaChannel())
 	case "rosa edit cluster":
 		return os.WriteFile(inCloud("channel"), []byte(v.flag("channel")), 0o600)
@@ -93,7 +94,8 @@ func (v vendorCall) scheduleUpgrade() error {
 		return errors.New("ERR: Expected a valid version to upgrade cluster to")
 	case strings.HasPrefix(version, "4.18.") && unacknowledged != nil:
 		// This call acknowledges the minor's gate, which counts only from the next.
-		return errors.Join(errors.New("ERR: failed to schedule upgrade: missing version gate agreements"), os.WriteFile(inCloud("gate"), nil, 0o600))
+		return errors.Join(errors.New("ERR: failed to schedule upgrade: missing version gate agreements"),
+			os.WriteFile(inCloud("gate"), nil, 0o600))
 	}
 	return os.WriteFile(inCloud("policy"+v.flags.Arg(0)), []byte(version), 0o600)
 }

@@ -32,10 +32,12 @@ func vendorFlags() map[string]string {
 		"openshift-install create cluster":  "dir log-level",
 		"openshift-install destroy cluster": "dir log-level",
 		"hcp version":                       "",
-		"hcp create cluster aws": hcpCommon + "release-image pull-secret! base-domain node-pool-replicas node-upgrade-type fips? wait? timeout " +
+		"hcp create cluster aws": hcpCommon +
+			"release-image pull-secret! base-domain node-pool-replicas node-upgrade-type fips? wait? timeout " +
 			"region role-arn! sts-creds! instance-type",
 		"hcp destroy cluster aws": hcpCommon + "region base-domain role-arn! sts-creds! preserve-iam? cluster-grace-period",
-		"rosa create cluster": "cluster-name operator-roles-prefix hosted-cp? sts? yes? watch? version mode replicas fips? subnet-ids oidc-config-id " +
+		"rosa create cluster": "cluster-name operator-roles-prefix hosted-cp? " +
+			"sts? yes? watch? version mode replicas fips? subnet-ids oidc-config-id " +
 			"http-proxy https-proxy no-proxy etcd-encryption? etcd-encryption-kms-arn",
 		"rosa version":               "client?",
 		"rosa whoami":                "region",
@@ -134,7 +136,8 @@ func (v vendorCall) play() error {
 			return cloud("down", string(name))
 		}
 	case "hcp version":
-		fmt.Println("Client Version: openshift/hypershift: 0000000. Latest supported OCP: 4.19.0\nServer Supports OCP Versions: 4.19, 4.18, 4.17")
+		fmt.Println("Client Version: openshift/hypershift: 0000000. " +
+			"Latest supported OCP: 4.19.0\nServer Supports OCP Versions: 4.19, 4.18, 4.17")
 	case "hcp create cluster aws":
 		_, tag, _ := strings.Cut(v.flag("release-image"), ":")
 		return errors.Join(cloud("up", v.flag("name"), "--topology", "hosted", "--version", tag, "--workers", v.flag("node-pool-replicas")),
@@ -148,7 +151,8 @@ func (v vendorCall) play() error {
 		if password, _ := io.ReadAll(os.Stdin); string(password) != vendorPassword+"\n" {
 			return errors.New("401 Unauthorized")
 		}
-		return copyFile(inCloud("clusters", strings.TrimPrefix(v.flags.Arg(0), "https://api."), "guest", "kubeconfig"), v.flag("kubeconfig"))
+		return copyFile(inCloud("clusters", strings.TrimPrefix(v.flags.Arg(0), "https://api."), "guest", "kubeconfig"),
+			v.flag("kubeconfig"))
 	default:
 		return v.playROSA()
 	}
@@ -159,12 +163,14 @@ func (v vendorCall) install() error {
 	dir := v.flag("dir")
 	var config unstructured.Unstructured
 	data, err := os.ReadFile(filepath.Join(dir, "install-config.yaml"))
-	if err = errors.Join(err, yaml.Unmarshal(data, &config.Object)); err != nil {
+	err = errors.Join(err, yaml.Unmarshal(data, &config.Object))
+	if err != nil {
 		return err
 	}
 	name := config.GetName()
 	fmt.Printf("level=debug msg=Using %v\n", config.Object["pullSecret"])
-	if err := errors.Join(os.Remove(filepath.Join(dir, "install-config.yaml")), os.WriteFile(filepath.Join(dir, "metadata.json"), []byte(name), 0o600)); err != nil {
+	if err := errors.Join(os.Remove(filepath.Join(dir, "install-config.yaml")),
+		os.WriteFile(filepath.Join(dir, "metadata.json"), []byte(name), 0o600)); err != nil {
 		return err
 	}
 	fmt.Println("level=info msg=Creating infrastructure resources...")
@@ -185,7 +191,8 @@ func (v vendorCall) install() error {
 		client, err := cloudClient(name)
 		absent := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "config.openshift.io/v1", "kind": "ClusterOperator"}}
 		absent.SetName("authentication")
-		if err = errors.Join(err, client.Create(context.Background(), absent, "")); err != nil {
+		err = errors.Join(err, client.Create(context.Background(), absent, ""))
+		if err != nil {
 			return err
 		}
 		os.Exit(6)

@@ -54,7 +54,8 @@ func (f *fixture) runAgents() *agents {
 				ObservedGeneration: 1, DesiredNumberScheduled: 2, CurrentNumberScheduled: 2, UpdatedNumberScheduled: 2, NumberAvailable: 2,
 			}
 			for name := range a.pods {
-				state.AddPod(set.Namespace, name, strings.TrimPrefix(name, "agent-")).OwnerReferences = sample.OwnedBy("DaemonSet", set.Name)
+				state.AddPod(set.Namespace, name, strings.TrimPrefix(name, "agent-")).OwnerReferences =
+					sample.OwnedBy("DaemonSet", set.Name)
 			}
 		}
 		return nil
@@ -136,8 +137,10 @@ func TestABrokenPodNetworkOrDNSFailsAHopThatConverges(t *testing.T) {
 		fails, passes  string
 		object, reason string
 	}{
-		"network": {func(a *agents) *bool { return &a.noNetwork }, networkCheck, dnsCheck, "Backend/pod-network", "from the agent on worker-1"},
-		"DNS":     {func(a *agents) *bool { return &a.noDNS }, dnsCheck, networkCheck, "Backend/dns", "worker-0 got no answer from DNS"},
+		"network": {
+			func(a *agents) *bool { return &a.noNetwork }, networkCheck, dnsCheck, "Backend/pod-network", "from the agent on worker-1",
+		},
+		"DNS": {func(a *agents) *bool { return &a.noDNS }, dnsCheck, networkCheck, "Backend/dns", "worker-0 got no answer from DNS"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			inMemory(t, func(f *fixture) {
@@ -276,7 +279,8 @@ func TestDNSThatIsBrokenBeforeTheHopIsNotItsDoing(t *testing.T) {
 		a.change(func() { a.noDNS = true })
 		go f.cluster.Upgrade()
 
-		f.Expect(f.progressOf(report.Passed, oneHop)).To(ContainElement(HaveSuffix("waiting up to 30s for the agents to reach each other and DNS")))
+		f.Expect(f.progressOf(report.Passed, oneHop)).
+			To(ContainElement(HaveSuffix("waiting up to 30s for the agents to reach each other and DNS")))
 		f.Expect(f.replay(f.folder(), asRecorded)).To(And(
 			haveCheck(dnsCheck, report.CheckSkipped, "did not work before the hop: the agent on worker-0 resolved no name"),
 			haveCheck(networkCheck, report.CheckPassed, ""),

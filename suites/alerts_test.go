@@ -125,8 +125,10 @@ func TestAnAlertFromBeforeTheHopIsNotNew(t *testing.T) {
 		status  report.Status
 		message string
 	}{
-		"it fires again":         {nil, report.Passed, report.CheckPassed, "firing before it: Down"},
-		"from a replaced pod":    {model.Metric{"pod": "operator-7b4c4d9f8-qq2lm", "instance": "10.0.0.2:9099"}, report.Passed, report.CheckPassed, "Down"},
+		"it fires again": {nil, report.Passed, report.CheckPassed, "firing before it: Down"},
+		"from a replaced pod": {
+			model.Metric{"pod": "operator-7b4c4d9f8-qq2lm", "instance": "10.0.0.2:9099"}, report.Passed, report.CheckPassed, "Down",
+		},
 		"but for another object": {model.Metric{"name": "ingress"}, report.Failed, report.CheckFailed, "name=ingress"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -174,7 +176,8 @@ func TestAlertsAreCaughtUpWithAfterAnOutageOfTheAPI(t *testing.T) {
 
 		result := f.run(report.Passed, kubeadmHop)
 
-		f.Expect(result).To(And(haveCheck(alertsCheck, report.CheckFlaked, "fired for 15s"), Not(haveCheck(alertsCheck, report.CheckFlaked, "incomplete"))))
+		f.Expect(result).To(And(haveCheck(alertsCheck, report.CheckFlaked, "fired for 15s"),
+			Not(haveCheck(alertsCheck, report.CheckFlaked, "incomplete"))))
 	})
 }
 
@@ -195,7 +198,9 @@ func TestAlertsSurviveAResume(t *testing.T) {
 			report.Failed, report.CheckFailed, "Alert/Unseen: fired for 1m",
 		},
 		"none, and Prometheus remembers": {func(*prometheus) {}, func(*prometheus) {}, report.Passed, report.CheckPassed, "Watchdog fired"},
-		"none, and Prometheus forgets":   {func(*prometheus) {}, (*prometheus).restart, report.Passed, report.CheckSkipped, "incomplete: 2m"},
+		"none, and Prometheus forgets": {
+			func(*prometheus) {}, (*prometheus).restart, report.Passed, report.CheckSkipped, "incomplete: 2m",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			inMemory(t, func(f *fixture) {

@@ -32,7 +32,9 @@ func TestEachAPIAndTheRegistryHaveOutagesAndLimitsOfTheirOwn(t *testing.T) {
 		f.cluster.Edit(func(state sample.Cluster) {
 			state.AddDeployment("openshift-image-registry", "image-registry", "worker-0", "worker-1")
 		})
-		statuses := []*atomic.Int32{f.serveStatus(imageStreams), f.serveStatus(oauthClients), f.serveStatus(metricsAPI), f.serveStatus(registryHealth)}
+		statuses := []*atomic.Int32{
+			f.serveStatus(imageStreams), f.serveStatus(oauthClients), f.serveStatus(metricsAPI), f.serveStatus(registryHealth),
+		}
 		go f.upgradeWith(func() {
 			f.cluster.Sleep(time.Second / 2)
 			for i, status := range statuses {
@@ -81,10 +83,12 @@ func TestBackendsThatDoNotAnswerAreAwaitedSideBySide(t *testing.T) {
 		lines := f.progressOf(report.Passed, oneHop+"workloads: {loadBalancer: true}")
 
 		var waits []string
-		f.Expect(lines).To(ContainElement(MatchRegexp(`\d waiting up to (15s for the \w+ API|[89]m\d+s for the load balancer) to answer`), &waits))
+		f.Expect(lines).To(ContainElement(MatchRegexp(`\d waiting up to (15s for the \w+ API|[89]m\d+s for the load balancer) to answer`),
+			&waits))
 		f.Expect(waits).To(And(HaveLen(4), HaveEach(HavePrefix(waits[0][:len("00:00")]))))
 		f.Expect(lines).To(ContainElement(MatchRegexp(`still busy after 5m0s: .*waiting up to .* for the load balancer`)))
-		f.Expect(f.replay(f.folder(), asRecorded)).To(haveCheck("of load-balancer", report.CheckSkipped, "has given the Service an address"))
+		f.Expect(f.replay(f.folder(), asRecorded)).
+			To(haveCheck("of load-balancer", report.CheckSkipped, "has given the Service an address"))
 	})
 }
 

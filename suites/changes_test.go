@@ -53,7 +53,8 @@ func TestEachHopTellsWhatItChangedAfterAKillAndInAReplay(t *testing.T) {
 		f.Expect(result).To(And(HaveField("Verdict", report.Passed), HaveField("Resumed", true), HaveField("Start.Configuration", BeNil())))
 		f.Expect(result.Hops).To(HaveExactElements(changeCloudConfig("first"), changeCloudConfig("second")))
 		f.Expect(result.Hops[1].Configuration.Differences).NotTo(ContainElement(HaveField("Field", "status.desired.version")))
-		f.Expect(render.ResultText(&result)).To(ContainSubstring(`changed Infrastructure/cluster spec.cloudConfig.name: "first" → "second"`))
+		f.Expect(render.ResultText(&result)).
+			To(ContainSubstring(`changed Infrastructure/cluster spec.cloudConfig.name: "first" → "second"`))
 		f.Expect(os.ReadFile(f.folder(runfolder.Summary))).To(ContainSubstring("spec.cloudConfig.name"))
 		f.Expect(f.replay(f.folder(), asRecorded).Hops).To(HaveExactElements(changeCloudConfig("first"), changeCloudConfig("second")))
 	})
@@ -86,7 +87,8 @@ func TestChangesThatCannotBeReadFailNothing(t *testing.T) {
 		result := f.runOnly(twoHops).Result
 
 		f.Expect(result.Verdict).To(Equal(report.Passed), result.Reason)
-		f.Expect(result.Hops[0].Configuration.Notes).To(ContainElement("after the hop: could not read catalogsources.operators.coreos.com (forbidden)"))
+		f.Expect(result.Hops[0].Configuration.Notes).
+			To(ContainElement("after the hop: could not read catalogsources.operators.coreos.com (forbidden)"))
 		f.Expect(result.Hops[0].Configuration.String()).To(HaveSuffix("in what could be read"))
 		f.Expect(result.Hops[1].Configuration.String()).To(Equal("not compared"))
 	})

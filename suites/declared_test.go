@@ -64,7 +64,8 @@ func TestAChangeThatTheHopLosesFailsWithADiffAndTheObjects(t *testing.T) {
   setup: [{patch: {`+cart+`, merge: {spec: {replicas: 3}}}}],
   after: [{assert: {`+cart+`, expression: self.spec == oldSelf.spec}}]`))
 
-		f.Expect(result).To(And(blame("Deployment/shop/cart"), haveCheck(mine, report.CheckFailed, "- spec.replicas: 3\n+ spec.replicas: 2")))
+		f.Expect(result).To(And(blame("Deployment/shop/cart"),
+			haveCheck(mine, report.CheckFailed, "- spec.replicas: 3\n+ spec.replicas: 2")))
 		f.Expect(result.Causes[0].Commands).To(ConsistOf("oc get deployments.apps/cart -o yaml -n shop"))
 		saved := f.folder(runfolder.MustGather, runfolder.TestObjects, "1-hop-1-*", "after-0-oldSelf.yaml")
 		files, _ := filepath.Glob(saved)
@@ -92,12 +93,24 @@ func TestWhatEachStepComesTo(t *testing.T) {
 		outcome
 		message string
 	}{
-		"an assertion that holds": {`after: [{assert: {` + cart + `, expression: "self.spec == oldSelf.spec && version != oldVersion"}}]`, nil, passes, ""},
-		"a wrong value":           {`after: [{assert: {` + cart + `, expression: self.spec.replicas == 3}}]`, nil, fails, "self.spec.replicas is 2"},
-		"a field that is not set": {`after: [{assert: {` + cart + `, expression: self.spec.paused}}]`, nil, fails, "self.spec.paused is not set"},
-		"a missing object":        {`after: [{assert: {` + deployments + `, name: till, expression: "true"}}]`, nil, fails, "shop/till: does not exist"},
-		"an empty selection":      {`after: [{assert: {` + deployments + `, selector: a=b, expression: "true"}}]`, nil, fails, "matches no Deployment"},
-		"one that may be empty":   {`after: [{assert: {` + deployments + `, selector: a=b, allowNone: true, expression: "false"}}]`, nil, passes, ""},
+		"an assertion that holds": {
+			`after: [{assert: {` + cart + `, expression: "self.spec == oldSelf.spec && version != oldVersion"}}]`, nil, passes, "",
+		},
+		"a wrong value": {
+			`after: [{assert: {` + cart + `, expression: self.spec.replicas == 3}}]`, nil, fails, "self.spec.replicas is 2",
+		},
+		"a field that is not set": {
+			`after: [{assert: {` + cart + `, expression: self.spec.paused}}]`, nil, fails, "self.spec.paused is not set",
+		},
+		"a missing object": {
+			`after: [{assert: {` + deployments + `, name: till, expression: "true"}}]`, nil, fails, "shop/till: does not exist",
+		},
+		"an empty selection": {
+			`after: [{assert: {` + deployments + `, selector: a=b, expression: "true"}}]`, nil, fails, "matches no Deployment",
+		},
+		"one that may be empty": {
+			`after: [{assert: {` + deployments + `, selector: a=b, allowNone: true, expression: "false"}}]`, nil, passes, "",
+		},
 		"an object that is there": {`after: [{assert: {` + cart + `, absent: true}}]`, nil, fails, "exists, and must not"},
 		"an object that is deleted": {
 			`before: [{delete: {` + cart + `}}], after: [{assert: {` + cart + `, absent: true}}]`, nil, passes, "",
@@ -125,11 +138,15 @@ func TestWhatEachStepComesTo(t *testing.T) {
 			`during: [{wait: {` + cart + `, expression: self.spec.replicas == 5}}]`, func(f *fixture) { f.scaleCart(5) }, passes, "",
 		},
 		"a wait past its timeout": {
-			`after: [{wait: {` + cart + `, expression: self.spec.replicas == 5, timeout: 90s}}]`, nil, fails, "after 1m30s, self.spec.replicas == 5",
+			`after: [{wait: {` + cart + `, expression: self.spec.replicas == 5, timeout: 90s}}]`,
+			nil, fails, "after 1m30s, self.spec.replicas == 5",
 		},
-		"a wait that outlasts the hop": {`during: [{wait: {` + cart + `, expression: self.spec.replicas == 5}}]`, nil, fails, "self.spec.replicas is 2"},
+		"a wait that outlasts the hop": {
+			`during: [{wait: {` + cart + `, expression: self.spec.replicas == 5}}]`, nil, fails, "self.spec.replicas is 2",
+		},
 		"a kind that the hop does not bring": {
-			`after: [{wait: {apiVersion: a.io/v1, kind: New, name: a, expression: "true", timeout: 5s}}]`, nil, fails, "does not serve kind New",
+			`after: [{wait: {apiVersion: a.io/v1, kind: New, name: a, expression: "true", timeout: 5s}}]`,
+			nil, fails, "does not serve kind New",
 		},
 		"half of the operators": {
 			`during: [{when: {operators: 50}}, {assert: {apiVersion: config.openshift.io/v1, kind: ClusterOperator, name: monitoring,
@@ -142,7 +159,8 @@ func TestWhatEachStepComesTo(t *testing.T) {
 			nil, passes, "",
 		},
 		"an always that holds beside later steps": {
-			`during: [{always: {` + cart + `, expression: self.spec.replicas >= 2}}, {when: {operators: 20}}, {patch: {` + cart + `, merge: {spec: {replicas: 4}}}}],
+			`during: [{always: {` + cart + `, expression: self.spec.replicas >= 2}}, {when: {operators: 20}}, {patch: {` +
+				cart + `, merge: {spec: {replicas: 4}}}}],
   after: [{assert: {` + cart + `, expression: self.spec.replicas == 4}}]`, nil, passes, "",
 		},
 		"an always that is broken for an instant": {
@@ -175,10 +193,12 @@ func TestWhatEachStepComesTo(t *testing.T) {
 			`during: [{always: {` + cart + `, expression: self.spec.replicas >= 2}}]`, restartFor(5*time.Minute, 0), passes, "",
 		},
 		"an always through a short outage with a change": {
-			`during: [{always: {` + cart + `, expression: self.spec.replicas >= 2}}]`, restartFor(20*time.Second, 3), passes, "could not watch its objects for up to 20",
+			`during: [{always: {` + cart + `, expression: self.spec.replicas >= 2}}]`,
+			restartFor(20*time.Second, 3), passes, "could not watch its objects for up to 20",
 		},
 		"an always that could not see": {
-			`during: [{always: {` + cart + `, expression: self.spec.replicas >= 2}}]`, restartFor(5*time.Minute, 3), noAnswer, "could not see Deployment/shop/cart for 5m",
+			`during: [{always: {` + cart + `, expression: self.spec.replicas >= 2}}]`,
+			restartFor(5*time.Minute, 3), noAnswer, "could not see Deployment/shop/cart for 5m",
 		},
 		"an always that may not look": {
 			`during: [{always: {` + settings + `, expression: "true"}}]`,
@@ -348,17 +368,23 @@ func TestAProgramThatCannotStartIsRefusedBeforeTheHop(t *testing.T) {
 }
 
 func TestARunStep(t *testing.T) {
-	const script = "#!/bin/sh\ngrep -q \"namespace: $NAMESPACE\" \"$KUBECONFIG\" && echo \"$HOPCHECK_TO:$1\"\necho token=hunter2 >&2\nexit $2\n"
+	const script = "#!/bin/sh\ngrep -q \"namespace: " +
+		"$NAMESPACE\" \"$KUBECONFIG\" && echo \"$HOPCHECK_TO:$1\"\necho token=hunter2 >&2\nexit $2\n"
 	for name, c := range map[string]struct {
 		step    string
 		verdict report.Verdict
 		want    string
 	}{
-		"that succeeds":    {`{command: [./check.sh, "a b", 0], expression: 'self.stdout == version + ":a b\n"'}`, report.Passed, ""},
-		"that may fail":    {`{command: [./check.sh, a, 3], expression: self.exitCode == 3}`, report.Passed, ""},
-		"that fails":       {`{command: [./check.sh, a, 3], expression: "true"}`, report.Failed, "exited with code 3; stdout: " + sample.NextVersion + ":a; stderr: token=xxxxx"},
-		"that says a word": {`{command: [./check.sh, a, 0], expression: self.stdout == ''}`, report.Failed, "self.stdout == '' does not hold"},
-		"that is broken":   {`[./empty.sh]`, report.Error, "start ./empty.sh"},
+		"that succeeds": {`{command: [./check.sh, "a b", 0], expression: 'self.stdout == version + ":a b\n"'}`, report.Passed, ""},
+		"that may fail": {`{command: [./check.sh, a, 3], expression: self.exitCode == 3}`, report.Passed, ""},
+		"that fails": {
+			`{command: [./check.sh, a, 3], expression: "true"}`, report.Failed,
+			"exited with code 3; stdout: " + sample.NextVersion + ":a; stderr: token=xxxxx",
+		},
+		"that says a word": {
+			`{command: [./check.sh, a, 0], expression: self.stdout == ''}`, report.Failed, "self.stdout == '' does not hold",
+		},
+		"that is broken": {`[./empty.sh]`, report.Error, "start ./empty.sh"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			inMemory(t, func(f *fixture) {
@@ -392,7 +418,8 @@ func TestADryRunListsATestsChangesAndWhatTheyNeed(t *testing.T) {
 		f.deny("secrets")
 
 		plan := f.planned(report.Failed, declared(`
-  setup: [{patch: {`+cart+`, merge: {spec: {replicas: 3}}}}, {apply: {manifests: [{apiVersion: a.io/v1, kind: Till, metadata: {name: a}}]}}],
+  setup: [{patch: {`+cart+
+			`, merge: {spec: {replicas: 3}}}}, {apply: {manifests: [{apiVersion: a.io/v1, kind: Till, metadata: {name: a}}]}}],
   after: [{assert: {`+login+`, expression: "true"}}, {exec: {name: web, command: [ls]}}]`))
 
 		f.Expect(changesOf(plan)).To(ContainElements(

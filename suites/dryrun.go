@@ -108,7 +108,9 @@ func addForecast(plan *report.DryRun, forecast diagnose.Forecast) {
 }
 
 // planDeclaredTests gives the changes of the scenario's own tests, by the step of the run.
-func planDeclaredTests(ctx context.Context, plan *report.DryRun, s *scenario.Scenario, cluster *live.Cluster) (map[string][]change.Change, error) {
+func planDeclaredTests(
+	ctx context.Context, plan *report.DryRun, s *scenario.Scenario, cluster *live.Cluster,
+) (map[string][]change.Change, error) {
 	changes := map[string][]change.Change{}
 	for _, test := range s.Tests {
 		unmet, err := cluster.Unmet(ctx, test.Requires)
@@ -150,7 +152,8 @@ func changesObjects(step scenario.Step) bool {
 func testChanges(s *scenario.Scenario, own []Test, step string) (changes []change.Change) {
 	for _, test := range testsOf(s, own) {
 		if !test.builtIn && !test.declared && step == live.StartStep {
-			changes = append(changes, change.Change{Description: fmt.Sprintf("run the test %q, whose own changes cannot be listed", test.Name)})
+			changes = append(changes,
+				change.Change{Description: fmt.Sprintf("run the test %q, whose own changes cannot be listed", test.Name)})
 		}
 	}
 	reboots := false

@@ -89,7 +89,8 @@ func TestARefusedReleaseIsWithdrawn(t *testing.T) {
 				result := f.run(report.Failed, oneHop)
 
 				f.Expect(result.Hops[0]).To(endAfter(test.ending, test.after))
-				f.Expect(result).To(And(blame("ClusterVersion/version"), haveCheck(acknowledges, report.CheckFailed, ""), haveNote("was withdrawn")))
+				f.Expect(result).To(And(blame("ClusterVersion/version"),
+					haveCheck(acknowledges, report.CheckFailed, ""), haveNote("was withdrawn")))
 				f.Expect(f.state().ClusterVersion().Spec.DesiredUpdate).To(BeNil())
 			})
 		})
@@ -128,7 +129,8 @@ func TestAHopWithNoProgressStalls(t *testing.T) {
 			f.cluster.Accept()
 			f.cluster.UpdateOperators("etcd")
 			f.cluster.Edit(func(state sample.Cluster) {
-				state.SetVersionCondition("Progressing=True", "", "Working towards 4.18.3: 10 of 900 done (1% complete), waiting on ingress", scripted.JustNow())
+				state.SetVersionCondition("Progressing=True", "",
+					"Working towards 4.18.3: 10 of 900 done (1% complete), waiting on ingress", scripted.JustNow())
 			})
 		}()
 
@@ -136,7 +138,8 @@ func TestAHopWithNoProgressStalls(t *testing.T) {
 
 		f.Expect(result.Hops[0]).To(endAfter(report.Stalled, 32*time.Minute))
 		f.Expect(result).To(blame("ClusterOperator/ingress"))
-		f.Expect(result).To(And(haveCheck("upgrade etcd", report.CheckPassed, ""), haveCheck("upgrade dns", report.CheckSkipped, "at 4.17.5")))
+		f.Expect(result).To(And(haveCheck("upgrade etcd", report.CheckPassed, ""),
+			haveCheck("upgrade dns", report.CheckSkipped, "at 4.17.5")))
 	})
 }
 
@@ -194,7 +197,8 @@ func TestAnOutageDoesNotCountAgainstTheStallLimit(t *testing.T) {
 
 		result := f.run(report.Passed, oneHop)
 
-		f.Expect(result.Hops[0].Disruption).To(ContainElement(And(HaveField("Backend", "api"), HaveField("Seconds", BeNumerically("~", 1200, 2)))))
+		f.Expect(result.Hops[0].Disruption).
+			To(ContainElement(And(HaveField("Backend", "api"), HaveField("Seconds", BeNumerically("~", 1200, 2)))))
 	})
 }
 
@@ -218,7 +222,8 @@ func TestAnInterruptWithdrawsARequestThatHasNotBegun(t *testing.T) {
 
 		result := f.runOnly(oneHop).Result
 
-		f.Expect(result).To(And(HaveField("Verdict", report.Error), HaveField("Reason", "the run was interrupted"), haveNote("was withdrawn")))
+		f.Expect(result).To(And(HaveField("Verdict", report.Error),
+			HaveField("Reason", "the run was interrupted"), haveNote("was withdrawn")))
 		f.Expect(f.state().ClusterVersion().Spec.DesiredUpdate).To(BeNil())
 	})
 }
@@ -342,7 +347,8 @@ func TestALostLeaseEndsTheRunAndLeavesTheRequest(t *testing.T) {
 
 		result := f.runOnly(oneHop).Result
 
-		f.Expect(result).To(And(HaveField("Verdict", report.Error), HaveField("Reason", ContainSubstring("on elsewhere, took this cluster"))))
+		f.Expect(result).To(And(HaveField("Verdict", report.Error),
+			HaveField("Reason", ContainSubstring("on elsewhere, took this cluster"))))
 		f.Expect(f.writesTo("ClusterVersion")).To(HaveLen(1))
 		f.Expect(f.state()).To(HaveKey(snapshot.RefTo(leaseOf(""))))
 	})

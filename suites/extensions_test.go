@@ -162,7 +162,8 @@ func TestAnExtensionIsGivenItsConfigWhichIsNotRecorded(t *testing.T) {
 
 		f.run(report.Passed, extensionScenario(", config: {watchNamespace: shop}", "1.1.0"))
 
-		f.Expect(f.extensionField("spec", "config")).To(Equal(map[string]any{"configType": "Inline", "inline": map[string]any{"watchNamespace": "shop"}}))
+		f.Expect(f.extensionField("spec", "config")).
+			To(Equal(map[string]any{"configType": "Inline", "inline": map[string]any{"watchNamespace": "shop"}}))
 		recording, err := OpenRecording(f.folder())
 		f.Expect(err).NotTo(HaveOccurred())
 		f.Expect(recording.Scenario()).To(HaveField("Operators", ConsistOf(HaveField("Config", BeEmpty()))))

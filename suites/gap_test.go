@@ -54,7 +54,8 @@ func TestADeadConnectionIsFoundInSecondsAndIsAGap(t *testing.T) {
 		result := f.run(report.Passed, oneHop)
 
 		f.Expect(result.Hops[0].UnobservedSeconds).To(BeNumerically("~", 6, 4))
-		f.Expect(result).To(And(haveCheck(onceCheck, report.CheckSkipped, "incomplete"), haveCheck(poolsCheck, report.CheckSkipped, "incomplete")))
+		f.Expect(result).To(And(haveCheck(onceCheck, report.CheckSkipped, "incomplete"),
+			haveCheck(poolsCheck, report.CheckSkipped, "incomplete")))
 	})
 }
 
@@ -165,7 +166,9 @@ func TestAResumedRunCountsWhatWentWrongWhileItWasStopped(t *testing.T) {
 				pod := state.AddPod("openshift-dns", "new", "worker-0")
 				pod.CreationTimestamp = metav1.Now()
 				pod.Status.ContainerStatuses = []corev1.ContainerStatus{{
-					Name: "dns", RestartCount: 5, LastTerminationState: corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: 2}},
+					Name:                 "dns",
+					RestartCount:         5,
+					LastTerminationState: corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: 2}},
 				}}
 			})
 			<-resumed

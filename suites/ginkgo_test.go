@@ -118,7 +118,8 @@ func TestGinkgoAgreesWithTheResult(t *testing.T) {
 	}{
 		{"healthy", "", report.Passed, Not(partial)},
 		{"healthy", "label-filter=start", report.Passed, And(partial, haveCheck(acknowledges, report.CheckSkipped, "not run"))},
-		{"healthy", "focus=hop 2.*Goal nodes", report.Passed, And(partial, haveCheck("nodes is met after the upgrade [hop 2]", report.CheckPassed, ""))},
+		{"healthy", "focus=hop 2.*Goal nodes", report.Passed,
+			And(partial, haveCheck("nodes is met after the upgrade [hop 2]", report.CheckPassed, ""))},
 		{"healthy", "flake-attempts=2", report.Passed, Not(partial)},
 		{"refused", "", report.Failed, blame("ClusterVersion/version")},
 		{"refused", "flake-attempts=2", report.Failed, blame("ClusterVersion/version")},
@@ -132,11 +133,13 @@ func TestGinkgoAgreesWithTheResult(t *testing.T) {
 		{"failing Setup", "skip=OCPBUGS", report.Passed, partial},
 		{"failing Teardown", "flake-attempts=2", report.Failed, blame("Test/" + mine)},
 		{"failing Teardown", "focus=OCPBUGS", report.Failed, blame("Test/" + mine)},
-		{"failing cleanup", "", report.Failed, And(HaveField("Causes", HaveEach(HaveField("Object.Name", mine))), haveCheck(mine, report.CheckFailed, "the cleanup broke"))},
+		{"failing cleanup", "", report.Failed,
+			And(HaveField("Causes", HaveEach(HaveField("Object.Name", mine))), haveCheck(mine, report.CheckFailed, "the cleanup broke"))},
 		{"failing cleanup", "flake-attempts=2", report.Failed, blame("Test/" + mine)},
 		{"cleanup in During", "", report.Failed, HaveField("Causes", HaveEach(HaveField("Object.Name", mine)))},
 		{"global Fail", "", report.Failed, blame("Test/" + mine)},
-		{"failing spec", "", report.Failed, And(blame("Node/worker-0"), haveCheck(ownSpec+" [hop 2]", report.CheckFailed, "is 100% wrong"))},
+		{"failing spec", "", report.Failed,
+			And(blame("Node/worker-0"), haveCheck(ownSpec+" [hop 2]", report.CheckFailed, "is 100% wrong"))},
 		{"flaky spec", "flake-attempts=2", report.Passed, haveCheck(ownSpec, report.CheckFlaked, "to equal")},
 		{"BeforeAll", "focus=" + ownSpec, report.Passed, haveCheck(ownSpec+" [hop 2]", report.CheckPassed, "")},
 		{"signalled", "", report.Error, haveNote("was withdrawn")},
@@ -148,7 +151,8 @@ func TestGinkgoAgreesWithTheResult(t *testing.T) {
 			g := NewWithT(t)
 			self, err := os.Executable()
 			g.Expect(err).NotTo(HaveOccurred())
-			child := exec.CommandContext(t.Context(), self, "-test.run=TestGinkgoAgreesWithTheResult", "-ginkgo."+cmp.Or(test.flag, "no-color"))
+			child := exec.CommandContext(t.Context(), self,
+				"-test.run=TestGinkgoAgreesWithTheResult", "-ginkgo."+cmp.Or(test.flag, "no-color"))
 			child.Dir = scratch.Dir(t)
 			child.Env = append(os.Environ(), suiteVariable+"="+test.suite, "TMPDIR="+child.Dir)
 

@@ -129,7 +129,11 @@ func TestAReleaseThatHyperShiftBlocksIsWithdrawn(t *testing.T) {
 			f.cluster.Step(func(state sample.Cluster) {
 				hosted := hostedCluster(state)
 				hosted.Status.Conditions = append(hosted.Status.Conditions, metav1.Condition{
-					Type: "ValidReleaseImage", Status: "False", Reason: "InvalidImage", Message: "too new", ObservedGeneration: hosted.Generation,
+					Type:               "ValidReleaseImage",
+					Status:             "False",
+					Reason:             "InvalidImage",
+					Message:            "too new",
+					ObservedGeneration: hosted.Generation,
 				})
 			})
 		}()

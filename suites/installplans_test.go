@@ -41,7 +41,8 @@ func TestAPlanThatMovesSomeoneElsesOperatorIsNotApproved(t *testing.T) {
 		f.Expect(f.writesTo("InstallPlan")).To(BeEmpty())
 		f.Expect(f.installedCSVs()).To(ConsistOf("spare.v1.0.0"))
 		f.Expect(result.Causes[0]).To(And(HaveField("Rule", "install-plan-withheld"), HaveField("Object.Kind", "InstallPlan"),
-			HaveField("Summary", ContainSubstring("upgrade spare from 1.0.0 to 1.1.0")), HaveField("Remedy", ContainSubstring("alsoUpgrade"))))
+			HaveField("Summary", ContainSubstring("upgrade spare from 1.0.0 to 1.1.0")),
+			HaveField("Remedy", ContainSubstring("alsoUpgrade"))))
 		f.Expect(result.Start).To(endAfter(report.Proven, 2*time.Minute+10*time.Second))
 	})
 }
@@ -173,7 +174,8 @@ func TestAutomaticApprovalBeginsWithTheHopAndEndsAtItsTarget(t *testing.T) {
 	inMemory(t, func(f *fixture) {
 		go f.playNamespace(&scriptedOLM{versions: map[string][]string{"demo": {"1.0.0", "1.1.0", "1.2.0", "1.3.0", "1.4.0"}}})
 
-		result := f.run(report.Passed, withPath("{operator: demo, to: 1.2.0}, {operator: demo, to: 1.3.0}", operatorAt("demo", "approval: Automatic")))
+		result := f.run(report.Passed,
+			withPath("{operator: demo, to: 1.2.0}, {operator: demo, to: 1.3.0}", operatorAt("demo", "approval: Automatic")))
 
 		f.Expect(result.Hops).To(HaveExactElements(
 			And(HaveField("From", "1.0.0"), HaveField("Version", "1.2.0")), And(HaveField("From", "1.2.0"), HaveField("Version", "1.3.0"))))

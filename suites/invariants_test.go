@@ -42,7 +42,8 @@ func crashMultus(state sample.Cluster) {
 }
 
 func useBuiltIn(link string) OmegaMatcher {
-	return HaveField("KnownIssues", ConsistOf(And(HaveField("Link", link), HaveField("State", report.IssueUsed), HaveField("BuiltIn", true))))
+	return HaveField("KnownIssues",
+		ConsistOf(And(HaveField("Link", link), HaveField("State", report.IssueUsed), HaveField("BuiltIn", true))))
 }
 
 func TestAKnownBlipIsAFlakeThatTheReportsName(t *testing.T) {
@@ -60,9 +61,11 @@ func TestAKnownBlipIsAFlakeThatTheReportsName(t *testing.T) {
 			limits  scenario.Invariants
 			verdict report.Verdict
 		}{
-			"turned off":            {scenario.Invariants{BuiltInKnownIssues: new(false)}, report.Failed},
-			"a limit that is set":   {scenario.Invariants{ContainerCrashes: scenario.Limit[int]{Fail: new(2)}}, report.Failed},
-			"asked for, regardless": {scenario.Invariants{ContainerCrashes: scenario.Limit[int]{Fail: new(2)}, BuiltInKnownIssues: new(true)}, report.Passed},
+			"turned off":          {scenario.Invariants{BuiltInKnownIssues: new(false)}, report.Failed},
+			"a limit that is set": {scenario.Invariants{ContainerCrashes: scenario.Limit[int]{Fail: new(2)}}, report.Failed},
+			"asked for, regardless": {
+				scenario.Invariants{ContainerCrashes: scenario.Limit[int]{Fail: new(2)}, BuiltInKnownIssues: new(true)}, report.Passed,
+			},
 		} {
 			replayed := f.replay(f.folder(), func(s *scenario.Scenario) { s.Invariants = c.limits })
 			f.Expect(replayed.Verdict).To(Equal(c.verdict), name)
@@ -120,9 +123,13 @@ func TestTheRealMachineConfigOperatorTripsNoInvariant(t *testing.T) {
 			t.Parallel()
 			f := newFixture(t)
 
-			result := f.replay(corpus.Path(t, "traces", trace+".jsonl"), func(s *scenario.Scenario) { s.Timings.Confirm = 10 * time.Minute })
+			result := f.replay(corpus.Path(t, "traces", trace+".jsonl"), func(s *scenario.Scenario) {
+				s.Timings.Confirm = 10 * time.Minute
+			})
 
-			for _, name := range []string{progressingCheck, outsideCheck, installersCheck, onceCheck, poolsCheck, "Operators do not degrade"} {
+			for _, name := range []string{
+				progressingCheck, outsideCheck, installersCheck, onceCheck, poolsCheck, "Operators do not degrade",
+			} {
 				f.Expect(result).To(haveCheck(name, report.CheckPassed, "watched"), name)
 			}
 			f.Expect(result.KnownIssues).To(BeEmpty())

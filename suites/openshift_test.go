@@ -85,7 +85,8 @@ func TestPausedPoolsRebootOnceForTwoHops(t *testing.T) {
 				result := f.run(verdict, path)
 
 				f.Expect(result).To(And(haveCheck("reboot once [hop 3]", status, ""), HaveField("Notes", BeEmpty())))
-				f.Expect(f.writesTo("MachineConfigPool")).To(HaveExactElements("PATCH MachineConfigPool/worker", "PATCH MachineConfigPool/worker"))
+				f.Expect(f.writesTo("MachineConfigPool")).
+					To(HaveExactElements("PATCH MachineConfigPool/worker", "PATCH MachineConfigPool/worker"))
 			})
 		})
 	}
@@ -208,7 +209,8 @@ func TestAMasterIsRebootedMidway(t *testing.T) {
 
 				result := f.run(verdict, path)
 
-				f.Expect(result).To(And(haveCheck("A master is rebooted", status, ""), haveCheck("unready only once", report.CheckPassed, "")))
+				f.Expect(result).To(And(haveCheck("A master is rebooted", status, ""),
+					haveCheck("unready only once", report.CheckPassed, "")))
 				f.Expect(f.writesTo("Pod")).To(HaveLen(1))
 				f.Expect(f.writesTo("Namespace")).To(ContainElement(HavePrefix("DELETE Namespace/e2e-")))
 			})

@@ -75,7 +75,8 @@ func TestBrokenRecordingsOfTheRealOLMNameTheirCauseAndThenFail(t *testing.T) {
 		t.Run(trace, func(t *testing.T) {
 			t.Parallel()
 			f := newFixture(t)
-			onlyCause := HaveField("Causes", ConsistOf(And(HaveField("Rule", want.rule), HaveField("Object.String()", HavePrefix(want.root)))))
+			onlyCause := HaveField("Causes",
+				ConsistOf(And(HaveField("Rule", want.rule), HaveField("Object.String()", HavePrefix(want.root)))))
 
 			atItsEnd := report.Error
 			if trace == "olm-deployment-never-ready" {
@@ -131,7 +132,8 @@ func TestNoHealthyMomentOfTheRealOLMHasAProvenCause(t *testing.T) {
 			g := NewWithT(t)
 			for line, cluster := range momentsOf(t, trace)[:lines] {
 				d := diagnose.Diagnose(cluster, diagnose.Question{})
-				g.Expect(append(d.Causes, d.OtherFaults...)).NotTo(ContainElement(HaveField("Certainty", diagnose.Proven)), "line %d", line+1)
+				g.Expect(append(d.Causes, d.OtherFaults...)).
+					NotTo(ContainElement(HaveField("Certainty", diagnose.Proven)), "line %d", line+1)
 			}
 		})
 	}
@@ -196,7 +198,10 @@ func TestTheDriverWithholdsTheRealOLMsSharedPlans(t *testing.T) {
 			s, moments := f.load(test.scenario), momentsOf(t, test.trace)
 			var patched approvals
 			var said []string
-			operators := olm.New(driver.Cluster{Client: apicall.Client{Once: &patched}, Progress: func(step string) { said = append(said, step) }}, s)
+			operators := olm.New(driver.Cluster{
+				Client:   apicall.Client{Once: &patched},
+				Progress: func(step string) { said = append(said, step) },
+			}, s)
 			installed, err := olm.Targets(moments[test.subscribed], s)
 			f.Expect(err).NotTo(HaveOccurred())
 			target := converge.Target{Operators: installed}

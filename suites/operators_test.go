@@ -73,7 +73,9 @@ func TestAFailedInstallPlanIsNamed(t *testing.T) {
 			plan := f.offer("1.1.0")
 			f.cluster.Step(func(sample.Cluster) {
 				plan.Status.Phase = olmv1alpha1.InstallPlanPhaseFailed
-				plan.Status.Conditions = []olmv1alpha1.InstallPlanCondition{{Type: "Installed", Status: "False", Message: "the CRD is too strict"}}
+				plan.Status.Conditions = []olmv1alpha1.InstallPlanCondition{
+					{Type: "Installed", Status: "False", Message: "the CRD is too strict"},
+				}
 			})
 		}()
 

@@ -50,7 +50,8 @@ func TestAWaitForABlockerToClearSaysSo(t *testing.T) {
 
 		lines := f.progressOf(report.Passed, oneHop)
 
-		f.Expect(lines).To(ContainElement(MatchRegexp(`^02:0\d still busy after 2m0s: preflight: waiting up to 10m0s for .*ClusterVersion/version`)))
+		f.Expect(lines).
+			To(ContainElement(MatchRegexp(`^02:0\d still busy after 2m0s: preflight: waiting up to 10m0s for .*ClusterVersion/version`)))
 		f.Expect(lines).To(ContainElement(HaveSuffix("awaiting the settle period (1m0s with every goal met)")))
 		f.expectNoLongSilence(lines)
 	})

@@ -40,7 +40,8 @@ func TestWhatATestChangedIsPutBack(t *testing.T) {
 		go f.cluster.Upgrade()
 
 		result := f.run(report.Failed, declared(changesOfEachSort+`,
-  after: [{assert: {`+settings+`, expression: "self.data == {'colour': 'red', 'size': 'big'}"}}, {assert: {`+cart+`, expression: "false"}}]`))
+  after: [{assert: {`+settings+`, expression: "self.data == {'colour': 'red', 'size': 'big'}"}}, {assert: {`+cart+
+			`, expression: "false"}}]`))
 
 		f.Expect(result).To(And(blame("Deployment/shop/cart"), Not(haveNote("shop"))))
 		f.expectShopAsItWas()
@@ -60,7 +61,8 @@ func TestWhatCannotBePutBackIsNamed(t *testing.T) {
   after: [{apply: {manifests: [{apiVersion: machineconfiguration.openshift.io/v1, kind: MachineConfigPool, metadata: {name: idle}}]}}]`))
 
 		f.Expect(result).To(And(
-			haveNote("Deployment/shop/cart was changed by test "+`"`+mine+`"; something else has changed spec.template.spec.containers since`),
+			haveNote("Deployment/shop/cart was changed by test "+`"`+mine+
+				`"; something else has changed spec.template.spec.containers since`),
 			haveNote("ConfigMap/shop/settings was deleted by test "+`"`+mine+`"; it has been created again from a copy`),
 			haveNote("MachineConfigPool/idle was created"),
 		))
@@ -89,7 +91,8 @@ func TestKeepLeavesAFailedRunAsItIs(t *testing.T) {
 				}
 				f.Expect(*cartIn(f.state()).Spec.Replicas).To(BeEquivalentTo(4))
 				f.Expect(f.cluster.Writes()).NotTo(ContainElement(HavePrefix("DELETE Namespace")))
-				f.Expect(result).To(And(haveNote("left on the cluster: Service/shop/new was created"), haveNote("left on the cluster: the workloads are in")))
+				f.Expect(result).To(And(haveNote("left on the cluster: Service/shop/new was created"),
+					haveNote("left on the cluster: the workloads are in")))
 			})
 		})
 	}
@@ -99,7 +102,8 @@ func TestATestSurvivesAResume(t *testing.T) {
 	const phases = changesOfEachSort + `,
   during: [{always: {` + cart + `, expression: self.spec.replicas >= 3}},
     {when: {operators: 0}}, {patch: {` + settings + `, json: [{op: test, path: /data/size, value: big}, {op: remove, path: /data/size}]}}],
-  after: [{assert: {` + login + `, expression: self.data == oldSelf.data}}, {assert: {` + cart + `, expression: self.spec == oldSelf.spec}}]`
+  after: [{assert: {` + login + `, expression: self.data == oldSelf.data}}, {assert: {` +
+		cart + `, expression: self.spec == oldSelf.spec}}]`
 	for name, c := range map[string]struct {
 		signal bool
 		// meanwhile runs while hopcheck does not.
@@ -136,7 +140,8 @@ func TestATestSurvivesAResume(t *testing.T) {
 				f.addShop()
 				if c.signal {
 					go f.upgradeWith(f.interrupt)
-					f.Expect(f.runOnly(declared(phases)).Result).To(And(haveNote("so that --resume can continue"), haveNote("Service/shop/new was created")))
+					f.Expect(f.runOnly(declared(phases)).Result).
+						To(And(haveNote("so that --resume can continue"), haveNote("Service/shop/new was created")))
 					f.ctx, f.options.Resume = f.t.Context(), true
 				} else {
 					go f.upgradeWith(f.kill)

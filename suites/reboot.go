@@ -28,7 +28,11 @@ type boot struct{ node, id string }
 
 // rebootTests gives the test that reboots a master, if any hop asks for that.
 func rebootTests(s *scenario.Scenario) []*listedTest {
-	test := listUserTest(Test{Name: runner.Prefix + "A master is rebooted during the hop", Labels: []string{"midway"}, During: rebootMaster})
+	test := listUserTest(Test{
+		Name:   runner.Prefix + "A master is rebooted during the hop",
+		Labels: []string{"midway"},
+		During: rebootMaster,
+	})
 	test.builtIn = true
 	for i, hop := range s.Path {
 		if hop.Midway != nil && hop.Midway.RebootMaster {
@@ -163,7 +167,9 @@ func startRebootPod(ctx context.Context, hop Hop, chosen boot) error {
 			HostPID:       true,
 			RestartPolicy: corev1.RestartPolicyNever,
 			Tolerations:   []corev1.Toleration{{Operator: corev1.TolerationOpExists}},
-			Volumes:       []corev1.Volume{{Name: "host", VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: "/"}}}},
+			Volumes: []corev1.Volume{
+				{Name: "host", VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: "/"}}},
+			},
 			Containers: []corev1.Container{{
 				Name:            "reboot",
 				Image:           cmp.Or(hop.tests.scenario.Workloads.Image, scenario.DefaultWorkloadImage),

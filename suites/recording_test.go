@@ -69,7 +69,9 @@ func (f *fixture) traceLines(name string) [][]byte {
 func TestARecordingThatIsCutBeforeItsHopIsDoneNeverPasses(t *testing.T) {
 	slow(t)
 	// Each trace has the line at which its hop is done, and is cut at each of so many lines before that.
-	for name, cuts := range map[string]struct{ done, before int }{"cvo-success": {31, 30}, "cvo-stale-refusal": {36, 35}, "mco-healthy": {614, 7}} {
+	for name, cuts := range map[string]struct{ done, before int }{
+		"cvo-success": {31, 30}, "cvo-stale-refusal": {36, 35}, "mco-healthy": {614, 7},
+	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			f := newFixture(t)
@@ -180,11 +182,14 @@ func TestARecordingHoldsNoSecret(t *testing.T) {
 		f.host("{token: hunter2}")
 		f.cluster.Edit(func(state sample.Cluster) {
 			pod := state.AddPod("shop", "db", "worker-0")
-			pod.Spec.Containers[0].Env = []corev1.EnvVar{{Name: "PASSWORD", Value: "hunter2"}, {Name: "HTTP_PROXY", Value: "http://me:hunter2@proxy.test"}}
+			pod.Spec.Containers[0].Env = []corev1.EnvVar{
+				{Name: "PASSWORD", Value: "hunter2"}, {Name: "HTTP_PROXY", Value: "http://me:hunter2@proxy.test"},
+			}
 			state.Warn(pod, "Failed", "cannot reach https://me:hunter2@mirror.test")
 		})
 		go f.playHyperShift()
-		f.run(report.Passed, oneHop+`workloads: {manifests: [{apiVersion: v1, kind: Secret, metadata: {name: mine}, stringData: {key: hunter2}}]}`)
+		f.run(report.Passed, oneHop+
+			`workloads: {manifests: [{apiVersion: v1, kind: Secret, metadata: {name: mine}, stringData: {key: hunter2}}]}`)
 
 		packed, err := os.Open(f.folder(runfolder.Recording))
 		f.Expect(err).NotTo(HaveOccurred())

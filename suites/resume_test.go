@@ -145,5 +145,6 @@ func TestResumeAndObserveTakeAPointerToAKubeconfig(t *testing.T) {
 		options.Artifacts = f.dir
 		f.Expect(checkScenario(f.load(oneHop), options.withDefaults())).To(MatchError(Not(ContainSubstring("need a cluster that exists"))))
 	}
-	f.Expect(checkScenario(f.load(oneHop), Options{Observe: true}.withDefaults())).To(MatchError(ContainSubstring("need a cluster that exists")))
+	f.Expect(checkScenario(f.load(oneHop), Options{Observe: true}.withDefaults())).
+		To(MatchError(ContainSubstring("need a cluster that exists")))
 }

@@ -67,7 +67,9 @@ func (r *testRunner) call(ctx context.Context, subject testInHop, name string, b
 	return r.finish(ctx, r.start(ctx, subject, name, body, step, limit))
 }
 
-func (r *testRunner) start(ctx context.Context, subject testInHop, name string, body phaseFunc, step runner.TestHop, limit time.Duration) *runningPhase {
+func (r *testRunner) start(
+	ctx context.Context, subject testInHop, name string, body phaseFunc, step runner.TestHop, limit time.Duration,
+) *runningPhase {
 	timings := r.cluster.Timings()
 	settings := phase.Settings{
 		Name:       name,

@@ -62,7 +62,10 @@ func TestNoSecretInTheClustersMessagesReachesAFile(t *testing.T) {
 func TestAnOperandIsSavedWithOnlyWhatItsExpressionReads(t *testing.T) {
 	inMemory(t, func(f *fixture) {
 		f.cluster.Edit(func(state sample.Cluster) {
-			state.Add(&corev1.ConfigMap{ObjectMeta: sample.Meta("operators", "judged"), Data: map[string]string{"release": "behind", "other": "hunter2"}})
+			state.Add(&corev1.ConfigMap{
+				ObjectMeta: sample.Meta("operators", "judged"),
+				Data:       map[string]string{"release": "behind", "other": "hunter2"},
+			})
 			state.Add(&corev1.ConfigMap{ObjectMeta: sample.Meta("operators", "bystander"), Data: map[string]string{"release": "hunter2"}})
 		})
 		go f.playOLM("1.0.0")

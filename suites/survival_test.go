@@ -83,10 +83,12 @@ func TestTheJobAfterTheHopIsJudged(t *testing.T) {
 			job.Status.Conditions = nil
 			return nil
 		}},
-		"it reads other data": {check: "Volume keeps", message: "has lost the file", admit: func(state sample.Cluster, job *batchv1.Job) error {
-			scripted.FinishPod(state, job, "written anew")
-			return nil
-		}},
+		"it reads other data": {check: "Volume keeps",
+			message: "has lost the file",
+			admit: func(state sample.Cluster, job *batchv1.Job) error {
+				scripted.FinishPod(state, job, "written anew")
+				return nil
+			}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			inMemory(t, func(f *fixture) {

@@ -116,19 +116,27 @@ func TestAFailingTestHasACauseAndLetsTheRestGoOn(t *testing.T) {
 		Test
 		root, message string
 	}{
-		"an assertion":       {Test: Test{After: failing}, message: "100% wrong"},
-		"a Teardown":         {Test: Test{Teardown: failing}, message: "(Teardown, at test_test.go:"},
-		"a panic":            {Test: Test{During: func(context.Context, Gomega, Hop) { panic("boom") }}, message: "During panicked at test_test.go:"},
-		"an endless During":  {Test: Test{During: stuck}, message: "still running 1m0s after its context had ended"},
-		"a kind not watched": {Test: Test{After: func(_ context.Context, _ Gomega, hop Hop) { snapshot.All[*corev1.Secret](hop.Snapshot()) }}, message: "does not watch Secret"},
+		"an assertion": {Test: Test{After: failing}, message: "100% wrong"},
+		"a Teardown":   {Test: Test{Teardown: failing}, message: "(Teardown, at test_test.go:"},
+		"a panic": {
+			Test:    Test{During: func(context.Context, Gomega, Hop) { panic("boom") }},
+			message: "During panicked at test_test.go:",
+		},
+		"an endless During": {Test: Test{During: stuck}, message: "still running 1m0s after its context had ended"},
+		"a kind not watched": {
+			Test:    Test{After: func(_ context.Context, _ Gomega, hop Hop) { snapshot.All[*corev1.Secret](hop.Snapshot()) }},
+			message: "does not watch Secret",
+		},
 		"something that never came": {message: "Context was cancelled", Test: Test{During: func(ctx context.Context, g Gomega, _ Hop) {
 			g.Eventually(ctx, func() bool { return false }).Should(BeTrue())
 		}}},
-		"something that did not last": {root: "Node/worker-1", message: "Failed after", Test: Test{During: func(ctx context.Context, g Gomega, hop Hop) {
-			hop.About(snapshot.Ref{Kind: "Node", Name: "worker-1"})
-			cordoned := func() bool { return snapshot.Get[*corev1.Node](hop.Snapshot(), "", "worker-1").Spec.Unschedulable }
-			g.Consistently(ctx, cordoned).Should(BeFalse())
-		}}},
+		"something that did not last": {root: "Node/worker-1",
+			message: "Failed after",
+			Test: Test{During: func(ctx context.Context, g Gomega, hop Hop) {
+				hop.About(snapshot.Ref{Kind: "Node", Name: "worker-1"})
+				cordoned := func() bool { return snapshot.Get[*corev1.Node](hop.Snapshot(), "", "worker-1").Spec.Unschedulable }
+				g.Consistently(ctx, cordoned).Should(BeFalse())
+			}}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			inMemory(t, func(f *fixture) {

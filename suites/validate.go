@@ -136,7 +136,8 @@ func isLabel(label string) bool {
 // checkDeclaredTests refuses steps that the options do not allow, or that this machine cannot take.
 func checkDeclaredTests(s *scenario.Scenario, options Options) error {
 	if test, found := anyStep(s, func(step scenario.Step) bool { return step.Run != nil }); found && !options.AllowRun {
-		return usage.Errorf("test %q of scenario %s runs a program on this machine; read it, and then allow that with --allow-run", test, s.Name)
+		return usage.Errorf("test %q of scenario %s runs a program on this machine; "+
+			"read it, and then allow that with --allow-run", test, s.Name)
 	}
 	for _, written := range s.Tests {
 		if err := steps.FindPrograms(written); err != nil {

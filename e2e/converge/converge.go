@@ -119,7 +119,8 @@ func (j *judgement) judge(source *snapshot.Snapshot, d definition) Result {
 		return Result{Goal: d.goal, State: NotApplicable, Reason: "the cluster does not serve " + snapshot.Resource(d.reads[0])}
 	}
 	j.blockers, j.notes, j.unseen = nil, nil, ""
-	if d.check(j); d.goal == Version {
+	d.check(j)
+	if d.goal == Version {
 		for _, step := range j.target.Steps {
 			j.blockRef(step.Object, "%s", redact.Line(step.Fact, platform.MessageLimit))
 		}

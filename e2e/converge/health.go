@@ -37,7 +37,8 @@ func (j *judgement) judgeHealth(objects []*unstructured.Unstructured) {
 		case state.Unconverged() && (state.Described || j.belongsToInstall(object)):
 			j.block(object, "%s", state.Message)
 		case state.Unconverged() || state.State == health.Doubtful:
-			if unwell++; unwell <= notedOperands {
+			unwell++
+			if unwell <= notedOperands {
 				j.note("%s may be unhealthy, but hopcheck does not wait for it: %s", snapshot.RefTo(object), state.Message)
 			}
 		}
@@ -65,7 +66,8 @@ func (j *judgement) belongsToInstall(object *unstructured.Unstructured) bool {
 	}
 	return slices.ContainsFunc(j.cluster.Workloads(), func(workload snapshot.Object) bool {
 		name := workload.GetName()
-		besideOperator := workload.GetNamespace() == namespace && (strings.Contains(name, "operator") || strings.HasSuffix(name, "-controller-manager"))
+		besideOperator := workload.GetNamespace() == namespace &&
+			(strings.Contains(name, "operator") || strings.HasSuffix(name, "-controller-manager"))
 		return besideOperator || (lookup.Owns(object, workload) && j.judged(workload.GetNamespace()))
 	})
 }

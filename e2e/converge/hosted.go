@@ -90,7 +90,8 @@ func hostedFact(hosted *hyperv1.HostedCluster, version string) string {
 	case version != "" && newest.Version != version:
 		return fmt.Sprintf("has not accepted the update to %s, and is at %s", version, newest.Version)
 	case !completed:
-		return fmt.Sprintf("%s is Partial; %s", newest.Version, platform.StandardCondition(hosted.Status.Conditions, "ClusterVersionProgressing"))
+		return fmt.Sprintf("%s is Partial; %s",
+			newest.Version, platform.StandardCondition(hosted.Status.Conditions, "ClusterVersionProgressing"))
 	}
 	if available := platform.StandardCondition(hosted.Status.Conditions, "Available"); !available.True() {
 		return available.String()
@@ -112,7 +113,8 @@ func nodePoolFact(pool *hyperv1.NodePool, version string) string {
 		hyperv1.NodePoolUpdatingPlatformMachineTemplateConditionType,
 	} {
 		// A failed in-place update is False too.
-		if updating := platform.NodePoolCondition(pool, name); updating.True() || updating.Reason == hyperv1.NodePoolInplaceUpgradeFailedReason {
+		updating := platform.NodePoolCondition(pool, name)
+		if updating.True() || updating.Reason == hyperv1.NodePoolInplaceUpgradeFailedReason {
 			return updating.String()
 		}
 	}
@@ -126,7 +128,9 @@ func nodePoolFact(pool *hyperv1.NodePool, version string) string {
 	case pool.Status.Replicas == 0:
 		return "" // an empty pool reports no healthy machines
 	}
-	for _, name := range []string{hyperv1.NodePoolAllMachinesReadyConditionType, hyperv1.NodePoolAllNodesHealthyConditionType, hyperv1.NodePoolReadyConditionType} {
+	for _, name := range []string{
+		hyperv1.NodePoolAllMachinesReadyConditionType, hyperv1.NodePoolAllNodesHealthyConditionType, hyperv1.NodePoolReadyConditionType,
+	} {
 		if condition := platform.NodePoolCondition(pool, name); !condition.True() {
 			return condition.String()
 		}

@@ -35,7 +35,8 @@ func (j *judgement) staticPods() {
 
 func (j *judgement) runsTarget(object snapshot.Object, spec corev1.PodSpec) {
 	tag := ":v" + strings.ReplaceAll(j.target.Version, "+", "_")
-	if len(spec.Containers) > 0 && !slices.ContainsFunc(spec.Containers, func(c corev1.Container) bool { return strings.HasSuffix(c.Image, tag) }) {
+	if len(spec.Containers) > 0 &&
+		!slices.ContainsFunc(spec.Containers, func(c corev1.Container) bool { return strings.HasSuffix(c.Image, tag) }) {
 		j.block(object, "runs %s, not %s", spec.Containers[0].Image, j.target.Version)
 	}
 }

@@ -58,7 +58,9 @@ func (j *judgement) expectEveryNode(listed int, pools []*mcfgv1.MachineConfigPoo
 
 // needsPool reports whether it is a fault that none of the pools selects a node. No update would reach such a CoreOS node.
 func (j *judgement) needsPool(node *corev1.Node, pools []*mcfgv1.MachineConfigPool) bool {
-	trimmed := len(node.Labels) == 0 || slices.ContainsFunc(pools, func(pool *mcfgv1.MachineConfigPool) bool { return pool.Spec.NodeSelector == nil })
+	trimmed := len(node.Labels) == 0 || slices.ContainsFunc(pools, func(pool *mcfgv1.MachineConfigPool) bool {
+		return pool.Spec.NodeSelector == nil
+	})
 	if !platform.RunsCoreOS(node) || len(pools) == 0 || j.cluster.Hosted() || trimmed {
 		return false
 	}
@@ -70,7 +72,9 @@ func (j *judgement) needsPool(node *corev1.Node, pools []*mcfgv1.MachineConfigPo
 	if config == "" {
 		return slices.ContainsFunc(pools, func(pool *mcfgv1.MachineConfigPool) bool { return pool.Name == platform.Worker })
 	}
-	if !slices.ContainsFunc(pools, func(pool *mcfgv1.MachineConfigPool) bool { return strings.HasPrefix(config, "rendered-"+pool.Name+"-") }) {
+	if !slices.ContainsFunc(pools, func(pool *mcfgv1.MachineConfigPool) bool {
+		return strings.HasPrefix(config, "rendered-"+pool.Name+"-")
+	}) {
 		j.unseen = "the capture lacks the pool of node " + node.Name
 		return false
 	}

@@ -51,7 +51,8 @@ func (j *judgement) subscriptionFact(subscription *olmv1alpha1.Subscription) str
 			return condition.String()
 		}
 	}
-	if resolution := platform.SubscriptionCondition(subscription, "ResolutionFailed"); resolution.True() && !j.staleResolutionFailure(subscription, resolution) {
+	resolution := platform.SubscriptionCondition(subscription, "ResolutionFailed")
+	if resolution.True() && !j.staleResolutionFailure(subscription, resolution) {
 		return resolution.String()
 	}
 	status := subscription.Status

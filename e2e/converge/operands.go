@@ -48,7 +48,8 @@ func (o OperatorTarget) evaluate(cluster *snapshot.Snapshot) (blockers []Blocker
 			refused = usage.Errorf("the scenario's expression for %s: %w", snapshot.RefTo(object), err)
 		}
 		if err != nil {
-			blockers = append(blockers, Blocker{snapshot.RefTo(object), fmt.Sprintf("has not converged at %s, by the scenario's expression: %v", version, err)})
+			blockers = append(blockers,
+				Blocker{snapshot.RefTo(object), fmt.Sprintf("has not converged at %s, by the scenario's expression: %v", version, err)})
 		}
 	}
 	return blockers, refused
@@ -67,7 +68,11 @@ func (j *judgement) judgeOperands() Result {
 	}
 	j.notes = nil
 	if forbidden := j.forbiddenOperands(); len(forbidden) > 0 {
-		return Result{Goal: Operands, State: Unknown, Reason: "forbidden to list " + strings.Join(forbidden, ", ") + ", which your rules need"}
+		return Result{
+			Goal:   Operands,
+			State:  Unknown,
+			Reason: "forbidden to list " + strings.Join(forbidden, ", ") + ", which your rules need",
+		}
 	}
 	unseen, own := j.notes, j.ownOperands(kinds)
 	if len(kinds)+len(own) == 0 {
@@ -79,7 +84,8 @@ func (j *judgement) judgeOperands() Result {
 		if refused != nil {
 			return Result{Goal: Operands, State: Unknown, Reason: refused.Error()}
 		}
-		if installed := operator.Installation(j.cluster); len(blockers) == 0 && len(operator.Operands) > 0 && operator.Compare(installed.Version) != 0 {
+		installed := operator.Installation(j.cluster)
+		if len(blockers) == 0 && len(operator.Operands) > 0 && operator.Compare(installed.Version) != 0 {
 			blockers = []Blocker{{installed.Object, "its operands cannot be at " + operator.Wanted() + " before it is"}}
 		}
 		all = append(all, blockers...)

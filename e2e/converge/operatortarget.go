@@ -40,7 +40,9 @@ func (o OperatorTarget) Installation(cluster *snapshot.Snapshot) Installation {
 	if o.Extension {
 		for _, extension := range snapshot.All[*platform.ClusterExtension](cluster) {
 			if extension.Spec.Source.Catalog.PackageName == o.Package {
-				return Installation{snapshot.RefTo(extension), true, extension.Status.Install.Bundle.Version, extensionFact(extension) == ""}
+				return Installation{
+					snapshot.RefTo(extension), true, extension.Status.Install.Bundle.Version, extensionFact(extension) == "",
+				}
 			}
 		}
 		return Installation{Object: snapshot.Ref{Kind: "ClusterExtension", Name: o.Package}}

@@ -49,7 +49,8 @@ func (j *judgement) poolFact(pool *mcfgv1.MachineConfigPool) string {
 	case status.ObservedGeneration < pool.Generation:
 		return "its controller has not seen the latest spec"
 	case status.MachineCount < lookup.FewestNodes(j.cluster, pool.Name):
-		return fmt.Sprintf("has %d nodes, and the cluster's topology needs %d", status.MachineCount, lookup.FewestNodes(j.cluster, pool.Name))
+		return fmt.Sprintf("has %d nodes, and the cluster's topology needs %d",
+			status.MachineCount, lookup.FewestNodes(j.cluster, pool.Name))
 	case status.MachineCount == 0 && pool.Spec.Paused, j.heldBack(pool):
 		return ""
 	case moving || status.UpdatedMachineCount != status.MachineCount:
@@ -85,7 +86,8 @@ func (j *judgement) outdatedConfig(name string) string {
 		return ""
 	}
 	reference := snapshot.Get[*mcfgv1.MachineConfig](j.cluster, "", master.Status.Configuration.Name)
-	if reference != nil && reference.Annotations[platform.ControllerBuildAnnotation] != config.Annotations[platform.ControllerBuildAnnotation] {
+	if reference != nil &&
+		reference.Annotations[platform.ControllerBuildAnnotation] != config.Annotations[platform.ControllerBuildAnnotation] {
 		return "its config and the masters' config were rendered by different releases"
 	}
 	return ""

@@ -70,7 +70,8 @@ func (t Target) Release(cluster *snapshot.Snapshot) configv1.Release {
 	}
 	if t.Version == "" && t.Image == "" {
 		var requested bool
-		if target, requested = platform.Requested(version); !requested || ignoredRequest(version, target) {
+		target, requested = platform.Requested(version)
+		if !requested || ignoredRequest(version, target) {
 			target = version.Status.Desired
 		}
 	}

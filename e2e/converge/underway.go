@@ -33,7 +33,8 @@ func poolsLag(cluster *snapshot.Snapshot, update configv1.UpdateHistory) bool {
 		if pool.Status.UpdatedMachineCount == pool.Status.MachineCount {
 			return false
 		}
-		if config := snapshot.Get[*mcfgv1.MachineConfig](cluster, "", pool.Status.Configuration.Name); config != nil && config.Annotations[platform.ReleaseVersionAnnotation] != "" {
+		config := snapshot.Get[*mcfgv1.MachineConfig](cluster, "", pool.Status.Configuration.Name)
+		if config != nil && config.Annotations[platform.ReleaseVersionAnnotation] != "" {
 			return config.Annotations[platform.ReleaseVersionAnnotation] != update.Version
 		}
 		// A pool that began to move after the update was over is busy with something else.

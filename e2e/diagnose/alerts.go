@@ -82,10 +82,12 @@ func (w *walk) quoteAlerts(causes []Cause) []Cause {
 			namespaces = []string{cause.Object.Namespace}
 		}
 		alerts := w.alertsWhere(func(alert snapshot.Alert) bool {
-			return isAbout(alert, cause.Object) || (alert.Labels["namespace"] != "" && slices.Contains(namespaces, alert.Labels["namespace"]))
+			return isAbout(alert, cause.Object) ||
+				(alert.Labels["namespace"] != "" && slices.Contains(namespaces, alert.Labels["namespace"]))
 		})
 		for _, alert := range alerts[:min(len(alerts), quoted)] {
-			causes[i].Summary += redact.Line(strings.TrimSuffix("; alert "+alert.Name+" is firing: "+alert.Description, ": "), platform.MessageLimit)
+			causes[i].Summary += redact.Line(strings.TrimSuffix("; alert "+alert.Name+" is firing: "+alert.Description, ": "),
+				platform.MessageLimit)
 		}
 	}
 	return causes

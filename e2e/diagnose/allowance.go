@@ -72,7 +72,9 @@ func (w *walk) allowancesOf(pod *corev1.Pod) []allowance {
 }
 
 func deadlineOf(job *batchv1.Job) allowance {
-	return allowance{job.CreationTimestamp.Time, seconds(ptr.Deref(job.Spec.ActiveDeadlineSeconds, 0)), "it is within the Job's activeDeadlineSeconds"}
+	return allowance{
+		job.CreationTimestamp.Time, seconds(ptr.Deref(job.Spec.ActiveDeadlineSeconds, 0)), "it is within the Job's activeDeadlineSeconds",
+	}
 }
 
 func seconds[N int32 | int64](count N) time.Duration {
@@ -92,7 +94,8 @@ func probeAllowances(pod *corev1.Pod) (allowances []allowance) {
 		if probe := container.StartupProbe; probe != nil && !ptr.Deref(status.Started, false) {
 			tries := int64(cmp.Or(probe.PeriodSeconds, defaultPeriod)) * int64(cmp.Or(probe.FailureThreshold, defaultThreshold))
 			span := seconds(int64(probe.InitialDelaySeconds) + tries)
-			allowances = append(allowances, allowance{started, span, fmt.Sprintf("the startup probe of container %s allows it %s", status.Name, span)})
+			allowances = append(allowances,
+				allowance{started, span, fmt.Sprintf("the startup probe of container %s allows it %s", status.Name, span)})
 		}
 		if probe := container.ReadinessProbe; probe != nil {
 			span := seconds(probe.InitialDelaySeconds) + repeatSpan
@@ -111,7 +114,8 @@ func (w *walk) pullAllowances(pod *corev1.Pod) []allowance {
 	}
 	restarted := slices.ContainsFunc(platform.Containers(pod), func(c corev1.ContainerStatus) bool { return c.RestartCount > 0 })
 	// A kubelet pulls again for each retry of a container that it cannot start.
-	if _, troubled := platform.Troubled(pod); troubled || restarted || pod.Status.Phase != corev1.PodPending || !last.After(pod.CreationTimestamp.Time) {
+	_, troubled := platform.Troubled(pod)
+	if troubled || restarted || pod.Status.Phase != corev1.PodPending || !last.After(pod.CreationTimestamp.Time) {
 		return nil
 	}
 	reason := "its images are being pulled, the last at " + last.UTC().Format(time.RFC3339)

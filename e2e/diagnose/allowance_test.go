@@ -38,7 +38,11 @@ func allowanceMechanisms() map[string]mechanism {
 			job.CreationTimestamp = sample.Ago(2 * time.Hour)
 			job.Spec.ActiveDeadlineSeconds = new(int64(3 * 3600))
 		}, ruleRolloutUnfinished, Suspect, "Job/openshift-dns/migrate"},
-		"count that has come far": {complaining("Progressing=True", "20 out of 26 updated", time.Hour), ruleOperatorUnfinished, Suspect, monitoring},
-		"count that has not":      {complaining("Progressing=True", "1 out of 26 updated", time.Hour), ruleOperatorUnfinished, Overdue, monitoring},
+		"count that has come far": {
+			complaining("Progressing=True", "20 out of 26 updated", time.Hour), ruleOperatorUnfinished, Suspect, monitoring,
+		},
+		"count that has not": {
+			complaining("Progressing=True", "1 out of 26 updated", time.Hour), ruleOperatorUnfinished, Overdue, monitoring,
+		},
 	}
 }

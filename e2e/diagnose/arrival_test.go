@@ -61,15 +61,21 @@ func arrivalMechanisms() map[string]mechanism {
 	waits := routerNeeds(infraLabel, 15*time.Minute)
 	unavailable := complaining("Available=False", "", 40*time.Minute)
 	return map[string]mechanism{
-		"no node is coming":            {waits, ruleUnschedulable, Proven, router},
-		"an install waits for workers": {inOrder(installing(time.Hour), routerNeeds(infraLabel, 40*time.Minute)), ruleUnschedulable, Suspect, router},
+		"no node is coming": {waits, ruleUnschedulable, Proven, router},
+		"an install waits for workers": {
+			inOrder(installing(time.Hour), routerNeeds(infraLabel, 40*time.Minute)), ruleUnschedulable, Suspect, router,
+		},
 		"an install waits for masters": {
 			inOrder(installing(time.Minute), routerNeeds(platform.ControlPlaneLabel, time.Minute)), ruleUnschedulable, Suspect, router,
 		},
-		"an install's workers never came": {inOrder(installing(3*time.Hour), routerNeeds(infraLabel, 2*time.Hour)), ruleUnschedulable, Overdue, router},
-		"an install's operator is not up": {inOrder(installing(time.Hour), unavailable), ruleOperatorUnfinished, Suspect, "ClusterOperator/monitoring"},
-		"an install has no status yet":    {withoutStatus(time.Minute), ruleVersionUnfinished, Suspect, version},
-		"an install never got a status":   {withoutStatus(3 * time.Hour), ruleVersionUnfinished, Overdue, version},
+		"an install's workers never came": {
+			inOrder(installing(3*time.Hour), routerNeeds(infraLabel, 2*time.Hour)), ruleUnschedulable, Overdue, router,
+		},
+		"an install's operator is not up": {
+			inOrder(installing(time.Hour), unavailable), ruleOperatorUnfinished, Suspect, "ClusterOperator/monitoring",
+		},
+		"an install has no status yet":  {withoutStatus(time.Minute), ruleVersionUnfinished, Suspect, version},
+		"an install never got a status": {withoutStatus(3 * time.Hour), ruleVersionUnfinished, Overdue, version},
 		"a MachineSet is scaled up": {inOrder(waits, func(c cluster) {
 			c.Add(&machinev1beta1.MachineSet{
 				ObjectMeta: sample.Meta("openshift-machine-api", "infra"), Spec: machinev1beta1.MachineSetSpec{Replicas: new(int32(1))},

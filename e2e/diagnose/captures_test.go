@@ -71,7 +71,9 @@ func TestTheDrainsLogNamesAPodThatWasNotGathered(t *testing.T) {
 
 	controller := snapshot.Ref{Namespace: "openshift-machine-config-operator", Name: "machine-config-controller-1"}
 	g.Expect(snapshot.SaveLog(dir, controller, "machine-config-controller", false,
-		[]byte(`node worker-0: Drain failed. Error message from drain: error when evicting pods/"db-0" -n "shop": global timeout reached`))).To(Succeed())
+		[]byte(
+			`node worker-0: Drain failed. Error message from drain: error when evicting pods/"db-0" -n "shop": global timeout reached`))).
+		To(Succeed())
 	g.Expect(Diagnose(readCapture(t, dir), Question{}).Causes[0]).To(And(HaveField("Object.Name", "db"), HaveField("Certainty", Overdue)))
 }
 
@@ -85,7 +87,8 @@ func TestABrokenFileThatMattersPreventsConverged(t *testing.T) {
 		return Diagnose(readCapture(t, dir), Question{})
 	}
 	g.Expect(breakFile("policy/poddisruptionbudgets.yaml")).To(And(HaveField("Verdict", Converged), HaveField("Unreadable", HaveLen(1))))
-	g.Expect(breakFile("apps/deployments.yaml")).To(And(HaveField("Verdict", Unknown), HaveField("Reason", ContainSubstring("apps/deployments.yaml"))))
+	g.Expect(breakFile("apps/deployments.yaml")).
+		To(And(HaveField("Verdict", Unknown), HaveField("Reason", ContainSubstring("apps/deployments.yaml"))))
 }
 
 func TestSavedEvidenceGivesTheSameCause(t *testing.T) {

@@ -35,7 +35,8 @@ func (w *walk) catalog(subscription *olmv1alpha1.Subscription) []Cause {
 	if subscription.Spec == nil {
 		return nil
 	}
-	catalog := snapshot.Get[*olmv1alpha1.CatalogSource](w.cluster, subscription.Spec.CatalogSourceNamespace, subscription.Spec.CatalogSource)
+	catalog := snapshot.Get[*olmv1alpha1.CatalogSource](w.cluster,
+		subscription.Spec.CatalogSourceNamespace, subscription.Spec.CatalogSource)
 	if catalog == nil {
 		return nil
 	}
@@ -90,7 +91,8 @@ func (w *walk) unreachableCatalog(catalog *olmv1alpha1.CatalogSource, since time
 		return nil // its serving pod is well, whatever happens to the second pod that polls for a newer image
 	case refused && strings.Contains(status.Message, "violates PodSecurity"):
 		return found(ruleCatalog, Proven, ref, "its pod is refused: %s", status.Message).
-			fix("set spec.grpcPodConfig.securityContextConfig to restricted, or for a SQLite catalog use a namespace that allows baseline pods").
+			fix("set spec.grpcPodConfig.securityContextConfig to restricted, " +
+				"or for a SQLite catalog use a namespace that allows baseline pods").
 			list()
 	case refused:
 		return found(ruleCatalog, w.byClock(since, platform.OLMResync), ref, "%s", status.Message).fix("fix what the message names").list()

@@ -58,7 +58,8 @@ func TestACatalogThatADrainHasMovedIsNoFault(t *testing.T) {
 				change(c)
 				c.Subscribe("ResolutionFailed", catalogError)
 			})
-			g.Expect(resolving).To(And(HaveField("Verdict", Progressing), HaveField("Causes", ConsistOf(HaveField("Object.Name", "community")))))
+			g.Expect(resolving).To(And(HaveField("Verdict", Progressing),
+				HaveField("Causes", ConsistOf(HaveField("Object.Name", "community")))))
 		})
 	}
 }
@@ -79,7 +80,9 @@ func TestABrokenCatalogIsNamedWithItsPodsFault(t *testing.T) {
 		"an old image that needs root": {func(c cluster, _ *olmv1alpha1.CatalogSource) {
 			container := &c.Waiting("registry", "CrashLoopBackOff", "").Status.ContainerStatuses[0]
 			container.RestartCount = 5
-			container.LastTerminationState.Terminated = &corev1.ContainerStateTerminated{ExitCode: 1, Message: "open db-1: permission denied"}
+			container.LastTerminationState.Terminated = &corev1.ContainerStateTerminated{
+				ExitCode: 1, Message: "open db-1: permission denied",
+			}
 		}, Overdue, "securityContextConfig to legacy"},
 		"a pod that has long been out of OLM's reach": {func(_ cluster, catalog *olmv1alpha1.CatalogSource) {
 			catalog.Status.RegistryServiceStatus.CreatedAt = sample.Ago(time.Hour)

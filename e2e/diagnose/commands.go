@@ -48,5 +48,7 @@ func evidenceCommands(cause Cause) []string {
 			break
 		}
 	}
-	return slices.DeleteFunc(append(commands, cause.Commands...), func(command string) bool { return slices.Contains(cause.Collect, command) })
+	return slices.DeleteFunc(append(commands, cause.Commands...), func(command string) bool {
+		return slices.Contains(cause.Collect, command)
+	})
 }

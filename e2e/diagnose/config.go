@@ -62,7 +62,8 @@ func (w *walk) rejectedConfigMap(c complaint) (config snapshot.Ref, known bool) 
 			}
 		}
 	}
-	if holders = slices.Compact(holders); len(holders) == 1 {
+	holders = slices.Compact(holders)
+	if len(holders) == 1 {
 		return holders[0], true
 	}
 	// The monitoring operator names the ConfigMap for user workloads, and has only one other with this key.

@@ -22,7 +22,8 @@ import (
 )
 
 // Taints that a controller sets for a node's condition or start-up, and takes off again.
-var transientTaint = regexp.MustCompile(`^node\.(cloudprovider\.)?kubernetes\.io/|ClusterAutoscaler$|not-ready$|uninitialized$|^karpenter\.sh/`)
+var transientTaint = regexp.MustCompile(
+	`^node\.(cloudprovider\.)?kubernetes\.io/|ClusterAutoscaler$|not-ready$|uninitialized$|^karpenter\.sh/`)
 
 // lastingConstraint gives what keeps a pod off a node until someone changes one of them, or "".
 func (w *walk) lastingConstraint(pod *corev1.Pod, node *corev1.Node) string {
@@ -44,7 +45,8 @@ func (w *walk) lastingConstraint(pod *corev1.Pod, node *corev1.Node) string {
 	}
 	for _, name := range claimNames(pod) {
 		if claim := snapshot.Get[*corev1.PersistentVolumeClaim](w.cluster, pod.Namespace, name); claim != nil {
-			if bound := snapshot.Get[*corev1.PersistentVolume](w.cluster, "", claim.Spec.VolumeName); bound != nil && volume.CheckNodeAffinity(bound, node.Labels) != nil {
+			bound := snapshot.Get[*corev1.PersistentVolume](w.cluster, "", claim.Spec.VolumeName)
+			if bound != nil && volume.CheckNodeAffinity(bound, node.Labels) != nil {
 				return "the node affinity of volume " + bound.Name
 			}
 		}
@@ -74,7 +76,8 @@ func (w *walk) presentConstraint(pod *corev1.Pod, node *corev1.Node) (constraint
 	}
 	for _, name := range slices.Sorted(maps.Keys(requests)) {
 		total := used[name]
-		if total.Add(requests[name]); total.Cmp(node.Status.Allocatable[name]) > 0 {
+		total.Add(requests[name])
+		if total.Cmp(node.Status.Allocatable[name]) > 0 {
 			return "a lack of free " + string(name), false, false
 		}
 	}
@@ -144,7 +147,8 @@ func (w *walk) deadlocked(pod, rival *corev1.Pod) bool {
 }
 
 func requiredTerms(pod *corev1.Pod) []corev1.NodeSelectorTerm {
-	if affinity := pod.Spec.Affinity; affinity != nil && affinity.NodeAffinity != nil && affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution != nil {
+	affinity := pod.Spec.Affinity
+	if affinity != nil && affinity.NodeAffinity != nil && affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution != nil {
 		return affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms
 	}
 	return nil

@@ -47,7 +47,8 @@ func unseen(cluster *snapshot.Snapshot, unknown converge.Results) string {
 	if len(cluster.Forbidden()) > 0 {
 		advice = "; use an account with the cluster-reader role"
 	} else if !isOpenShift(cluster) {
-		advice = "; collect a must-gather, or on plain Kubernetes `kubectl get nodes,pods,deployments,daemonsets,statefulsets,jobs -A -o yaml`"
+		advice = "; collect a must-gather, " +
+			"or on plain Kubernetes `kubectl get nodes,pods,deployments,daemonsets,statefulsets,jobs -A -o yaml`"
 	}
 	return "too little data: " + strings.Join(slices.Compact(reasons), "; ") + advice
 }

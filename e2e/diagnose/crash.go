@@ -19,7 +19,8 @@ func (w *walk) crashLoop(pod *corev1.Pod) []Cause {
 		// Between two back-offs the container is running or has just exited.
 		last := cmp.Or(container.State.Terminated, container.LastTerminationState.Terminated)
 		backingOff := container.State.Waiting != nil && container.State.Waiting.Reason == "CrashLoopBackOff"
-		crashing := last != nil && last.ExitCode != 0 && container.RestartCount > 0 && !w.past(last.FinishedAt.Time, platform.ProgressDeadline/2)
+		crashing := last != nil && last.ExitCode != 0 && container.RestartCount > 0 &&
+			!w.past(last.FinishedAt.Time, platform.ProgressDeadline/2)
 		if container.Ready || (!backingOff && !crashing) {
 			continue
 		}

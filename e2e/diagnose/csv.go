@@ -29,7 +29,8 @@ func (w *walk) csv(csv *olmv1alpha1.ClusterServiceVersion) []Cause {
 	// OLM loops through three phases several times a second, so the last few conditions count.
 	const loop = 3
 	for _, condition := range status.Conditions[max(len(status.Conditions)-loop, 0):] {
-		if match := immutableSelector.FindStringSubmatch(condition.Message); match != nil && status.Phase != olmv1alpha1.CSVPhaseInstalling {
+		if match := immutableSelector.FindStringSubmatch(condition.Message); match != nil &&
+			status.Phase != olmv1alpha1.CSVPhaseInstalling {
 			return immutable(ref, match[1]).list()
 		}
 	}
@@ -74,7 +75,8 @@ func unwellSince(csv *olmv1alpha1.ClusterServiceVersion) time.Time {
 	status := csv.Status
 	since := csv.CreationTimestamp.Time
 	for i, condition := range status.Conditions {
-		if condition.Phase == olmv1alpha1.CSVPhaseSucceeded && i+1 < len(status.Conditions) && status.Conditions[i+1].LastTransitionTime != nil {
+		if condition.Phase == olmv1alpha1.CSVPhaseSucceeded && i+1 < len(status.Conditions) &&
+			status.Conditions[i+1].LastTransitionTime != nil {
 			since = status.Conditions[i+1].LastTransitionTime.Time
 		}
 	}
@@ -97,16 +99,19 @@ func (w *walk) unfinishedCSV(csv *olmv1alpha1.ClusterServiceVersion) Cause {
 		olmv1alpha1.CSVReasonNoOperatorGroup, olmv1alpha1.CSVReasonTooManyOperatorGroups, olmv1alpha1.CSVReasonUnsupportedOperatorGroup,
 	}, status.Reason)
 	if final {
-		return found(ruleInstallUnfinished, Proven, snapshot.RefTo(csv), "%s", summary).fix("keep exactly one OperatorGroup in the namespace, with an install mode that the operator supports")
+		return found(ruleInstallUnfinished, Proven, snapshot.RefTo(csv), "%s", summary).
+			fix("keep exactly one OperatorGroup in the namespace, with an install mode that the operator supports")
 	}
-	return found(ruleInstallUnfinished, w.byClock(since, platform.SlowOperator), snapshot.RefTo(csv), "%s", summary).fix("fix what the message names")
+	return found(ruleInstallUnfinished, w.byClock(since, platform.SlowOperator), snapshot.RefTo(csv), "%s", summary).
+		fix("fix what the message names")
 }
 
 // unmetRequirements moves a general cause to the first object that OLM waits for. It does not make the cause more certain,
 // since every install begins with unmet requirements.
 func (w *walk) unmetRequirements(csv *olmv1alpha1.ClusterServiceVersion, general Cause) []Cause {
 	for _, requirement := range csv.Status.RequirementStatus {
-		if general.Certainty == Proven || requirement.Status == olmv1alpha1.RequirementStatusReasonPresent || requirement.Kind == "ClusterServiceVersion" {
+		if general.Certainty == Proven || requirement.Status == olmv1alpha1.RequirementStatusReasonPresent ||
+			requirement.Kind == "ClusterServiceVersion" {
 			continue
 		}
 		root := snapshot.Ref{Kind: requirement.Kind, Name: requirement.Name}
@@ -126,7 +131,8 @@ func (w *walk) unmetRequirements(csv *olmv1alpha1.ClusterServiceVersion, general
 		}
 		for _, dependent := range requirement.Dependents {
 			if dependent.Status != olmv1alpha1.DependentStatusReasonSatisfied {
-				return cause.quote("it lacks", dependent.Message).fix("restore the roles and bindings that the CSV's permissions ask for").list()
+				return cause.quote("it lacks", dependent.Message).
+					fix("restore the roles and bindings that the CSV's permissions ask for").list()
 			}
 		}
 		return cause.list()

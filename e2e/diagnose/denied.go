@@ -39,7 +39,8 @@ func (w *walk) loggedDenial(pod snapshot.Ref, resource string) []string {
 		for _, line := range slices.Backward(log.Lines) {
 			stamp, _, _ := strings.Cut(line, " ")
 			at, _ := time.Parse(time.RFC3339Nano, stamp) // a line without a time counts as recent
-			if match := deniedRequest.FindStringSubmatch(line); log.Pod.Name == pod.Name && match != nil && !w.past(at, denialLife) && strings.HasPrefix(match[4], resource) {
+			match := deniedRequest.FindStringSubmatch(line)
+			if log.Pod.Name == pod.Name && match != nil && !w.past(at, denialLife) && strings.HasPrefix(match[4], resource) {
 				return match
 			}
 		}

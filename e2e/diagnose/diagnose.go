@@ -145,5 +145,7 @@ func isOpenShift(cluster *snapshot.Snapshot) bool {
 		slices.ContainsFunc(snapshot.All[*corev1.Node](cluster), func(node *corev1.Node) bool {
 			return platform.ConfigOf(node).Current != "" || node.Labels["node.openshift.io/os_id"] != ""
 		}) ||
-		slices.ContainsFunc(snapshot.All[*corev1.Pod](cluster), func(pod *corev1.Pod) bool { return strings.HasPrefix(pod.Namespace, "openshift-") })
+		slices.ContainsFunc(snapshot.All[*corev1.Pod](cluster), func(pod *corev1.Pod) bool {
+			return strings.HasPrefix(pod.Namespace, "openshift-")
+		})
 }

@@ -91,7 +91,8 @@ func (w *walk) terminating(pod *corev1.Pod) []Cause {
 			fix("wait for its grace period to end").list()
 	case len(finalizers) > 0:
 		return found(ruleTerminating, w.provenOr(w.past(deadline, finalizerGrace), deadline, finalizerGrace), ref,
-			"it has been past its termination grace period%s, and finalizer %s keeps it", w.forDuration(deadline), listFirst(finalizers, 3)).
+			"it has been past its termination grace period%s, and finalizer %s keeps it",
+			w.forDuration(deadline), listFirst(finalizers, 3)).
 			fix("repair the controller that owns the finalizer; as a last resort remove the finalizer, " +
 				"which skips that controller's clean-up and can lose data").list()
 	}
@@ -111,5 +112,7 @@ func terminationRemedy(pod string) string {
 
 func foreignFinalizers(pod *corev1.Pod) []string {
 	// The Job controller's own goes by itself.
-	return slices.DeleteFunc(slices.Clone(pod.Finalizers), func(name string) bool { return strings.HasPrefix(name, "batch.kubernetes.io/") })
+	return slices.DeleteFunc(slices.Clone(pod.Finalizers), func(name string) bool {
+		return strings.HasPrefix(name, "batch.kubernetes.io/")
+	})
 }

@@ -67,19 +67,22 @@ func TestOneFaultInARealMustGatherIsNamed(t *testing.T) {
 		// kind is that of the object that must be named.
 		kind string
 	}{
-		"a failed static pod": {editPod("openshift-etcd", "etcd-ip-", func(pod *corev1.Pod) { pod.Status.Phase = corev1.PodFailed }), Stuck, "Pod"},
-		"no network":          {withCondition(corev1.NodeNetworkUnavailable), Stuck, "Node"},
-		"no disk":             {withCondition(corev1.NodeDiskPressure), Stuck, "Node"},
+		"a failed static pod": {editPod("openshift-etcd", "etcd-ip-", func(pod *corev1.Pod) {
+			pod.Status.Phase = corev1.PodFailed
+		}), Stuck, "Pod"},
+		"no network": {withCondition(corev1.NodeNetworkUnavailable), Stuck, "Node"},
+		"no disk":    {withCondition(corev1.NodeDiskPressure), Stuck, "Node"},
 		"not initialized": {editFile(nodes, func(node *corev1.Node) {
 			node.Spec.Taints = []corev1.Taint{{Key: platform.UninitializedTaint, Effect: corev1.TaintEffectNoSchedule}}
 		}), Stuck, "Node"},
 		"in no pool": {editFile(nodes, func(node *corev1.Node) {
 			node.Labels = map[string]string{"node-role.kubernetes.io/other": ""}
 		}), Stuck, "Node"},
-		"the version operator at zero": {editFile("namespaces/openshift-cluster-version/apps/deployments.yaml", func(list *appsv1.DeploymentList) {
-			list.Items[0].Spec.Replicas = new(int32(0))
-			list.Items[0].Status = appsv1.DeploymentStatus{ObservedGeneration: list.Items[0].Generation}
-		}), Stuck, "Deployment"},
+		"the version operator at zero": {editFile("namespaces/openshift-cluster-version/apps/deployments.yaml",
+			func(list *appsv1.DeploymentList) {
+				list.Items[0].Spec.Replicas = new(int32(0))
+				list.Items[0].Status = appsv1.DeploymentStatus{ObservedGeneration: list.Items[0].Generation}
+			}), Stuck, "Deployment"},
 		"an unavailable API": {editFile("cluster-scoped-resources/*/apiservices/v1.route.*", func(api *apiregistrationv1.APIService) {
 			api.Status.Conditions[0].Status = "False"
 		}), Stuck, "APIService"},
@@ -89,11 +92,12 @@ func TestOneFaultInARealMustGatherIsNamed(t *testing.T) {
 			container.Ready, container.RestartCount = false, 9
 			container.State = corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff"}}
 		}), Converged, "Pod"},
-		"a lost claim": {editFile("namespaces/openshift-etcd/core/persistentvolumeclaims.yaml", func(list *corev1.PersistentVolumeClaimList) {
-			list.Items = make([]corev1.PersistentVolumeClaim, 1)
-			list.Items[0].Namespace, list.Items[0].Name = "openshift-etcd", "backup"
-			list.Items[0].Status.Phase = corev1.ClaimLost
-		}), Stuck, "PersistentVolumeClaim"},
+		"a lost claim": {editFile("namespaces/openshift-etcd/core/persistentvolumeclaims.yaml",
+			func(list *corev1.PersistentVolumeClaimList) {
+				list.Items = make([]corev1.PersistentVolumeClaim, 1)
+				list.Items[0].Namespace, list.Items[0].Name = "openshift-etcd", "backup"
+				list.Items[0].Status.Phase = corev1.ClaimLost
+			}), Stuck, "PersistentVolumeClaim"},
 		"a terminating namespace": {editFile("namespaces/openshift-dns/openshift-dns.yaml", func(namespace *corev1.Namespace) {
 			namespace.Status.Phase = corev1.NamespaceTerminating
 		}), Stuck, "Namespace"},

@@ -72,7 +72,9 @@ func (w *walk) strandedExtension(extension *platform.ClusterExtension) []Cause {
 func (w *walk) unfinishedExtension(extension *platform.ClusterExtension) Cause {
 	ref, progressing := snapshot.RefTo(extension), extension.Progressing()
 	if strings.Contains(progressing.Message, "bundles") {
-		return found(ruleExtension, Suspect, ref, "%s", progressing).fix("ask for a version that one catalog holds and that succeeds the installed one")
+		return found(ruleExtension, Suspect, ref, "%s", progressing).
+			fix("ask for a version that one catalog holds and that succeeds the installed one")
 	}
-	return found(ruleExtension, Suspect, ref, "%s", w.unconverged[ref]).fix("fix what the message names, or read the log of OLM's operator-controller")
+	return found(ruleExtension, Suspect, ref, "%s", w.unconverged[ref]).
+		fix("fix what the message names, or read the log of OLM's operator-controller")
 }

@@ -56,7 +56,8 @@ func gateMechanisms() map[string]mechanism {
 				&corev1.ConfigMap{ObjectMeta: sample.Meta(platform.AcksNamespace, platform.AcksName)})
 		}), ruleAdminAck, Proven, "ConfigMap/openshift-config/admin-acks"},
 		"version cap, in today's words": {
-			held("ClusterServiceVersions blocking minor version upgrades to 4.18 or higher:\n- maximum supported OCP version for dell/csm.v1.2 is 4.17"),
+			held("ClusterServiceVersions blocking minor version upgrades to 4.18 " +
+				"or higher:\n- maximum supported OCP version for dell/csm.v1.2 is 4.17"),
 			ruleVersionCap, Proven, "ClusterServiceVersion/dell/csm.v1.2",
 		},
 	}
@@ -80,7 +81,9 @@ func removedIn(kubernetes string) func(cluster) {
 	return func(c cluster) {
 		count := &apiserverv1.APIRequestCount{ObjectMeta: sample.Meta("", "old.v1beta1")}
 		count.Status.RemovedInRelease = kubernetes
-		count.Status.CurrentHour.ByNode = []apiserverv1.PerNodeAPIRequestLog{{ByUser: []apiserverv1.PerUserAPIRequestCount{{UserName: "shop"}}}}
+		count.Status.CurrentHour.ByNode = []apiserverv1.PerNodeAPIRequestLog{
+			{ByUser: []apiserverv1.PerUserAPIRequestCount{{UserName: "shop"}}},
+		}
 		c.Add(count)
 	}
 }
@@ -117,10 +120,12 @@ func releasePredictions() map[string]prediction {
 		"a gate for another pool": {inOrder(func(c cluster) {
 			setPool(addPool(c, "infra"), "ImageBuildDegraded", "True", "", time.Hour)
 		}, machineConfigHolds("DegradedPool")), controlPlane, ruleImageBuild, true},
-		"a minor in the next channel":      {change: onChannel("stable-4.17", "stable-4.17", "stable-4.18"), rule: ruleNotRequested},
-		"a minor in no channel yet":        {change: onChannel("stable-4.17", "stable-4.17"), rule: ruleNotRequested, blocks: true},
-		"a minor that its channel lacks":   {change: onChannel("stable-4.18"), rule: ruleNotRequested, blocks: true},
-		"a patch in the hop's channel":     {onChannel("stable-4.17"), scenario.Hop{To: "4.17.9", Channel: "fast-4.17"}, ruleNotRequested, false},
+		"a minor in the next channel":    {change: onChannel("stable-4.17", "stable-4.17", "stable-4.18"), rule: ruleNotRequested},
+		"a minor in no channel yet":      {change: onChannel("stable-4.17", "stable-4.17"), rule: ruleNotRequested, blocks: true},
+		"a minor that its channel lacks": {change: onChannel("stable-4.18"), rule: ruleNotRequested, blocks: true},
+		"a patch in the hop's channel": {
+			onChannel("stable-4.17"), scenario.Hop{To: "4.17.9", Channel: "fast-4.17"}, ruleNotRequested, false,
+		},
 		"a hosted cluster with no channel": {inOrder(host, onChannel("")), to("4.17.9"), ruleNotRequested, false},
 		"a cluster with no channel":        {onChannel(""), to("4.17.9"), ruleNotRequested, true},
 		"a hosted worker labelled as a master": {change: inOrder(host, func(c cluster) {

@@ -50,7 +50,10 @@ func without(refs ...snapshot.Ref) func(cluster) {
 }
 
 func terminatingNamespace(c cluster) {
-	c.Add(&corev1.Namespace{ObjectMeta: sample.Meta("", "openshift-dns"), Status: corev1.NamespaceStatus{Phase: corev1.NamespaceTerminating}})
+	c.Add(&corev1.Namespace{
+		ObjectMeta: sample.Meta("", "openshift-dns"),
+		Status:     corev1.NamespaceStatus{Phase: corev1.NamespaceTerminating},
+	})
 }
 
 func healthMechanisms() map[string]mechanism {
@@ -75,8 +78,10 @@ func TestWhatAHealthyClusterMustHave(t *testing.T) {
 		"no network":      {nodeWith(corev1.NodeNetworkUnavailable), Stuck, "worker-0"},
 		"no disk":         {nodeWith(corev1.NodeDiskPressure), Stuck, "worker-0"},
 		"short of memory": {nodeWith(corev1.NodeMemoryPressure), Converged, "worker-0"},
-		"not initialized": {func(c cluster) { c.Node("worker-0").Spec.Taints = []corev1.Taint{{Key: platform.UninitializedTaint}} }, Stuck, "worker-0"},
-		"in no pool":      {func(c cluster) { delete(c.Node("worker-0").Labels, platform.WorkerLabel) }, Stuck, "worker-0"},
+		"not initialized": {func(c cluster) {
+			c.Node("worker-0").Spec.Taints = []corev1.Taint{{Key: platform.UninitializedTaint}}
+		}, Stuck, "worker-0"},
+		"in no pool": {func(c cluster) { delete(c.Node("worker-0").Labels, platform.WorkerLabel) }, Stuck, "worker-0"},
 		"the version operator at zero": {func(c cluster) {
 			c.AddDeployment(platform.VersionNamespace, "cluster-version-operator")
 		}, Stuck, "cluster-version-operator"},
@@ -90,7 +95,8 @@ func TestWhatAHealthyClusterMustHave(t *testing.T) {
 		}, Converged, "catalog"},
 		"a lost claim": {func(c cluster) {
 			c.Add(&corev1.PersistentVolumeClaim{
-				ObjectMeta: sample.Meta("openshift-monitoring", "data"), Status: corev1.PersistentVolumeClaimStatus{Phase: corev1.ClaimLost},
+				ObjectMeta: sample.Meta("openshift-monitoring", "data"),
+				Status:     corev1.PersistentVolumeClaimStatus{Phase: corev1.ClaimLost},
 			})
 		}, Stuck, "data"},
 		"a terminating namespace": {terminatingNamespace, Stuck, "openshift-dns"},
@@ -121,7 +127,9 @@ func TestACaptureThatIsKnownToLackSomethingIsNotConverged(t *testing.T) {
 	for reason, change := range map[string]func(cluster){
 		"the pools count 3 nodes, and the capture lists 2": without(snapshot.Ref{Kind: "Node", Name: "worker-1"}),
 		"lacks the pool of node master-0":                  without(snapshot.Ref{Kind: "MachineConfigPool", Name: "master"}),
-		"lacks ClusterOperator/network":                    func(c cluster) { c.AddDeployment("openshift-network-operator", "network-operator", "master-0") },
+		"lacks ClusterOperator/network": func(c cluster) {
+			c.AddDeployment("openshift-network-operator", "network-operator", "master-0")
+		},
 	} {
 		state := sample.Healthy()
 		change(state)

@@ -40,7 +40,12 @@ func (w *walk) controlPlaneWalk() *walk {
 		return w // the snapshot is the management cluster's own
 	}
 	if w.controlPlane == nil {
-		w.controlPlane = &walk{cluster: w.cluster.Management(), simulated: w.simulated, unconverged: w.unconverged, explained: map[snapshot.Ref][]Cause{}}
+		w.controlPlane = &walk{
+			cluster:     w.cluster.Management(),
+			simulated:   w.simulated,
+			unconverged: w.unconverged,
+			explained:   map[snapshot.Ref][]Cause{},
+		}
 	}
 	return w.controlPlane
 }
@@ -68,7 +73,8 @@ func (w *walk) hostedCluster(hosted *hyperv1.HostedCluster) []Cause {
 			"it is paused until %s", until).fix("remove spec.pausedUntil").list()
 	}
 	if asked := w.asked.Hosted; asked != nil && asked.Requested != "" && hosted.Spec.Release.Image != asked.Requested {
-		return found(ruleNotRequested, Proven, ref, "its release is now %s, so someone else has changed the request", hosted.Spec.Release.Image).
+		return found(ruleNotRequested, Proven, ref,
+			"its release is now %s, so someone else has changed the request", hosted.Spec.Release.Image).
 			fix("find what else manages this HostedCluster, and stop it for the test").list()
 	}
 	if refusal, refused := platform.HostedRefusal(hosted); refused {
@@ -77,7 +83,8 @@ func (w *walk) hostedCluster(hosted *hyperv1.HostedCluster) []Cause {
 				return causes
 			}
 		}
-		return found(ruleHostedRefused, w.provenOr(finalReleaseError.MatchString(refusal.Message), refusal.Since, platform.ProgressDeadline), ref, "%s", refusal).
+		return found(ruleHostedRefused,
+			w.provenOr(finalReleaseError.MatchString(refusal.Message), refusal.Since, platform.ProgressDeadline), ref, "%s", refusal).
 			fix("choose a release that this HyperShift supports, or meet the condition that the message names").list()
 	}
 	causes := w.markManagement(w.controlPlaneWalk().namespace(platform.ControlPlaneNamespace(hosted.Namespace, hosted.Name)))
@@ -114,7 +121,8 @@ func (w *walk) nodePool(pool *hyperv1.NodePool) []Cause {
 	}
 	switch until := ptr.Deref(pool.Spec.PausedUntil, ""); {
 	case w.paused(until) && !w.updating():
-		return found(rulePaused, w.provenOr(until == "true", time.Time{}, 0), ref, "it is paused until %s", until).fix("remove spec.pausedUntil").list()
+		return found(rulePaused, w.provenOr(until == "true", time.Time{}, 0), ref, "it is paused until %s", until).
+			fix("remove spec.pausedUntil").list()
 	case refused:
 		return w.refusedNodePool(pool, refusal).list()
 	case len(causes) > 0:
@@ -133,7 +141,8 @@ func (w *walk) nodePool(pool *hyperv1.NodePool) []Cause {
 	if !updating.True() && w.asked.Hosted != nil && converge.NodePoolDone(pool, "") {
 		return nil // its turn has not come
 	}
-	return found(ruleHostedUnfinished, Suspect, ref, "%s", w.unconverged[ref]).fix("read its conditions, and its Machines in the control plane's namespace").list()
+	return found(ruleHostedUnfinished, Suspect, ref, "%s", w.unconverged[ref]).
+		fix("read its conditions, and its Machines in the control plane's namespace").list()
 }
 
 // refusedNodePool mostly goes by the clock: each rollout begins with a payload and configs that are not made yet.

@@ -26,7 +26,10 @@ func hosted(change func(cluster, *hyperv1.HostedCluster, *hyperv1.NodePool)) fun
 func updatingPool(pool *hyperv1.NodePool, reason string) {
 	pool.Status.Version = "4.17.4"
 	pool.Status.Conditions = append(pool.Status.Conditions, hyperv1.NodePoolCondition{
-		Type: "UpdatingVersion", Status: map[bool]corev1.ConditionStatus{true: "True", false: "False"}[reason == ""], Reason: reason, LastTransitionTime: sample.Ago(time.Hour),
+		Type:               "UpdatingVersion",
+		Status:             map[bool]corev1.ConditionStatus{true: "True", false: "False"}[reason == ""],
+		Reason:             reason,
+		LastTransitionTime: sample.Ago(time.Hour),
 	})
 }
 
@@ -45,15 +48,25 @@ func hostedMechanisms() map[string]mechanism {
 	type np = *hyperv1.NodePool
 	return map[string]mechanism{
 		"unsupported release": {hosted(func(_ cluster, h hc, _ np) {
-			h.Status.Conditions = append(h.Status.Conditions, metav1.Condition{Type: "ValidReleaseImage", Status: "False", Message: "the latest version supported is: 4.16"})
+			h.Status.Conditions = append(h.Status.Conditions,
+				metav1.Condition{Type: "ValidReleaseImage", Status: "False", Message: "the latest version supported is: 4.16"})
 		}), ruleHostedRefused, Proven, guest},
-		"control plane at work": {hosted(func(_ cluster, h hc, _ np) { h.Status.Version.History[0].State = configv1.PartialUpdate }), ruleHostedUnfinished, Suspect, guest},
+		"control plane at work": {hosted(func(_ cluster, h hc, _ np) {
+			h.Status.Version.History[0].State = configv1.PartialUpdate
+		}), ruleHostedUnfinished, Suspect, guest},
 		"request replaced": {hosted(func(_ cluster, h hc, _ np) {
 			h.Spec.Release.Image, h.Status.Version.History[0].State = sample.NextImage, configv1.PartialUpdate
 		}), ruleNotRequested, Proven, guest},
-		"paused pool":            {hosted(func(_ cluster, _ hc, p np) { p.Status.Version, p.Spec.PausedUntil = "4.17.4", new("true") }), rulePaused, Proven, pool},
-		"in-place failure":       {hosted(func(_ cluster, _ hc, p np) { updatingPool(p, "InplaceUpgradeFailed") }), ruleNodePool, Overdue, pool},
-		"machine will not join":  {hosted(func(_ cluster, _ hc, p np) { updatingPool(p, ""); p.Status.Conditions[0].Status = "False" }), ruleNodePool, Overdue, pool},
+		"paused pool": {hosted(func(_ cluster, _ hc, p np) {
+			p.Status.Version, p.Spec.PausedUntil = "4.17.4", new("true")
+		}), rulePaused, Proven, pool},
+		"in-place failure": {hosted(func(_ cluster, _ hc, p np) {
+			updatingPool(p, "InplaceUpgradeFailed")
+		}), ruleNodePool, Overdue, pool},
+		"machine will not join": {hosted(func(_ cluster, _ hc, p np) {
+			updatingPool(p, "")
+			p.Status.Conditions[0].Status = "False"
+		}), ruleNodePool, Overdue, pool},
 		"replacement is held":    {blockedReplacement(0), rulePDB, Proven, "PodDisruptionBudget/shop/db"},
 		"replacement will force": {blockedReplacement(time.Hour), ruleCordoned, Suspect, "Node/worker-0"},
 	}
@@ -68,7 +81,9 @@ func TestAFinishedHostedClusterHasConverged(t *testing.T) {
 func TestAGuestCannotProveThatNothingWasRequested(t *testing.T) {
 	g := NewWithT(t)
 	service := snapshot.Ref{Kind: platform.ROSACluster, Name: "guest"}
-	question := Question{Target: converge.Target{Version: "4.17.9", Steps: []converge.Step{{Object: service, Fact: "its upgrade is started"}}}}
+	question := Question{
+		Target: converge.Target{Version: "4.17.9", Steps: []converge.Step{{Object: service, Fact: "its upgrade is started"}}},
+	}
 	c := sample.Healthy()
 	g.Expect(Diagnose(c.Snapshot(), question).Causes).To(ContainElement(HaveField("Rule", ruleNotRequested)))
 
@@ -81,10 +96,13 @@ func TestAGuestCannotProveThatNothingWasRequested(t *testing.T) {
 
 func TestROSAIsShownWithItsOwnProgram(t *testing.T) {
 	for command, object := range map[string]snapshot.Ref{
-		"rosa describe upgrade --cluster=guest":                       {Kind: platform.ROSACluster, Name: "guest"},
-		"rosa describe upgrade --cluster=guest --machinepool=workers": {Kind: platform.ROSAMachinePool, Namespace: "guest", Name: "workers"},
+		"rosa describe upgrade --cluster=guest": {Kind: platform.ROSACluster, Name: "guest"},
+		"rosa describe upgrade --cluster=guest --machinepool=workers": {
+			Kind: platform.ROSAMachinePool, Namespace: "guest", Name: "workers",
+		},
 	} {
-		d := Diagnose(sample.Healthy().Snapshot(), Question{Target: converge.Target{Steps: []converge.Step{{Object: object, Fact: "cancelled", Failed: true}}}})
+		d := Diagnose(sample.Healthy().Snapshot(),
+			Question{Target: converge.Target{Steps: []converge.Step{{Object: object, Fact: "cancelled", Failed: true}}}})
 		NewWithT(t).Expect(d.Causes).To(ConsistOf(HaveField("Commands", ConsistOf(command))))
 	}
 }

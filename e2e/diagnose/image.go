@@ -15,9 +15,10 @@ import (
 
 var (
 	// The registry answered, and its answer was no.
-	finalPullError = regexp.MustCompile(`(?i)manifest unknown|name unknown|: not found|unauthorized|authentication required|access to the requested resource is denied|invalid reference|InvalidImageName|ErrImageNeverPull|signature was required`)
-	directFailure  = regexp.MustCompile(`dial tcp.*(timeout|timed out|unreachable|no route to host|no such host)`)
-	resolverError  = regexp.MustCompile(`lookup \S+ on \S+: .*(timeout|refused|misbehaving)`)
+	finalPullError = regexp.MustCompile(
+		`(?i)manifest unknown|name unknown|: not found|unauthorized|authentication required|access to the requested resource is denied|invalid reference|InvalidImageName|ErrImageNeverPull|signature was required`)
+	directFailure = regexp.MustCompile(`dial tcp.*(timeout|timed out|unreachable|no route to host|no such host)`)
+	resolverError = regexp.MustCompile(`lookup \S+ on \S+: .*(timeout|refused|misbehaving)`)
 )
 
 func (w *walk) imagePull(pod *corev1.Pod, container corev1.ContainerStatus) Cause {
@@ -45,7 +46,8 @@ func (w *walk) imagePull(pod *corev1.Pod, container corev1.ContainerStatus) Caus
 func (w *walk) pullPath(image, message string, node snapshot.Ref) (root snapshot.Ref, remedy string, known bool) {
 	const mirrorRemedy = "mirror the new release into the registry that this policy names, or add the mirror that holds it"
 	for _, policy := range snapshot.All[*operatorv1alpha1.ImageContentSourcePolicy](w.cluster) {
-		if slices.ContainsFunc(policy.Spec.RepositoryDigestMirrors, func(m operatorv1alpha1.RepositoryDigestMirrors) bool { return covers(m.Source, image) }) {
+		if slices.ContainsFunc(policy.Spec.RepositoryDigestMirrors,
+			func(m operatorv1alpha1.RepositoryDigestMirrors) bool { return covers(m.Source, image) }) {
 			return snapshot.RefTo(policy), mirrorRemedy, true
 		}
 	}
@@ -56,8 +58,10 @@ func (w *walk) pullPath(image, message string, node snapshot.Ref) (root snapshot
 	}
 	proxy := snapshot.Get[*configv1.Proxy](w.cluster, "", platform.ConfigName)
 	proxied := proxy != nil && proxy.Spec.HTTPSProxy+proxy.Spec.HTTPProxy != ""
-	if strings.Contains(message, "proxyconnect") || (proxied && strings.Contains(message, "pinging") && strings.Contains(message, "Forbidden")) {
-		return snapshot.Ref{Kind: "Proxy", Name: platform.ConfigName}, "let the proxy reach the registry and its storage hosts, or correct the Proxy", true
+	if strings.Contains(message, "proxyconnect") ||
+		(proxied && strings.Contains(message, "pinging") && strings.Contains(message, "Forbidden")) {
+		return snapshot.Ref{Kind: "Proxy", Name: platform.ConfigName},
+			"let the proxy reach the registry and its storage hosts, or correct the Proxy", true
 	}
 	// Through a proxy a node neither resolves nor dials a registry. The cluster's own is never proxied.
 	if proxied && directFailure.MatchString(message) && !strings.Contains(image, ".svc:") {

@@ -20,7 +20,8 @@ func (w *walk) installPlan(plan *olmv1alpha1.InstallPlan) []Cause {
 		return nil
 	}
 	installed := platform.PlanCondition(plan, "Installed")
-	if strings.Contains(installed.Message, "undle unpacking failed") && len(plan.Status.BundleLookups) > 0 && plan.Status.BundleLookups[0].CatalogSourceRef != nil {
+	if strings.Contains(installed.Message, "undle unpacking failed") &&
+		len(plan.Status.BundleLookups) > 0 && plan.Status.BundleLookups[0].CatalogSourceRef != nil {
 		return w.unpackJobs(snapshot.RefTo(plan), plan.Status.BundleLookups[0].CatalogSourceRef.Namespace, installed)
 	}
 	cause := failedPlan(snapshot.RefTo(plan), installed)

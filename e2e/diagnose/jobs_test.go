@@ -53,7 +53,8 @@ func TestAFailedJobThatNothingWaitsOnIsANote(t *testing.T) {
 		},
 	} {
 		NewWithT(t).Expect(diagnoseAfter(change)).To(And(
-			HaveField("Verdict", Converged), HaveField("OtherFaults", BeEmpty()), HaveField("Notes", ConsistOf(ContainSubstring("has failed")))), name)
+			HaveField("Verdict", Converged), HaveField("OtherFaults", BeEmpty()),
+			HaveField("Notes", ConsistOf(ContainSubstring("has failed")))), name)
 	}
 }
 

@@ -17,7 +17,8 @@ func kubeadmCluster() cluster {
 	node := c.Node("master-0")
 	node.Annotations, node.Status.NodeInfo = nil, corev1.NodeSystemInfo{KubeletVersion: "v1.30.3"}
 	for _, name := range []string{"kube-apiserver", "kube-controller-manager", "kube-scheduler"} {
-		c.AddPod("kube-system", name+"-master-0", "master-0").Spec.Containers = []corev1.Container{{Image: "registry.k8s.io/" + name + ":v1.30.3"}}
+		c.AddPod("kube-system", name+"-master-0", "master-0").Spec.Containers =
+			[]corev1.Container{{Image: "registry.k8s.io/" + name + ":v1.30.3"}}
 	}
 	return c
 }
@@ -47,7 +48,8 @@ func stepCases() []stepCase {
 	node := snapshot.Ref{Kind: "Node", Name: "master-0"}
 	return []stepCase{
 		{converge.Step{Object: node, Fact: "kubeadm is running"}, ruleStepUnfinished, "Node/master-0", Suspect},
-		{converge.Step{Object: node, Fact: "failed: unknown flag: --network-plugin", Failed: true}, ruleStepUnfinished, "Node/master-0", Proven},
+		{converge.Step{Object: node, Fact: "failed: unknown flag: --network-plugin", Failed: true},
+			ruleStepUnfinished, "Node/master-0", Proven},
 		{converge.Step{Object: node, Fact: "static Pod hash for component etcd on Node master-0 did not change after 5m0s", Failed: true},
 			ruleStaticPod, "Pod/kube-system/etcd-master-0", Proven},
 	}

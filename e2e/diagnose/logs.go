@@ -55,7 +55,8 @@ func WithLogs(ctx context.Context, cluster *snapshot.Snapshot, config *rest.Conf
 		}
 		read = append(read, wanted...)
 		var err error
-		if cluster, err = cluster.WithLogs(ctx, config, read); err != nil {
+		cluster, err = cluster.WithLogs(ctx, config, read)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -112,7 +113,8 @@ func (w *walk) repeatedErrors(message string, sources ...snapshot.Ref) []sourced
 		return e.previous || !w.repeats(e) || !w.loggedWithin(e, eventLife)
 	})
 	slices.SortStableFunc(repeated, func(a, b sourcedError) int {
-		return cmp.Or(order.TrueFirst(logline.Alike(a.Text, message), logline.Alike(b.Text, message)), b.Count-a.Count, a.First.Compare(b.First))
+		return cmp.Or(order.TrueFirst(logline.Alike(a.Text, message), logline.Alike(b.Text, message)),
+			b.Count-a.Count, a.First.Compare(b.First))
 	})
 	return repeated
 }

@@ -68,7 +68,8 @@ func TestAnAlertEndsADrainsGrace(t *testing.T) {
 
 	alerts := `[{"labels": {"alertname": "MCCDrainError", "severity": "warning", "exported_node": "worker-0"}, "state": "firing"}]`
 	g.Expect(os.WriteFile(filepath.Join(dir, "alerts.json"), []byte(alerts), 0o600)).To(Succeed())
-	g.Expect(Diagnose(readCapture(t, dir), Question{}).StuckOn()).To(ConsistOf(HaveField("Summary", ContainSubstring("alert MCCDrainError"))))
+	g.Expect(Diagnose(readCapture(t, dir), Question{}).StuckOn()).
+		To(ConsistOf(HaveField("Summary", ContainSubstring("alert MCCDrainError"))))
 }
 
 func TestAMachineConfigNodeSpeaksForANodeThatWasNotGathered(t *testing.T) {

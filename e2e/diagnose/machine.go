@@ -25,12 +25,14 @@ func (w *walk) lostNode(node snapshot.Ref) []Cause {
 		return causes
 	}
 	return found(ruleNodeLost, Suspect, node, "it was there before the hop, and is gone").
-		fix("find out what removed it, and add a node in its place").withCommands(oc("openshift-machine-api", "get", "machines.machine.openshift.io")).list()
+		fix("find out what removed it, and add a node in its place").
+		withCommands(oc("openshift-machine-api", "get", "machines.machine.openshift.io")).list()
 }
 
 func (w *walk) machine(machine *machinev1beta1.Machine) []Cause {
 	phase := ptr.Deref(machine.Status.Phase, "")
-	if machine.Status.NodeRef != nil || machine.DeletionTimestamp != nil || !slices.Contains([]string{"Provisioning", "Provisioned", "Failed"}, phase) {
+	if machine.Status.NodeRef != nil || machine.DeletionTimestamp != nil ||
+		!slices.Contains([]string{"Provisioning", "Provisioned", "Failed"}, phase) {
 		return nil
 	}
 	root, born := snapshot.RefTo(machine), machine.CreationTimestamp.Time
@@ -38,7 +40,8 @@ func (w *walk) machine(machine *machinev1beta1.Machine) []Cause {
 		root.Kind, root.Name = owner.Kind, owner.Name
 	}
 	return w.through(snapshot.RefTo(machine), phase+" without a node"+w.forDuration(born),
-		found(ruleMachine, w.byClock(born, rebootGrace), root, "machine %s has not become a node. %s", machine.Name, ptr.Deref(machine.Status.ErrorMessage, "")).
+		found(ruleMachine, w.byClock(born, rebootGrace), root,
+			"machine %s has not become a node. %s", machine.Name, ptr.Deref(machine.Status.ErrorMessage, "")).
 			fix("read the instance's console; refresh a boot image that is too old for the cluster, and approve pending CSRs").list())
 }
 
@@ -65,7 +68,8 @@ func (w *walk) machineArriving() bool {
 // hostAsksToJoin is the only sign of a new node on a cluster without the Machine API.
 func (w *walk) hostAsksToJoin() bool {
 	for _, request := range snapshot.All[*certificatesv1.CertificateSigningRequest](w.cluster) {
-		if request.Spec.SignerName != certificatesv1.KubeAPIServerClientKubeletSignerName || w.past(request.CreationTimestamp.Time, rebootGrace) {
+		if request.Spec.SignerName != certificatesv1.KubeAPIServerClientKubeletSignerName ||
+			w.past(request.CreationTimestamp.Time, rebootGrace) {
 			continue
 		}
 		name := strings.TrimPrefix(requestedName(request), "system:node:")

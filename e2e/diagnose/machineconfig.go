@@ -222,15 +222,18 @@ func (w *walk) leakedConfigs(operator *configv1.ClusterOperator) []Cause {
 	certainty := w.byClock(degraded.Since, platform.ProgressDeadline)
 	for _, config := range configs {
 		for _, name := range config.GetFinalizers() {
-			if w.cluster.Coverage("MachineConfig").Seen() && strings.HasPrefix(name, "99-") && snapshot.Get[*mcfgv1.MachineConfig](w.cluster, "", name) == nil {
-				causes = append(causes, found(ruleBadConfig, certainty, snapshot.RefTo(config), "its finalizer names MachineConfig %s, which does not exist", name).
+			if w.cluster.Coverage("MachineConfig").Seen() && strings.HasPrefix(name, "99-") &&
+				snapshot.Get[*mcfgv1.MachineConfig](w.cluster, "", name) == nil {
+				causes = append(causes, found(ruleBadConfig, certainty, snapshot.RefTo(config),
+					"its finalizer names MachineConfig %s, which does not exist", name).
 					fix("remove the stale finalizer, or the config if nothing needs it"))
 			}
 		}
 	}
 	for _, set := range snapshot.All[*machinev1beta1.MachineSet](w.cluster) {
 		if strings.Contains(degraded.Message, set.Name) && strings.Contains(strings.ToLower(degraded.Message), "machineset") {
-			causes = append(causes, found(ruleBadConfig, certainty, snapshot.RefTo(set), "%s", degraded.Message).fix("correct what the message names on this MachineSet"))
+			causes = append(causes, found(ruleBadConfig, certainty, snapshot.RefTo(set), "%s", degraded.Message).
+				fix("correct what the message names on this MachineSet"))
 		}
 	}
 	return causes

@@ -68,7 +68,8 @@ func machineConfigMechanisms() map[string]mechanism {
 			inOrder(workersLeftBehind, refusedKubeletConfig("tuned", reservedSetting)), ruleBadConfig, Proven, kubeletConfig,
 		},
 		"a KubeletConfig's error may pass": {
-			inOrder(workersLeftBehind, refusedKubeletConfig("tuned", "could not find MachineConfig")), ruleBadConfig, Suspect, kubeletConfig,
+			inOrder(workersLeftBehind, refusedKubeletConfig("tuned", "could not find MachineConfig")),
+			ruleBadConfig, Suspect, kubeletConfig,
 		},
 		"a generated config is left over":     {inOrder(stale, renderFails(older, time.Hour)), ruleBadConfig, Overdue, kubeletConfig},
 		"a generated config is not yet fresh": {inOrder(stale, renderFails(older, time.Second)), ruleBadConfig, Suspect, kubeletConfig},
@@ -88,7 +89,8 @@ func machineConfigMechanisms() map[string]mechanism {
 			ruleBadConfig, Proven, "MachineConfig/60-guard",
 		},
 		"a node refuses the one new config": {inOrder(ssh, added, func(c cluster) {
-			c.Degrade("worker-0", "can't reconcile config rendered-worker-1 with rendered-worker-2: ignition disks section contains changes")
+			c.Degrade("worker-0", "can't reconcile config rendered-worker-1 with rendered-worker-2: "+
+				"ignition disks section contains changes")
 		}), ruleBadConfig, Proven, chrony},
 	}
 }

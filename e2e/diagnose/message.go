@@ -45,7 +45,8 @@ func (w *walk) complaintOf(condition platform.Condition, settled bool, namespace
 func (w *walk) admissionSettled() bool {
 	for _, name := range []string{"kube-apiserver", "openshift-apiserver"} {
 		operator := snapshot.Get[*configv1.ClusterOperator](w.cluster, "", name)
-		if operator != nil && platform.OperatorCondition(operator, "Progressing").True() && !platform.OperatorCondition(operator, "Degraded").True() {
+		if operator != nil && platform.OperatorCondition(operator, "Progressing").
+			True() && !platform.OperatorCondition(operator, "Degraded").True() {
 			return false
 		}
 	}

@@ -23,9 +23,12 @@ const (
 
 // SaveEvidence writes a snapshot to dir as a must-gather would, with the logs of the pods in the
 // causes' chains. Diagnosing that folder with SavedQuestion gives the same causes.
-func SaveEvidence(ctx context.Context, dir string, client kubernetes.Interface, cluster *snapshot.Snapshot, question Question, causes []Cause) error {
+func SaveEvidence(
+	ctx context.Context, dir string, client kubernetes.Interface, cluster *snapshot.Snapshot, question Question, causes []Cause,
+) error {
 	asked, err := json.Marshal(question)
-	if err = errors.Join(err, os.RemoveAll(dir)); err != nil {
+	err = errors.Join(err, os.RemoveAll(dir))
+	if err != nil {
 		return err
 	}
 	failures := []error{cluster.Save(dir, asked)}
@@ -49,7 +52,11 @@ func saveLogs(ctx context.Context, dir string, client kubernetes.Interface, pod 
 				continue
 			}
 			log, err := client.CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, &corev1.PodLogOptions{
-				Container: container.Name, Previous: previous, Timestamps: true, TailLines: new(int64(logLines)), LimitBytes: new(int64(logBytes)),
+				Container:  container.Name,
+				Previous:   previous,
+				Timestamps: true,
+				TailLines:  new(int64(logLines)),
+				LimitBytes: new(int64(logBytes)),
 			}).DoRaw(ctx)
 			if err != nil {
 				// A container that never started has no log, and a node that is down gives none.

@@ -42,7 +42,11 @@ func (c Cause) list() []Cause { return []Cause{c} }
 // safeRef masks and shortens a reference, since one that was read from a message can hold any text.
 func safeRef(ref snapshot.Ref) snapshot.Ref {
 	const limit = 300
-	return snapshot.Ref{Kind: redact.Line(ref.Kind, limit), Namespace: redact.Line(ref.Namespace, limit), Name: redact.Line(ref.Name, limit)}
+	return snapshot.Ref{
+		Kind:      redact.Line(ref.Kind, limit),
+		Namespace: redact.Line(ref.Namespace, limit),
+		Name:      redact.Line(ref.Name, limit),
+	}
 }
 
 // needingLogs asks for the logs of pods and nodes, or the outlines of ConfigMaps, which the next diagnosis can then use.

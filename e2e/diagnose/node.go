@@ -23,7 +23,8 @@ const (
 )
 
 // Signs that a program, not a person, has cordoned a node and will give it back or remove it.
-var automatedCordon = regexp.MustCompile(`ClusterAutoscaler|karpenter\.sh/disrupt|medik8s\.io|kured|sriovnetwork\.openshift\.io/state=(Drain|Reboot)`)
+var automatedCordon = regexp.MustCompile(
+	`ClusterAutoscaler|karpenter\.sh/disrupt|medik8s\.io|kured|sriovnetwork\.openshift\.io/state=(Drain|Reboot)`)
 
 // nodeDown is false for a node that was captured without its status.
 func nodeDown(node *corev1.Node) bool {
@@ -64,11 +65,14 @@ func (w *walk) node(node *corev1.Node) []Cause {
 	case node.Spec.Unschedulable:
 		return w.cordoned(node, pool)
 	case impaired:
-		return found(ruleNodeImpaired, w.byClock(w.faultSince(impairment.Since), rebootGrace), ref, "%s", impairment).fix("%s", impairmentRemedy(impairment)).list()
-	case w.unconverged[ref] == "" || w.updating() || lookup.NodePoolOf(w.cluster, node) != nil || (pool != nil && w.unconverged[snapshot.RefTo(pool)] != ""):
+		return found(ruleNodeImpaired, w.byClock(w.faultSince(impairment.Since), rebootGrace), ref, "%s", impairment).
+			fix("%s", impairmentRemedy(impairment)).list()
+	case w.unconverged[ref] == "" || w.updating() || lookup.NodePoolOf(w.cluster, node) != nil ||
+		(pool != nil && w.unconverged[snapshot.RefTo(pool)] != ""):
 		return nil // healthy, or waiting its turn
 	}
-	return found(ruleNodeUnfinished, w.byClock(latest(platform.NodeCondition(node, "Ready").Since, w.lastOperatorChange()), rebootGrace), ref,
+	return found(ruleNodeUnfinished,
+		w.byClock(latest(platform.NodeCondition(node, "Ready").Since, w.lastOperatorChange()), rebootGrace), ref,
 		"it differs from the target, but nothing is updating it: %s", w.unconverged[ref]).
 		fix("check that a pool selects the node, and that no MachineConfig pins its OS image").list()
 }
@@ -137,7 +141,8 @@ func (w *walk) cordoned(node *corev1.Node, pool *mcfgv1.MachineConfigPool) []Cau
 		marks = append(marks, key+"="+value)
 	}
 	// Outside a pool, a cordon is how any updater begins its drain.
-	automated := pool == nil || node.DeletionTimestamp != nil || w.machineLeaving(node) || slices.ContainsFunc(marks, automatedCordon.MatchString)
+	automated := pool == nil || node.DeletionTimestamp != nil || w.machineLeaving(node) ||
+		slices.ContainsFunc(marks, automatedCordon.MatchString)
 	if automated {
 		if causes := w.podsHoldingDrain(node); len(causes) > 0 && !w.drainIsBounded(node) {
 			return causes

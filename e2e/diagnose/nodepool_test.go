@@ -46,7 +46,9 @@ func nodePoolMechanisms() map[string]mechanism {
 	const pool = "NodePool/clusters/pool"
 	valid := wrote("ValidReleaseImage", "True", 2, time.Hour)
 	all := map[string]mechanism{
-		"payload is not made yet":             {changedNodePool(wrote("ValidGeneratedPayload", "False", 2, time.Minute)), ruleHostedRefused, Suspect, pool},
+		"payload is not made yet": {
+			changedNodePool(wrote("ValidGeneratedPayload", "False", 2, time.Minute)), ruleHostedRefused, Suspect, pool,
+		},
 		"only the first condition is current": {changedNodePool(valid), ruleHostedUnfinished, Suspect, pool},
 		"an earlier spec was refused": {
 			changedNodePool(valid, wrote("ValidMachineConfig", "False", 1, time.Hour)), ruleHostedUnfinished, Suspect, pool,
@@ -58,7 +60,8 @@ func nodePoolMechanisms() map[string]mechanism {
 		},
 	}
 	for _, name := range []string{
-		"ValidMachineConfig", "ValidTuningConfig", "ValidPlatformImage", "ValidArchPlatform", "ValidMachineTemplate", "ValidGeneratedPayload",
+		"ValidMachineConfig", "ValidTuningConfig", "ValidPlatformImage",
+		"ValidArchPlatform", "ValidMachineTemplate", "ValidGeneratedPayload",
 		"UpdateManagementEnabled", "IgnitionEndpointAvailable",
 	} {
 		all[name+"=False"] = mechanism{changedNodePool(valid, wrote(name, "False", 2, time.Hour)), ruleHostedRefused, Overdue, pool}
@@ -68,7 +71,8 @@ func nodePoolMechanisms() map[string]mechanism {
 
 func TestConditionsThatAreLeftBehindDoNotHoldANodePool(t *testing.T) {
 	for name, change := range map[string]func(cluster){
-		"a refusal of an earlier spec": inOrder(changedNodePool(wrote("ValidTuningConfig", "False", 1, time.Hour)), reconciled("ValidTuningConfig")),
+		"a refusal of an earlier spec": inOrder(changedNodePool(wrote("ValidTuningConfig", "False", 1, time.Hour)),
+			reconciled("ValidTuningConfig")),
 		"Ready, in a paused pool": inOrder(changedNodePool(), reconciled("Ready"), func(c cluster) {
 			sample.Get[*hyperv1.NodePool](c, "pool").Spec.PausedUntil = new("true")
 		}),

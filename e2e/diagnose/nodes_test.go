@@ -77,8 +77,12 @@ func drainMechanisms() map[string]mechanism {
 			c.AddPDB("shop", "db", "db", 1, 1, 1)
 			sample.Get[*corev1.Pod](c, "db-0").OwnerReferences = sample.OwnedBy("VirtualMachineInstance", "vm")
 		}), ruleMigration, Proven, "VirtualMachineInstance/shop/vm"},
-		"drain at work":      {draining(func(c cluster) { c.AddPDB("shop", "db", "db", 1, 2, 2) }, "worker-1"), ruleDrainUnfinished, Suspect, "Node/worker-0"},
-		"drain past an hour": {func(c cluster) { c.Degrade("worker-0", "failed to drain node: worker-0 after 1 hour") }, ruleDrainUnfinished, Overdue, "Node/worker-0"},
+		"drain at work": {draining(func(c cluster) {
+			c.AddPDB("shop", "db", "db", 1, 2, 2)
+		}, "worker-1"), ruleDrainUnfinished, Suspect, "Node/worker-0"},
+		"drain past an hour": {func(c cluster) {
+			c.Degrade("worker-0", "failed to drain node: worker-0 after 1 hour")
+		}, ruleDrainUnfinished, Overdue, "Node/worker-0"},
 	}
 }
 
@@ -87,16 +91,25 @@ func degraded(reason string) func(cluster) { return func(c cluster) { c.Degrade(
 func nodeMechanisms() map[string]mechanism {
 	const node = "Node/worker-0"
 	return map[string]mechanism{
-		"rebooting":     {func(c cluster) { c.Drain("worker-0", time.Hour); c.Down("worker-0", 12*time.Minute) }, ruleNodeDown, Suspect, node},
+		"rebooting": {func(c cluster) {
+			c.Drain("worker-0", time.Hour)
+			c.Down("worker-0", 12*time.Minute)
+		}, ruleNodeDown, Suspect, node},
 		"never returns": {func(c cluster) { c.Drain("worker-0", time.Hour); c.Down("worker-0", time.Hour) }, ruleNodeDown, Overdue, node},
 		"pending CSR": {func(c cluster) {
 			c.Down("worker-0", time.Hour)
-			c.Add(&certificatesv1.CertificateSigningRequest{ObjectMeta: sample.Meta("", "csr-1"), Spec: certificatesv1.CertificateSigningRequestSpec{Username: "system:node:worker-0"}})
+			c.Add(&certificatesv1.CertificateSigningRequest{
+				ObjectMeta: sample.Meta("", "csr-1"),
+				Spec:       certificatesv1.CertificateSigningRequestSpec{Username: "system:node:worker-0"},
+			})
 		}, ruleCSR, Overdue, "CertificateSigningRequest/csr-1"},
 		"lost": {func(c cluster) { delete(c, snapshot.RefTo(c.Node("worker-0"))) }, ruleNodeLost, Suspect, node},
 		"replacement cannot join": {func(c cluster) {
 			delete(c, snapshot.RefTo(c.Node("worker-0")))
-			machine := &machinev1beta1.Machine{ObjectMeta: sample.Meta("openshift-machine-api", "new"), Status: machinev1beta1.MachineStatus{Phase: new("Provisioned")}}
+			machine := &machinev1beta1.Machine{
+				ObjectMeta: sample.Meta("openshift-machine-api", "new"),
+				Status:     machinev1beta1.MachineStatus{Phase: new("Provisioned")},
+			}
 			machine.OwnerReferences = sample.OwnedBy("MachineSet", "workers")
 			c.Add(machine)
 		}, ruleMachine, Overdue, "MachineSet/openshift-machine-api/workers"},
@@ -104,15 +117,27 @@ func nodeMechanisms() map[string]mechanism {
 		"cordoned by the autoscaler": {func(c cluster) {
 			c.Node("worker-0").Spec = corev1.NodeSpec{Unschedulable: true, Taints: []corev1.Taint{{Key: "ToBeDeletedByClusterAutoscaler"}}}
 		}, ruleCordoned, Suspect, node},
-		"edited file":     {degraded(`unexpected on-disk state validating against rendered-worker-1: content mismatch for file "/etc/a"`), ruleOnDisk, Proven, node},
-		"layered package": {degraded("failed to update OS to quay.io/os: error running rpm-ostree rebase: No enabled repositories"), ruleOSUpdate, Proven, node},
-		"busy rpm-ostree": {degraded("failed to update OS to quay.io/os: error running rpm-ostree rebase: Transaction in progress"), ruleOSUpdate, Suspect, node},
+		"edited file": {
+			degraded(`unexpected on-disk state validating against rendered-worker-1: content mismatch for file "/etc/a"`),
+			ruleOnDisk, Proven, node,
+		},
+		"layered package": {
+			degraded("failed to update OS to quay.io/os: error running rpm-ostree rebase: No enabled repositories"),
+			ruleOSUpdate, Proven, node,
+		},
+		"busy rpm-ostree": {
+			degraded("failed to update OS to quay.io/os: error running rpm-ostree rebase: Transaction in progress"),
+			ruleOSUpdate, Suspect, node,
+		},
 		"OS pull through the proxy": {func(c cluster) {
 			c.Add(&configv1.Proxy{ObjectMeta: sample.Meta("", "cluster")})
 			c.Degrade("worker-0", "podman pull quay.io/os: pinging container registry quay.io: proxyconnect tcp: connection refused")
 		}, ruleImage, Suspect, "Proxy/cluster"},
-		"full /boot":      {degraded("failed to finalize previous deployment: No space left on device"), ruleBootFull, Proven, node},
-		"missing config":  {degraded(`machineconfig.machineconfiguration.openshift.io "rendered-worker-0" not found`), ruleMissingConfig, Proven, "MachineConfig/rendered-worker-0"},
+		"full /boot": {degraded("failed to finalize previous deployment: No space left on device"), ruleBootFull, Proven, node},
+		"missing config": {
+			degraded(`machineconfig.machineconfiguration.openshift.io "rendered-worker-0" not found`),
+			ruleMissingConfig, Proven, "MachineConfig/rendered-worker-0",
+		},
 		"unlisted reason": {degraded("something new"), ruleNodeUnfinished, Suspect, node},
 		"old kubelet":     {func(c cluster) { c.AddNode("worker-0", "4.16.0") }, ruleNodeUnfinished, Overdue, node},
 		"leaked config": {func(c cluster) {
@@ -124,7 +149,12 @@ func nodeMechanisms() map[string]mechanism {
 		"paused with work to do": {func(c cluster) {
 			c.Pool("worker").Spec.Paused, c.Pool("worker").Spec.Configuration.Name = true, "rendered-worker-2"
 		}, rulePaused, Proven, "MachineConfigPool/worker"},
-		"paused while the control plane moves": {func(c cluster) { c.BeginUpdate("etcd"); c.Pool("worker").Spec.Paused = true }, rulePaused, Suspect, "MachineConfigPool/worker"},
-		"pool about to begin":                  {func(c cluster) { c.Pool("worker").Spec.Configuration.Name = "rendered-worker-2" }, rulePoolUnfinished, Suspect, "MachineConfigPool/worker"},
+		"paused while the control plane moves": {func(c cluster) {
+			c.BeginUpdate("etcd")
+			c.Pool("worker").Spec.Paused = true
+		}, rulePaused, Suspect, "MachineConfigPool/worker"},
+		"pool about to begin": {func(c cluster) {
+			c.Pool("worker").Spec.Configuration.Name = "rendered-worker-2"
+		}, rulePoolUnfinished, Suspect, "MachineConfigPool/worker"},
 	}
 }

@@ -40,7 +40,8 @@ func olmMechanisms() map[string]mechanism {
 	return map[string]mechanism{
 		"immutable selector": {func(c cluster) {
 			c.AddCSV("demo.v2", olmv1alpha1.CSVPhasePending, "").Status.Conditions = []olmv1alpha1.ClusterServiceVersionCondition{
-				{Message: `install strategy failed: Deployment.apps "demo" is invalid: spec.selector: Invalid value: field is immutable`}, {Message: "installing"},
+				{Message: `install strategy failed: Deployment.apps "demo" is invalid: spec.selector: Invalid value: field is immutable`},
+				{Message: "installing"},
 			}
 		}, ruleImmutableSelector, Proven, "ClusterServiceVersion/operators/demo.v2"},
 		"orphan": {func(c cluster) {
@@ -53,13 +54,15 @@ func olmMechanisms() map[string]mechanism {
 			c.AddCSV("demo.v1", olmv1alpha1.CSVPhaseInstalling, "").Spec.Replaces = "demo.v0"
 		}, ruleInstallUnfinished, Suspect, "ClusterServiceVersion/operators/demo.v1"},
 		"another Subscription's channel": {func(c cluster) {
-			c.Subscribe("ResolutionFailed", "no operators found in channel v9 of package x in the catalog referenced by subscription other, subscription other exists")
+			c.Subscribe("ResolutionFailed",
+				"no operators found in channel v9 of package x in the catalog referenced by subscription other, subscription other exists")
 		}, ruleUnresolvable, Proven, "Subscription/operators/other"},
 		"catalog away": {func(c cluster) {
 			c.Subscribe("ResolutionFailed", "no operators found in package demo in the catalog referenced by subscription demo")
-			c.Add(&olmv1alpha1.CatalogSource{ObjectMeta: sample.Meta("openshift-marketplace", "catalog"), Status: olmv1alpha1.CatalogSourceStatus{
-				GRPCConnectionState: &olmv1alpha1.GRPCConnectionState{LastObservedState: "TRANSIENT_FAILURE"},
-			}})
+			c.Add(&olmv1alpha1.CatalogSource{ObjectMeta: sample.Meta("openshift-marketplace", "catalog"),
+				Status: olmv1alpha1.CatalogSourceStatus{
+					GRPCConnectionState: &olmv1alpha1.GRPCConnectionState{LastObservedState: "TRANSIENT_FAILURE"},
+				}})
 		}, ruleCatalog, Suspect, "CatalogSource/openshift-marketplace/catalog"},
 		"unpack deadline": {func(c cluster) {
 			c.Subscribe("BundleUnpackFailed", "bundle unpacking failed. Reason: DeadlineExceeded")
@@ -100,12 +103,18 @@ func olmMechanisms() map[string]mechanism {
 			sample.Get[*platform.ClusterExtension](c, "demo").Generation++
 		}, ruleExtension, Suspect, "ClusterExtension/demo"},
 		"catalogd still unpacking": {
-			extensionSays("True", "Retrying", `error walking catalogs: error getting package "demo" from catalog "certified": not being served`),
+			extensionSays("True", "Retrying",
+				`error walking catalogs: error getting package "demo" from catalog "certified": not being served`),
 			ruleCatalog, Suspect, "ClusterCatalog/certified",
 		},
-		"failed step":    {planFails("error creating role"), rulePlanFailed, Proven, "InstallPlan/operators/install-1"},
-		"stored version": {planFails(`risk of data loss updating "things.example.com": new CRD removes version v1beta1 that is listed as a stored version`), ruleCRD, Proven, crd},
-		"conversion webhook": {planFails(`error validating existing CRs against new CRD's schema for "things.example.com": conversion webhook for example.com/v1 failed`),
+		"failed step": {planFails("error creating role"), rulePlanFailed, Proven, "InstallPlan/operators/install-1"},
+		"stored version": {
+			planFails(
+				`risk of data loss updating "things.example.com": new CRD removes version v1beta1 that is listed as a stored version`),
+			ruleCRD, Proven, crd,
+		},
+		"conversion webhook": {planFails(
+			`error validating existing CRs against new CRD's schema for "things.example.com": conversion webhook for example.com/v1 failed`),
 			ruleCRD, Proven, crd},
 	}
 }

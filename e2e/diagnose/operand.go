@@ -54,7 +54,8 @@ func (w *walk) unhealthyOperand(object *unstructured.Unstructured) []Cause {
 	ref, state := snapshot.RefTo(object), w.health.Of(object)
 	failed := state.State == health.Failed
 	pods := w.operatorPodsOf(object)
-	c := w.complaintOf(platform.Condition{Message: state.Message, Since: state.Since}, w.operatorSettled(pods), w.operandNamespaces(object)...)
+	c := w.complaintOf(platform.Condition{Message: state.Message, Since: state.Since},
+		w.operatorSettled(pods), w.operandNamespaces(object)...)
 	causes := slices.Concat(w.fromMessage(c), w.explainAll(w.ownedBy(object)))
 	for _, namespace := range c.namespaces {
 		causes = append(causes, w.namespace(namespace)...)

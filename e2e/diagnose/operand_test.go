@@ -19,7 +19,8 @@ import (
 func operandWith(apiVersion, kind, namespace, status string) func(cluster) {
 	return func(c cluster) {
 		stamp := func(age time.Duration) string { return sample.Ago(age).Format(time.RFC3339) }
-		text := fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {namespace: %s, name: it, generation: 2}, status: %s}", apiVersion, kind, namespace, status)
+		text := fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {namespace: %s, name: it, generation: 2}, status: %s}",
+			apiVersion, kind, namespace, status)
 		object := &unstructured.Unstructured{}
 		if err := yaml.Unmarshal([]byte(strings.NewReplacer("AGO", stamp(time.Hour), "NOW", stamp(0)).Replace(text)), object); err != nil {
 			panic(err)
@@ -45,7 +46,10 @@ func condition(name, status, since string) string {
 func operandMechanisms() map[string]mechanism {
 	const it = "Widget/operators/it"
 	return map[string]mechanism{
-		"Ceph in HEALTH_ERR": {ceph(`{phase: Ready, ceph: {health: HEALTH_ERR, lastChanged: "AGO"}}`), ruleOperandUnfinished, Overdue, "CephCluster/storage/it"},
+		"Ceph in HEALTH_ERR": {
+			ceph(`{phase: Ready, ceph: {health: HEALTH_ERR, lastChanged: "AGO"}}`),
+			ruleOperandUnfinished, Overdue, "CephCluster/storage/it",
+		},
 		"degraded KubeVirt": {operandWith("kubevirt.io/v1", "KubeVirt", "operators", condition("Degraded", "True", "AGO")),
 			ruleOperandUnfinished, Overdue, "KubeVirt/operators/it"},
 		"degraded StorageCluster": {operandWith("ocs.openshift.io/v1", "StorageCluster", "operators", condition("Degraded", "True", "AGO")),

@@ -55,7 +55,8 @@ func (w *walk) pdbs(pod *corev1.Pod, since time.Time) []Cause {
 		return found(rulePDB, Proven, ref, "the PDB needs %d of %d pods available, so pod %s can never be evicted",
 			status.DesiredHealthy, status.ExpectedPods, pod.Name).fix("%s", remedy).list()
 	}
-	return found(rulePDB, w.byClock(since, platform.DrainDeadline), ref, "the PDB needs %d pods available and has %d, so pod %s cannot be evicted now",
+	return found(rulePDB, w.byClock(since, platform.DrainDeadline), ref,
+		"the PDB needs %d pods available and has %d, so pod %s cannot be evicted now",
 		status.DesiredHealthy, status.CurrentHealthy, pod.Name).fix("bring its other pods up; or %s", remedy).list()
 }
 
@@ -65,8 +66,10 @@ func (w *walk) overlappingPDBs(pod *corev1.Pod, covering []*policyv1.PodDisrupti
 	if kept {
 		remedy = "narrow the selector of the PDB that no operator manages, so that one PDB covers each pod"
 	}
-	return found(rulePDBOverlap, w.provenOr(platform.RunsUntilDeleted(pod) && !kept, since, platform.DrainDeadline), snapshot.RefTo(covering[0]),
-		"PDBs %s and %s both cover pod %s, and the eviction API refuses a pod with more than one", covering[0].Name, covering[1].Name, pod.Name).
+	return found(rulePDBOverlap, w.provenOr(platform.RunsUntilDeleted(pod) && !kept, since, platform.DrainDeadline),
+		snapshot.RefTo(covering[0]),
+		"PDBs %s and %s both cover pod %s, and the eviction API refuses a pod with more than one",
+		covering[0].Name, covering[1].Name, pod.Name).
 		fix("%s", remedy)
 }
 

@@ -143,5 +143,6 @@ func (w *walk) siblings(pdb *policyv1.PodDisruptionBudget, a, b *corev1.Pod) boo
 	ofB, _ := w.owningOperand(b)
 	// An operator that owns no PDB may have an object of its own for each node.
 	sameOperator := ofA == ofB || (len(pdb.OwnerReferences) == 0 && ofA.Kind == ofB.Kind && workloadKind(ofA.Kind) == "")
-	return sameOperator && len(a.Spec.Containers) > 0 && len(b.Spec.Containers) > 0 && a.Spec.Containers[0].Name == b.Spec.Containers[0].Name
+	return sameOperator && len(a.Spec.Containers) > 0 && len(b.Spec.Containers) > 0 &&
+		a.Spec.Containers[0].Name == b.Spec.Containers[0].Name
 }

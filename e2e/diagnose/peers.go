@@ -36,12 +36,14 @@ func (w *walk) comparedWithPeers(pod *corev1.Pod, own Cause) []Cause {
 // failing reports a pod on a running node that has been unready too long, or has restarted too often, to be only starting.
 func (w *walk) failing(pod *corev1.Pod) bool {
 	node := snapshot.Get[*corev1.Node](w.cluster, "", pod.Spec.NodeName)
-	if platform.PodReady(pod) || platform.PodFinished(pod) || pod.DeletionTimestamp != nil || pod.Spec.NodeName == "" || (node != nil && nodeDown(node)) {
+	if platform.PodReady(pod) || platform.PodFinished(pod) || pod.DeletionTimestamp != nil ||
+		pod.Spec.NodeName == "" || (node != nil && nodeDown(node)) {
 		return false
 	}
-	return w.past(unreadySince(pod), platform.ProgressDeadline) || slices.ContainsFunc(platform.Containers(pod), func(c corev1.ContainerStatus) bool {
-		return !c.Ready && c.RestartCount >= crashLoopRestarts
-	})
+	return w.past(unreadySince(pod), platform.ProgressDeadline) ||
+		slices.ContainsFunc(platform.Containers(pod), func(c corev1.ContainerStatus) bool {
+			return !c.Ready && c.RestartCount >= crashLoopRestarts
+		})
 }
 
 // peers are the other pods of a pod's workload.
@@ -171,7 +173,8 @@ func (w *walk) blameRollout(pod *corev1.Pod, own Cause) []Cause {
 	workload := w.cluster.WorkloadOf(pod)
 	rollout, known := platform.RolloutOf(w.cluster.Find(workload))
 	p, changes := w.peersOf(pod), w.templateChanges(pod)
-	if !known || rollout.Wanted < 2 || len(p.healthySameRevision) > 0 || (len(p.failingSameRevision) == 0 && (changes == "" || len(p.healthyOtherRevision) == 0)) {
+	if !known || rollout.Wanted < 2 || len(p.healthySameRevision) > 0 ||
+		(len(p.failingSameRevision) == 0 && (changes == "" || len(p.healthyOtherRevision) == 0)) {
 		return nil
 	}
 	why := "all its pods fail"

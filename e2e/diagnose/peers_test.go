@@ -54,7 +54,10 @@ func inject(pod *corev1.Pod) {
 func peerMechanisms() map[string]mechanism {
 	return map[string]mechanism{
 		"one replica of two fails": {twoRouters(func(c cluster) { crash(c, "router-0") }), ruleCrash, Overdue, routerPod},
-		"all replicas fail":        {twoRouters(func(c cluster) { crash(c, "router-0"); crash(c, "router-1") }), ruleReplicasFail, Overdue, router},
+		"all replicas fail": {twoRouters(func(c cluster) {
+			crash(c, "router-0")
+			crash(c, "router-1")
+		}), ruleReplicasFail, Overdue, router},
 		"two workloads fail on one node": {twoRouters(func(c cluster) {
 			c.AddDeployment("openshift-dns", "dns", "worker-0", "worker-1")
 			crash(c, "router-0")

@@ -45,17 +45,24 @@ func admittedBy(scc string) func(cluster, *corev1.Pod) {
 }
 
 func mountClaim(pod *corev1.Pod) {
-	pod.Spec.Volumes = []corev1.Volume{{VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "data"}}}}
+	pod.Spec.Volumes = []corev1.Volume{
+		{VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "data"}}},
+	}
 }
 
 // hooked has a webhook refuse the router's pod, with a backend on the given nodes.
 func hooked(change func(cluster), backend ...string) func(cluster) {
 	return func(c cluster) {
-		c.CannotCreate("openshift-ingress", "router", `Internal error occurred: failed calling webhook "policy.example.com": no endpoints available`)
+		c.CannotCreate("openshift-ingress", "router",
+			`Internal error occurred: failed calling webhook "policy.example.com": no endpoints available`)
 		c.AddDeployment("policy", "gate", backend...)
-		c.Add(&corev1.Service{ObjectMeta: sample.Meta("policy", "gate"), Spec: corev1.ServiceSpec{Selector: map[string]string{"app": "gate"}}},
+		c.Add(&corev1.Service{
+			ObjectMeta: sample.Meta("policy", "gate"),
+			Spec:       corev1.ServiceSpec{Selector: map[string]string{"app": "gate"}},
+		},
 			&admissionv1.MutatingWebhookConfiguration{ObjectMeta: sample.Meta("", "policy"), Webhooks: []admissionv1.MutatingWebhook{{
-				Name: "policy.example.com", ClientConfig: admissionv1.WebhookClientConfig{Service: &admissionv1.ServiceReference{Namespace: "policy", Name: "gate"}},
+				Name:         "policy.example.com",
+				ClientConfig: admissionv1.WebhookClientConfig{Service: &admissionv1.ServiceReference{Namespace: "policy", Name: "gate"}},
 			}}})
 		change(c)
 	}
@@ -73,20 +80,30 @@ func podMechanisms() map[string]mechanism {
 		"answer only in an event": {waiting("ImagePullBackOff", "Back-off pulling image", func(c cluster, pod *corev1.Pod) {
 			c.Warn(pod, "Failed", "Failed to pull image: manifest unknown")
 		}), ruleImage, Proven, router},
-		"release not mirrored": {waiting("ErrImagePull", "(Mirrors also failed: [mirror/main: manifest unknown]): quay.io: no such host", func(c cluster, _ *corev1.Pod) {
-			c.Add(&configv1.ImageDigestMirrorSet{ObjectMeta: sample.Meta("", "mirror"), Spec: configv1.ImageDigestMirrorSetSpec{
-				ImageDigestMirrors: []configv1.ImageDigestMirrors{{Source: "quay.io/app"}},
-			}})
-		}), ruleImage, Proven, "ImageDigestMirrorSet/mirror"},
-		"node's resolver": {waiting("ErrImagePull", "lookup quay.io on 10.0.0.2:53: read udp: i/o timeout"), ruleImage, Suspect, "Node/worker-0"},
-		"crash loop":      {waiting("CrashLoopBackOff", "", restarts(4, "")), ruleCrash, Overdue, routerPod},
-		"first crash":     {waiting("CrashLoopBackOff", "", restarts(1, "")), ruleCrash, Suspect, routerPod},
+		"release not mirrored": {waiting("ErrImagePull",
+			"(Mirrors also failed: [mirror/main: manifest unknown]): quay.io: no such host", func(c cluster, _ *corev1.Pod) {
+				c.Add(&configv1.ImageDigestMirrorSet{ObjectMeta: sample.Meta("", "mirror"), Spec: configv1.ImageDigestMirrorSetSpec{
+					ImageDigestMirrors: []configv1.ImageDigestMirrors{{Source: "quay.io/app"}},
+				}})
+			}), ruleImage, Proven, "ImageDigestMirrorSet/mirror"},
+		"node's resolver": {
+			waiting("ErrImagePull", "lookup quay.io on 10.0.0.2:53: read udp: i/o timeout"), ruleImage, Suspect, "Node/worker-0",
+		},
+		"crash loop":  {waiting("CrashLoopBackOff", "", restarts(4, "")), ruleCrash, Overdue, routerPod},
+		"first crash": {waiting("CrashLoopBackOff", "", restarts(1, "")), ruleCrash, Suspect, routerPod},
 		"crashes after a reboot": {waiting("CrashLoopBackOff", "", restarts(4, ""), func(c cluster, _ *corev1.Pod) {
 			c.Node("worker-0").Status.Conditions[0].LastTransitionTime = sample.Ago(30 * time.Second)
 		}), ruleCrash, Suspect, routerPod},
-		"SCC that forbids root":      {waiting("CreateContainerConfigError", asRoot, admittedBy("vendor")), ruleSCC, Proven, "SecurityContextConstraints/vendor"},
-		"SCC that forbids writes":    {waiting("CrashLoopBackOff", "", restarts(1, "mkdir: Read-only file system"), admittedBy("vendor")), ruleSCC, Overdue, "SecurityContextConstraints/vendor"},
-		"crash under a vendor's SCC": {waiting("CrashLoopBackOff", "", restarts(4, "panic"), admittedBy("vendor")), ruleCrash, Overdue, routerPod},
+		"SCC that forbids root": {
+			waiting("CreateContainerConfigError", asRoot, admittedBy("vendor")), ruleSCC, Proven, "SecurityContextConstraints/vendor",
+		},
+		"SCC that forbids writes": {
+			waiting("CrashLoopBackOff", "", restarts(1, "mkdir: Read-only file system"), admittedBy("vendor")),
+			ruleSCC, Overdue, "SecurityContextConstraints/vendor",
+		},
+		"crash under a vendor's SCC": {
+			waiting("CrashLoopBackOff", "", restarts(4, "panic"), admittedBy("vendor")), ruleCrash, Overdue, routerPod,
+		},
 		"stale run-level": {waiting("CreateContainerConfigError", asRoot, func(c cluster, _ *corev1.Pod) {
 			namespace := &corev1.Namespace{ObjectMeta: sample.Meta("", "openshift-ingress")}
 			namespace.Labels["openshift.io/run-level"] = "1"
@@ -113,16 +130,27 @@ func podMechanisms() map[string]mechanism {
 			c.CannotCreate("policy", "gate", `failed calling webhook "policy.example.com"`)
 		}), ruleWebhook, Proven, hook},
 		"webhook whose backend is starting": {hooked(func(c cluster) { c.Starting("gate-0") }, "worker-0"), ruleWebhook, Suspect, hook},
-		"quota":                             {uncreated(`pods "a" is forbidden: exceeded quota: pods, requested: pods=1`), ruleQuota, Suspect, "ResourceQuota/openshift-ingress/pods"},
-		"missing account":                   {uncreated(`serviceaccount "router" not found`), ruleMissingObject, Suspect, "ServiceAccount/openshift-ingress/router"},
-		"unlisted refusal":                  {uncreated("something new"), ruleRolloutUnfinished, Suspect, router},
+		"quota": {
+			uncreated(`pods "a" is forbidden: exceeded quota: pods, requested: pods=1`),
+			ruleQuota, Suspect, "ResourceQuota/openshift-ingress/pods",
+		},
+		"missing account": {
+			uncreated(`serviceaccount "router" not found`), ruleMissingObject, Suspect, "ServiceAccount/openshift-ingress/router",
+		},
+		"unlisted refusal": {uncreated("something new"), ruleRolloutUnfinished, Suspect, router},
 		"proxy not injected": {func(c cluster) {
 			c.Add(&configv1.Proxy{ObjectMeta: sample.Meta("", "cluster"), Status: configv1.ProxyStatus{HTTPSProxy: "http://proxy"}})
 			deployment := c.AddDeployment("openshift-ingress", "router", "worker-0")
-			deployment.Annotations[platform.InjectProxyAnnotation], deployment.Spec.Template.Spec.Containers = "main", []corev1.Container{{Name: "main"}}
+			deployment.Annotations[platform.InjectProxyAnnotation] = "main"
+			deployment.Spec.Template.Spec.Containers = []corev1.Container{{Name: "main"}}
 		}, ruleUnproxied, Overdue, router},
-		"crash on a denial": {waiting("CrashLoopBackOff", "", restarts(4, `User "system:serviceaccount:a:b" cannot list resource "pods"`)), ruleDenied, Overdue, "ServiceAccount/a/b"},
-		"failed job":        {func(c cluster) { c.AddJob("openshift-dns", "once", batchv1.JobFailed) }, ruleJobFailed, Proven, "Job/openshift-dns/once"},
+		"crash on a denial": {
+			waiting("CrashLoopBackOff", "", restarts(4, `User "system:serviceaccount:a:b" cannot list resource "pods"`)),
+			ruleDenied, Overdue, "ServiceAccount/a/b",
+		},
+		"failed job": {func(c cluster) {
+			c.AddJob("openshift-dns", "once", batchv1.JobFailed)
+		}, ruleJobFailed, Proven, "Job/openshift-dns/once"},
 		"failed cron job": {func(c cluster) {
 			c.AddJob("openshift-dns", "run", batchv1.JobFailed).OwnerReferences = sample.OwnedBy("CronJob", "cron")
 			c.SetOperatorCondition("dns", "Degraded=True", "", "", time.Minute)
@@ -170,7 +198,9 @@ func schedulingMechanisms() map[string]mechanism {
 			needLabel(c, pod)
 			c.AddDeployment("openshift-machine-api", "cluster-autoscaler-default", "master-0")
 		}), ruleUnschedulable, Suspect, router},
-		"a hosted cluster may add the node": {unplaced(func(c cluster, pod *corev1.Pod) { needLabel(c, pod); host(c) }), ruleUnschedulable, Suspect, router},
+		"a hosted cluster may add the node": {
+			unplaced(func(c cluster, pod *corev1.Pod) { needLabel(c, pod); host(c) }), ruleUnschedulable, Suspect, router,
+		},
 		"control plane of a hosted cluster": {unplaced(func(c cluster, pod *corev1.Pod) {
 			pod.Spec.NodeSelector = map[string]string{platform.ControlPlaneLabel: ""}
 			host(c)
@@ -207,6 +237,7 @@ func schedulingMechanisms() map[string]mechanism {
 
 func TestAnUnschedulablePodSaysWhatRulesOutWhichNodes(t *testing.T) {
 	d := diagnoseAfter(unplaced(spread, "worker-0", "worker-1"))
-	NewWithT(t).Expect(d.Causes[0].Summary).To(Equal("pod router-0 fits no node: the taint node-role.kubernetes.io/master:NoSchedule rules out master-0; " +
-		"pod anti-affinity on kubernetes.io/hostname rules out worker-0, worker-1; the scheduler says: 0/3 nodes are available"))
+	NewWithT(t).Expect(d.Causes[0].Summary).
+		To(Equal("pod router-0 fits no node: the taint node-role.kubernetes.io/master:NoSchedule rules out master-0; " +
+			"pod anti-affinity on kubernetes.io/hostname rules out worker-0, worker-1; the scheduler says: 0/3 nodes are available"))
 }

@@ -95,7 +95,8 @@ func (w *walk) poolNodes(pool *mcfgv1.MachineConfigPool) (causes []Cause, lastCh
 	degraded := platform.PoolCondition(pool, "NodeDegraded")
 	for _, match := range reportingNode.FindAllStringSubmatch(degraded.Message, -1) {
 		if node := (snapshot.Ref{Kind: "Node", Name: match[1]}); degraded.True() && w.cluster.Find(node) == nil {
-			causes = append(causes, w.degradedNode(node, strings.ReplaceAll(match[2], `\"`, `"`), degraded.Since).withCollect(getCommand(node)))
+			causes = append(causes, w.degradedNode(node, strings.ReplaceAll(match[2], `\"`, `"`), degraded.Since).
+				withCollect(getCommand(node)))
 		}
 	}
 	return append(causes, w.unseenUpdates(pool)...), lastChange
@@ -123,9 +124,10 @@ func (w *walk) failedBuild(pool *mcfgv1.MachineConfigPool, failure platform.Cond
 // halted reports a pool that has nodes to update, and is updating none.
 func (w *walk) halted(pool *mcfgv1.MachineConfigPool) bool {
 	pools := snapshot.All[*mcfgv1.MachineConfigPool](w.cluster)
-	return pool.Status.UpdatedMachineCount < pool.Status.MachineCount && !slices.ContainsFunc(snapshot.All[*corev1.Node](w.cluster), func(node *corev1.Node) bool {
-		return platform.ConfigOf(node).Updating() && platform.PoolOf(node, pools) == pool
-	})
+	return pool.Status.UpdatedMachineCount < pool.Status.MachineCount &&
+		!slices.ContainsFunc(snapshot.All[*corev1.Node](w.cluster), func(node *corev1.Node) bool {
+			return platform.ConfigOf(node).Updating() && platform.PoolOf(node, pools) == pool
+		})
 }
 
 func (w *walk) unfinishedPool(pool *mcfgv1.MachineConfigPool, lastChange time.Time) Cause {

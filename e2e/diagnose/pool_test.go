@@ -42,7 +42,8 @@ func poolMechanisms() map[string]mechanism {
 		"image build of a paused pool": {inOrder(pausing("worker"), buildFailed(time.Hour)), ruleImageBuild, Overdue, worker},
 		"image build was interrupted": {func(c cluster) {
 			c.Pool("worker").Status.UpdatedMachineCount = 0
-			setPool(c.Pool("worker"), "Updating", "False", "Pool update stopped due to OS image build being interrupted (mosb: w-1)", time.Hour)
+			setPool(c.Pool("worker"), "Updating", "False",
+				"Pool update stopped due to OS image build being interrupted (mosb: w-1)", time.Hour)
 		}, ruleImageBuild, Overdue, worker},
 		"degraded before its config is rendered": {inOrder(awaitingMachineConfig, func(c cluster) {
 			setPool(c.Pool("worker"), "Degraded", "True", "", time.Hour)
@@ -105,7 +106,8 @@ func TestADrainThatNoPodExplainsQuotesItsError(t *testing.T) {
 func TestStaticPodsThatRollKeepTheirOperatorWithinItsGrace(t *testing.T) {
 	for age, verdict := range map[time.Duration]Verdict{5 * time.Minute: Progressing, 45 * time.Minute: Stuck} {
 		d := diagnoseAfter(func(c cluster) {
-			c.SetOperatorCondition("etcd", "Progressing=True", "NodeInstaller", "1 node is at revision 8; 2 nodes are at revision 9", time.Hour)
+			c.SetOperatorCondition("etcd", "Progressing=True", "NodeInstaller",
+				"1 node is at revision 8; 2 nodes are at revision 9", time.Hour)
 			pod := c.AddPod("openshift-etcd", "etcd-master-0", "master-0")
 			pod.CreationTimestamp, pod.Labels["revision"], pod.Annotations[corev1.MirrorPodAnnotationKey] = sample.Ago(age), "9", "hash"
 		})

@@ -60,7 +60,9 @@ type Forecast struct {
 func (f Forecast) WithUncovered(diagnosis Diagnosis) Forecast {
 	findings := slices.Concat(f.Causes, f.Warnings)
 	f.Uncovered = slices.DeleteFunc(diagnosis.StuckOn(), func(cause Cause) bool {
-		return slices.ContainsFunc(findings, func(finding Cause) bool { return finding.Object == cause.Object && finding.Rule == cause.Rule })
+		return slices.ContainsFunc(findings, func(finding Cause) bool {
+			return finding.Object == cause.Object && finding.Rule == cause.Rule
+		})
 	})
 	return f
 }
@@ -82,7 +84,8 @@ func (f *forecast) add(blocks bool, causes ...Cause) {
 		if len(cause.Chain) == 0 {
 			cause.Chain = []Link{{Object: cause.Object, Fact: "as it is before the hop"}}
 		}
-		if cause.Blocking = blocks; blocks {
+		cause.Blocking = blocks
+		if blocks {
 			f.blockers = append(f.blockers, cause)
 		} else {
 			cause = cause.graded(Suspect)
@@ -134,7 +137,9 @@ func Preflight(cluster *snapshot.Snapshot, intent Intent) Forecast {
 	for _, blocker := range answer.Causes {
 		blocking[blocker.Object] = blocker.Rule
 	}
-	answer.Warnings = slices.DeleteFunc(mergeCauses(f.warnings), func(warning Cause) bool { return blocking[warning.Object] == warning.Rule })
+	answer.Warnings = slices.DeleteFunc(mergeCauses(f.warnings), func(warning Cause) bool {
+		return blocking[warning.Object] == warning.Rule
+	})
 	for _, warning := range mergeCauses(f.matchUserRules(intent.Rules, rules.Warning)) {
 		answer.Warnings = append(answer.Warnings, warning.graded(Suspect))
 	}
@@ -155,7 +160,8 @@ func (f *forecast) resolveVersions() {
 	cv := f.cluster.Version()
 	if cv == nil {
 		for _, node := range snapshot.All[*corev1.Node](f.cluster) {
-			if kubelet, err := release.Parse(node.Status.NodeInfo.KubeletVersion); err == nil && release.IsKubernetes(f.Hop.To) && kubelet.Compare(f.from) > 0 {
+			if kubelet, err := release.Parse(node.Status.NodeInfo.KubeletVersion); err == nil &&
+				release.IsKubernetes(f.Hop.To) && kubelet.Compare(f.from) > 0 {
 				f.from = kubelet
 			}
 		}
@@ -164,7 +170,8 @@ func (f *forecast) resolveVersions() {
 	}
 	if cv != nil && f.to.IsZero() && f.Hop.To != scenario.Multi {
 		for _, listed := range cv.Status.AvailableUpdates {
-			if version, err := release.Parse(listed.Version); err == nil && version.Compare(f.to) > 0 && (wanted.Image == "" || release.SameImage(wanted.Image, listed.Image)) {
+			if version, err := release.Parse(listed.Version); err == nil && version.Compare(f.to) > 0 &&
+				(wanted.Image == "" || release.SameImage(wanted.Image, listed.Image)) {
 				f.to = version
 			}
 		}

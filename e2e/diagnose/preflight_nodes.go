@@ -60,7 +60,8 @@ func (f *forecast) pauseCheck(pool *mcfgv1.MachineConfigPool) {
 		}
 		f.add(true, cause)
 	case required && slices.Contains(f.Hop.Pause, pool.Name):
-		f.add(true, found(rulePaused, Proven, snapshot.RefTo(pool), "the hop would pause the pool, and no update can finish without its nodes").
+		f.add(true, found(rulePaused, Proven, snapshot.RefTo(pool),
+			"the hop would pause the pool, and no update can finish without its nodes").
 			fix("leave the pool out of the hop's pause list"))
 	}
 }
@@ -88,7 +89,8 @@ func (f *forecast) nodeChecks() {
 	size, unavailable := map[*mcfgv1.MachineConfigPool]int{}, map[*mcfgv1.MachineConfigPool]int{}
 	for _, node := range nodes {
 		pool := platform.PoolOf(node, pools)
-		if size[pool]++; out(node) {
+		size[pool]++
+		if out(node) {
 			unavailable[pool]++
 		}
 	}
@@ -110,7 +112,8 @@ func (f *forecast) skewCheck(node *corev1.Node) {
 	kubelet, err := release.Parse(node.Status.NodeInfo.KubeletVersion)
 	// Kubernetes has allowed three minors since 1.28, and OpenShift supports two.
 	if behind := server.Y - kubelet.Minor().Y; f.minor && err == nil && behind > 2 {
-		f.add(behind > 3 || !server.AtLeast(1, 28), found(ruleSkew, Proven, snapshot.RefTo(node), "its kubelet %s would be %d minors behind the API server", kubelet.Minor(), behind).
+		f.add(behind > 3 || !server.AtLeast(1, 28), found(ruleSkew, Proven, snapshot.RefTo(node),
+			"its kubelet %s would be %d minors behind the API server", kubelet.Minor(), behind).
 			fix("update the node first"))
 	}
 }

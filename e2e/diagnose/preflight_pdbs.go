@@ -60,12 +60,14 @@ func (f *forecast) pdbWithoutPods(pdb *policyv1.PodDisruptionBudget) {
 func (f *forecast) colocationCheck(pdb *policyv1.PodDisruptionBudget, pods []*corev1.Pod) {
 	slack, onNode := int(pdb.Status.ExpectedPods-pdb.Status.DesiredHealthy), map[string]int{}
 	for _, pod := range pods {
-		if onNode[pod.Spec.NodeName]++; slack < 1 || onNode[pod.Spec.NodeName] != slack+1 {
+		onNode[pod.Spec.NodeName]++
+		if slack < 1 || onNode[pod.Spec.NodeName] != slack+1 {
 			continue
 		}
 		if why, lasting := f.whyConfined(pod); why != "" {
 			f.add(lasting && !f.operatorOfPDB(pdb, pod).exists(), found(ruleStranded, Proven, f.cluster.WorkloadOf(pod),
-				"PDB %s lets %d of its pods go, but node %s has more, and they fit no other node: %s", pdb.Name, slack, pod.Spec.NodeName, why).
+				"PDB %s lets %d of its pods go, but node %s has more, and they fit no other node: %s",
+				pdb.Name, slack, pod.Spec.NodeName, why).
 				fix("spread the pods over more nodes"))
 		}
 	}

@@ -12,7 +12,8 @@ import (
 // toBeEvicted gives those of the pods that the hop will evict.
 func (f *forecast) toBeEvicted(pods []*corev1.Pod) []*corev1.Pod {
 	return slices.DeleteFunc(slices.Clone(pods), func(pod *corev1.Pod) bool {
-		return !platform.Evictable(pod) || pod.Spec.NodeName == "" || platform.PodFinished(pod) || pod.DeletionTimestamp != nil || !f.drains(pod.Spec.NodeName)
+		return !platform.Evictable(pod) || pod.Spec.NodeName == "" || platform.PodFinished(pod) ||
+			pod.DeletionTimestamp != nil || !f.drains(pod.Spec.NodeName)
 	})
 }
 
@@ -26,7 +27,8 @@ func (f *forecast) whyConfined(pod *corev1.Pod) (why string, lasting bool) {
 		}
 		constraint := f.lastingConstraint(pod, node)
 		if constraint == "" {
-			if constraint, _, _ = f.presentConstraint(pod, node); constraint == "" {
+			constraint, _, _ = f.presentConstraint(pod, node)
+			if constraint == "" {
 				return "", false
 			}
 			lasting = false
@@ -58,7 +60,8 @@ func (f *forecast) podChecks() {
 func (f *forecast) workloadChecks(workload snapshot.Ref, pods []*corev1.Pod) {
 	pod := pods[0]
 	if finalizers := foreignFinalizers(pod); len(finalizers) > 0 {
-		f.add(false, found(ruleTerminating, Suspect, snapshot.RefTo(pod), "its eviction will wait for finalizer %s", listFirst(finalizers, 3)).
+		f.add(false, found(ruleTerminating, Suspect, snapshot.RefTo(pod),
+			"its eviction will wait for finalizer %s", listFirst(finalizers, 3)).
 			fix("check that the finalizer's controller is running"))
 	}
 	node := snapshot.Get[*corev1.Node](f.cluster, "", pod.Spec.NodeName)
@@ -67,7 +70,9 @@ func (f *forecast) workloadChecks(workload snapshot.Ref, pods []*corev1.Pod) {
 	}
 	// Replicas on other nodes carry a workload while one waits for its own.
 	home := f.lastingConstraint(pod, node)
-	alone := !slices.ContainsFunc(f.cluster.PodsOf(workload), func(other *corev1.Pod) bool { return other.Spec.NodeName != node.Name && !platform.PodFinished(other) })
+	alone := !slices.ContainsFunc(f.cluster.PodsOf(workload), func(other *corev1.Pod) bool {
+		return other.Spec.NodeName != node.Name && !platform.PodFinished(other)
+	})
 	if home == "" && !alone {
 		return
 	}
@@ -75,9 +80,11 @@ func (f *forecast) workloadChecks(workload snapshot.Ref, pods []*corev1.Pod) {
 	case why == "":
 	case home != "":
 		f.add(lasting && platform.OwnsNamespace(pod.Namespace), found(ruleStranded, Proven, workload,
-			"once evicted, pod %s fits no node, not even its own: %s", pod.Name, home).fix("restore the node's labels and taints, or change the workload's placement"))
+			"once evicted, pod %s fits no node, not even its own: %s", pod.Name, home).
+			fix("restore the node's labels and taints, or change the workload's placement"))
 	default:
-		f.add(false, found(ruleStranded, Suspect, workload, "it will be down while node %s updates, since pod %s fits no other: %s", node.Name, pod.Name, why).
+		f.add(false, found(ruleStranded, Suspect, workload,
+			"it will be down while node %s updates, since pod %s fits no other: %s", node.Name, pod.Name, why).
 			fix("make room for it on a second node, or plan for the outage"))
 	}
 }

@@ -30,13 +30,25 @@ func TestAQuotaThatWouldRefuseAPlatformPod(t *testing.T) {
 		"no surge":               {quota: "hard: {pods: 2}", strategy: "rollingUpdate: {maxSurge: 0, maxUnavailable: 1}"},
 		"recreated":              {quota: "hard: {pods: 2}", strategy: "type: Recreate"},
 		"over the limit already": {quota: "hard: {pods: 1}", strategy: "type: Recreate", warning: "replacement pod"},
-		"over in something else": {quota: "hard: {secrets: 1, requests.example.com/gpu: 0}", used: "{secrets: 9, requests.example.com/gpu: 1}"},
-		"a limit is demanded":    {quota: "hard: {limits.memory: 9Gi}", warning: "does not specify limits.memory, and no LimitRange supplies"},
-		"and supplied":           {quota: "hard: {limits.memory: 9Gi}", limits: "{type: Container, default: {memory: 1Gi}}"},
-		"and supplied by a max":  {quota: "hard: {memory: 9Gi}", limits: "{type: Container, max: {memory: 1Gi}}"},
-		"only to whole pods":     {quota: "hard: {memory: 9Gi}", limits: "{type: Pod, max: {memory: 1Gi}}", warning: "does not specify memory"},
+		"over in something else": {
+			quota: "hard: {secrets: 1, requests.example.com/gpu: 0}",
+			used:  "{secrets: 9, requests.example.com/gpu: 1}",
+		},
+		"a limit is demanded": {
+			quota:   "hard: {limits.memory: 9Gi}",
+			warning: "does not specify limits.memory, and no LimitRange supplies",
+		},
+		"and supplied":          {quota: "hard: {limits.memory: 9Gi}", limits: "{type: Container, default: {memory: 1Gi}}"},
+		"and supplied by a max": {quota: "hard: {memory: 9Gi}", limits: "{type: Container, max: {memory: 1Gi}}"},
+		"only to whole pods": {
+			quota:   "hard: {memory: 9Gi}",
+			limits:  "{type: Pod, max: {memory: 1Gi}}",
+			warning: "does not specify memory",
+		},
 		"a default too large": {
-			quota: "hard: {limits.memory: 1Gi}", limits: "{type: Container, default: {memory: 2Gi}}", warning: "limits.memory would be 2Gi of 1Gi",
+			quota:   "hard: {limits.memory: 1Gi}",
+			limits:  "{type: Container, default: {memory: 2Gi}}",
+			warning: "limits.memory would be 2Gi of 1Gi",
 		},
 		"storage is not demanded":  {quota: "hard: {limits.ephemeral-storage: 1Gi}"},
 		"for best-effort pods":     {quota: "{hard: {pods: 0}, scopes: [BestEffort]}"},
@@ -74,7 +86,8 @@ func TestAQuotaThatWouldRefuseAPlatformPod(t *testing.T) {
 				return
 			}
 			g.Expect(forecast.Warnings).To(ConsistOf(And(
-				HaveField("Object", snapshot.RefTo(quota)), HaveField("Rule", ruleQuota), HaveField("Summary", ContainSubstring(c.warning)))))
+				HaveField("Object", snapshot.RefTo(quota)), HaveField("Rule", ruleQuota),
+				HaveField("Summary", ContainSubstring(c.warning)))))
 		})
 	}
 }
@@ -103,7 +116,8 @@ func TestAQuotaThatLeavesNoRoomForAnInstaller(t *testing.T) {
 
 	forecast := Preflight(state.Snapshot(), Intent{Hop: scenario.Hop{To: sample.NextVersion}, Offers: OffersIgnored})
 
-	NewWithT(t).Expect(forecast.Warnings).To(ConsistOf(HaveField("Summary", ContainSubstring("next pod of Pod/openshift-etcd/installer-7"))))
+	NewWithT(t).Expect(forecast.Warnings).
+		To(ConsistOf(HaveField("Summary", ContainSubstring("next pod of Pod/openshift-etcd/installer-7"))))
 }
 
 func TestAForecastNamesTheCausesThatItDoesNotCover(t *testing.T) {

@@ -23,9 +23,11 @@ func (f *forecast) releaseChecks() {
 	}
 	ref := snapshot.RefTo(cv)
 	if newest, completed := platform.Newest(cv); !completed {
-		f.add(false, found(ruleVersionUnfinished, Suspect, ref, "the update to %s is not complete", platform.ReleaseName(newest)).fix("let it finish first"))
+		f.add(false, found(ruleVersionUnfinished, Suspect, ref,
+			"the update to %s is not complete", platform.ReleaseName(newest)).fix("let it finish first"))
 	}
-	if f.distanceCheck(ref); len(f.blockers) == 0 && f.Offers != OffersIgnored {
+	f.distanceCheck(ref)
+	if len(f.blockers) == 0 && f.Offers != OffersIgnored {
 		f.offerCheck(cv)
 	}
 	f.gateChecks(cv)
@@ -63,16 +65,19 @@ func (f *forecast) offerCheck(cv *configv1.ClusterVersion) {
 			return
 		}
 		risky = append(risky, found(ruleRisk, Proven, snapshot.RefTo(cv), "%s is offered but not recommended: %s",
-			update.Release.Version, platform.StandardCondition(update.Conditions, "Recommended")).fix("choose another release, or use --accept-risks %s", strings.Join(risks, ",")))
+			update.Release.Version, platform.StandardCondition(update.Conditions, "Recommended")).
+			fix("choose another release, or use --accept-risks %s", strings.Join(risks, ",")))
 	}
 	channel := cmp.Or(f.Hop.Channel, platform.ChannelFor(cv, wanted.Version, f.cluster.Hosted()))
 	if len(risky) == 0 && wanted.Image == "" && channel != "" && channel != cv.Spec.Channel {
-		f.add(false, found(ruleNotRequested, Suspect, snapshot.RefTo(cv), "%s is not listed until the cluster is on channel %s", f.Hop.To, channel).
+		f.add(false, found(ruleNotRequested, Suspect, snapshot.RefTo(cv),
+			"%s is not listed until the cluster is on channel %s", f.Hop.To, channel).
 			fix("`hopcheck run` switches the channel; `hopcheck plan` shows whether that channel offers the hop"))
 		return
 	}
 	if len(risky) == 0 {
-		risky = found(ruleNotRequested, Proven, snapshot.RefTo(cv), "%s is not among the updates that channel %q lists", f.Hop.To, cv.Spec.Channel).
+		risky = found(ruleNotRequested, Proven, snapshot.RefTo(cv),
+			"%s is not among the updates that channel %q lists", f.Hop.To, cv.Spec.Channel).
 			fix("choose a version that `oc adm upgrade` lists, switch the channel, or name the release by its image").list()
 	}
 	f.add(f.Offers == OffersCurrent && wanted.Image == "", risky[0])
@@ -82,13 +87,15 @@ func (f *forecast) gateChecks(cv *configv1.ClusterVersion) {
 	upgradeable := platform.VersionCondition(cv, "Upgradeable")
 	causes := f.upgradeableBlockers(cv, upgradeable)
 	if len(causes) == 0 && upgradeable.False() && !platform.AckRequired(cv) {
-		causes = f.collectAdminGates(cv, found(ruleGate, Suspect, snapshot.RefTo(cv), "%s", upgradeable).fix("%s", gateRemedy(upgradeable))).list()
+		causes = f.collectAdminGates(cv, found(ruleGate, Suspect, snapshot.RefTo(cv), "%s", upgradeable).
+			fix("%s", gateRemedy(upgradeable))).list()
 	}
 	keys, known := f.unacknowledgedAdminGates(f.from.Minor())
 	acked := f.Hop.AckAdminGates || (len(f.Hop.Acks) > 0 && !known) ||
 		(known && !slices.ContainsFunc(keys, func(key string) bool { return !slices.Contains(f.Hop.Acks, key) }))
 	// Overrides hold patch releases too, up to 4.21.
-	overridden := slices.ContainsFunc(cv.Spec.Overrides, func(o configv1.ComponentOverride) bool { return o.Unmanaged }) && !f.from.Minor().AtLeast(4, 22)
+	overridden := slices.ContainsFunc(cv.Spec.Overrides, func(o configv1.ComponentOverride) bool { return o.Unmanaged }) &&
+		!f.from.Minor().AtLeast(4, 22)
 	for _, cause := range causes {
 		if (f.minor || (overridden && cause.Object == snapshot.RefTo(cv))) && (cause.Rule != ruleAdminAck || !acked) {
 			f.add(!f.Hop.Force, cause)
@@ -107,7 +114,8 @@ func gateRemedy(upgradeable platform.Condition) string {
 func (f *forecast) mirrorChecks(cv *configv1.ClusterVersion) {
 	warn := func(policy snapshot.Object, source string) {
 		if strings.HasPrefix(cv.Status.Desired.Image, source) {
-			f.add(false, found(ruleImage, Suspect, snapshot.RefTo(policy), "releases are pulled from a mirror of %s, which must hold %s too", source, f.Hop.To).
+			f.add(false, found(ruleImage, Suspect, snapshot.RefTo(policy),
+				"releases are pulled from a mirror of %s, which must hold %s too", source, f.Hop.To).
 				fix("mirror the release and its signature first"))
 		}
 	}
@@ -142,7 +150,8 @@ func (f *forecast) versionCapChecks() {
 		for _, property := range listed.Properties {
 			limit, err := release.Parse(strings.Trim(string(property.Value), `"`))
 			if property.Type == "olm.maxOpenShiftVersion" && err == nil && f.minor && limit.Minor().Canonical().Compare(needed) < 0 {
-				f.add(!f.Hop.Force, found(ruleVersionCap, Proven, snapshot.RefTo(csv), "its olm.maxOpenShiftVersion is %s", limit).fix("upgrade or remove the operator first"))
+				f.add(!f.Hop.Force, found(ruleVersionCap, Proven, snapshot.RefTo(csv),
+					"its olm.maxOpenShiftVersion is %s", limit).fix("upgrade or remove the operator first"))
 			}
 		}
 	}
@@ -165,15 +174,18 @@ func (f *forecast) removedAPIs() {
 			for _, node := range hour.ByNode {
 				for _, user := range node.ByUser {
 					// These ask for every API that is served, and move on with it.
-					if !strings.HasPrefix(user.UserName, "system:serviceaccount:kube-system:") && !strings.HasSuffix(user.UserName, "kube-controller-manager") &&
+					if !strings.HasPrefix(user.UserName, "system:serviceaccount:kube-system:") &&
+						!strings.HasSuffix(user.UserName, "kube-controller-manager") &&
 						user.UserName != "system:apiserver" {
 						users = append(users, user.UserName)
 					}
 				}
 			}
 		}
-		if slices.Sort(users); len(users) > 0 {
-			f.add(false, found(ruleRemovedAPI, Suspect, snapshot.RefTo(api), "Kubernetes %s removes this API, and in the last day it was used by %s", removed, listFirst(slices.Compact(users), 5)).
+		slices.Sort(users)
+		if len(users) > 0 {
+			f.add(false, found(ruleRemovedAPI, Suspect, snapshot.RefTo(api),
+				"Kubernetes %s removes this API, and in the last day it was used by %s", removed, listFirst(slices.Compact(users), 5)).
 				fix("move those clients to the API's successor"))
 		}
 	}

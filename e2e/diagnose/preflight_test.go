@@ -46,10 +46,19 @@ func pinned(c cluster, namespace string, nodes ...string) {
 func webhookOn(resource string, backend ...string) func(cluster) {
 	return func(c cluster) {
 		c.AddDeployment("policy", "gate", backend...)
-		c.Add(&corev1.Service{ObjectMeta: sample.Meta("policy", "gate"), Spec: corev1.ServiceSpec{Selector: map[string]string{"app": "gate"}}},
+		c.Add(&corev1.Service{
+			ObjectMeta: sample.Meta("policy", "gate"),
+			Spec:       corev1.ServiceSpec{Selector: map[string]string{"app": "gate"}},
+		},
 			&admissionv1.MutatingWebhookConfiguration{ObjectMeta: sample.Meta("", "policy"), Webhooks: []admissionv1.MutatingWebhook{{
-				Name: "gate", ClientConfig: admissionv1.WebhookClientConfig{Service: &admissionv1.ServiceReference{Namespace: "policy", Name: "gate"}},
-				Rules: []admissionv1.RuleWithOperations{{Operations: []admissionv1.OperationType{"*"}, Rule: admissionv1.Rule{APIGroups: []string{""}, Resources: []string{resource}}}},
+				Name:         "gate",
+				ClientConfig: admissionv1.WebhookClientConfig{Service: &admissionv1.ServiceReference{Namespace: "policy", Name: "gate"}},
+				Rules: []admissionv1.RuleWithOperations{
+					{
+						Operations: []admissionv1.OperationType{"*"},
+						Rule:       admissionv1.Rule{APIGroups: []string{""}, Resources: []string{resource}},
+					},
+				},
 			}}})
 	}
 }
@@ -58,24 +67,36 @@ func predictions() map[string]prediction {
 	const patchRelease = "4.17.6"
 	patch, none := scenario.Hop{To: patchRelease}, func(cluster) {}
 	gate := func(c cluster) {
-		c.Add(&corev1.ConfigMap{ObjectMeta: sample.Meta(platform.GatesNamespace, platform.GatesName), Data: map[string]string{"ack-4.17-a": "", "ack-4.17-b": "", "ack-4.16-c": ""}},
-			&corev1.ConfigMap{ObjectMeta: sample.Meta(platform.AcksNamespace, platform.AcksName), Data: map[string]string{"ack-4.17-a": "true"}})
+		c.Add(&corev1.ConfigMap{
+			ObjectMeta: sample.Meta(platform.GatesNamespace, platform.GatesName),
+			Data:       map[string]string{"ack-4.17-a": "", "ack-4.17-b": "", "ack-4.16-c": ""},
+		},
+			&corev1.ConfigMap{
+				ObjectMeta: sample.Meta(platform.AcksNamespace, platform.AcksName),
+				Data:       map[string]string{"ack-4.17-a": "true"},
+			})
 	}
 	held := func(c cluster) {
 		c.SetVersionCondition("Upgradeable=False", "Held", "", time.Hour)
 		c.SetOperatorCondition("dns", "Upgradeable=False", "Held", "", time.Hour)
 	}
 	capped := func(c cluster) {
-		c.AddCSV("demo.v1", olmv1alpha1.CSVPhaseSucceeded, "").Annotations["olm.properties"] = `[{"type":"olm.maxOpenShiftVersion","value":4.17}]`
+		c.AddCSV("demo.v1", olmv1alpha1.CSVPhaseSucceeded, "").Annotations["olm.properties"] =
+			`[{"type":"olm.maxOpenShiftVersion","value":4.17}]`
 	}
 	used := func(user string) func(cluster) {
 		return func(c cluster) {
-			c.Add(&apiserverv1.APIRequestCount{ObjectMeta: sample.Meta("", "old.v1beta1"), Status: apiserverv1.APIRequestCountStatus{RemovedInRelease: "1.31",
-				CurrentHour: apiserverv1.PerResourceAPIRequestLog{ByNode: []apiserverv1.PerNodeAPIRequestLog{{ByUser: []apiserverv1.PerUserAPIRequestCount{{UserName: user}}}}}}})
+			c.Add(&apiserverv1.APIRequestCount{ObjectMeta: sample.Meta("", "old.v1beta1"),
+				Status: apiserverv1.APIRequestCountStatus{RemovedInRelease: "1.31",
+					CurrentHour: apiserverv1.PerResourceAPIRequestLog{
+						ByNode: []apiserverv1.PerNodeAPIRequestLog{{ByUser: []apiserverv1.PerUserAPIRequestCount{{UserName: user}}}},
+					}}})
 		}
 	}
 	risky := func(c cluster) {
-		c.ClusterVersion().Status.ConditionalUpdates = []configv1.ConditionalUpdate{{Release: configv1.Release{Version: "4.17.9"}, Risks: []configv1.ConditionalUpdateRisk{{Name: "Disk"}}}}
+		c.ClusterVersion().Status.ConditionalUpdates = []configv1.ConditionalUpdate{
+			{Release: configv1.Release{Version: "4.17.9"}, Risks: []configv1.ConditionalUpdateRisk{{Name: "Disk"}}},
+		}
 	}
 	paused := func(c cluster) { c.Pool("worker").Spec.Paused = true }
 	all := map[string]prediction{
@@ -97,16 +118,23 @@ func predictions() map[string]prediction {
 		}, patch, rulePDBOverlap, true},
 		"a VM that cannot move": {func(c cluster) {
 			vm := &platform.VirtualMachineInstance{ObjectMeta: sample.Meta("shop", "vm")}
-			vm.Spec.EvictionStrategy, vm.Status.NodeName, vm.Status.Conditions = "LiveMigrate", "worker-0", []metav1.Condition{{Type: "LiveMigratable", Status: "False"}}
+			vm.Spec.EvictionStrategy = "LiveMigrate"
+			vm.Status.NodeName = "worker-0"
+			vm.Status.Conditions = []metav1.Condition{{Type: "LiveMigratable", Status: "False"}}
 			c.Add(vm)
 		}, patch, ruleMigration, true},
-		"a pinned pod":               {func(c cluster) { pinned(c, "shop", "worker-0") }, patch, ruleStranded, false},
-		"pinned pods under a budget": {func(c cluster) { pinned(c, "shop", "worker-0", "worker-0"); c.AddPDB("shop", "db", "db", 1, 2, 2) }, patch, ruleStranded, true},
+		"a pinned pod": {func(c cluster) { pinned(c, "shop", "worker-0") }, patch, ruleStranded, false},
+		"pinned pods under a budget": {func(c cluster) {
+			pinned(c, "shop", "worker-0", "worker-0")
+			c.AddPDB("shop", "db", "db", 1, 2, 2)
+		}, patch, ruleStranded, true},
 		"a pod that its node has left": {func(c cluster) {
 			pinned(c, "openshift-dns", "worker-0")
 			delete(c.Node("worker-0").Labels, corev1.LabelHostname)
 		}, patch, ruleStranded, true},
-		"a finalizer":                   {func(c cluster) { c.AddPod("shop", "db", "worker-0").Finalizers = []string{"a.test/unmount"} }, patch, ruleTerminating, false},
+		"a finalizer": {func(c cluster) {
+			c.AddPod("shop", "db", "worker-0").Finalizers = []string{"a.test/unmount"}
+		}, patch, ruleTerminating, false},
 		"a dead webhook":                {webhookOn("pods"), patch, ruleWebhook, true},
 		"a dead webhook, for no matter": {webhookOn("limitranges"), patch, ruleWebhook, false},
 		"a webhook on one node":         {webhookOn("pods", "worker-0"), patch, ruleWebhook, false},
@@ -118,9 +146,13 @@ func predictions() map[string]prediction {
 			c.Pool("worker").Status.DegradedMachineCount = 1
 		},
 			patch, ruleOnDisk, true},
-		"a cordon that fills the pool":  {func(c cluster) { c.Node("worker-0").Spec.Unschedulable = true }, patch, ruleCordoned, true},
-		"a node down in a paused pool":  {func(c cluster) { c.Down("worker-0", time.Hour) }, scenario.Hop{ControlPlaneOnly: true}, ruleNodeDown, false},
-		"an old kubelet":                {change: func(c cluster) { c.Node("worker-0").Status.NodeInfo.KubeletVersion = "v1.27.3" }, rule: ruleSkew, blocks: true},
+		"a cordon that fills the pool": {func(c cluster) { c.Node("worker-0").Spec.Unschedulable = true }, patch, ruleCordoned, true},
+		"a node down in a paused pool": {
+			func(c cluster) { c.Down("worker-0", time.Hour) }, scenario.Hop{ControlPlaneOnly: true}, ruleNodeDown, false,
+		},
+		"an old kubelet": {change: func(c cluster) {
+			c.Node("worker-0").Status.NodeInfo.KubeletVersion = "v1.27.3"
+		}, rule: ruleSkew, blocks: true},
 		"an admin gate":                 {change: gate, rule: ruleAdminAck, blocks: true},
 		"an admin gate, for a patch":    {change: gate, hop: patch},
 		"an admin gate, to be acked":    {change: gate, hop: scenario.Hop{Acks: []string{"ack-4.17-b"}}},
@@ -135,7 +167,9 @@ func predictions() map[string]prediction {
 		"a risk":                        {risky, scenario.Hop{To: "4.17.9"}, ruleRisk, true},
 		"an accepted risk":              {change: risky, hop: scenario.Hop{To: "4.17.9", AcceptRisks: []string{"Disk"}}},
 		"a skipped minor":               {none, scenario.Hop{To: "4.19.1"}, ruleReleaseRefused, true},
-		"an old cluster's status":       {func(c cluster) { sample.Get[*configv1.Infrastructure](c, "cluster").Status.PlatformStatus = nil }, patch, ruleNotBackfilled, false},
+		"an old cluster's status": {func(c cluster) {
+			sample.Get[*configv1.Infrastructure](c, "cluster").Status.PlatformStatus = nil
+		}, patch, ruleNotBackfilled, false},
 	}
 	maps.Copy(all, twoNodePredictions())
 	maps.Copy(all, releasePredictions())
@@ -153,7 +187,8 @@ func TestPredictions(t *testing.T) {
 			if found := slices.Concat(forecast.Causes, forecast.Warnings); p.rule == "" {
 				g.Expect(found).To(BeEmpty())
 			} else {
-				g.Expect(found).To(ConsistOf(And(HaveField("Rule", p.rule), HaveField("Blocking", p.blocks), HaveField("Remedy", Not(BeEmpty())))))
+				g.Expect(found).To(ConsistOf(And(HaveField("Rule", p.rule),
+					HaveField("Blocking", p.blocks), HaveField("Remedy", Not(BeEmpty())))))
 			}
 			g.Expect(forecast.Verdict).To(Equal(map[bool]string{true: "failed", false: "passed"}[p.blocks]))
 		})
@@ -170,7 +205,8 @@ func TestPredictionsForRealClusters(t *testing.T) {
 		capture, err := snapshot.ReadCapture(t.Context(), nil, corpus.Path(t, "captures", c[0]))
 		g.Expect(err).NotTo(HaveOccurred())
 		forecast := Preflight(capture, Intent{Hop: scenario.Hop{To: c[1]}, Offers: OffersStale})
-		g.Expect(forecast).To(And(HaveField("Verdict", c[2]), HaveField("Unchecked", ContainElement(ContainSubstring("not captured")))), c[0])
+		g.Expect(forecast).To(And(HaveField("Verdict", c[2]),
+			HaveField("Unchecked", ContainElement(ContainSubstring("not captured")))), c[0])
 		if c[3] != "" {
 			g.Expect(forecast.Causes).To(ConsistOf(HaveField("Rule", c[3])))
 		}

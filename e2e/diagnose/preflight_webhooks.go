@@ -16,8 +16,12 @@ import (
 func (h hook) intercepts(resources ...string) bool {
 	return slices.ContainsFunc(h.rules, func(rule admissionv1.RuleWithOperations) bool {
 		return slices.ContainsFunc(rule.APIGroups, func(group string) bool { return group == "" || group == "*" || group == "apps" }) &&
-			slices.ContainsFunc(rule.Operations, func(op admissionv1.OperationType) bool { return op != admissionv1.Connect && op != admissionv1.Delete }) &&
-			slices.ContainsFunc(rule.Resources, func(name string) bool { return name == "*" || name == "*/*" || slices.Contains(resources, name) })
+			slices.ContainsFunc(rule.Operations, func(op admissionv1.OperationType) bool {
+				return op != admissionv1.Connect && op != admissionv1.Delete
+			}) &&
+			slices.ContainsFunc(rule.Resources, func(name string) bool {
+				return name == "*" || name == "*/*" || slices.Contains(resources, name)
+			})
 	})
 }
 
@@ -27,7 +31,8 @@ func (w *walk) reaches(h hook, namespace string, objectLabels map[string]string)
 	if known := snapshot.Get[*corev1.Namespace](w.cluster, "", namespace); known != nil && len(known.Labels) > 0 {
 		labels = known.Labels
 	}
-	return !h.conditional && (h.namespaces == nil || platform.Selects(h.namespaces, labels)) && (h.objects == nil || platform.Selects(h.objects, objectLabels))
+	return !h.conditional && (h.namespaces == nil || platform.Selects(h.namespaces, labels)) &&
+		(h.objects == nil || platform.Selects(h.objects, objectLabels))
 }
 
 func (f *forecast) webhookChecks() {
@@ -36,14 +41,16 @@ func (f *forecast) webhookChecks() {
 			continue
 		}
 		needed := h.intercepts("pods", "pods/eviction", "nodes", "configmaps", "secrets", "deployments", "daemonsets", "replicasets") &&
-			slices.ContainsFunc([]string{"openshift-dns", "openshift-ingress", "openshift-monitoring", metav1.NamespaceSystem}, func(namespace string) bool {
-				return (namespace == metav1.NamespaceSystem) == (f.cluster.Version() == nil) && f.reaches(h, namespace, nil)
-			})
+			slices.ContainsFunc([]string{"openshift-dns", "openshift-ingress", "openshift-monitoring", metav1.NamespaceSystem},
+				func(namespace string) bool {
+					return (namespace == metav1.NamespaceSystem) == (f.cluster.Version() == nil) && f.reaches(h, namespace, nil)
+				})
 		service := snapshot.Ref{Kind: "Service", Namespace: h.service.Namespace, Name: h.service.Name}
 		state, dead := f.backend(service, h.name)
 		if dead || (state == noReadyPod && needed) {
-			f.add(dead && needed, f.through(service, state, found(ruleWebhook, Proven, h.configuration, "webhook %s fails closed, and its backend %s", h.name, state).
-				fix(webhookRemedy).list())...)
+			f.add(dead && needed, f.through(service, state,
+				found(ruleWebhook, Proven, h.configuration, "webhook %s fails closed, and its backend %s", h.name, state).
+					fix(webhookRemedy).list())...)
 		} else if needed {
 			f.singleNodeBackendCheck(h, service)
 		}
@@ -57,10 +64,12 @@ func (f *forecast) singleNodeBackendCheck(h hook, ref snapshot.Ref) {
 		return
 	}
 	pods := f.livePods(ref.Namespace, &metav1.LabelSelector{MatchLabels: service.Spec.Selector})
-	if len(pods) == 0 || len(f.toBeEvicted(pods)) < len(pods) || slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return pod.Spec.NodeName != pods[0].Spec.NodeName }) {
+	if len(pods) == 0 || len(f.toBeEvicted(pods)) < len(pods) ||
+		slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return pod.Spec.NodeName != pods[0].Spec.NodeName }) {
 		return
 	}
-	cause := found(ruleWebhook, Suspect, h.configuration, "webhook %s fails closed, and its whole backend is on node %s", h.name, pods[0].Spec.NodeName)
+	cause := found(ruleWebhook, Suspect, h.configuration,
+		"webhook %s fails closed, and its whole backend is on node %s", h.name, pods[0].Spec.NodeName)
 	if h.intercepts("pods") && f.reaches(h, ref.Namespace, pods[0].Labels) {
 		cause.Summary += ", and it must admit its own new pods"
 	}

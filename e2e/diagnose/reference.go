@@ -17,8 +17,9 @@ var (
 	invalidReference = regexp.MustCompile(quotedObject + `(?: \(\d+ of \d+\): the object)? is invalid`)
 	absentReference  = regexp.MustCompile(quotedObject + ` not found`)
 	// A conflict is an ordinary retry, and says nothing against the object.
-	transientFailure = regexp.MustCompile(`the object has been modified|the server (is down|is currently unable|does not recognize)|etcdserver`)
-	anyFailure       = regexp.MustCompile(`(?i)could not|couldn't|cannot|failed|unable|error|forbidden|already exists`)
+	transientFailure = regexp.MustCompile(
+		`the object has been modified|the server (is down|is currently unable|does not recognize)|etcdserver`)
+	anyFailure = regexp.MustCompile(`(?i)could not|couldn't|cannot|failed|unable|error|forbidden|already exists`)
 )
 
 // referenced gives the object that a match of quotedObject names. The word before a quoted name is often no kind at all.

@@ -13,16 +13,19 @@ import (
 
 var (
 	// A failure of the network may pass. A "no" from the other end will not.
-	networkFailure = regexp.MustCompile(`(?i)deadline exceeded|time[d ]*out|connection (refused|reset)|no such host|unreachable|EOF|dial tcp|too many requests|\b50[234]\b`)
-	needsLogin     = regexp.MustCompile(`unauthorized|authentication required`)
-	finalRefusal   = regexp.MustCompile(`LowDesiredVersion|MultipleMinorVersionsUpdate|MajorVersionUpdate|does not match the expected`)
+	networkFailure = regexp.MustCompile(
+		`(?i)deadline exceeded|time[d ]*out|connection (refused|reset)|no such host|unreachable|EOF|dial tcp|too many requests|\b50[234]\b`)
+	needsLogin   = regexp.MustCompile(`unauthorized|authentication required`)
+	finalRefusal = regexp.MustCompile(`LowDesiredVersion|MultipleMinorVersionsUpdate|MajorVersionUpdate|does not match the expected`)
 )
 
 func (w *walk) refusal(cv *configv1.ClusterVersion, refusal platform.Condition) []Cause {
 	ref := snapshot.RefTo(cv)
 	if strings.Contains(refusal.Message, "cannot be verified") || refusal.Reason == "ImageVerificationFailed" {
-		return found(ruleUnverified, w.provenOr(!networkFailure.MatchString(refusal.Message), refusal.Since, platform.ProgressDeadline), ref, "%s", refusal).
-			fix("publish the release's signature where the cluster can read it (disconnected: apply its signature ConfigMap), or use force for a build that you trust").list()
+		return found(ruleUnverified,
+			w.provenOr(!networkFailure.MatchString(refusal.Message), refusal.Since, platform.ProgressDeadline), ref, "%s", refusal).
+			fix("publish the release's signature where the cluster can read it (disconnected: " +
+				"apply its signature ConfigMap), or use force for a build that you trust").list()
 	}
 	var causes []Cause
 	if strings.Contains(refusal.Reason, "Precondition") {
@@ -37,11 +40,13 @@ func (w *walk) refusal(cv *configv1.ClusterVersion, refusal platform.Condition) 
 	}
 	// The etcd backup that the request itself starts, and a gate that has just opened, pass by themselves.
 	certainty := w.provenOr(finalRefusal.MatchString(refusal.Message), refusal.Since, platform.ProgressDeadline)
-	cause := found(ruleReleaseRefused, certainty, ref, "%s", refusal).fix("meet the condition that the message names, or choose another release")
+	cause := found(ruleReleaseRefused, certainty, ref, "%s", refusal).
+		fix("meet the condition that the message names, or choose another release")
 	if !strings.Contains(refusal.Reason, "Precondition") && needsLogin.MatchString(refusal.Message) {
 		cause = cause.fix("add a login for the release's registry to the global pull secret, or choose a release that the cluster may pull")
 	}
-	if root, remedy, known := w.pullPath(refusal.Message, refusal.Message, ref); known && root != ref && refusal.Reason == "RetrievePayload" {
+	root, remedy, known := w.pullPath(refusal.Message, refusal.Message, ref)
+	if known && root != ref && refusal.Reason == "RetrievePayload" {
 		cause = cause.fix("%s: %s", root, remedy)
 	}
 	return w.collectAdminGates(cv, cause).list()

@@ -53,10 +53,14 @@ func refusalMechanisms() map[string]mechanism {
 		}
 	}
 	return map[string]mechanism{
-		"Pod Security":                  {refusedFor(repeated, insecure), rulePodRefused, Proven, router},
-		"Pod Security, just once":       {refusedFor(time.Second, insecure), rulePodRefused, Suspect, router},
-		"Pod Security, before its turn": {refusedFor(repeated, insecure, func(c cluster) { c.BeginUpdate("absent") }), rulePodRefused, Suspect, router},
-		"Pod Security, in its turn":     {refusedFor(repeated, insecure, func(c cluster) { c.BeginUpdate("ingress") }), rulePodRefused, Proven, router},
+		"Pod Security":            {refusedFor(repeated, insecure), rulePodRefused, Proven, router},
+		"Pod Security, just once": {refusedFor(time.Second, insecure), rulePodRefused, Suspect, router},
+		"Pod Security, before its turn": {
+			refusedFor(repeated, insecure, func(c cluster) { c.BeginUpdate("absent") }), rulePodRefused, Suspect, router,
+		},
+		"Pod Security, in its turn": {
+			refusedFor(repeated, insecure, func(c cluster) { c.BeginUpdate("ingress") }), rulePodRefused, Proven, router,
+		},
 		"admission policy": {refusedFor(repeated, "ValidatingAdmissionPolicy 'tags' with binding 'all' denied request: no"),
 			rulePolicy, Proven, "ValidatingAdmissionPolicy/tags"},
 		"quota that wants limits":  {refusedFor(repeated, "failed quota: compute: must specify limits.cpu"), ruleQuota, Proven, quota},
@@ -72,19 +76,29 @@ func refusalMechanisms() map[string]mechanism {
 			c.AddOperator("kube-apiserver")
 			c.SetOperatorCondition("kube-apiserver", "Progressing=True", "", "", time.Minute)
 		}), ruleRejectedConfig, Suspect, "PrometheusRule/rules"},
-		"invalid object, by the old operator": {invalid(func(c cluster) { c.BeginUpdate("monitoring") }), ruleRejectedConfig, Suspect, "PrometheusRule/rules"},
+		"invalid object, by the old operator": {
+			invalid(func(c cluster) { c.BeginUpdate("monitoring") }), ruleRejectedConfig, Suspect, "PrometheusRule/rules",
+		},
 		"unparsable ConfigMap": {complaining("Degraded=True", `parsing configmap "settings": unknown field "x"`, repeated),
 			ruleRejectedConfig, Proven, "ConfigMap/openshift-monitoring/settings"},
-		"absent Secret": {complaining("Degraded=True", `secrets "certs" not found`, time.Hour), ruleMissingObject, Overdue, "Secret/openshift-monitoring/certs"},
+		"absent Secret": {
+			complaining("Degraded=True", `secrets "certs" not found`, time.Hour),
+			ruleMissingObject, Overdue, "Secret/openshift-monitoring/certs",
+		},
 		"named object": {complaining("Degraded=True", `could not update clusterrolebinding "reader": cannot change roleRef`, time.Hour),
 			ruleNamedObject, Overdue, "ClusterRoleBinding/reader"},
-		"named object, behind a timeout": {complaining("Degraded=True", `could not update clusterrolebinding "reader": i/o timeout`, time.Hour),
+		"named object, behind a timeout": {complaining("Degraded=True",
+			`could not update clusterrolebinding "reader": i/o timeout`, time.Hour),
 			ruleOperatorUnfinished, Overdue, monitoring},
-		"quoted word that is no kind": {complaining("Degraded=True", `failed at step "two"`, time.Hour), ruleOperatorUnfinished, Overdue, monitoring},
+		"quoted word that is no kind": {
+			complaining("Degraded=True", `failed at step "two"`, time.Hour), ruleOperatorUnfinished, Overdue, monitoring,
+		},
 		"absent key of a variable": {waiting("CreateContainerConfigError", "couldn't find key url in ConfigMap openshift-ingress/settings"),
 			ruleMissingObject, Suspect, "ConfigMap/openshift-ingress/settings"},
 		"absent key of a volume": {waiting("ContainerCreating", "", func(c cluster, pod *corev1.Pod) {
-			pod.Spec.Volumes = []corev1.Volume{{Name: "tls", VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: "certs"}}}}
+			pod.Spec.Volumes = []corev1.Volume{
+				{Name: "tls", VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: "certs"}}},
+			}
 			c.Warn(pod, "FailedMount", `MountVolume.SetUp failed for volume "tls" : references non-existent secret key: ca.crt`)
 		}), ruleMissingObject, Suspect, "Secret/openshift-ingress/certs"},
 		"plan with an invalid object": {func(c cluster) { c.FailPlan(`Service "metrics" is invalid: spec.clusterIP: field is immutable`) },

@@ -27,7 +27,8 @@ type mechanism struct {
 func mechanisms() map[string]mechanism {
 	all := map[string]mechanism{}
 	for _, group := range []map[string]mechanism{
-		drainMechanisms(), nodeMechanisms(), versionMechanisms(), podMechanisms(), schedulingMechanisms(), olmMechanisms(), hostedMechanisms(), healthMechanisms(),
+		drainMechanisms(), nodeMechanisms(), versionMechanisms(), podMechanisms(),
+		schedulingMechanisms(), olmMechanisms(), hostedMechanisms(), healthMechanisms(),
 		twoNodeMechanisms(), poolMechanisms(), arrivalMechanisms(), gateMechanisms(), nodePoolMechanisms(), jobMechanisms(),
 		machineConfigMechanisms(), keeperMechanisms(), peerMechanisms(), refusalMechanisms(), operandMechanisms(), allowanceMechanisms(),
 	} {
@@ -46,7 +47,8 @@ func diagnoseAfter(change func(cluster)) Diagnosis {
 func targetFor(state cluster) converge.Target {
 	target := converge.Target{}.KeepingNodes(sample.Healthy().Snapshot())
 	if state[snapshot.Ref{Kind: "HostedCluster", Namespace: "clusters", Name: "guest"}] != nil {
-		target.Hosted, target.Masters = &converge.HostedTarget{Namespace: "clusters", Name: "guest", Requested: sample.Image, NodePools: true}, nil
+		target.Hosted = &converge.HostedTarget{Namespace: "clusters", Name: "guest", Requested: sample.Image, NodePools: true}
+		target.Masters = nil
 	}
 	if state[snapshot.Ref{Kind: "Demo", Namespace: "operators", Name: "demo"}] != nil {
 		target.Operators = []converge.OperatorTarget{{Namespace: "operators", Package: "demo", Version: "1.2", Operands: []scenario.Operand{
@@ -62,8 +64,10 @@ func TestMechanisms(t *testing.T) {
 			g, d := NewWithT(t), diagnoseAfter(m.change)
 			g.Expect(d.Causes).NotTo(BeEmpty(), "%s", d.Goals)
 			first := d.Causes[0]
-			g.Expect([]string{first.Rule, string(first.Certainty), first.Object.String()}).To(Equal([]string{m.rule, string(m.certainty), m.root}), "%s", d.Causes)
-			g.Expect(first).To(And(HaveField("Chain", Not(BeEmpty())), HaveField("Remedy", Not(BeEmpty())), HaveField("Commands", Not(BeEmpty()))))
+			g.Expect([]string{first.Rule, string(first.Certainty), first.Object.String()}).
+				To(Equal([]string{m.rule, string(m.certainty), m.root}), "%s", d.Causes)
+			g.Expect(first).To(And(HaveField("Chain", Not(BeEmpty())),
+				HaveField("Remedy", Not(BeEmpty())), HaveField("Commands", Not(BeEmpty()))))
 			if m.certainty == Suspect {
 				g.Expect(d.Verdict).To(Equal(Progressing))
 			} else {
@@ -138,6 +142,7 @@ func TestClusterTextStaysTextInCommands(t *testing.T) {
 		c.AddOperator("x'; rm -rf ~\x1b[2J")
 		c.SetOperatorCondition("x'; rm -rf ~\x1b[2J", "Degraded=True", "", "via http://bob:hunter2@proxy", time.Hour)
 	})
-	NewWithT(t).Expect(d.Causes[0].Commands[0]).To(Equal(`oc get 'clusteroperators.config.openshift.io/x'"'"'; rm -rf ~` + "\uFFFD" + `[2J' -o yaml`))
+	NewWithT(t).Expect(d.Causes[0].Commands[0]).
+		To(Equal(`oc get 'clusteroperators.config.openshift.io/x'"'"'; rm -rf ~` + "\uFFFD" + `[2J' -o yaml`))
 	NewWithT(t).Expect(d.Causes[0].String()).NotTo(ContainSubstring("hunter2"))
 }

@@ -15,7 +15,8 @@ import (
 )
 
 var (
-	shippedSCC   = regexp.MustCompile(`^(anyuid|hostaccess|hostmount-anyuid|hostnetwork|nonroot|privileged|restricted|node-exporter|nested-container)(-v\d)?$`)
+	shippedSCC = regexp.MustCompile(
+		`^(anyuid|hostaccess|hostmount-anyuid|hostnetwork|nonroot|privileged|restricted|node-exporter|nested-container)(-v\d)?$`)
 	mustNotRoot  = regexp.MustCompile(`runAsNonRoot and image (will run as root|has non-numeric user)`)
 	writeRefused = regexp.MustCompile(`(?i)read-only file system|permission denied|operation not permitted`)
 )
@@ -48,14 +49,16 @@ func (w *walk) sccFailure(pod *corev1.Pod) []Cause {
 		return found(ruleSCC, Proven, root, "pod %s was admitted under it, and cannot start: %s", pod.Name, message).fix(remedy).list()
 	}
 	scc := snapshot.Get[*securityv1.SecurityContextConstraints](w.cluster, "", name)
-	readOnly := (scc != nil && scc.ReadOnlyRootFilesystem) || slices.ContainsFunc(slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers), func(c corev1.Container) bool {
-		return c.SecurityContext != nil && ptr.Deref(c.SecurityContext.ReadOnlyRootFilesystem, false)
-	})
+	readOnly := (scc != nil && scc.ReadOnlyRootFilesystem) ||
+		slices.ContainsFunc(slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers), func(c corev1.Container) bool {
+			return c.SecurityContext != nil && ptr.Deref(c.SecurityContext.ReadOnlyRootFilesystem, false)
+		})
 	// The download pod leaves no message. It is known to write to its root file system.
 	signs := writeRefused.MatchString(message) || (readOnly && pod.Namespace == platform.VersionNamespace)
 	altered := !shippedSCC.MatchString(name) || (scc != nil && scc.ReadOnlyRootFilesystem)
 	if failed && signs && altered && strings.HasPrefix(pod.Namespace, "openshift-") {
-		return found(ruleSCC, Overdue, root, "pod %s was admitted under this SCC, which is not as OpenShift ships it, and fails. %s", pod.Name, message).
+		return found(ruleSCC, Overdue, root,
+			"pod %s was admitted under this SCC, which is not as OpenShift ships it, and fails. %s", pod.Name, message).
 			fix(remedy).needingLogs(snapshot.RefTo(pod)).repeating(name).list()
 	}
 	return nil
@@ -67,6 +70,7 @@ func (w *walk) staleRunLevel(pod *corev1.Pod, message string) []Cause {
 	if namespace == nil || namespace.Labels["openshift.io/run-level"] == "" || !mustNotRoot.MatchString(message) {
 		return nil
 	}
-	return found(ruleNotBackfilled, Proven, snapshot.RefTo(namespace), "its openshift.io/run-level label keeps SCCs from giving pod %s a user%s", pod.Name, w.bornAtNote()).
+	return found(ruleNotBackfilled, Proven, snapshot.RefTo(namespace),
+		"its openshift.io/run-level label keeps SCCs from giving pod %s a user%s", pod.Name, w.bornAtNote()).
 		fix("remove the label, and delete the pod").list()
 }

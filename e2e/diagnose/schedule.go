@@ -33,7 +33,8 @@ func (w *walk) place(pod *corev1.Pod) placement {
 		constraint, lasting := w.lastingConstraint(pod, node), true
 		if constraint == "" {
 			var waitsForNode bool
-			if constraint, lasting, waitsForNode = w.presentConstraint(pod, node); waitsForNode {
+			constraint, lasting, waitsForNode = w.presentConstraint(pod, node)
+			if waitsForNode {
 				p.awaited = append(p.awaited, snapshot.RefTo(node))
 			}
 			if ready := platform.NodeCondition(node, "Ready"); ready.True() && (constraint == "" || waitsForNode) {
@@ -74,7 +75,8 @@ func (w *walk) unschedulable(pod *corev1.Pod) Cause {
 	// The time that the pod spent waiting for a node to reboot does not count against it.
 	since := latest(scheduled.Since, p.cameBack)
 	cause := found(ruleUnschedulable, w.provenOr(proven, since, grace), w.cluster.WorkloadOf(pod),
-		"pod %s fits no node: %s", pod.Name, strings.Join(parts, "; ")).fix("%s", remedy).withCommands(oc("", "get", "nodes", "--show-labels"))
+		"pod %s fits no node: %s", pod.Name, strings.Join(parts, "; ")).
+		fix("%s", remedy).withCommands(oc("", "get", "nodes", "--show-labels"))
 	if !mayGrow {
 		cause = cause.repeating(scheduled.Message)
 	}
@@ -116,8 +118,10 @@ func (w *walk) stillWanted(pod *corev1.Pod) bool {
 	if deployment == nil {
 		return true
 	}
-	set := snapshot.Get[*appsv1.ReplicaSet](w.cluster, pod.Namespace, deployment.Name+"-"+pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey])
-	return deployment.Status.ObservedGeneration >= deployment.Generation && (set == nil || set.Annotations[revisionAnnotation] == deployment.Annotations[revisionAnnotation])
+	set := snapshot.Get[*appsv1.ReplicaSet](w.cluster, pod.Namespace,
+		deployment.Name+"-"+pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey])
+	return deployment.Status.ObservedGeneration >= deployment.Generation &&
+		(set == nil || set.Annotations[revisionAnnotation] == deployment.Annotations[revisionAnnotation])
 }
 
 // nodeMayJoin reports whether a node that fits is coming, or may be added for the pod. Nothing scales the control plane.

@@ -22,7 +22,8 @@ func (w *walk) apiService(api *apiregistrationv1.APIService) []Cause {
 			return causes
 		}
 	}
-	return found(ruleAPIService, w.byClock(w.faultSince(available.Since), platform.UnavailableOperator), snapshot.RefTo(api), "%s", available).
+	return found(ruleAPIService, w.byClock(w.faultSince(available.Since), platform.UnavailableOperator),
+		snapshot.RefTo(api), "%s", available).
 		fix("restore the Service and the pods behind it; if what served it was uninstalled, delete the APIService").list()
 }
 

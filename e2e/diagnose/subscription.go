@@ -37,7 +37,8 @@ func (w *walk) unfinishedSubscription(subscription *olmv1alpha1.Subscription) Ca
 	ref := snapshot.RefTo(subscription)
 	byClock := w.byClock(latest(subscription.Status.LastUpdated.Time, subscription.CreationTimestamp.Time), platform.SlowOperator)
 	if plan := lookup.PlanOf(w.cluster, subscription); plan != nil && platform.AwaitsApproval(plan) {
-		return found(ruleInstallUnfinished, byClock, snapshot.RefTo(plan), "it waits for approval of %s", listFirst(plan.Spec.ClusterServiceVersionNames, 3)).
+		return found(ruleInstallUnfinished, byClock, snapshot.RefTo(plan),
+			"it waits for approval of %s", listFirst(plan.Spec.ClusterServiceVersionNames, 3)).
 			fix("set spec.approved to true, if every operator that the plan names may be installed or upgraded")
 	}
 	return found(ruleInstallUnfinished, byClock, ref, "%s", w.unconverged[ref]).fix("read the catalog operator's log").

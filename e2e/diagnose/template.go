@@ -57,7 +57,8 @@ func (w *walk) replicaSetBefore(own *appsv1.ReplicaSet) (before *appsv1.ReplicaS
 	}
 	for _, set := range snapshot.In[*appsv1.ReplicaSet](w.cluster, own.Namespace) {
 		owner := metav1.GetControllerOfNoCopy(set)
-		if owner != nil && owner.Name == metav1.GetControllerOfNoCopy(own).Name && order(set, own) < 0 && (before == nil || order(set, before) > 0) {
+		if owner != nil && owner.Name == metav1.GetControllerOfNoCopy(own).Name &&
+			order(set, own) < 0 && (before == nil || order(set, before) > 0) {
 			before = set
 		}
 	}

@@ -130,10 +130,12 @@ func twoNodePredictions() map[string]prediction {
 	controlPlane := scenario.Hop{ControlPlaneOnly: true}
 	bothAtOnce := func(c cluster) { c.Pool("master").Spec.MaxUnavailable = new(intstr.FromString("100%")) }
 	return map[string]prediction{
-		"two masters with fencing":     {change: fenced()},
-		"two masters and an arbiter":   {change: arbitrated(), hop: controlPlane},
-		"a paused arbiter":             {arbitrated(pausing("arbiter")), controlPlane, rulePaused, true},
-		"a paused arbiter, with all":   {arbitrated(pausing("arbiter")), scenario.Hop{Pause: []string{scenario.AllPools}}, rulePaused, true},
+		"two masters with fencing":   {change: fenced()},
+		"two masters and an arbiter": {change: arbitrated(), hop: controlPlane},
+		"a paused arbiter":           {arbitrated(pausing("arbiter")), controlPlane, rulePaused, true},
+		"a paused arbiter, with all": {
+			arbitrated(pausing("arbiter")), scenario.Hop{Pause: []string{scenario.AllPools}}, rulePaused, true,
+		},
 		"an arbiter named for a pause": {arbitrated(), scenario.Hop{Pause: []string{"arbiter"}}, rulePaused, true},
 		"an arbiter that is down":      {arbitrated(downed("arbiter-0")), controlPlane, ruleNodeDown, true},
 		"a tight PDB on the arbiter": {arbitrated(func(c cluster) {

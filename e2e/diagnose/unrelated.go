@@ -55,7 +55,8 @@ func (w *walk) unjudgedObjects() []snapshot.Object {
 	// Catalogs' pods and guard pods have no workload to speak for them.
 	for _, pod := range snapshot.All[*corev1.Pod](w.cluster) {
 		unwell := !platform.PodServing(pod) && !platform.PodFinished(pod)
-		if kind := w.cluster.WorkloadOf(pod).Kind; unwell && platform.OwnsNamespace(pod.Namespace) && workloadKind(kind) == "" && kind != "Job" {
+		kind := w.cluster.WorkloadOf(pod).Kind
+		if unwell && platform.OwnsNamespace(pod.Namespace) && workloadKind(kind) == "" && kind != "Job" {
 			objects = append(objects, pod)
 		}
 	}
@@ -75,7 +76,8 @@ func objectsOf[T snapshot.Object](cluster *snapshot.Snapshot) (objects []snapsho
 func (w *walk) pressure(node *corev1.Node) []Cause {
 	for _, name := range []string{"MemoryPressure", "PIDPressure"} {
 		if condition := platform.NodeCondition(node, name); condition.True() {
-			return found(ruleNodeImpaired, Overdue, snapshot.RefTo(node), "%s", condition).fix("move pods off the node, or give them limits").list()
+			return found(ruleNodeImpaired, Overdue, snapshot.RefTo(node), "%s", condition).
+				fix("move pods off the node, or give them limits").list()
 		}
 	}
 	return nil

@@ -31,7 +31,8 @@ func (w *walk) upgradeableBlockers(cv *configv1.ClusterVersion, refusal platform
 	current, _ := release.Parse(cv.Status.Desired.Version)
 	if keys, _ := w.unacknowledgedAdminGates(current.Minor()); platform.AckRequired(cv) || len(keys) > 0 {
 		acks := snapshot.Ref{Kind: "ConfigMap", Namespace: platform.AcksNamespace, Name: platform.AcksName}
-		causes = append(causes, found(ruleAdminAck, Proven, acks, "an admin gate is not acknowledged: %s", strings.Join(append(keys, upgradeable.Message), " ")).
+		causes = append(causes, found(ruleAdminAck, Proven, acks,
+			"an admin gate is not acknowledged: %s", strings.Join(append(keys, upgradeable.Message), " ")).
 			fix(`do what the gate asks, then set its key to "true" in this ConfigMap, or run with --ack-admin-gates`).
 			withCommands(getCommand(snapshot.Ref{Kind: "ConfigMap", Namespace: platform.GatesNamespace, Name: platform.GatesName})))
 	}
@@ -103,5 +104,7 @@ func (w *walk) unacknowledgedAdminGates(minor release.Minor) (keys []string, kno
 	if gates == nil || acks == nil {
 		return nil, false
 	}
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(gates.Data)), func(key string) bool { return !platform.GateApplies(key, minor) || acks.Data[key] == "true" }), true
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(gates.Data)), func(key string) bool {
+		return !platform.GateApplies(key, minor) || acks.Data[key] == "true"
+	}), true
 }

@@ -39,7 +39,8 @@ func (w *walk) version(cv *configv1.ClusterVersion) []Cause {
 	if failing.True() {
 		causes = append(causes, w.unapplied(cv, failing)...)
 	}
-	causes = slices.Concat(causes, w.namespace(platform.VersionNamespace), w.stoppedOperators(platform.VersionNamespace), w.controlPlanePods())
+	causes = slices.Concat(causes, w.namespace(platform.VersionNamespace),
+		w.stoppedOperators(platform.VersionNamespace), w.controlPlanePods())
 	if !platform.Accepted(cv, w.target) {
 		causes = append(causes, w.download()...)
 	}
@@ -120,7 +121,8 @@ func (w *walk) notRequested(cv *configv1.ClusterVersion) []Cause {
 	newest, completed := platform.Newest(cv)
 	switch invalid := platform.VersionCondition(cv, "Invalid"); {
 	case invalid.True():
-		return found(ruleNotRequested, Proven, ref, "%s", invalid).fix("correct spec, or clear the request with `oc adm upgrade --clear`").list()
+		return found(ruleNotRequested, Proven, ref, "%s", invalid).
+			fix("correct spec, or clear the request with `oc adm upgrade --clear`").list()
 	case w.asked.Hosted != nil, w.cluster.Hosted():
 		return nil // the request is on the HostedCluster, and reaches the guest only after the new API servers
 	case platform.SameRelease(aim, w.target):

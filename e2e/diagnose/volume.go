@@ -32,13 +32,15 @@ func (w *walk) claims(pod *corev1.Pod) []Cause {
 		byClock := w.byClock(scheduled.Since, platform.ProgressDeadline)
 		switch {
 		case strings.Contains(scheduled.Message, `persistentvolumeclaim "`+name+`"`):
-			causes = append(causes, found(ruleVolume, byClock, ref, "%s", scheduled.Message).fix("create the claim again, or point the workload at another"))
+			causes = append(causes, found(ruleVolume, byClock, ref, "%s", scheduled.Message).
+				fix("create the claim again, or point the workload at another"))
 		case strings.Contains(scheduled.Message, "unbound") && (claim == nil || claim.Status.Phase != corev1.ClaimBound):
 			detail := ""
 			if claim != nil {
 				detail = w.lastWarning(claim)
 			}
-			causes = append(causes, found(ruleVolume, byClock, ref, "it is not bound to a volume%s", detail).fix("check its storage class and that class's provisioner"))
+			causes = append(causes, found(ruleVolume, byClock, ref, "it is not bound to a volume%s", detail).
+				fix("check its storage class and that class's provisioner"))
 		}
 	}
 	return causes
@@ -70,7 +72,8 @@ func (w *walk) volumes(pod *corev1.Pod) []Cause {
 		})
 		claim := snapshot.Ref{Kind: "PersistentVolumeClaim", Namespace: pod.Namespace, Name: names[max(named, 0)]}
 		// Detaching from a node that has rebooted takes six minutes by itself.
-		return found(ruleVolume, w.byClock(pod.CreationTimestamp.Time, platform.ProgressDeadline), claim, "%s: %s", event.Reason, event.Message).
+		return found(ruleVolume, w.byClock(pod.CreationTimestamp.Time, platform.ProgressDeadline),
+			claim, "%s: %s", event.Reason, event.Message).
 			fix("check the volume's attachment, and the storage driver's pods and logs").
 			withCommands(oc("", "get", "volumeattachments")).repeating(event.Reason).list()
 	}
@@ -90,8 +93,10 @@ func (w *walk) volumeDeadlock(pod *corev1.Pod, names []string) []Cause {
 	for _, holder := range w.cluster.PodsOf(owner) {
 		shared := slices.IndexFunc(claimNames(holder), func(name string) bool { return slices.Contains(names, name) })
 		if shared >= 0 && platform.PodServing(holder) && holder.Spec.NodeName != pod.Spec.NodeName {
-			return found(ruleVolumeDeadlock, Proven, owner, "pod %s waits for claim %s, which pod %s holds on another node until the new pod is ready",
-				pod.Name, claimNames(holder)[shared], holder.Name).fix("set the strategy to Recreate, so that the old pod goes first").list()
+			return found(ruleVolumeDeadlock, Proven, owner,
+				"pod %s waits for claim %s, which pod %s holds on another node until the new pod is ready",
+				pod.Name, claimNames(holder)[shared], holder.Name).
+				fix("set the strategy to Recreate, so that the old pod goes first").list()
 		}
 	}
 	return nil
@@ -101,7 +106,8 @@ func (w *walk) volumeDeadlock(pod *corev1.Pod, names []string) []Cause {
 func (w *walk) unattached(pod *corev1.Pod, claim *corev1.PersistentVolumeClaim) []Cause {
 	i := slices.IndexFunc(snapshot.All[*storagev1.VolumeAttachment](w.cluster), func(attachment *storagev1.VolumeAttachment) bool {
 		volume := attachment.Spec.Source.PersistentVolumeName
-		return volume != nil && *volume == claim.Spec.VolumeName && attachment.Spec.NodeName == pod.Spec.NodeName && !attachment.Status.Attached
+		return volume != nil && *volume == claim.Spec.VolumeName &&
+			attachment.Spec.NodeName == pod.Spec.NodeName && !attachment.Status.Attached
 	})
 	if i < 0 {
 		return nil

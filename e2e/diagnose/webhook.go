@@ -138,9 +138,11 @@ func (w *walk) backend(ref snapshot.Ref, webhook string) (state string, dead boo
 	// Pods are on their way if a workload wants some, unless this very webhook refuses them.
 	captured := w.sawAll("Pod")
 	for _, workload := range w.cluster.Workloads() {
-		if rollout, _ := platform.RolloutOf(workload); workload.GetNamespace() == ref.Namespace && platform.Selects(selector, rollout.Template.Labels) {
+		rollout, _ := platform.RolloutOf(workload)
+		if workload.GetNamespace() == ref.Namespace && platform.Selects(selector, rollout.Template.Labels) {
 			failure, _ := w.creationFailure(workload)
-			if refusal := webhookFailure.FindStringSubmatch(failure.Message); rollout.Wanted > 0 && (refusal == nil || refusal[2] != webhook) {
+			refusal := webhookFailure.FindStringSubmatch(failure.Message)
+			if rollout.Wanted > 0 && (refusal == nil || refusal[2] != webhook) {
 				return "has no pod yet", false
 			}
 			captured = true

@@ -61,7 +61,8 @@ func (w *walk) unfinishedRollout(workload snapshot.Object, rollout platform.Roll
 	if deployment, ok := workload.(*appsv1.Deployment); ok {
 		// A Deployment keeps its own clock.
 		cause = cause.graded(Suspect)
-		if progressing := platform.DeploymentCondition(deployment, "Progressing"); deployment.Spec.Paused && rollout.Updated < rollout.Wanted {
+		progressing := platform.DeploymentCondition(deployment, "Progressing")
+		if deployment.Spec.Paused && rollout.Updated < rollout.Wanted {
 			cause = found(ruleRolloutUnfinished, Proven, ref, "its rollout is paused: %s", rollout).fix("run `oc rollout resume` on it")
 		} else if progressing.False() {
 			cause.Certainty, cause.Summary = Overdue, progressing.String()
@@ -100,7 +101,9 @@ func (w *walk) workloadsIn(namespace string) (workloads []snapshot.Object) {
 
 // workloadKind gives "Deployment" for a word such as "deployments", and "" for one that names no kind of workload.
 func workloadKind(word string) string {
-	return map[string]string{"deployment": "Deployment", "daemonset": "DaemonSet", "statefulset": "StatefulSet"}[strings.TrimSuffix(strings.ToLower(word), "s")]
+	return map[string]string{
+		"deployment": "Deployment", "daemonset": "DaemonSet", "statefulset": "StatefulSet",
+	}[strings.TrimSuffix(strings.ToLower(word), "s")]
 }
 
 // namespace explains whatever is unconverged in a namespace.

@@ -51,10 +51,12 @@ func lines(differences []Difference) (found []string) {
 
 func TestWhatDiffers(t *testing.T) {
 	crd := func(stored string) string {
-		return object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "name: demos.example.com", "status: {storedVersions: "+stored+"}")
+		return object("apiextensions.k8s.io/v1", "CustomResourceDefinition",
+			"name: demos.example.com", "status: {storedVersions: "+stored+"}")
 	}
 	csv := func(number string) string {
-		return object("operators.coreos.com/v1alpha1", "ClusterServiceVersion", "namespace: shop, name: db.v"+number, "spec: {version: "+number+"}")
+		return object("operators.coreos.com/v1alpha1",
+			"ClusterServiceVersion", "namespace: shop, name: db.v"+number, "spec: {version: "+number+"}")
 	}
 	for name, c := range map[string]struct{ a, b, want string }{
 		"a field of a kind that no type is known for": {
@@ -102,7 +104,8 @@ func TestWhatDiffers(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			result := Compare(read(t, c.a), read(t, c.b))
 
-			NewWithT(t).Expect(result).To(And(HaveField("Verdict", Different), HaveField("Differences", WithTransform(lines, ConsistOf(c.want)))))
+			NewWithT(t).Expect(result).
+				To(And(HaveField("Verdict", Different), HaveField("Differences", WithTransform(lines, ConsistOf(c.want)))))
 		})
 	}
 }
@@ -125,14 +128,19 @@ func TestNoiseIsLeftOut(t *testing.T) {
 		"$private":        {"xxxxxxxxx", "us-east-1"},
 	}
 	template := list(
-		config("Infrastructure", "status: {infrastructureName: $infrastructure, apiServerURL: 'https://api.$domain:6443', region: $private}"),
-		config("Ingress", "spec: {domain: apps.$domain, loadBalancer: $empty, ciphers: [$order], bucket: $infrastructure-registry-$letters}"),
-		object("config.openshift.io/v1", "ClusterVersion", "name: version, uid: $uid, resourceVersion: '$number', creationTimestamp: '$time'",
-			"spec: {clusterID: $uid}, status: {observedGeneration: $number, history: [{version: 4.1.$number}], desired: {version: 4.5.40}}"),
+		config("Infrastructure",
+			"status: {infrastructureName: $infrastructure, apiServerURL: 'https://api.$domain:6443', region: $private}"),
+		config("Ingress", "spec: {domain: apps.$domain, loadBalancer: "+
+			"$empty, ciphers: [$order], bucket: $infrastructure-registry-$letters}"),
+		object("config.openshift.io/v1", "ClusterVersion",
+			"name: version, uid: $uid, resourceVersion: '$number', creationTimestamp: '$time'",
+			"spec: {clusterID: $uid}, status: {observedGeneration: "+
+				"$number, history: [{version: 4.1.$number}], desired: {version: 4.5.40}}"),
 		object("operator.openshift.io/v1", "Etcd", "name: cluster", "spec: {urls: ['https://$address:2379'], caBundle: $base32}, status: {"+
 			"nodeStatuses: [{nodeName: $node, currentRevision: $number}], conditions: [{type: Up, status: 'True', message: since $time}]}"),
 		object("machineconfiguration.openshift.io/v1", "MachineConfig", "name: rendered-worker-$hash", "spec: {}"),
-		object("machineconfiguration.openshift.io/v1", "MachineConfigPool", "name: worker", "spec: {configuration: {name: rendered-worker-$hash}}"),
+		object("machineconfiguration.openshift.io/v1", "MachineConfigPool", "name: worker",
+			"spec: {configuration: {name: rendered-worker-$hash}}"),
 		object("apps/v1", "Deployment", "name: app-$number, namespace: shop", "spec: {replicas: $number}"),
 		object("v1", "Namespace", "name: openshift-must-gather-$base32", "spec: {}"),
 		node("$node", "$address", "v1.18.3"),
@@ -202,7 +210,8 @@ func TestNoSecretIsInADifference(t *testing.T) {
 		deployment("{spec: {containers: [{name: a, args: [hunter2], env: [{name: X, value: hunter2}]}]}}"),
 		object("machineconfiguration.openshift.io/v1", "MachineConfig", "name: pull", "spec: {config: {files: [hunter2]}}"),
 	)
-	bare := list(config("Proxy", "spec: {}"), deployment("{}"), object("machineconfiguration.openshift.io/v1", "MachineConfig", "name: pull", "spec: {}"))
+	bare := list(config("Proxy", "spec: {}"), deployment("{}"),
+		object("machineconfiguration.openshift.io/v1", "MachineConfig", "name: pull", "spec: {}"))
 
 	found := lines(Compare(read(t, secretive), read(t, bare)).Differences)
 

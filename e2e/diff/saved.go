@@ -37,7 +37,13 @@ func (c *Cluster) Save(name string) error {
 		return err
 	}
 	lines := json.NewEncoder(packer)
-	err = lines.Encode(savedHeader{SchemaVersion: savedVersion, Read: c.read, Exhaustive: c.exhaustive, Gaps: c.gaps, Objects: len(c.objects)})
+	err = lines.Encode(savedHeader{
+		SchemaVersion: savedVersion,
+		Read:          c.read,
+		Exhaustive:    c.exhaustive,
+		Gaps:          c.gaps,
+		Objects:       len(c.objects),
+	})
 	for _, object := range slices.SortedFunc(maps.Keys(c.objects), func(a, b Object) int { return cmp.Compare(a.String(), b.String()) }) {
 		err = errors.Join(err, lines.Encode(c.objects[object].Object))
 	}

@@ -24,7 +24,8 @@ func ParseRelease(text string) (Release, error) {
 	image, err := reference.Parse(text)
 	tagged, hasTag := image.(reference.Tagged)
 	if err != nil || (!hasTag && Digest(text) == "") {
-		return Release{}, fmt.Errorf("%q is not a release image: write it like quay.io/openshift-release-dev/ocp-release@sha256:<64 hex digits>", text)
+		return Release{}, fmt.Errorf("%q is not a release image: "+
+			"write it like quay.io/openshift-release-dev/ocp-release@sha256:<64 hex digits>", text)
 	}
 	parsed := Release{Image: text}
 	if hasTag {

@@ -17,7 +17,10 @@ func mustParse(t *testing.T, text string) Version {
 func TestSpellings(t *testing.T) {
 	for text, want := range map[string]string{
 		"v4.16.3": "4.16.3", "4.3.17-x86_64": "4.3.17", "4.18.0-rc.1-aarch64": "4.18.0-rc.1", "4.16.3-multi": "4.16.3",
-		"4.20": "4.20", "4.17.5\r\n": "4.17.5", "v1.19.0+b4ffb45": "1.19.0+b4ffb45", "4.15.0-0.okd-2024-03-10-010116": "4.15.0-0.okd-2024-03-10-010116",
+		"4.20":                           "4.20",
+		"4.17.5\r\n":                     "4.17.5",
+		"v1.19.0+b4ffb45":                "1.19.0+b4ffb45",
+		"4.15.0-0.okd-2024-03-10-010116": "4.15.0-0.okd-2024-03-10-010116",
 	} {
 		NewWithT(t).Expect(mustParse(t, text).String()).To(Equal(want))
 	}
@@ -73,7 +76,10 @@ func TestImages(t *testing.T) {
 	g := NewWithT(t)
 	digest := "@sha256:" + strings.Repeat("ab", 32)
 	for text, version := range map[string]string{
-		"quay.io/ocp/release:4.17.5-x86_64": "4.17.5", "quay.io/ocp/release" + digest: "", "mirror:5000/release:4.17.5" + digest: "4.17.5", "quay.io/ocp/release:4.17": "",
+		"quay.io/ocp/release:4.17.5-x86_64":   "4.17.5",
+		"quay.io/ocp/release" + digest:        "",
+		"mirror:5000/release:4.17.5" + digest: "4.17.5",
+		"quay.io/ocp/release:4.17":            "",
 	} {
 		parsed, err := ParseRelease(text)
 		g.Expect(err).NotTo(HaveOccurred())

@@ -23,7 +23,8 @@ func DiagnosisMarkdown(d diagnose.Diagnosis) string {
 		if !cause.Blocking {
 			label += ", not blocking"
 		}
-		fmt.Fprintf(&text, "\n## %d. %s\n\n**%s** (`%s`): %s\n\n", i+1, redact.Markdown(cause.Object.String()), label, cause.Rule, redact.Markdown(cause.Summary))
+		fmt.Fprintf(&text, "\n## %d. %s\n\n**%s** (`%s`): %s\n\n", i+1,
+			redact.Markdown(cause.Object.String()), label, cause.Rule, redact.Markdown(cause.Summary))
 		for step, link := range cause.Chain {
 			fmt.Fprintf(&text, "%d. **%s**: %s\n", step+1, redact.Markdown(link.Object.String()), redact.Markdown(link.Fact))
 		}

@@ -194,7 +194,8 @@ func ForecastText(f diagnose.Forecast) string {
 	for _, cause := range f.Uncovered[:min(len(f.Uncovered), causesListed)] {
 		fmt.Fprintf(&text, "not covered: %s [%s]\n", redact.Line(cause.Headline(), 300), cause.Rule)
 	}
-	fmt.Fprintf(&text, "%s: %s → %s (blockers: %d, warnings: %d)\n", strings.ToUpper(f.Verdict), cmp.Or(f.From, "unknown"), f.To, len(f.Causes), len(f.Warnings))
+	fmt.Fprintf(&text, "%s: %s → %s (blockers: %d, warnings: %d)\n",
+		strings.ToUpper(f.Verdict), cmp.Or(f.From, "unknown"), f.To, len(f.Causes), len(f.Warnings))
 	if len(f.Uncovered) > 0 {
 		fmt.Fprintf(&text, "The cluster is already stuck on %s, which preflight does not check; run `hopcheck diagnose` for details.\n",
 			f.Uncovered[0].Object)

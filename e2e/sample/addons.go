@@ -44,7 +44,8 @@ func (c Cluster) Host() (*hyperv1.HostedCluster, *hyperv1.NodePool) {
 		Status: hyperv1.NodePoolStatus{Version: Version, Replicas: 2},
 	}
 	for _, name := range []string{"AllMachinesReady", "AllNodesHealthy", "Ready"} {
-		pool.Status.Conditions = append(pool.Status.Conditions, hyperv1.NodePoolCondition{Type: name, Status: "True", LastTransitionTime: Ago(2 * time.Hour)})
+		pool.Status.Conditions = append(pool.Status.Conditions,
+			hyperv1.NodePoolCondition{Type: name, Status: "True", LastTransitionTime: Ago(2 * time.Hour)})
 	}
 	c.Add(hosted, pool)
 	return hosted, pool

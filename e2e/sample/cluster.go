@@ -62,7 +62,9 @@ func Machines(version string) Cluster {
 	c := Cluster{}
 	c.Add(&configv1.Infrastructure{ObjectMeta: Meta("", platform.ConfigName), Status: configv1.InfrastructureStatus{
 		APIServerURL: "https://api.example.com:6443", InfrastructureName: "sample",
-		PlatformStatus:       &configv1.PlatformStatus{Type: configv1.AWSPlatformType, AWS: &configv1.AWSPlatformStatus{Region: "us-east-1"}},
+		PlatformStatus: &configv1.PlatformStatus{
+			Type: configv1.AWSPlatformType, AWS: &configv1.AWSPlatformStatus{Region: "us-east-1"},
+		},
 		ControlPlaneTopology: configv1.HighlyAvailableTopologyMode, InfrastructureTopology: configv1.HighlyAvailableTopologyMode,
 	}})
 	for role, count := range map[string]int32{platform.Master: 1, platform.Worker: 2} {
@@ -84,7 +86,13 @@ func Machines(version string) Cluster {
 
 // Meta gives metadata whose maps can be written to.
 func Meta(namespace, name string) metav1.ObjectMeta {
-	return metav1.ObjectMeta{Namespace: namespace, Name: name, CreationTimestamp: Ago(longAgo), Labels: map[string]string{}, Annotations: map[string]string{}}
+	return metav1.ObjectMeta{
+		Namespace:         namespace,
+		Name:              name,
+		CreationTimestamp: Ago(longAgo),
+		Labels:            map[string]string{},
+		Annotations:       map[string]string{},
+	}
 }
 
 // Add puts objects into the cluster.
@@ -117,9 +125,14 @@ func (c Cluster) ClusterVersion() *configv1.ClusterVersion {
 
 func set(conditions *[]configv1.ClusterOperatorStatusCondition, state, reason, message string, age time.Duration) {
 	name, status, _ := strings.Cut(state, "=")
-	*conditions = append(slices.DeleteFunc(*conditions, func(c configv1.ClusterOperatorStatusCondition) bool { return string(c.Type) == name }),
+	*conditions = append(slices.DeleteFunc(*conditions,
+		func(c configv1.ClusterOperatorStatusCondition) bool { return string(c.Type) == name }),
 		configv1.ClusterOperatorStatusCondition{
-			Type: configv1.ClusterStatusConditionType(name), Status: configv1.ConditionStatus(status), Reason: reason, Message: message, LastTransitionTime: Ago(age),
+			Type:               configv1.ClusterStatusConditionType(name),
+			Status:             configv1.ConditionStatus(status),
+			Reason:             reason,
+			Message:            message,
+			LastTransitionTime: Ago(age),
 		})
 }
 
@@ -162,8 +175,11 @@ func (c Cluster) BeginUpdate(awaited string) {
 	c.RequestUpdate()
 	status := &c.ClusterVersion().Status
 	status.Desired = configv1.Release{Version: NextVersion, Image: NextImage}
-	status.History = append([]configv1.UpdateHistory{{State: configv1.PartialUpdate, Version: NextVersion, Image: NextImage, StartedTime: Ago(time.Minute)}}, status.History...)
-	c.SetVersionCondition("Progressing=True", "", "Working towards "+NextVersion+": 10 of 900 done (1% complete), waiting on "+awaited, time.Minute)
+	status.History = append([]configv1.UpdateHistory{
+		{State: configv1.PartialUpdate, Version: NextVersion, Image: NextImage, StartedTime: Ago(time.Minute)},
+	}, status.History...)
+	c.SetVersionCondition("Progressing=True",
+		"", "Working towards "+NextVersion+": 10 of 900 done (1% complete), waiting on "+awaited, time.Minute)
 }
 
 // AddNode adds a healthy node whose role is the first word of its name.
@@ -172,13 +188,18 @@ func (c Cluster) AddNode(name, version string) {
 	parsed, _ := release.Parse(version)
 	kubernetes, _ := parsed.Minor().Kubernetes()
 	node := &corev1.Node{ObjectMeta: Meta("", name), Status: corev1.NodeStatus{
-		NodeInfo:    corev1.NodeSystemInfo{KubeletVersion: "v" + kubernetes.String() + ".4+b4ffb45", OSImage: "Red Hat Enterprise Linux CoreOS"},
+		NodeInfo: corev1.NodeSystemInfo{
+			KubeletVersion: "v" + kubernetes.String() + ".4+b4ffb45",
+			OSImage:        "Red Hat Enterprise Linux CoreOS",
+		},
 		Conditions:  []corev1.NodeCondition{{Type: corev1.NodeReady, Status: "True", LastTransitionTime: Ago(longAgo)}},
 		Allocatable: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("4")},
 	}}
 	node.Labels[platform.RolePrefix+role], node.Labels[corev1.LabelHostname] = "", name
 	node.Annotations = map[string]string{
-		platform.CurrentConfigAnnotation: "rendered-" + role + "-1", platform.DesiredConfigAnnotation: "rendered-" + role + "-1", platform.StateAnnotation: platform.StateDone,
+		platform.CurrentConfigAnnotation: "rendered-" + role + "-1",
+		platform.DesiredConfigAnnotation: "rendered-" + role + "-1",
+		platform.StateAnnotation:         platform.StateDone,
 	}
 	if role == platform.Master {
 		node.Spec.Taints = []corev1.Taint{{Key: platform.MasterLabel, Effect: corev1.TaintEffectNoSchedule}}
@@ -200,8 +221,10 @@ func (c Cluster) Drain(name string, age time.Duration) {
 	node, pool := c.Node(name), c.Pool(role)
 	pool.Spec.Configuration.Name, pool.Status.UpdatedMachineCount = "rendered-"+role+"-2", 0
 	node.Spec.Unschedulable = true
-	node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule, TimeAdded: new(Ago(age))})
-	node.Annotations[platform.DesiredConfigAnnotation], node.Annotations[platform.StateAnnotation] = pool.Spec.Configuration.Name, platform.StateWorking
+	node.Spec.Taints = append(node.Spec.Taints,
+		corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule, TimeAdded: new(Ago(age))})
+	node.Annotations[platform.DesiredConfigAnnotation] = pool.Spec.Configuration.Name
+	node.Annotations[platform.StateAnnotation] = platform.StateWorking
 	node.Annotations[platform.DesiredDrainAnnotation] = "drain-" + pool.Spec.Configuration.Name
 }
 

@@ -37,8 +37,11 @@ func (c Cluster) AddDeployment(namespace, name string, nodes ...string) *appsv1.
 	count := int32(len(nodes))
 	deployment := &appsv1.Deployment{
 		ObjectMeta: Meta(namespace, name),
-		Spec:       appsv1.DeploymentSpec{Replicas: &count, Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"app": name}}}},
-		Status:     appsv1.DeploymentStatus{Replicas: count, UpdatedReplicas: count, AvailableReplicas: count},
+		Spec: appsv1.DeploymentSpec{
+			Replicas: &count,
+			Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"app": name}}},
+		},
+		Status: appsv1.DeploymentStatus{Replicas: count, UpdatedReplicas: count, AvailableReplicas: count},
 	}
 	c.Add(deployment)
 	for i, node := range nodes {
@@ -64,7 +67,9 @@ func (c Cluster) Starting(name string) *corev1.Pod {
 func (c Cluster) Waiting(name, reason, message string) *corev1.Pod {
 	pod := c.Starting(name)
 	pod.Status.ContainerStatuses = []corev1.ContainerStatus{{
-		Name: "main", Image: pod.Spec.Containers[0].Image, State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: reason, Message: message}},
+		Name:  "main",
+		Image: pod.Spec.Containers[0].Image,
+		State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: reason, Message: message}},
 	}}
 	return pod
 }
@@ -74,7 +79,11 @@ func (c Cluster) Unschedulable(name, message string) *corev1.Pod {
 	pod := c.Starting(name)
 	pod.Spec.NodeName = ""
 	pod.Status.Conditions = []corev1.PodCondition{{
-		Type: corev1.PodScheduled, Status: "False", Reason: corev1.PodReasonUnschedulable, Message: message, LastTransitionTime: Ago(time.Minute),
+		Type:               corev1.PodScheduled,
+		Status:             "False",
+		Reason:             corev1.PodReasonUnschedulable,
+		Message:            message,
+		LastTransitionTime: Ago(time.Minute),
 	}}
 	return pod
 }
@@ -83,7 +92,9 @@ func (c Cluster) Unschedulable(name, message string) *corev1.Pod {
 func (c Cluster) CannotCreate(namespace, name, message string) {
 	deployment := c.AddDeployment(namespace, name)
 	deployment.Spec.Replicas = new(int32(1))
-	deployment.Status.Conditions = []appsv1.DeploymentCondition{{Type: appsv1.DeploymentReplicaFailure, Status: "True", Message: message, LastTransitionTime: Ago(time.Minute)}}
+	deployment.Status.Conditions = []appsv1.DeploymentCondition{
+		{Type: appsv1.DeploymentReplicaFailure, Status: "True", Message: message, LastTransitionTime: Ago(time.Minute)},
+	}
 }
 
 // AddPDB adds a PodDisruptionBudget over an app's pods, as the disruption controller would count it.
@@ -114,14 +125,21 @@ func (c Cluster) AddJob(namespace, name string, condition batchv1.JobConditionTy
 func (c Cluster) Warn(about snapshot.Object, reason, message string) {
 	ref := snapshot.RefTo(about)
 	c.Add(&corev1.Event{
-		ObjectMeta: Meta(ref.Namespace, ref.Name+"."+reason), Type: corev1.EventTypeWarning, Reason: reason, Message: message, LastTimestamp: Ago(time.Second),
+		ObjectMeta:     Meta(ref.Namespace, ref.Name+"."+reason),
+		Type:           corev1.EventTypeWarning,
+		Reason:         reason,
+		Message:        message,
+		LastTimestamp:  Ago(time.Second),
 		InvolvedObject: corev1.ObjectReference{Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name},
 	})
 }
 
 // AddCSV adds a ClusterServiceVersion in the namespace "operators".
 func (c Cluster) AddCSV(name string, phase olmv1alpha1.ClusterServiceVersionPhase, message string) *olmv1alpha1.ClusterServiceVersion {
-	csv := &olmv1alpha1.ClusterServiceVersion{ObjectMeta: Meta("operators", name), Status: olmv1alpha1.ClusterServiceVersionStatus{Phase: phase, Message: message}}
+	csv := &olmv1alpha1.ClusterServiceVersion{
+		ObjectMeta: Meta("operators", name),
+		Status:     olmv1alpha1.ClusterServiceVersionStatus{Phase: phase, Message: message},
+	}
 	csv.CreationTimestamp = Ago(time.Minute)
 	c.Add(csv)
 	return csv
@@ -131,8 +149,12 @@ func (c Cluster) AddCSV(name string, phase olmv1alpha1.ClusterServiceVersionPhas
 func (c Cluster) Subscribe(condition olmv1alpha1.SubscriptionConditionType, message string) *olmv1alpha1.Subscription {
 	subscription := &olmv1alpha1.Subscription{
 		ObjectMeta: Meta("operators", "demo"),
-		Spec:       &olmv1alpha1.SubscriptionSpec{Package: "demo", CatalogSource: "catalog", CatalogSourceNamespace: "openshift-marketplace"},
-		Status:     olmv1alpha1.SubscriptionStatus{InstalledCSV: "demo.v1", CurrentCSV: "demo.v1", LastUpdated: Ago(time.Minute)},
+		Spec: &olmv1alpha1.SubscriptionSpec{
+			Package:                "demo",
+			CatalogSource:          "catalog",
+			CatalogSourceNamespace: "openshift-marketplace",
+		},
+		Status: olmv1alpha1.SubscriptionStatus{InstalledCSV: "demo.v1", CurrentCSV: "demo.v1", LastUpdated: Ago(time.Minute)},
 	}
 	if condition != "" {
 		subscription.Status.Conditions = []olmv1alpha1.SubscriptionCondition{{Type: condition, Status: "True", Message: message}}
@@ -146,6 +168,7 @@ func (c Cluster) Subscribe(condition olmv1alpha1.SubscriptionConditionType, mess
 func (c Cluster) FailPlan(message string) {
 	c.Subscribe("", "").Status.InstallPlanRef = &corev1.ObjectReference{Name: "install-1"}
 	c.Add(&olmv1alpha1.InstallPlan{ObjectMeta: Meta("operators", "install-1"), Status: olmv1alpha1.InstallPlanStatus{
-		Phase: olmv1alpha1.InstallPlanPhaseFailed, Conditions: []olmv1alpha1.InstallPlanCondition{{Type: "Installed", Status: "False", Message: message}},
+		Phase:      olmv1alpha1.InstallPlanPhaseFailed,
+		Conditions: []olmv1alpha1.InstallPlanCondition{{Type: "Installed", Status: "False", Message: message}},
 	}})
 }

@@ -169,7 +169,8 @@ func (r Run) check(at, phase string, reject rejecter) {
 		return
 	}
 	if _, err := os.Stat(filepath.Join(r.Dir, r.Command[0])); err != nil {
-		reject(at+".command", fmt.Sprintf("%v; give the program's path from the scenario's folder, and each argument as an item of its own", err))
+		reject(at+".command", fmt.Sprintf("%v; give the program's path from the scenario's folder, "+
+			"and each argument as an item of its own", err))
 	}
 }
 

@@ -74,7 +74,8 @@ func (s *Scenario) checkPath(reject rejecter) {
 	var previous release.Release
 	if s.From != "" {
 		var err error
-		if previous, err = release.ParseRelease(s.From); err != nil {
+		previous, err = release.ParseRelease(s.From)
+		if err != nil {
 			reject("from", err.Error())
 		}
 	}
@@ -92,7 +93,8 @@ func (s *Scenario) checkPath(reject rejecter) {
 		default:
 			hop.checkSettings(at, hosted, reject)
 			previous = hop.checkMidway(at+".midway", previous, hop.check(at, previous, hosted, reject), reject)
-			if paused = append(paused, hop.Pause...); hop.ControlPlaneOnly && !hosted {
+			paused = append(paused, hop.Pause...)
+			if hop.ControlPlaneOnly && !hosted {
 				paused = append(paused, AllPools)
 			}
 		}
@@ -122,8 +124,10 @@ func (h Hop) check(at string, previous release.Release, hosted bool, reject reje
 		reject(at+".to", "an image named by tag cannot be verified; name it by digest, or set force (--force)")
 	case release.SameImage(previous.Image, to.Image), to.Image == "" && version.Exact() && from.Exact() && version.Covers(from):
 		reject(at+".to", fmt.Sprintf("the cluster is at %s already by then; remove this hop", target))
-	case to.Image == "" && !from.IsZero() && (version.Minor().Compare(from.Minor()) < 0 || (version.Exact() && from.Exact() && version.Compare(from) < 0)):
-		reject(at+".to", fmt.Sprintf("%s is older than %s, and no cluster offers a downgrade; reorder the path, or name a rollback by its image", version, from))
+	case to.Image == "" && !from.IsZero() &&
+		(version.Minor().Compare(from.Minor()) < 0 || (version.Exact() && from.Exact() && version.Compare(from) < 0)):
+		reject(at+".to", fmt.Sprintf("%s is older than %s, and no cluster offers a downgrade; "+
+			"reorder the path, or name a rollback by its image", version, from))
 	}
 	return target
 }

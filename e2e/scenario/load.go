@@ -37,7 +37,8 @@ func parse(file string, data []byte) (*Scenario, error) {
 	document := strictyaml.Decode(file, data, s)
 	if s.Name == "" {
 		base := strings.TrimSuffix(filepath.Base(file), filepath.Ext(file))
-		if s.Name = strings.Trim(unsafeInName.ReplaceAllString(base, "-"), "._-"); s.Name == "" {
+		s.Name = strings.Trim(unsafeInName.ReplaceAllString(base, "-"), "._-")
+		if s.Name == "" {
 			s.Name = "scenario"
 		}
 	}

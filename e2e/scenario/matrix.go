@@ -75,7 +75,8 @@ func (s *Scenario) each(visit func(cell *Scenario, path int)) {
 func (s *Scenario) at(place Cell, path MatrixPath) *Scenario {
 	cell := *s
 	cell.CellOf, cell.Matrix, cell.Faults, cell.Path = s.Name, nil, slices.Clone(s.Faults), slices.Clone(s.Path)
-	cell.Name = strings.Join(strings.Fields(fmt.Sprint(s.Name, " ", place.Path, " ", place.Topology, " ", strings.ToLower(place.Platform))), "-")
+	cell.Name = strings.Join(strings.Fields(fmt.Sprint(s.Name, " ", place.Path,
+		" ", place.Topology, " ", strings.ToLower(place.Platform))), "-")
 	if len(s.Matrix.Paths) > 0 {
 		cell.From, cell.Path = cmp.Or(path.From, s.From), slices.Clone(path.Path)
 	}
@@ -127,7 +128,8 @@ func (s *Scenario) checkMatrix(reject rejecter) {
 		}
 		names[cell.Name] = true
 		cell.check(func(at, message string) {
-			if at = m.placeOf(at, path); !said[at] {
+			at = m.placeOf(at, path)
+			if !said[at] {
 				said[at] = true
 				reject(at, fmt.Sprintf("%s (in cell %s)", message, cell.Name))
 			}

@@ -45,7 +45,11 @@ func TestEveryFieldIsRead(t *testing.T) {
 	}
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(full)
 	for form, text := range map[string]string{
-		"clean": full, "BOM": "\uFEFF" + full, "CRLF": strings.ReplaceAll(full, "\n", "\r\n"), "UTF-16": utf16, "markers": "---\n" + full + "---\n",
+		"clean":   full,
+		"BOM":     "\uFEFF" + full,
+		"CRLF":    strings.ReplaceAll(full, "\n", "\r\n"),
+		"UTF-16":  utf16,
+		"markers": "---\n" + full + "---\n",
 	} {
 		got, err := parse("dir/my test.yaml", []byte(text))
 		NewWithT(t).Expect(err).NotTo(HaveOccurred(), form)
@@ -70,10 +74,12 @@ func TestMistakesNameTheirLineAndFix(t *testing.T) {
 		{"true", "maybe", `s.yaml:11: path[1].ackAdminGates: "maybe" is not true or false`},
 		{"- 4.20", "- unpause: [worker]", `s.yaml:9: path[0].unpause: no earlier hop pauses "worker"`},
 		{"- 4.20", "- {to: 4.20, pause: [master]}", "s.yaml:9: path[0].pause: no update completes with the masters paused"},
-		{"- 4.20", "- {to: 4.20, midway: {at: 50, rollback: true}}", "s.yaml:9: path[0].midway.rollback: a minor update cannot be rolled back"},
+		{"- 4.20", "- {to: 4.20, midway: {at: 50, rollback: true}}",
+			"s.yaml:9: path[0].midway.rollback: a minor update cannot be rolled back"},
 		{"- 4.20", "- {to: 4.20, midway: {at: 50}}", "s.yaml:9: path[0].midway: give exactly one of"},
 		{"- 4.20", "- {to: 4.20, proveGate: true}", "s.yaml:9: path[0].proveGate: nothing would acknowledge the admin gate"},
-		{"faults:", "invariants: {duration: {flake: 2h, fail: 1h}}\nfaults:", "s.yaml:13: invariants.duration: flake (2h0m0s) is above fail"},
+		{"faults:", "invariants: {duration: {flake: 2h, fail: 1h}}\nfaults:",
+			"s.yaml:13: invariants.duration: flake (2h0m0s) is above fail"},
 		{"faults:", "disruption: {urls: [{name: api, url: shop}]}\nfaults:", "s.yaml:13: disruption.urls[0].url: not a URL"},
 		{"faults:", "pools: [{name: worker, nodes: 1}]\nfaults:", `s.yaml:13: pools[0].name: "worker" is taken`},
 		{"45m", "45", `s.yaml:12: timings.stall: "45" is not a duration; write it like 90s`},
@@ -111,7 +117,8 @@ path:
 
 func TestMistakesInOperators(t *testing.T) {
 	for _, c := range []struct{ old, new, want string }{
-		{"== version", "== release", "s.yaml:5: operators[0].converged[0].expression: not valid CEL: column 24: undeclared reference to 'release'"},
+		{"== version", "== release",
+			"s.yaml:5: operators[0].converged[0].expression: not valid CEL: column 24: undeclared reference to 'release'"},
 		{"self.status.version == version", "version", "it gives a string, not true or false"},
 		{"metadata: {name: a}", "spec: {}", "s.yaml:4: operators[0].manifests[0]: not a Kubernetes object"},
 		{"operator: demo", "operator: dmeo", `s.yaml:7: path[0].operator: unknown value "dmeo"; did you mean "demo"?`},
@@ -188,12 +195,16 @@ matrix:
 	s, err := parse("m.yaml", []byte(matrix))
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(s.Cells()).To(HaveExactElements(
-		And(HaveField("Name", "m-4.9.1-to-4.10-standard-aws"), HaveField("Cluster", Cluster{Topology: Standard, Platform: "AWS", Workers: new(2)})),
-		And(HaveField("Name", "m-4.9.1-to-4.10-single-node-aws"), HaveField("Cluster.Workers", BeNil())), HaveField("Name", "m-4.9.1-to-4.10-single-node-none"),
+		And(HaveField("Name", "m-4.9.1-to-4.10-standard-aws"), HaveField("Cluster",
+			Cluster{Topology: Standard, Platform: "AWS", Workers: new(2)})),
+		And(HaveField("Name", "m-4.9.1-to-4.10-single-node-aws"), HaveField("Cluster.Workers", BeNil())),
+		HaveField("Name", "m-4.9.1-to-4.10-single-node-none"),
 		And(HaveField("Name", "m-new-standard-aws"), HaveField("From", "4.19"), HaveField("Path", []Hop{{To: Latest}}))))
 	for _, c := range [][3]string{
-		{"[4.10]", "[4.8]", "m.yaml:5: matrix.paths[0].path[0].to: 4.8 is older"}, {"path: new", "path: nwe", `m.yaml:9: matrix.exclude[0].path: unknown value "nwe"`},
-		{"AWS,", "Amazon,", "m.yaml:8: matrix.platforms: unknown value"}, {"AWS,", "AWS, AWS,", "two cells are named"}, {"exclude: [", "exclude: [{}, ", "every cell of the matrix is excluded"},
+		{"[4.10]", "[4.8]", "m.yaml:5: matrix.paths[0].path[0].to: 4.8 is older"},
+		{"path: new", "path: nwe", `m.yaml:9: matrix.exclude[0].path: unknown value "nwe"`},
+		{"AWS,", "Amazon,", "m.yaml:8: matrix.platforms: unknown value"}, {"AWS,", "AWS, AWS,", "two cells are named"},
+		{"exclude: [", "exclude: [{}, ", "every cell of the matrix is excluded"},
 	} {
 		g.Expect(parse("m.yaml", []byte(strings.Replace(matrix, c[0], c[1], 1)))).Error().To(MatchError(ContainSubstring(c[2])))
 	}
@@ -227,7 +238,8 @@ func TestReaimKeepsAScenariosPointOrIsRefused(t *testing.T) {
 	plain := HaveField("Plain()", true)
 	g.Expect(reaimed("master-reboot", "4.17.5", "4.18.3")).To(HaveExactElements(HaveField("Midway.RebootMaster", true), plain))
 	g.Expect(reaimed("admin-ack", "4.17.5", "4.18.3")).To(HaveExactElements(HaveField("ProveGate", true), HaveField("ProveGate", false)))
-	g.Expect(reaimed("eus-to-eus", "4.17.5")).To(HaveExactElements(HaveField("ControlPlaneOnly", true), HaveField("Unpause", ConsistOf("all"))))
+	g.Expect(reaimed("eus-to-eus", "4.17.5")).
+		To(HaveExactElements(HaveField("ControlPlaneOnly", true), HaveField("Unpause", ConsistOf("all"))))
 	g.Expect(reaimed("canary-pool", "4.16.21", "4.17.5")).To(HaveExactElements(
 		HaveField("Pause", ConsistOf("worker")), HaveField("To", "4.17.5"), HaveField("Unpause", ConsistOf("worker"))))
 	g.Expect(reaimed("retarget", "4.17.5")).To(HaveLen(1))
@@ -242,7 +254,8 @@ func TestReaimKeepsAScenariosPointOrIsRefused(t *testing.T) {
 
 func TestAliasesCannotMultiplyALongString(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "s.yaml")
-	text := "apiVersion: hopcheck/v1\ndescription: &a " + strings.Repeat("x", 100_000) + "\nworkloads: {manifests: [[" + strings.Repeat("*a, ", 15_000) + "]]}"
+	text := "apiVersion: hopcheck/v1\ndescription: &a " + strings.Repeat("x", 100_000) +
+		"\nworkloads: {manifests: [[" + strings.Repeat("*a, ", 15_000) + "]]}"
 	g := NewWithT(t)
 	g.Expect(os.WriteFile(path, []byte(text), 0o600)).To(Succeed())
 

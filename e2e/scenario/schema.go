@@ -42,7 +42,9 @@ func Schema() ([]byte, error) {
 	for _, holder := range []map[string]*jsonschema.Schema{root, matrix["paths"].Items.Properties} {
 		hop := holder["path"].Items
 		versions = append(versions, holder["from"], hop.Properties["to"], hop.Properties["midway"].Properties["retarget"])
-		holder["path"].Items, holder["path"].MinItems = &jsonschema.Schema{AnyOf: []*jsonschema.Schema{{Types: []string{"string", "number"}}, hop}}, new(1)
+		holder["path"].Items, holder["path"].MinItems = &jsonschema.Schema{
+			AnyOf: []*jsonschema.Schema{{Types: []string{"string", "number"}}, hop},
+		}, new(1)
 	}
 	for _, version := range versions {
 		version.Type, version.Types = "", []string{"string", "number"}

@@ -51,7 +51,12 @@ func TestEveryStepIsRead(t *testing.T) {
 	web := Objects{APIVersion: "v1", Kind: "Pod", Selector: new(Selector("app=web"))}
 	anyWeb := web
 	anyWeb.AllowNone = true
-	g.Expect(s.Requires).To(Equal(Requirements{Platform: []string{"AWS", "Azure"}, Topology: []Topology{Standard}, Proxy: new(true), BornBefore: "4.10"}))
+	g.Expect(s.Requires).To(Equal(Requirements{
+		Platform:   []string{"AWS", "Azure"},
+		Topology:   []Topology{Standard},
+		Proxy:      new(true),
+		BornBefore: "4.10",
+	}))
 	g.Expect(s.Tests).To(HaveExactElements(Test{
 		Name:     "OCPBUGS-123 the router keeps its replicas",
 		Labels:   []string{"ingress"},
@@ -72,7 +77,12 @@ func TestEveryStepIsRead(t *testing.T) {
 		},
 		After: []Step{
 			{Wait: &Wait{Assert: Assert{Objects: web, Absent: true}, Timeout: 5 * time.Minute}},
-			{Exec: &Exec{Name: "web", Program: Program{Command: []string{"cat", "/etc/os-release"}, Expression: `self.stdout.contains("ID")`}}},
+			{
+				Exec: &Exec{
+					Name:    "web",
+					Program: Program{Command: []string{"cat", "/etc/os-release"}, Expression: `self.stdout.contains("ID")`},
+				},
+			},
 		},
 		Teardown: []Step{{Delete: &Delete{Objects: Objects{APIVersion: "v1", Kind: "Pod", Name: "web"}}}},
 	}))
@@ -99,7 +109,8 @@ func TestMistakesInTests(t *testing.T) {
 		{"== oldSelf.spec", "= oldSelf.spec", "s.yaml:13: tests[0].during[0].always.expression: not valid CEL: column 11"},
 		{"oldSelf.spec", "old.spec", "undeclared reference to 'old'"},
 		{", expression: self.spec == oldSelf.spec", "", "s.yaml:13: tests[0].during[0].always: nothing is asserted"},
-		{"during:\n  - always", "before:\n  - assert", "s.yaml:13: tests[0].before[0].assert.expression: oldSelf is the object just before a hop"},
+		{"during:\n  - always", "before:\n  - assert",
+			"s.yaml:13: tests[0].before[0].assert.expression: oldSelf is the object just before a hop"},
 		{"during:", "before:", `s.yaml:14: tests[0].before[1].when: this step works only while a hop is under way; move it to "during"`},
 		{"operators: 50", "operators: 100", "s.yaml:14: tests[0].during[1].when.operators: 100 is out of range"},
 		{"operators: 50", "node: drainig", `unknown value "drainig"; did you mean "draining"?`},

@@ -26,7 +26,9 @@ func topologies() []string {
 func nodeUpgrades() []string { return []string{"Replace", "InPlace"} }
 
 func platforms() []string {
-	return []string{"None", "AWS", "Azure", "BareMetal", "GCP", "IBMCloud", "KubeVirt", "Nutanix", "OpenStack", "oVirt", "PowerVS", "VSphere"}
+	return []string{
+		"None", "AWS", "Azure", "BareMetal", "GCP", "IBMCloud", "KubeVirt", "Nutanix", "OpenStack", "oVirt", "PowerVS", "VSphere",
+	}
 }
 
 // rejecter records what is wrong with the value at a path such as "path[1].to".
@@ -103,7 +105,8 @@ func (c Cluster) check(openShift bool, reject rejecter) {
 	for _, field := range [][2]string{{"httpProxy", c.Proxy.HTTPProxy}, {"httpsProxy", c.Proxy.HTTPSProxy}} {
 		if field[1] != "" && !isHTTP(field[1]) {
 			// The value stays out of the message, since it may hold a password.
-			reject("cluster.proxy."+field[0], "not a proxy URL; write it like http://proxy.example.com:3128, with any password percent-encoded")
+			reject("cluster.proxy."+field[0],
+				"not a proxy URL; write it like http://proxy.example.com:3128, with any password percent-encoded")
 		}
 	}
 }

@@ -17,7 +17,8 @@ var (
 	// Tools copy whole objects into annotations, with their environments. A single word holds no such copy.
 	plainAnnotation = regexp.MustCompile(`^[\w./:,@+-]{0,256}$`)
 	// judgedAnnotation matches those that a judgement reads, and that are more than a word.
-	judgedAnnotation = regexp.MustCompile(`^(machineconfiguration\.openshift\.io/(reason|ostree-.*)|olm\.properties|operatorframework\.io/properties)$`)
+	judgedAnnotation = regexp.MustCompile(
+		`^(machineconfiguration\.openshift\.io/(reason|ostree-.*)|olm\.properties|operatorframework\.io/properties)$`)
 )
 
 // Copy gives an object or a list as plain JSON values, as it may be stored. Whatever can hold a

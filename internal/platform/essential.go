@@ -28,7 +28,9 @@ func StoppedOperator(workload metav1.Object) bool {
 		return false
 	}
 	namespace, name := deployment.Namespace, deployment.Name
-	shared := []string{VersionNamespace, MonitoringNamespace, "openshift-image-registry", "openshift-machine-api", "openshift-operator-lifecycle-manager"}
+	shared := []string{
+		VersionNamespace, MonitoringNamespace, "openshift-image-registry", "openshift-machine-api", "openshift-operator-lifecycle-manager",
+	}
 	own := strings.HasPrefix(namespace, "openshift-") && strings.HasSuffix(namespace, "-operator")
 	return strings.HasSuffix(name, "-operator") && (own || slices.Contains(shared, namespace))
 }

@@ -24,7 +24,9 @@ type ConfigGenerator struct {
 // KubeletGenerator reads a KubeletConfig.
 func KubeletGenerator(config *mcfgv1.KubeletConfig) ConfigGenerator {
 	g := ConfigGenerator{
-		Object: config, PoolSelector: config.Spec.MachineConfigPoolSelector, Observed: config.Status.ObservedGeneration == config.Generation,
+		Object:       config,
+		PoolSelector: config.Spec.MachineConfigPoolSelector,
+		Observed:     config.Status.ObservedGeneration == config.Generation,
 	}
 	for _, c := range config.Status.Conditions {
 		g.Result = Condition{Type: string(c.Type), Status: string(c.Status), Message: c.Message, Since: c.LastTransitionTime.Time}
@@ -35,7 +37,9 @@ func KubeletGenerator(config *mcfgv1.KubeletConfig) ConfigGenerator {
 // RuntimeGenerator reads a ContainerRuntimeConfig.
 func RuntimeGenerator(config *mcfgv1.ContainerRuntimeConfig) ConfigGenerator {
 	g := ConfigGenerator{
-		Object: config, PoolSelector: config.Spec.MachineConfigPoolSelector, Observed: config.Status.ObservedGeneration == config.Generation,
+		Object:       config,
+		PoolSelector: config.Spec.MachineConfigPoolSelector,
+		Observed:     config.Status.ObservedGeneration == config.Generation,
 	}
 	for _, c := range config.Status.Conditions {
 		g.Result = Condition{Type: string(c.Type), Status: string(c.Status), Message: c.Message, Since: c.LastTransitionTime.Time}

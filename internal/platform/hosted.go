@@ -74,8 +74,10 @@ func HostedNewest(hosted *hyperv1.HostedCluster) (configv1.Release, bool) {
 // Progressing=False alone means nothing: it is False for most of a rollout.
 func HostedRefusal(hosted *hyperv1.HostedCluster) (Condition, bool) {
 	for _, c := range hosted.Status.Conditions {
-		refusing := c.Type == string(hyperv1.ValidReleaseImage) || (c.Type == string(hyperv1.HostedClusterProgressing) && c.Reason == hyperv1.BlockedReason)
-		if condition := StandardCondition(hosted.Status.Conditions, c.Type); refusing && condition.False() && c.ObservedGeneration >= hosted.Generation {
+		refusing := c.Type == string(hyperv1.ValidReleaseImage) ||
+			(c.Type == string(hyperv1.HostedClusterProgressing) && c.Reason == hyperv1.BlockedReason)
+		condition := StandardCondition(hosted.Status.Conditions, c.Type)
+		if refusing && condition.False() && c.ObservedGeneration >= hosted.Generation {
 			return condition, true
 		}
 	}

@@ -19,7 +19,8 @@ func OfAnOperator(group string) bool {
 	if ofOpenShift {
 		return !strings.HasSuffix(name, "operator") && !slices.Contains([]string{
 			"apiserver", "apps", "authorization", "autoscaling", "build", "cloud.network", "cloudcredential", "config", "console", "helm",
-			"hypershift", "image", "insights", "machine", "machineconfiguration", "monitoring", "network", "oauth", "performance", "project",
+			"hypershift", "image", "insights", "machine", "machineconfiguration",
+			"monitoring", "network", "oauth", "performance", "project",
 			"quota", "route", "security", "security.internal", "template", "tuned", "user",
 		}, name)
 	}

@@ -20,7 +20,8 @@ func ProxyVariables(proxy *configv1.Proxy) []corev1.EnvVar {
 		return nil
 	}
 	return slices.DeleteFunc([]corev1.EnvVar{
-		{Name: "HTTP_PROXY", Value: proxy.Status.HTTPProxy}, {Name: "HTTPS_PROXY", Value: proxy.Status.HTTPSProxy}, {Name: "NO_PROXY", Value: proxy.Status.NoProxy},
+		{Name: "HTTP_PROXY", Value: proxy.Status.HTTPProxy},
+		{Name: "HTTPS_PROXY", Value: proxy.Status.HTTPSProxy}, {Name: "NO_PROXY", Value: proxy.Status.NoProxy},
 	}, func(variable corev1.EnvVar) bool { return variable.Value == "" })
 }
 
@@ -38,11 +39,12 @@ func LackingProxy(workload metav1.Object, proxy *configv1.Proxy, minor release.M
 	}
 	var lacking []string
 	for _, variable := range variables {
-		if slices.ContainsFunc(slices.Concat(rollout.Template.Spec.InitContainers, rollout.Template.Spec.Containers), func(c corev1.Container) bool {
-			return slices.Contains(containers, c.Name) && !slices.ContainsFunc(c.Env, func(own corev1.EnvVar) bool {
-				return own.Name == variable.Name && (own.Value != "" || own.ValueFrom != nil)
-			})
-		}) {
+		if slices.ContainsFunc(slices.Concat(rollout.Template.Spec.InitContainers, rollout.Template.Spec.Containers),
+			func(c corev1.Container) bool {
+				return slices.Contains(containers, c.Name) && !slices.ContainsFunc(c.Env, func(own corev1.EnvVar) bool {
+					return own.Name == variable.Name && (own.Value != "" || own.ValueFrom != nil)
+				})
+			}) {
 			lacking = append(lacking, variable.Name)
 		}
 	}

@@ -30,8 +30,9 @@ const (
 var (
 	imageInMessage = regexp.MustCompile(`image="([^"]*)"`)
 	// The ways in which the cluster-version operator lists the operators that it waits for.
-	awaitedOperators = regexp.MustCompile(`(?:waiting on|minutes on|these operators:|[Cc]luster operators?|still updating:) ([a-z0-9-]+(?:, [a-z0-9-]+)*)`)
-	gateKey          = regexp.MustCompile(`^ack-(\d+\.\d+)-[^-]`)
+	awaitedOperators = regexp.MustCompile(
+		`(?:waiting on|minutes on|these operators:|[Cc]luster operators?|still updating:) ([a-z0-9-]+(?:, [a-z0-9-]+)*)`)
+	gateKey = regexp.MustCompile(`^ack-(\d+\.\d+)-[^-]`)
 )
 
 // GateApplies reports whether the admin gate with this key holds a cluster at the given minor.
@@ -201,7 +202,8 @@ func RisksOf(update configv1.ConditionalUpdate, accepted []string) []string {
 	var all, quoted []string
 	for _, risk := range update.Risks {
 		all = append(all, risk.Name)
-		if recommended.Reason == risk.Name || strings.Contains(recommended.Message, risk.Name) || strings.Contains(recommended.Message, risk.Message) {
+		if recommended.Reason == risk.Name || strings.Contains(recommended.Message, risk.Name) ||
+			strings.Contains(recommended.Message, risk.Message) {
 			quoted = append(quoted, risk.Name)
 		}
 	}

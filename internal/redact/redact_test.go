@@ -48,7 +48,8 @@ func TestWhatADiagnosisNeedsIsLeft(t *testing.T) {
 func TestMaskingKeepsJSONValid(t *testing.T) {
 	document := []byte(`{"a":"http://host:80","b":"me@example.com","c":"\"http://C\\u:p@h\"","d":"password=\u0070"}`)
 	g := NewWithT(t)
-	g.Expect(Credentials(document)).To(MatchJSON(`{"a":"http://host:80","b":"me@example.com","c":"\"http://C\\u:xxxxx@h\"","d":"password=p"}`))
+	g.Expect(Credentials(document)).
+		To(MatchJSON(`{"a":"http://host:80","b":"me@example.com","c":"\"http://C\\u:xxxxx@h\"","d":"password=p"}`))
 	g.Expect(JSON(document)).To(MatchJSON(`{"a":"http://host:80","b":"me@example.com","c":"\"http://C\\u:xxxxx@h\"","d":"password=xxxxx"}`))
 }
 

@@ -92,7 +92,8 @@ func (d *Document) decodeOwn(node *yaml.Node, into json.Unmarshaler, path string
 }
 
 func (d *Document) visit(node *yaml.Node, path string) bool {
-	if d.visited++; d.visited == nodeLimit {
+	d.visited++
+	if d.visited == nodeLimit {
 		d.fail(node, path, "the file expands to more than %d values; remove the aliases that repeat", nodeLimit)
 	}
 	return d.visited < nodeLimit

@@ -18,7 +18,8 @@ func Start(command *exec.Cmd, signal syscall.Signal) (<-chan error, error) {
 		runtime.LockOSThread()
 		defer runtime.UnlockOSThread()
 		err := command.Start()
-		if started <- err; err == nil {
+		started <- err
+		if err == nil {
 			ended <- command.Wait()
 		}
 	}()

@@ -33,7 +33,8 @@ func (l *Log) Hide(secret string) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	for line := range strings.Lines(secret) {
-		if line = strings.TrimSpace(line); len(line) >= shortestSecret {
+		line = strings.TrimSpace(line)
+		if len(line) >= shortestSecret {
 			l.secrets = append(l.secrets, line)
 		}
 	}
@@ -72,7 +73,8 @@ type lines struct {
 
 func (l *lines) Write(data []byte) (int, error) {
 	for piece := range bytes.Lines(data) {
-		if l.overlong = l.overlong || len(l.pending) > lineLimit; !l.overlong {
+		l.overlong = l.overlong || len(l.pending) > lineLimit
+		if !l.overlong {
 			l.pending = append(l.pending, piece...)
 		}
 		if bytes.HasSuffix(piece, []byte("\n")) {
@@ -91,7 +93,8 @@ func (l *lines) flush() {
 	case marksKey || l.inKey:
 		l.inKey, line = !strings.Contains(line, "-----END"), redact.Mask
 	}
-	if l.pending, l.overlong = l.pending[:0], false; line == "" {
+	l.pending, l.overlong = l.pending[:0], false
+	if line == "" {
 		return
 	}
 	l.log.Print(line)

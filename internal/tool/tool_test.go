@@ -25,7 +25,8 @@ func TestCredentialsReachNeitherTheLogNorTheError(t *testing.T) {
 	} {
 		t.Setenv("LINE", line)
 		err := Command{Args: []string{"sh", "-c", `printf '%s\nplain' "$LINE"; exit 3`, "--password", "hunter2"}, Log: log}.Run(t.Context())
-		g.Expect(err).To(MatchError(And(ContainSubstring("sh exited with code 3"), HaveSuffix("plain"), Not(ContainSubstring("hunter2")))), line)
+		g.Expect(err).To(MatchError(And(ContainSubstring("sh exited with code 3"),
+			HaveSuffix("plain"), Not(ContainSubstring("hunter2")))), line)
 	}
 	g.Expect(os.ReadFile(log.Path)).To(And(ContainSubstring("kubeadmin"), Not(ContainSubstring("hunter2"))))
 }

@@ -42,7 +42,11 @@ func hostedVirtOperator() suites.Test {
 
 		// A Job that has done its work is soon deleted, so what shows that one ran is the rollout.
 		After: func(ctx context.Context, g Gomega, hop suites.Hop) {
-			ref := snapshot.Ref{Kind: "KubeVirt", Namespace: upgradedVirtualization(hop).Namespace, Name: "kubevirt-kubevirt-hyperconverged"}
+			ref := snapshot.Ref{
+				Kind:      "KubeVirt",
+				Namespace: upgradedVirtualization(hop).Namespace,
+				Name:      "kubevirt-kubevirt-hyperconverged",
+			}
 			hop.About(ref)
 			resources := hop.Client().Resources()
 

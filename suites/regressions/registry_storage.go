@@ -36,8 +36,10 @@ func registryStorage() suites.Test {
 				By("asking whether the attacher may " + verb + " VolumeAttachments")
 				g.Eventually(ctx, func(g Gomega) {
 					review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
-						User:               "system:serviceaccount:" + attacher.Namespace + ":" + attacher.Name,
-						ResourceAttributes: &authorizationv1.ResourceAttributes{Verb: verb, Group: "storage.k8s.io", Resource: "volumeattachments"},
+						User: "system:serviceaccount:" + attacher.Namespace + ":" + attacher.Name,
+						ResourceAttributes: &authorizationv1.ResourceAttributes{
+							Verb: verb, Group: "storage.k8s.io", Resource: "volumeattachments",
+						},
 					}}
 					g.Expect(resources.Create(ctx, review)).To(Succeed())
 					g.Expect(review.Status.Allowed).To(BeTrueBecause("the attacher must be allowed to %s volumeattachments", verb))

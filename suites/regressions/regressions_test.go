@@ -26,7 +26,8 @@ func TestAnAttacherThatIsDeniedAfterTheHopFailsItsRegression(t *testing.T) {
 	g, cluster := NewWithT(t), scripted.OpenShift(t.Context())
 	cluster.Pace = time.Millisecond
 	cluster.Edit(func(state sample.Cluster) {
-		sample.Get[*configv1.Infrastructure](state, "cluster").Status.PlatformStatus = &configv1.PlatformStatus{Type: configv1.OvirtPlatformType}
+		sample.Get[*configv1.Infrastructure](state, "cluster").Status.PlatformStatus =
+			&configv1.PlatformStatus{Type: configv1.OvirtPlatformType}
 	})
 	go cluster.Upgrade()
 	s := &scenario.Scenario{

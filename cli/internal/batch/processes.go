@@ -101,7 +101,9 @@ func (p *Processes) once(ctx context.Context, name string) error {
 	args := p.Command(name)
 	command := exec.CommandContext(ctx, args[0], args[1:]...)
 	// In a group of its own it gets our signal and not also the terminal's. A second would skip its clean-up.
-	command.SysProcAttr, command.Cancel = &syscall.SysProcAttr{Setpgid: true}, func() error { return command.Process.Signal(syscall.SIGTERM) }
+	command.SysProcAttr, command.Cancel = &syscall.SysProcAttr{Setpgid: true}, func() error {
+		return command.Process.Signal(syscall.SIGTERM)
+	}
 	said, stderr := io.Pipe()
 	command.Stderr = stderr
 	var relaying sync.WaitGroup

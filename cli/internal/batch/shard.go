@@ -53,7 +53,8 @@ func (s *Shard) Of(names []string, seconds map[string]float64) (own []string) {
 	work := make([]float64, min(s.Count, len(names)))
 	for _, name := range names {
 		lightest := slices.Index(work, slices.Min(work))
-		if work[lightest] += weight(name); lightest == s.Index-1 {
+		work[lightest] += weight(name)
+		if lightest == s.Index-1 {
 			own = append(own, name)
 		}
 	}

@@ -192,7 +192,8 @@ func (s *Search) flakeNotes(b searchState, good, bad int) (notes []string) {
 		switch {
 		case t.sameCause == 0:
 		case i < good:
-			notes = append(notes, fmt.Sprintf("the older %s failed for the same cause, so the bug is flaky or was fixed for a while", s.Builds[i])+advice)
+			notes = append(notes, fmt.Sprintf("the older %s failed for the same cause, so the bug is flaky or was fixed for a while",
+				s.Builds[i])+advice)
 		case i >= bad && t.passed >= s.Repeat:
 			notes = append(notes, fmt.Sprintf("%s both passed and failed", s.Builds[i])+advice)
 		}

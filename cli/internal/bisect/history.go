@@ -39,7 +39,8 @@ func (s *Search) LearnHistory(runs []results.Run, setup Setup) (remarks []string
 		}
 	}
 	for _, difference := range slices.Sorted(maps.Keys(leftOut)) {
-		remarks = append(remarks, fmt.Sprintf("--history: leaving out %s with a difference in %s", plural.Count(leftOut[difference], "result"), difference))
+		remarks = append(remarks,
+			fmt.Sprintf("--history: leaving out %s with a difference in %s", plural.Count(leftOut[difference], "result"), difference))
 	}
 	return remarks
 }

@@ -25,7 +25,9 @@ func TestHistorySparesRuns(t *testing.T) {
 	attached.Provider = "kubeconfig"
 	other.Scenario = "another"
 
-	remarks := s.LearnHistory([]results.Run{attached, other, runOf(11, bug), runOf(15, bug), runOf(10, errs), runOf(40, passes)}, localSetup(t))
+	remarks := s.LearnHistory([]results.Run{
+		attached, other, runOf(11, bug), runOf(15, bug), runOf(10, errs), runOf(40, passes),
+	}, localSetup(t))
 
 	g.Expect(remarks).To(BeEmpty())
 	g.Expect(s.Forecast()).To(And(HaveField("Known", 3), HaveField("Need.Runs", 2)))

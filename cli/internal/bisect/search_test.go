@@ -144,7 +144,8 @@ func TestASearchThatIsStartedAgainRepeatsNoRun(t *testing.T) {
 		for stop := 1; stop < 5; stop++ {
 			l, stopped, again := brokenFrom(first, nil), searchOf(16), searchOf(16)
 			stopped.MaxRuns = stop
-			g.Expect(l.search(t, stopped)).To(And(HaveField("Verdict", report.Error), HaveField("Reason", ContainSubstring("run the same command again"))))
+			g.Expect(l.search(t, stopped)).
+				To(And(HaveField("Verdict", report.Error), HaveField("Reason", ContainSubstring("run the same command again"))))
 			for _, run := range l.runs {
 				g.Expect(again.Learn(run)).To(BeTrue())
 			}
@@ -184,7 +185,8 @@ func TestBuildsWithNoAnswerLeaveARange(t *testing.T) {
 	g.Expect(answer.Builds[6]).To(And(HaveField("Outcome", NoAnswer), HaveField("Dirs", HaveLen(2))))
 	g.Expect(answer.Builds[7]).To(And(HaveField("Outcome", OtherFailure), HaveField("Dirs", HaveLen(1))))
 	g.Expect(answer.Text()).To(And(
-		ContainSubstring("first bad build: one of the 3 from 4.17.6 to 4.17.8\n"), ContainSubstring("no quota"), ContainSubstring("Deployment/a/dns")))
+		ContainSubstring("first bad build: one of the 3 from 4.17.6 to 4.17.8\n"),
+		ContainSubstring("no quota"), ContainSubstring("Deployment/a/dns")))
 }
 
 func TestAnErrorThatPassesLeavesNoRange(t *testing.T) {
@@ -205,7 +207,8 @@ func TestABrokenStretchIsJumpedOver(t *testing.T) {
 		broken[patch] = "dns"
 	}
 	for _, first := range []int{5, 55} {
-		NewWithT(t).Expect(brokenFrom(first, broken).search(t, searchOf(64))).To(And(blames(first), HaveField("Runs", BeNumerically("<=", 10))))
+		NewWithT(t).Expect(brokenFrom(first, broken).search(t, searchOf(64))).
+			To(And(blames(first), HaveField("Runs", BeNumerically("<=", 10))))
 	}
 	// The first bad build is among the broken ones, and only the limit ends the search.
 	NewWithT(t).Expect(brokenFrom(30, broken).search(t, searchOf(64))).To(And(
@@ -233,8 +236,9 @@ func TestEndsThatAreNotAsToldBlameNoBuild(t *testing.T) {
 		{brokenFrom(3, map[int]string{15: errs}), report.Error, "no failure to look for: no quota", 2},
 		{brokenFrom(3, map[int]string{15: failsInstall}), report.Error, "it failed before the hop", 2},
 	} {
-		NewWithT(t).Expect(c.lab.search(t, searchOf(16))).To(And(HaveField("Verdict", c.verdict), HaveField("Reason", ContainSubstring(c.reason)),
-			HaveField("Runs", c.runs), HaveField("LastGood", ""), HaveField("Suspects", BeEmpty())))
+		NewWithT(t).Expect(c.lab.search(t, searchOf(16))).
+			To(And(HaveField("Verdict", c.verdict), HaveField("Reason", ContainSubstring(c.reason)),
+				HaveField("Runs", c.runs), HaveField("LastGood", ""), HaveField("Suspects", BeEmpty())))
 	}
 }
 
@@ -288,5 +292,6 @@ func TestAnInterruptionOrALostClusterEndsTheSearch(t *testing.T) {
 	answer = s.Run(t.Context(), func(context.Context, []release.Release) ([]results.Run, error) {
 		return []results.Run{runOf(1, bug)}, errors.New("cluster a may still exist")
 	}, func(string) {})
-	g.Expect(answer).To(And(HaveField("Verdict", report.Error), HaveField("Reason", "cluster a may still exist"), HaveField("FirstBad", name(1))))
+	g.Expect(answer).To(And(HaveField("Verdict", report.Error),
+		HaveField("Reason", "cluster a may still exist"), HaveField("FirstBad", name(1))))
 }

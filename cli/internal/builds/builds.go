@@ -76,7 +76,8 @@ func (q Query) readFile() ([]release.Release, error) {
 func (q Query) fetch(ctx context.Context) (all []release.Release, controller *url.URL, err error) {
 	address, err := url.Parse(q.Source)
 	if err != nil {
-		return nil, nil, usage.Errorf("--builds is not a valid URL; write it like https://HOST/releasestream/4.18.0-0.nightly") // it may hold a password
+		return nil, nil, usage.Errorf(
+			"--builds is not a valid URL; write it like https://HOST/releasestream/4.18.0-0.nightly") // it may hold a password
 	}
 	controller, tags := locateStream(address)
 	if controller == nil && (strings.HasSuffix(address.Path, "/graph") || address.Query().Has("channel")) {
@@ -88,7 +89,8 @@ func (q Query) fetch(ctx context.Context) (all []release.Release, controller *ur
 	if err != nil {
 		return nil, nil, fmt.Errorf("read %s: %w; check the URL and any proxy, or give --builds a file", address.Redacted(), err)
 	}
-	if all, err = q.decode(data); err != nil {
+	all, err = q.decode(data)
+	if err != nil {
 		return nil, nil, usage.Errorf("%s: %w", address.Redacted(), err)
 	}
 	return all, controller, nil
@@ -178,7 +180,8 @@ func (q Query) between(all []release.Release) (span []release.Release, goodUnlis
 	case good == bad:
 		return nil, false, usage.Errorf("--good and --bad are both %s; give two builds", all[bad])
 	case good > bad:
-		return nil, false, usage.Errorf("--good %s comes after --bad %s; the good build must be the older one, and a list oldest first", q.Good, q.Bad)
+		return nil, false, usage.Errorf("--good %s comes after --bad %s; "+
+			"the good build must be the older one, and a list oldest first", q.Good, q.Bad)
 	}
 	return all[good : bad+1], false, nil
 }

@@ -44,7 +44,8 @@ func nightly(day int) string { return fmt.Sprintf("4.18.0-0.nightly-2025-03-%02d
 
 func TestAListKeepsItsOrder(t *testing.T) {
 	g := NewWithT(t)
-	text := "\ufeff# ours\r\n4.17.1\r\n v4.17.2 # good\r\n\r\n4.17.10\ta.test/r:ten\r\n" + nightly(1) + "\r\na.test/r:mine\r\n4.17.3\r\n4.17.4"
+	text := "\ufeff# ours\r\n4.17.1\r\n v4.17.2 # good\r\n\r\n4.17.10\ta.test/r:ten\r\n" +
+		nightly(1) + "\r\na.test/r:mine\r\n4.17.3\r\n4.17.4"
 	g.Expect(listed(Read(t.Context(), query(t, file(t, text), "4.17.2", "4.17.3")))).To(Equal([]string{
 		"4.17.2", "4.17.10 a.test/r:ten", nightly(1) + " registry.ci.openshift.org/ocp/release:" + nightly(1), "a.test/r:mine", "4.17.3",
 	}))
@@ -76,7 +77,8 @@ func TestBadInputNamesItsPlace(t *testing.T) {
 		_, err := Read(t.Context(), query(t, file(t, text), "4.17.2", "4.17.5"))
 		NewWithT(t).Expect(err).To(And(MatchError(ContainSubstring(want)), Satisfy(usage.Is)), text)
 	}
-	NewWithT(t).Expect(Read(t.Context(), query(t, file(t, "4.17.2"), "4.17.2", "4.17.2"))).Error().To(MatchError(ContainSubstring("are both")))
+	NewWithT(t).Expect(Read(t.Context(), query(t, file(t, "4.17.2"), "4.17.2", "4.17.2"))).
+		Error().To(MatchError(ContainSubstring("are both")))
 }
 
 func TestARealGraphGivesItsReleasesInOrder(t *testing.T) {

@@ -68,7 +68,12 @@ func item(t testing.TB, object metav1.Object) string {
 	for _, part := range []string{"metadata", "spec", "status"} {
 		data, _ = json.Marshal(map[string]any{"f:" + part: owned(fields[part])})
 		object.SetManagedFields(append(object.GetManagedFields(), metav1.ManagedFieldsEntry{
-			Manager: part + "-writer", Operation: "Update", APIVersion: "v1", Time: new(sample.Ago(time.Hour)), FieldsType: "FieldsV1", FieldsV1: metav1.NewFieldsV1(string(data)),
+			Manager:    part + "-writer",
+			Operation:  "Update",
+			APIVersion: "v1",
+			Time:       new(sample.Ago(time.Hour)),
+			FieldsType: "FieldsV1",
+			FieldsV1:   metav1.NewFieldsV1(string(data)),
 		}))
 	}
 	data, err = yaml.Marshal([]any{object})
@@ -83,16 +88,19 @@ func MustGather(t testing.TB, nodes, pods int) (dir string) {
 	write := func(path, apiVersion, kind, items string) {
 		path = filepath.Join(dir, path)
 		g.Expect(os.MkdirAll(filepath.Dir(path), 0o700)).To(Succeed())
-		g.Expect(os.WriteFile(path, fmt.Appendf(nil, "apiVersion: %s\nitems:\n%skind: %sList\n", apiVersion, items, kind), 0o600)).To(Succeed())
+		g.Expect(os.WriteFile(path, fmt.Appendf(nil, "apiVersion: %s\nitems:\n%skind: %sList\n", apiVersion, items, kind), 0o600)).
+			To(Succeed())
 	}
 	cluster.AddNode("worker-NUMBER", sample.Version)
 	node := cluster.Node("worker-NUMBER")
 	for i := range 50 {
-		node.Status.Images = append(node.Status.Images, corev1.ContainerImage{Names: []string{fmt.Sprintf("registry.example.com/ocp/part@sha256:%064d", i)}, SizeBytes: 500 << 20})
+		node.Status.Images = append(node.Status.Images,
+			corev1.ContainerImage{Names: []string{fmt.Sprintf("registry.example.com/ocp/part@sha256:%064d", i)}, SizeBytes: 500 << 20})
 	}
 	nodeItem := item(t, node)
 	for i := 2; i < nodes-1; i++ {
-		write(fmt.Sprintf("cluster-scoped-resources/core/nodes/worker-%d.yaml", i), "v1", "Node", strings.ReplaceAll(nodeItem, "NUMBER", fmt.Sprint(i)))
+		write(fmt.Sprintf("cluster-scoped-resources/core/nodes/worker-%d.yaml", i),
+			"v1", "Node", strings.ReplaceAll(nodeItem, "NUMBER", fmt.Sprint(i)))
 	}
 	cluster = sample.Healthy()
 	cluster.Drain("worker-0", time.Hour)
@@ -103,16 +111,21 @@ func MustGather(t testing.TB, nodes, pods int) (dir string) {
 	pod := Pod(t)
 	deploymentItem, podItem := item(t, &appsv1.Deployment{
 		ObjectMeta: sample.Meta("SPACE", "APP"),
-		Spec:       appsv1.DeploymentSpec{Replicas: new(int32(replicas)), Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: pod.Labels}, Spec: pod.Spec}},
-		Status:     appsv1.DeploymentStatus{Replicas: replicas, UpdatedReplicas: replicas, AvailableReplicas: replicas},
+		Spec: appsv1.DeploymentSpec{
+			Replicas: new(int32(replicas)),
+			Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: pod.Labels}, Spec: pod.Spec},
+		},
+		Status: appsv1.DeploymentStatus{Replicas: replicas, UpdatedReplicas: replicas, AvailableReplicas: replicas},
 	}), item(t, pod)
 	for first := 0; first < pods; first += replicas * appsInSpace {
 		var podItems, deploymentItems strings.Builder
 		space := fmt.Sprint("openshift-part-", first)
 		for i := first; i < first+replicas*appsInSpace; i++ {
 			app := fmt.Sprint("app-", i/replicas)
-			names := strings.NewReplacer("POD_NAME", "POD_NAME", "POD", fmt.Sprint(app, "-7f8b9c5d6c-", i), "APP", app, "SPACE", space, "NODE", fmt.Sprint("worker-", 1+i%(nodes-2)))
-			if podItems.WriteString(names.Replace(podItem)); i%replicas == 0 {
+			names := strings.NewReplacer("POD_NAME", "POD_NAME", "POD", fmt.Sprint(app, "-7f8b9c5d6c-", i),
+				"APP", app, "SPACE", space, "NODE", fmt.Sprint("worker-", 1+i%(nodes-2)))
+			podItems.WriteString(names.Replace(podItem))
+			if i%replicas == 0 {
 				deploymentItems.WriteString(names.Replace(deploymentItem))
 			}
 		}

@@ -123,7 +123,8 @@ func (l layout) conclusion() string {
 			following++
 		}
 	}
-	line := fmt.Sprintf("%s (differences: %d, objects on both sides: %d", strings.ToUpper(string(l.Verdict)), len(l.Differences), l.Compared)
+	line := fmt.Sprintf("%s (differences: %d, objects on both sides: %d",
+		strings.ToUpper(string(l.Verdict)), len(l.Differences), l.Compared)
 	if len(l.Unconfirmed) > 0 {
 		line += fmt.Sprintf(", not compared: %d", len(l.Unconfirmed))
 	}

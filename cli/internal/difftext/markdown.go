@@ -30,7 +30,8 @@ func Markdown(result diff.Result, all bool) string {
 				return cmp.Or(redact.Markdown(strings.TrimPrefix(l.value(value), "{}")), "*present*")
 			}
 			fmt.Fprintf(&text, "| %s | %s | %s | %s |\n",
-				redact.Markdown(block.heading), redact.Markdown(d.Field), cell(d.A, d.Change == diff.Added), cell(d.B, d.Change == diff.Removed))
+				redact.Markdown(block.heading), redact.Markdown(d.Field),
+				cell(d.A, d.Change == diff.Added), cell(d.B, d.Change == diff.Removed))
 		}
 	}
 	if remarks := l.remarks(); len(remarks) > 0 {

@@ -71,9 +71,11 @@ func TestTheGateVouchesOnlyForWhatResultsShow(t *testing.T) {
 		"waived, and never accepted":   {[]entry{night(0, "a", dns, ending(report.Proven), notAccepted)}, candidate, "cut short"},
 		"waived, and slower than ever": {[]entry{night(1, "a"), night(0, "a", dns, slow)}, "duration: {}\n" + waiver, "failed"},
 
-		"a lost shard of any start":  {[]entry{night(0, "a", inBatch)}, from416, "missing"},
-		"an error of any start":      {[]entry{night(0, "a"), night(0, "b", errored, noStart)}, from416, "error"},
-		"an error of the same minor": {[]entry{night(0, "a"), night(0, "b", errored, from("4.16", ""))}, "required: [{from: 4.16.20}]", "error"},
+		"a lost shard of any start": {[]entry{night(0, "a", inBatch)}, from416, "missing"},
+		"an error of any start":     {[]entry{night(0, "a"), night(0, "b", errored, noStart)}, from416, "error"},
+		"an error of the same minor": {
+			[]entry{night(0, "a"), night(0, "b", errored, from("4.16", ""))}, "required: [{from: 4.16.20}]", "error",
+		},
 		"an error of another start":  {[]entry{night(0, "a"), night(0, "b", errored, older)}, from416, ""},
 		"an error that is made good": {[]entry{night(1, "a", errored, noStart), night(0, "a")}, from416, ""},
 
@@ -93,7 +95,9 @@ func TestTheGateVouchesOnlyForWhatResultsShow(t *testing.T) {
 		"a failure from another patch":        {[]entry{night(1, "a", bug, from("4.16", "4.16.3")), night(0, "a")}, from416, "failed"},
 		"an old pass from another patch":      {[]entry{night(9, "a", from("4.16", "4.16.3")), night(0, "a")}, "maxAge: 48h", ""},
 		"a pass a little in the future":       {[]entry{night(1, "a", bug), night(0, "a", startedAt(150*time.Minute))}, all, "failed"},
-		"a pass in the same second":           {[]entry{night(1, "a", bug, startedAt(0)), night(0, "a", startedAt(time.Second/2))}, all, "failed"},
+		"a pass in the same second": {
+			[]entry{night(1, "a", bug, startedAt(0)), night(0, "a", startedAt(time.Second/2))}, all, "failed",
+		},
 
 		"passed, with an unmet goal":    {[]entry{night(0, "a", unmet)}, "", "unreadable"},
 		"passed, with no goals":         {[]entry{night(0, "a", func(r *report.Result) { r.Hops[0].Goals = nil })}, "", "unreadable"},

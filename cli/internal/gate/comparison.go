@@ -42,7 +42,8 @@ func (c *Comparison) check(reject func(path, message string)) {
 		reject("comparison.minFailures", "out of range; write 1 or more")
 	}
 	if c.minRuns() < c.minFailures() {
-		reject("comparison", fmt.Sprintf("%d runs cannot hold %d failures; raise minRuns, or lower minFailures", c.minRuns(), c.minFailures()))
+		reject("comparison", fmt.Sprintf("%d runs cannot hold %d failures; raise minRuns, or lower minFailures",
+			c.minRuns(), c.minFailures()))
 	}
 }
 

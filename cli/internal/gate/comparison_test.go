@@ -94,14 +94,16 @@ func TestComparisons(t *testing.T) {
 	}{
 		"one flake in fifty, and the newest": {"4.17.4: 50+; 4.17.5: 49+ 1x", exact, Passed, "49 of 50 runs passed, against 50 of 50"},
 		"a drop, though the newest passed":   {drop, exact, Failed, "a drop, at 95% confidence (p = 0.028)"},
-		"a drop that chance explains":        {"4.17.4: 50+; 4.17.5: 46+ 4x", exact, Passed, "not significant at 95% confidence (p = 0.059)"},
-		"more confidence":                    {drop, with("confidence: 99"), Passed, "not significant at 99%"},
-		"on the very tolerance":              {drop, with("tolerance: 10"), Passed, "within the tolerance of 10 points"},
-		"just beyond the tolerance":          {drop, with("tolerance: 9"), Failed, "pass-rate-regression"},
-		"too few failures":                   {drop, with("minFailures: 6"), Passed, "at least 6 failures"},
-		"just enough failures":               {drop, with("minFailures: 5"), Failed, "a drop"},
-		"as flaky as ever":                   {"4.17.4: 10x 10+; 4.17.5: 10+ 10x", exact, Passed, "no drop"},
-		"as broken as ever":                  {"4.17.4: 10x; 4.17.5: 10x", exact, Failed, "no run of the candidate passed"},
+		"a drop that chance explains": {
+			"4.17.4: 50+; 4.17.5: 46+ 4x", exact, Passed, "not significant at 95% confidence (p = 0.059)",
+		},
+		"more confidence":           {drop, with("confidence: 99"), Passed, "not significant at 99%"},
+		"on the very tolerance":     {drop, with("tolerance: 10"), Passed, "within the tolerance of 10 points"},
+		"just beyond the tolerance": {drop, with("tolerance: 9"), Failed, "pass-rate-regression"},
+		"too few failures":          {drop, with("minFailures: 6"), Passed, "at least 6 failures"},
+		"just enough failures":      {drop, with("minFailures: 5"), Failed, "a drop"},
+		"as flaky as ever":          {"4.17.4: 10x 10+; 4.17.5: 10+ 10x", exact, Passed, "no drop"},
+		"as broken as ever":         {"4.17.4: 10x; 4.17.5: 10x", exact, Failed, "no run of the candidate passed"},
 
 		"too few runs":               {"4.17.4: 50+; 4.17.5: 9+", exact, TooFewRuns, "the candidate has 9"},
 		"too few, as the policy has": {"4.17.4: 3+; 4.17.5: 3+", with("minRuns: 3"), Passed, "3 of 3"},
@@ -112,15 +114,23 @@ func TestComparisons(t *testing.T) {
 		"only the baseline":          {"4.17.4: 50+", "comparison: {baseline: 4.17.4}", TooFewRuns, "the candidate has 0"},
 		"a later build is no base":   {"4.17.6: 50+; 4.17.5: 50+", exact, TooFewRuns, "the baseline has 0"},
 
-		"a named baseline":     {"4.17.3: 50+; 4.17.4: 50x; 4.17.5: 5x 45+", with("baseline: 4.17.3"), Failed, "against 50 of 50 in 4.17.3"},
-		"no candidate":         {"4.17.3: 50+; 4.17.4: 50+; 4.17.5: 5x 45+", "comparison: {baseline: 4.17.3}", Failed, "45 of 50"},
-		"before the baseline":  {"4.17.3: 50+; " + drop, "candidate: 4.17\ncomparison: {baseline: 4.17.4}", Failed, "45 of 50"},
-		"nothing named":        {drop, "comparison: {}", Failed, "45 of 50 runs passed, against 50 of 50"},
-		"the minor before":     {"4.16.9: 50+; 4.17.4: 25+ 1x; 4.17.5: 24+", minor, Passed, "49 of 50 runs passed, against 50 of 50 in 4.16"},
-		"broken newest builds": {"4.16.9: 50+; 4.17.3: 90+; 4.17.4: 2x; 4.17.5: 1x", minor, Failed, "the newest builds failed all their 3 runs"},
-		"a waived bug":         {"4.17.4: 50+; 4.17.5: 20d 30+", exact + waiver, Passed, "50 of 50"},
-		"a waived drop":        {drop, exact + strings.Replace(waiver, "object: Pod/a/dns*", "rule: pass-rate-regression", 1), Waived, "b.test"},
-		"a pass rate on top":   {"4.17.4: 50+; 4.17.5: 49+ 1x", exact + "passRate: {runs: 2, percent: 100}", Failed, "1 of the last 2"},
+		"a named baseline": {
+			"4.17.3: 50+; 4.17.4: 50x; 4.17.5: 5x 45+", with("baseline: 4.17.3"), Failed, "against 50 of 50 in 4.17.3",
+		},
+		"no candidate":        {"4.17.3: 50+; 4.17.4: 50+; 4.17.5: 5x 45+", "comparison: {baseline: 4.17.3}", Failed, "45 of 50"},
+		"before the baseline": {"4.17.3: 50+; " + drop, "candidate: 4.17\ncomparison: {baseline: 4.17.4}", Failed, "45 of 50"},
+		"nothing named":       {drop, "comparison: {}", Failed, "45 of 50 runs passed, against 50 of 50"},
+		"the minor before": {
+			"4.16.9: 50+; 4.17.4: 25+ 1x; 4.17.5: 24+", minor, Passed, "49 of 50 runs passed, against 50 of 50 in 4.16",
+		},
+		"broken newest builds": {
+			"4.16.9: 50+; 4.17.3: 90+; 4.17.4: 2x; 4.17.5: 1x", minor, Failed, "the newest builds failed all their 3 runs",
+		},
+		"a waived bug": {"4.17.4: 50+; 4.17.5: 20d 30+", exact + waiver, Passed, "50 of 50"},
+		"a waived drop": {
+			drop, exact + strings.Replace(waiver, "object: Pod/a/dns*", "rule: pass-rate-regression", 1), Waived, "b.test",
+		},
+		"a pass rate on top": {"4.17.4: 50+; 4.17.5: 49+ 1x", exact + "passRate: {runs: 2, percent: 100}", Failed, "1 of the last 2"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g, decision := NewWithT(t), decideOn(t, test.policy, Input{Runs: runsOf(t, test.runs)})
@@ -143,7 +153,9 @@ func TestADropNamesItsCauseAndAFlakeNoBuild(t *testing.T) {
 }
 
 func TestAComparisonOutOfRangeIsRefused(t *testing.T) {
-	for _, setting := range []string{"baseline: old", "confidence: 100", "confidence: 0.95", "tolerance: -1", "minFailures: 0", "minRuns: 2"} {
+	for _, setting := range []string{
+		"baseline: old", "confidence: 100", "confidence: 0.95", "tolerance: -1", "minFailures: 0", "minRuns: 2",
+	} {
 		_, err := loadPolicy(t, "comparison: {"+setting+"}")
 		key, _, _ := strings.Cut(setting, ":")
 		NewWithT(t).Expect(err).To(MatchError(ContainSubstring(key)), setting)

@@ -84,5 +84,6 @@ func TestThePagePutsWhatBlocksFirst(t *testing.T) {
 	n.Expect(seen.Causes).To(HaveExactElements(
 		MatchRegexp(`(?s)seen since.*etcd.*first bad build 4.17.4`), MatchRegexp(`(?s)new.*dns.*does not block`)))
 	n.Expect(seen.Reasons).To(HaveExactElements(
-		MatchRegexp(`(?s)b-blocks\s+4.16.20 → 4.17.5\s+failed.*last good 4.17.3`), MatchRegexp(`a-informs\s+4.16.20 → 4.17.5\s+failed informing`)))
+		MatchRegexp(`(?s)b-blocks\s+4.16.20 → 4.17.5\s+failed.*last good 4.17.3`),
+		MatchRegexp(`a-informs\s+4.16.20 → 4.17.5\s+failed informing`)))
 }

@@ -98,7 +98,8 @@ func Decide(policy *Policy, candidate string, in Input, now time.Time) Decision 
 	for _, broken := range damage {
 		name := filepath.Base(broken.Dir)
 		named := slices.ContainsFunc(j.Required, func(s Selector) bool { return s.Scenario == name })
-		d.Rows = append(d.Rows, Row{Scenario: name, Required: named || !j.isInforming(name), Status: Unreadable, Reason: broken.Err.Error()})
+		d.Rows = append(d.Rows,
+			Row{Scenario: name, Required: named || !j.isInforming(name), Status: Unreadable, Reason: broken.Err.Error()})
 	}
 	if !slices.ContainsFunc(d.Rows, func(row Row) bool { return row.Required }) {
 		d.Rows = append(d.Rows, Row{Scenario: "*", Required: true, Status: Missing, Reason: "there is no required result at all"})

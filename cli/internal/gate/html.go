@@ -49,7 +49,8 @@ func (d Decision) html(base string) ([]byte, error) {
 	}
 	slices.Sort(columns)
 	slices.SortStableFunc(reasons, func(a, b linkedRow) int {
-		return cmp.Or(order.TrueFirst(a.Blocks(), b.Blocks()), order.TrueFirst(a.Status != Passed, b.Status != Passed), order.TrueFirst(a.Required, b.Required))
+		return cmp.Or(order.TrueFirst(a.Blocks(), b.Blocks()),
+			order.TrueFirst(a.Status != Passed, b.Status != Passed), order.TrueFirst(a.Required, b.Required))
 	})
 	return page.Render("gate", struct {
 		Decision

@@ -17,7 +17,8 @@ func (d Decision) junit() ([]byte, error) {
 		for _, row := range rows {
 			if row.Status != Passed {
 				check.Status = report.CheckSkipped
-				check.Message += strings.TrimSuffix(fmt.Sprintf("%s %s: %s; %s", row.Status, row.Path, row.Reason, row.Origin()), "; ") + "\n"
+				check.Message += strings.TrimSuffix(fmt.Sprintf("%s %s: %s; %s", row.Status, row.Path, row.Reason, row.Origin()),
+					"; ") + "\n"
 			}
 		}
 		if slices.ContainsFunc(rows, Row.Blocks) {

@@ -48,8 +48,10 @@ func (j *judge) ofCandidate(run results.Run) (maybe, surely bool) {
 		surely = release.SameImage(wanted.Image, last.Image) || (wanted.Image == "" && wanted.Version.Covers(version))
 		return surely, surely
 	}
-	surely = release.SameImage(wanted.Image, asked.Image) || (wanted.Image == "" && asked.Version.Exact() && wanted.Version.Covers(asked.Version))
-	open := asked.Version.IsZero() || wanted.Version.IsZero() || asked.Version.Covers(wanted.Version) || wanted.Version.Covers(asked.Version)
+	surely = release.SameImage(wanted.Image, asked.Image) ||
+		(wanted.Image == "" && asked.Version.Exact() && wanted.Version.Covers(asked.Version))
+	open := asked.Version.IsZero() || wanted.Version.IsZero() ||
+		asked.Version.Covers(wanted.Version) || wanted.Version.Covers(asked.Version)
 	return surely || (open && run.Verdict != report.Passed), surely
 }
 

@@ -92,7 +92,8 @@ func (p *Policy) check(reject func(path, message string)) {
 	}
 	for i, waiver := range p.Waivers {
 		at := fmt.Sprintf("waivers[%d]", i)
-		if exception.Check(reject, at, waiver.Link, waiver.Reason, waiver.Expires); waiver.Scenario+waiver.Rule+waiver.Object == "" {
+		exception.Check(reject, at, waiver.Link, waiver.Reason, waiver.Expires)
+		if waiver.Scenario+waiver.Rule+waiver.Object == "" {
 			reject(at, "this waiver would match every failure; give a scenario, a rule or an object")
 		}
 	}

@@ -13,7 +13,13 @@ import (
 
 // Files maps each format to the name of its file.
 func Files() map[string]string {
-	return map[string]string{"text": "gate.txt", "json": "gate.json", "markdown": "gate.md", "junit": "junit_gate.xml", "html": "gate-summary.html"}
+	return map[string]string{
+		"text":     "gate.txt",
+		"json":     "gate.json",
+		"markdown": "gate.md",
+		"junit":    "junit_gate.xml",
+		"html":     "gate-summary.html",
+	}
 }
 
 // Render gives the decision in a format. Links are relative to the folder base.

@@ -71,7 +71,13 @@ func (j *judge) required(selector Selector) (rows []Row) {
 	}
 	matched := slices.ContainsFunc(rows, func(row Row) bool { return row.Blocks() || row.run == nil || beginsAt(*row.run, selector.From) })
 	if !matched {
-		missing := Row{Scenario: cmp.Or(selector.Scenario, "*"), Path: selector.From, Required: true, Status: Missing, Reason: "no result matches"}
+		missing := Row{
+			Scenario: cmp.Or(selector.Scenario, "*"),
+			Path:     selector.From,
+			Required: true,
+			Status:   Missing,
+			Reason:   "no result matches",
+		}
 		rows = append(rows, missing)
 	}
 	return rows

@@ -18,7 +18,8 @@ const baselineRuns = 10
 func sameStartAndShape(a, b results.Run) bool {
 	first, _ := release.Parse(a.Start.Version)
 	second, _ := release.Parse(b.Start.Version)
-	return len(a.Hops) == len(b.Hops) && a.Topology == b.Topology && a.Platform == b.Platform && (first.IsZero() || second.IsZero() || first.Minor() == second.Minor())
+	return len(a.Hops) == len(b.Hops) && a.Topology == b.Topology && a.Platform == b.Platform &&
+		(first.IsZero() || second.IsZero() || first.Minor() == second.Minor())
 }
 
 func (j *judge) passRate(history []results.Run) string {

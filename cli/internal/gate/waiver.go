@@ -12,7 +12,8 @@ import (
 // waiver gives the link of a waiver in force that matches, or "".
 func (j *judge) waiver(scenario, rule, object string) string {
 	for _, w := range j.Waivers {
-		if exception.Matches(w.Scenario, scenario) && exception.Matches(w.Rule, rule) && exception.Matches(w.Object, object) && !exception.Expired(w.Expires, j.now) {
+		if exception.Matches(w.Scenario, scenario) && exception.Matches(w.Rule, rule) &&
+			exception.Matches(w.Object, object) && !exception.Expired(w.Expires, j.now) {
 			j.used[w] = true
 			return w.Link
 		}

@@ -132,7 +132,8 @@ func marksOf(build string, runs []Run, base string) (marks []mark) {
 			m.Class = "failed"
 			m.Symbol = "✕"
 		}
-		title := fmt.Sprintf("%s, %s: %s\n%s", build, run.Started.UTC().Format("2006-01-02 15:04"), run.Verdict, redact.Line(run.Reason, lineLimit))
+		title := fmt.Sprintf("%s, %s: %s\n%s",
+			build, run.Started.UTC().Format("2006-01-02 15:04"), run.Verdict, redact.Line(run.Reason, lineLimit))
 		m.Title = strings.TrimSpace(title)
 		marks = append(marks, m)
 	}

@@ -33,13 +33,17 @@ func (d *draft) invalidConfig() {
 		config.Object["spec"] = d.generatorSpec(captured.Spec.MachineConfigPoolSelector, "containerRuntimeConfig", settings)
 	case *mcfgv1.MachineConfig:
 		spec := captured.Spec
-		settings := d.settings(d.encode(mcfgv1.MachineConfigSpec{KernelType: spec.KernelType, Extensions: spec.Extensions, FIPS: spec.FIPS}))
+		settings := d.settings(d.encode(mcfgv1.MachineConfigSpec{
+			KernelType: spec.KernelType, Extensions: spec.Extensions, FIPS: spec.FIPS,
+		}))
 		if len(d.parts)+len(d.dropped) == 0 {
 			d.obstacle = "the fault is in its Ignition, which is never read, since that can hold secrets"
 			return
 		}
 		config.Object["spec"] = settings
-		config.SetLabels(map[string]string{platform.ConfigRoleLabel: d.pool(cmp.Or(captured.Labels[platform.ConfigRoleLabel], platform.Worker)).Name})
+		config.SetLabels(map[string]string{
+			platform.ConfigRoleLabel: d.pool(cmp.Or(captured.Labels[platform.ConfigRoleLabel], platform.Worker)).Name,
+		})
 	default:
 		d.obstacle = "the diagnosis names no single config that the capture holds"
 		return

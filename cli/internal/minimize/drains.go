@@ -136,5 +136,6 @@ func (d *draft) heldPod() {
 	d.apply(starting, "The cause: a pod with a finalizer that nothing removes, so that its eviction never ends.", pod)
 	d.wait(starting, objects, "self.status.phase == 'Running'")
 	objects.AllowNone = true
-	d.patch(teardown, "Remove the finalizer, so that the pod can be deleted.", scenario.Patch{Objects: objects}, `{"metadata":{"finalizers":[]}}`)
+	d.patch(teardown, "Remove the finalizer, so that the pod can be deleted.", scenario.Patch{Objects: objects},
+		`{"metadata":{"finalizers":[]}}`)
 }

@@ -104,7 +104,9 @@ func (s *search) explain(obstacle string) string {
 
 // heading quotes no message of the cluster's in an anonymized scenario, since one can hold any name.
 func (s *search) heading(best trial) string {
-	paragraphs := []string{fmt.Sprintf("On a fresh local cluster this fails on %s [%s].", best.draft.rootName(), best.result.Causes[0].Rule)}
+	paragraphs := []string{
+		fmt.Sprintf("On a fresh local cluster this fails on %s [%s].", best.draft.rootName(), best.result.Causes[0].Rule),
+	}
 	if len(best.draft.parts) > 0 {
 		paragraphs = append(paragraphs, "Each of these is needed for it to fail: "+namesOf(best.draft.parts)+".")
 	}

@@ -128,7 +128,8 @@ func TestNodesAreChosenByRoleAndKeepTheirOwnLabels(t *testing.T) {
 				patches = append(patches, step.Patch)
 			}
 		}
-		NewWithT(t).Expect(patches).To(HaveEach(And(HaveField("Name", ""), HaveField("Merge", Not(ContainSubstring("kubernetes.io/"))))), name)
+		NewWithT(t).Expect(patches).
+			To(HaveEach(And(HaveField("Name", ""), HaveField("Merge", Not(ContainSubstring("kubernetes.io/"))))), name)
 	}
 }
 

@@ -127,7 +127,8 @@ func readBy(labels map[string]string, selectors ...*metav1.LabelSelector) map[st
 				return false
 			}
 			_, matched := selector.MatchLabels[key]
-			return matched || slices.ContainsFunc(selector.MatchExpressions, func(r metav1.LabelSelectorRequirement) bool { return r.Key == key })
+			return matched || slices.ContainsFunc(selector.MatchExpressions,
+				func(r metav1.LabelSelectorRequirement) bool { return r.Key == key })
 		})
 	})
 	return read

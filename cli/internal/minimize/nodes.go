@@ -67,7 +67,11 @@ func (p *placement) groupOf(node *corev1.Node, tainted bool) nodeGroup {
 	}
 	// NoExecute would also throw out the pods of whoever else uses the cluster.
 	for _, taint := range lastingTaints(node) {
-		copied := corev1.Taint{Key: p.names.key(taint.Key), Value: p.names.value(taint.Key, taint.Value), Effect: corev1.TaintEffectNoSchedule}
+		copied := corev1.Taint{
+			Key:    p.names.key(taint.Key),
+			Value:  p.names.value(taint.Key, taint.Value),
+			Effect: corev1.TaintEffectNoSchedule,
+		}
 		if !slices.ContainsFunc(group.taints, func(other corev1.Taint) bool { return other.Key == copied.Key }) {
 			group.taints = append(group.taints, copied)
 		}

@@ -57,11 +57,13 @@ func obstacles() map[string][]string {
 			"api-service-unavailable", "operator-unfinished", "operand-unfinished", "proxy-not-passed-on",
 		},
 		onAMachine: {
-			"node-not-ready", "node-lost", "node-impaired", "csr-pending", "machine-cannot-join", "unexpected-on-disk-state", "os-update-fails",
+			"node-not-ready", "node-lost", "node-impaired", "csr-pending",
+			"machine-cannot-join", "unexpected-on-disk-state", "os-update-fails",
 			"boot-partition-full", "os-image-build-failed", "node-pool-stuck", "static-pod-not-replaced", "kubelet-too-old",
 		},
 		inACatalog: {
-			"install-plan-failed", "install-plan-withheld", "bundle-unpack-failed", "immutable-selector", "orphaned-csv", "crd-blocks-install",
+			"install-plan-failed", "install-plan-withheld", "bundle-unpack-failed",
+			"immutable-selector", "orphaned-csv", "crd-blocks-install",
 			"operator-has-no-path", "extension-not-installed", "operator-install-unfinished",
 		},
 		inARelease: {"release-not-verified", "not-backfilled", "rendered-config-missing", "update-not-recommended"},

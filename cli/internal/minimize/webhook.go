@@ -94,7 +94,9 @@ func (d *draft) deadWebhook(captured admissionv1.ValidatingWebhook) admissionv1.
 		// Only the customer's cluster has the customer's kinds.
 		groups := slices.DeleteFunc(slices.Clone(rule.APIGroups), func(group string) bool { return !publicGroup.MatchString(group) })
 		if d.Anonymize && (len(groups) < len(rule.APIGroups) || slices.Contains(groups, "*")) {
-			rule.Resources = slices.DeleteFunc(slices.Clone(rule.Resources), func(name string) bool { return !updatedResource.MatchString(name) })
+			rule.Resources = slices.DeleteFunc(slices.Clone(rule.Resources), func(name string) bool {
+				return !updatedResource.MatchString(name)
+			})
 		}
 		rule.APIGroups = groups
 		if len(rule.APIGroups) > 0 && len(rule.Resources) > 0 {

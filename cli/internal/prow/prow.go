@@ -50,7 +50,8 @@ func Read() (step Step, err error) {
 	override := read("override-upgrade")
 	override = cmp.Or(assignments(override)[targetVariable], override)
 	targets := cmp.Or(read("upgrade-edge"), override, os.Getenv(targetVariable), os.Getenv("RELEASE_IMAGE_LATEST"))
-	step.Initial, step.Targets, step.Proxy = os.Getenv("RELEASE_IMAGE_INITIAL"), strings.Fields(strings.ReplaceAll(targets, ",", " ")), map[string]string{}
+	step.Initial, step.Targets, step.Proxy = os.Getenv("RELEASE_IMAGE_INITIAL"),
+		strings.Fields(strings.ReplaceAll(targets, ",", " ")), map[string]string{}
 	script := read("proxy-conf.sh")
 	for name, value := range assignments(script) {
 		if strings.HasSuffix(strings.ToLower(name), "_proxy") {
@@ -58,7 +59,8 @@ func Read() (step Step, err error) {
 		}
 	}
 	if strings.Contains(script, "$(") || strings.Contains(script, "`") {
-		if step.Proxy = nil; os.Getenv("HTTPS_PROXY")+os.Getenv("https_proxy") == "" {
+		step.Proxy = nil
+		if os.Getenv("HTTPS_PROXY")+os.Getenv("https_proxy") == "" {
 			return Step{}, usage.Errorf("%s/proxy-conf.sh runs commands, which hopcheck does not; source it before hopcheck starts", shared)
 		}
 	}

@@ -20,12 +20,14 @@ func TestARunsBuildIsWhatItsLastHopWentFor(t *testing.T) {
 		hops []report.Hop
 		want string
 	}{
-		"resolved":               {[]report.Hop{reached}, "4.17.5"},
-		"not begun":              {[]report.Hop{reached, {Requested: "4.18.1"}}, "4.18.1"},
-		"a minor, not begun":     {[]report.Hop{{Requested: "4.17"}}, ""},
-		"refused":                {[]report.Hop{{Requested: "4.17.5", From: from, Version: from, Ending: report.Refused}}, "4.17.5"},
-		"the latest, refused":    {[]report.Hop{{Requested: "latest", From: from, Version: from, Ending: report.Refused}}, ""},
-		"an image, refused":      {[]report.Hop{{Requested: sample.NextImage, From: from, Version: from, Image: sample.Image}}, sample.NextImage},
+		"resolved":            {[]report.Hop{reached}, "4.17.5"},
+		"not begun":           {[]report.Hop{reached, {Requested: "4.18.1"}}, "4.18.1"},
+		"a minor, not begun":  {[]report.Hop{{Requested: "4.17"}}, ""},
+		"refused":             {[]report.Hop{{Requested: "4.17.5", From: from, Version: from, Ending: report.Refused}}, "4.17.5"},
+		"the latest, refused": {[]report.Hop{{Requested: "latest", From: from, Version: from, Ending: report.Refused}}, ""},
+		"an image, refused": {
+			[]report.Hop{{Requested: sample.NextImage, From: from, Version: from, Image: sample.Image}}, sample.NextImage,
+		},
 		"rolled back":            {[]report.Hop{{Requested: "4.16.21", From: from, Version: from, Ending: report.Reached}}, "4.16.21"},
 		"before other hops":      {[]report.Hop{reached, operator, {Unpaused: []string{"worker"}}}, "4.17.5"},
 		"only an operator's hop": {[]report.Hop{operator}, "1.2.0"},

@@ -22,8 +22,9 @@ const unexplained = "unexplained"
 var (
 	// generated matches a pod's or a plan's suffixes, an ordinal, a scheduled job's time, a hash, our own namespace, a node on AWS,
 	// and a ClusterServiceVersion's version.
-	generated = regexp.MustCompile(`(-[bcdfghjklmnpqrstvwxz2456789]{8,10}|-\d{8,})?-[bcdfghjklmnpqrstvwxz2456789]{5}$|-\d+$|-[0-9a-f]{32}\b|` +
-		`(hopcheck|run|hc)-[a-z2-7]{8}\b|\bip-\d+-\d+-\d+-\d+[\w.-]*|\.v?\d+\.\d+\.\d+[\w.+-]*$`)
+	generated = regexp.MustCompile(
+		`(-[bcdfghjklmnpqrstvwxz2456789]{8,10}|-\d{8,})?-[bcdfghjklmnpqrstvwxz2456789]{5}$|-\d+$|-[0-9a-f]{32}\b|` +
+			`(hopcheck|run|hc)-[a-z2-7]{8}\b|\bip-\d+-\d+-\d+-\d+[\w.-]*|\.v?\d+\.\d+\.\d+[\w.+-]*$`)
 	// staticPod matches the control plane's pods, whose names end in a node's. The group is the rest.
 	staticPod = regexp.MustCompile(`^(Pod/(?:kube-system|openshift-(?:etcd|kube-apiserver|kube-controller-manager|kube-scheduler))/` +
 		`(?:installer|revision-pruner|(?:etcd|kube-apiserver|kube-controller-manager|(?:openshift-)?kube-scheduler)(?:-guard)?))-.+`)

@@ -38,7 +38,8 @@ func unsupportedPass(result report.Result) string {
 		return "it has a blocking cause"
 	}
 	// A run that joined an upgrade under way has a start with no ending.
-	if start := result.Start; start.Ending != "" && (start.Ending != report.Reached || len(start.Goals.In(converge.Unmet, converge.Unknown)) > 0) {
+	start := result.Start
+	if start.Ending != "" && (start.Ending != report.Reached || len(start.Goals.In(converge.Unmet, converge.Unknown)) > 0) {
 		return "the cluster had not converged at its start"
 	}
 	for i, hop := range result.Hops {

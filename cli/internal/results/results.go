@@ -46,7 +46,8 @@ func Read(dir string) (result report.Result, err error) {
 	if err != nil {
 		return result, err
 	}
-	if data, err = textfile.Normalize(data); err == nil {
+	data, err = textfile.Normalize(data)
+	if err == nil {
 		err = json.Unmarshal(data, &result)
 	}
 	if err == nil {

@@ -260,7 +260,8 @@ func overrides(c sample.Cluster) {
 }
 
 func versionCap(c sample.Cluster) {
-	c.AddCSV("acme.v1", olmv1alpha1.CSVPhaseSucceeded, "").Annotations["olm.properties"] = `[{"type":"olm.maxOpenShiftVersion","value":4.17}]`
+	c.AddCSV("acme.v1", olmv1alpha1.CSVPhaseSucceeded, "").Annotations["olm.properties"] =
+		`[{"type":"olm.maxOpenShiftVersion","value":4.17}]`
 }
 
 func subscribe(c sample.Cluster, condition olmv1alpha1.SubscriptionConditionType, message string) {

@@ -25,7 +25,8 @@ type document struct {
 }
 
 func decode(data []byte) (doc document, err error) {
-	if data, err = textfile.Normalize(data); err != nil {
+	data, err = textfile.Normalize(data)
+	if err != nil {
 		return doc, err
 	}
 	err = json.Unmarshal(data, &doc)
@@ -64,10 +65,12 @@ func (g *Graph) add(data []byte, channel string) error {
 			g.nodes[version.String()] = &node{version: version, image: given.Payload, risks: map[string][]string{}}
 		}
 		listed[i] = g.nodes[version.String()]
-		if byName[given.Version] = listed[i]; !release.SameImage(listed[i].image, given.Payload) {
+		byName[given.Version] = listed[i]
+		if !release.SameImage(listed[i].image, given.Payload) {
 			return fmt.Errorf("nodes[%d]: %s has two images, as in graphs of different architectures", i, version)
 		}
-		listed[i].channels = append(append(listed[i].channels, channel), strings.Split(given.Metadata["io.openshift.upgrades.graph.release.channels"], ",")...)
+		listed[i].channels = append(append(listed[i].channels, channel),
+			strings.Split(given.Metadata["io.openshift.upgrades.graph.release.channels"], ",")...)
 	}
 	for i, edge := range doc.Edges {
 		if len(edge) != 2 || slices.Min(edge) < 0 || slices.Max(edge) >= len(listed) {

@@ -46,7 +46,8 @@ func (g *Graph) find(version release.Version) (*node, error) {
 	} else if len(all) == 0 {
 		return nil, fmt.Errorf("the graph holds no release; check the channel and the architecture")
 	}
-	return nil, fmt.Errorf("%s is not in the graph, which runs from %s to %s; check the version and the channel", version, all[len(all)-1].version, all[0].version)
+	return nil, fmt.Errorf("%s is not in the graph, which runs from %s to %s; check the version and the channel",
+		version, all[len(all)-1].version, all[0].version)
 }
 
 func (g *Graph) findTarget(version release.Version) (*node, error) {
@@ -106,7 +107,8 @@ func (g *Graph) leastRisky(to *node, accepted []string) map[*node]route {
 func (g *Graph) Between(fromVersion, toVersion release.Version, accepted []string) Plan {
 	from, fromErr := g.find(fromVersion)
 	to, err := g.findTarget(toVersion)
-	if err = cmp.Or(fromErr, err); err != nil {
+	err = cmp.Or(fromErr, err)
+	if err != nil {
 		return refused("%v", err)
 	}
 	if way, found := g.shortest(to, accepted)[from]; found {
@@ -115,12 +117,14 @@ func (g *Graph) Between(fromVersion, toVersion release.Version, accepted []strin
 	}
 	if way, found := g.leastRisky(to, accepted)[from]; found {
 		risks := without(way.risks, accepted)
-		plan := refused("every path from %s to %s has a conditional edge; --accept-risks %s would open one", from.version, to.version, strings.Join(risks, ","))
+		plan := refused("every path from %s to %s has a conditional edge; --accept-risks %s would open one",
+			from.version, to.version, strings.Join(risks, ","))
 		plan.Risks = risks
 		return plan
 	}
 	if to.precedes(from) {
 		return refused("%s is older than %s, and no graph offers a downgrade", to.version, from.version)
 	}
-	return refused("no edges lead from %s to %s, whatever risks are accepted; try a later target, or add the graphs of the channels between them", from.version, to.version)
+	return refused("no edges lead from %s to %s, whatever risks are accepted; "+
+		"try a later target, or add the graphs of the channels between them", from.version, to.version)
 }

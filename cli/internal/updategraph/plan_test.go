@@ -34,7 +34,9 @@ func bruteForce(t *testing.T, file string, accepted []string) (names []string, o
 	for _, group := range raw.ConditionalEdges {
 		for _, edge := range group.Edges {
 			pair := [2]string{edge.From, edge.To}
-			closed[pair] = closed[pair] || slices.ContainsFunc(group.Risks, func(r struct{ Name string }) bool { return !slices.Contains(accepted, r.Name) })
+			closed[pair] = closed[pair] || slices.ContainsFunc(group.Risks, func(r struct{ Name string }) bool {
+				return !slices.Contains(accepted, r.Name)
+			})
 			open[pair] = !closed[pair]
 		}
 	}
@@ -134,7 +136,8 @@ func TestPlansAcrossChannels(t *testing.T) {
 	query := Query{Sources: []string{service.URL}, Channel: "fast", Architecture: "multi", From: version("4.15.0"), To: version("4.18")}
 	graph, err := Read(t.Context(), query)
 	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(graph.Between(query.From, query.To, nil).Text()).To(And(HavePrefix("4.15.0 → 4.15.2 → 4.16.2 → 4.17.2 → 4.18.2\n"), ContainSubstring("4.17.2  fast-4.17  image-17-2")))
+	g.Expect(graph.Between(query.From, query.To, nil).Text()).
+		To(And(HavePrefix("4.15.0 → 4.15.2 → 4.16.2 → 4.17.2 → 4.18.2\n"), ContainSubstring("4.17.2  fast-4.17  image-17-2")))
 
 	query.From = release.Version{}
 	graph, err = Read(t.Context(), query)
@@ -150,7 +153,9 @@ func TestPlansAcrossChannels(t *testing.T) {
 }
 
 func FuzzGraph(f *testing.F) {
-	for _, seed := range []string{channel(17), `{"nodes":[],"edges":[[0,1]]}`, `{"nodes":[{"version":"4.1.0","payload":"a"}],"edges":[[0,0]]}`, "<html>"} {
+	for _, seed := range []string{
+		channel(17), `{"nodes":[],"edges":[[0,1]]}`, `{"nodes":[{"version":"4.1.0","payload":"a"}],"edges":[[0,0]]}`, "<html>",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

@@ -38,7 +38,8 @@ func (q Query) channels() (family string, names []string) {
 	family, numbered, _ := strings.Cut(q.Channel, "-")
 	last, err := release.Parse(numbered)
 	if err != nil {
-		if last = q.To; numbered != "" {
+		last = q.To
+		if numbered != "" {
 			return family, []string{q.Channel}
 		}
 	}
@@ -52,7 +53,8 @@ func (q Query) channels() (family string, names []string) {
 	for minor := first; minor.Compare(last.Minor()) < 0 && len(names) < maxChannels; minor = minor.Next() {
 		names = append(names, family+"-"+minor.String())
 	}
-	if names = append(names, family+"-"+last.Minor().String()); family == "eus" && last.Minor().Y%2 == 1 {
+	names = append(names, family+"-"+last.Minor().String())
+	if family == "eus" && last.Minor().Y%2 == 1 {
 		names = append(names, family+"-"+last.Minor().Next().String()) // only even minors have one
 	}
 	return family, names

@@ -149,7 +149,8 @@ func (d description) judge(object *unstructured.Unstructured) Health {
 		return Health{State: Healthy, Message: strings.Trim(d.message.Text(object.Object), "; :"), Described: true}
 	}
 	health.Message = d.message.Text(object.Object)
-	if complaint, found := gravest(conditionsOf(object)); found && !strings.Contains(health.Message, cmp.Or(complaint.Message, complaint.Type)) {
+	complaint, found := gravest(conditionsOf(object))
+	if found && !strings.Contains(health.Message, cmp.Or(complaint.Message, complaint.Type)) {
 		health.Message += "; " + complaint.String()
 	}
 	health.Message = strings.Trim(health.Message, "; :")

@@ -17,7 +17,8 @@ const journalTime = "Jan _2 15:04:05"
 var (
 	journalHeader = regexp.MustCompile(`^([A-Z][a-z]{2} [ \d]\d \d\d:\d\d:\d\d)\S* \S+ \S+: `)
 	// klog's header, and then the times and levels with which other loggers begin.
-	ownHeader = regexp.MustCompile(`^(?:[IWEF]\d{4} [\d:.]+ +\d+ \S+:\d+\] |(?:time=|ts=)?"?\d{4}[-/]\d\d[-/]\d\d[T ][\d:.,]+\S*\s+(?:[A-Z] \| )?)`)
+	ownHeader = regexp.MustCompile(
+		`^(?:[IWEF]\d{4} [\d:.]+ +\d+ \S+:\d+\] |(?:time=|ts=)?"?\d{4}[-/]\d\d[-/]\d\d[T ][\d:.,]+\S*\s+(?:[A-Z] \| )?)`)
 	klogError = regexp.MustCompile(`(?:^| )[EF]\d{4} \d\d:`)
 )
 

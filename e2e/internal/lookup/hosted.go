@@ -10,9 +10,10 @@ import (
 
 // NodePools gives the NodePools of a HostedCluster, by name.
 func NodePools(s *snapshot.Snapshot, hosted *hyperv1.HostedCluster) []*hyperv1.NodePool {
-	return slices.DeleteFunc(slices.Clone(snapshot.In[*hyperv1.NodePool](s.Management(), hosted.Namespace)), func(pool *hyperv1.NodePool) bool {
-		return pool.Spec.ClusterName != hosted.Name || pool.DeletionTimestamp != nil
-	})
+	return slices.DeleteFunc(slices.Clone(snapshot.In[*hyperv1.NodePool](s.Management(), hosted.Namespace)),
+		func(pool *hyperv1.NodePool) bool {
+			return pool.Spec.ClusterName != hosted.Name || pool.DeletionTimestamp != nil
+		})
 }
 
 // NodePoolOf gives the NodePool that a hosted cluster's node belongs to, or nil if that is not known.

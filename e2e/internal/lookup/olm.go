@@ -22,9 +22,10 @@ func Orphaned(s *snapshot.Snapshot, namespace, name string) bool {
 	if csv == nil || csv.Status.Phase == olmv1alpha1.CSVPhaseReplacing || csv.Status.Phase == olmv1alpha1.CSVPhaseDeleting {
 		return false
 	}
-	return !slices.ContainsFunc(snapshot.In[*olmv1alpha1.ClusterServiceVersion](s, namespace), func(other *olmv1alpha1.ClusterServiceVersion) bool {
-		return other.Spec.Replaces == name
-	}) && !slices.ContainsFunc(snapshot.In[*olmv1alpha1.Subscription](s, namespace), func(subscription *olmv1alpha1.Subscription) bool {
+	return !slices.ContainsFunc(snapshot.In[*olmv1alpha1.ClusterServiceVersion](s, namespace),
+		func(other *olmv1alpha1.ClusterServiceVersion) bool {
+			return other.Spec.Replaces == name
+		}) && !slices.ContainsFunc(snapshot.In[*olmv1alpha1.Subscription](s, namespace), func(subscription *olmv1alpha1.Subscription) bool {
 		return subscription.Status.InstalledCSV == name || subscription.Status.CurrentCSV == name
 	})
 }

@@ -18,14 +18,17 @@ import (
 // Autoscaled reports whether something adds and removes the cluster's workers by itself.
 func Autoscaled(s *snapshot.Snapshot) bool {
 	if management := s.Management(); management != s {
-		return slices.ContainsFunc(snapshot.All[*hyperv1.NodePool](management), func(pool *hyperv1.NodePool) bool { return pool.Spec.AutoScaling != nil })
+		return slices.ContainsFunc(snapshot.All[*hyperv1.NodePool](management), func(pool *hyperv1.NodePool) bool {
+			return pool.Spec.AutoScaling != nil
+		})
 	}
 	return slices.ContainsFunc(snapshot.All[*machinev1beta1.MachineSet](s), func(set *machinev1beta1.MachineSet) bool {
 		return set.Annotations["machine.openshift.io/cluster-api-autoscaler-node-group-max-size"] != ""
 	}) || slices.ContainsFunc(snapshot.All[*appsv1.Deployment](s), func(deployment *appsv1.Deployment) bool {
 		// Every OpenShift cluster runs the autoscaler's operator, with or without an autoscaler.
 		name := deployment.Name
-		return (strings.Contains(name, "cluster-autoscaler") || strings.Contains(name, "karpenter")) && !strings.HasSuffix(name, "-operator")
+		return (strings.Contains(name, "cluster-autoscaler") || strings.Contains(name, "karpenter")) &&
+			!strings.HasSuffix(name, "-operator")
 	})
 }
 

@@ -22,14 +22,16 @@ func Ask(t testing.TB, page, script string, into any, flags ...string) {
 	text, err := os.ReadFile(page)
 	dir := t.TempDir()
 	if err == nil {
-		err = os.WriteFile(filepath.Join(dir, "page.html"), append(text, `<script>onload = () => document.body.append(Object.assign(document.createElement("output"),
+		err = os.WriteFile(filepath.Join(dir, "page.html"),
+			append(text, `<script>onload = () => document.body.append(Object.assign(document.createElement("output"),
 			{id: "answer", textContent: JSON.stringify((() => {`+script+`})())}))</script>`...), 0o600)
 	}
 	if err != nil {
 		t.Fatal(err)
 	}
 	// No name resolves, so neither the page nor the browser can reach a network.
-	flags = append(flags, "--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND",
+	flags = append(flags, "--headless", "--no-sandbox", "--disable-gpu",
+		"--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND",
 		"--window-size=1300,1200", "--user-data-dir="+dir, "--dump-dom", "file://"+dir+"/page.html")
 	document, err := exec.CommandContext(t.Context(), "chromium", flags...).Output()
 	match := answer.FindSubmatch(document)

@@ -60,8 +60,10 @@ func TestOnlyACauseThatMayEndTheWaitIsShown(t *testing.T) {
 	}{
 		"proven":                     {stalling(diagnose.Proven, 0), "proven cause: crash-loop at Pod/dns"},
 		"overdue, while things move": {stalling(diagnose.Overdue, time.Minute), ""},
-		"overdue, and nothing moves": {stalling(diagnose.Overdue, 15*time.Minute), "no recent progress; likely cause: crash-loop at Pod/dns"},
-		"suspect":                    {stalling(diagnose.Suspect, 29*time.Minute), ""},
+		"overdue, and nothing moves": {
+			stalling(diagnose.Overdue, 15*time.Minute), "no recent progress; likely cause: crash-loop at Pod/dns",
+		},
+		"suspect": {stalling(diagnose.Suspect, 29*time.Minute), ""},
 	} {
 		NewWithT(t).Expect(warningOf(c.status)).To(Equal(c.want), name)
 	}

@@ -104,7 +104,8 @@ func clean(object *unstructured.Unstructured) *unstructured.Unstructured {
 	object = object.DeepCopy()
 	delete(object.Object, "status")
 	for _, name := range []string{
-		"uid", "resourceVersion", "generation", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds", "managedFields", "selfLink",
+		"uid", "resourceVersion", "generation", "creationTimestamp",
+		"deletionTimestamp", "deletionGracePeriodSeconds", "managedFields", "selfLink",
 	} {
 		unstructured.RemoveNestedField(object.Object, "metadata", name)
 	}
@@ -114,12 +115,15 @@ func clean(object *unstructured.Unstructured) *unstructured.Unstructured {
 // KindsDefinedBy gives the kind that a CRD defines, in each version that it serves. Any other object defines none.
 func KindsDefinedBy(object *unstructured.Unstructured) (kinds []schema.GroupVersionKind) {
 	var definition apiextensionsv1.CustomResourceDefinition
-	if object.GetKind() != "CustomResourceDefinition" || runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &definition) != nil {
+	if object.GetKind() != "CustomResourceDefinition" ||
+		runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &definition) != nil {
 		return nil
 	}
 	for _, version := range definition.Spec.Versions {
 		if version.Served {
-			kinds = append(kinds, schema.GroupVersionKind{Group: definition.Spec.Group, Version: version.Name, Kind: definition.Spec.Names.Kind})
+			kinds = append(kinds, schema.GroupVersionKind{
+				Group: definition.Spec.Group, Version: version.Name, Kind: definition.Spec.Names.Kind,
+			})
 		}
 	}
 	return kinds

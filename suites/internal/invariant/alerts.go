@@ -14,7 +14,8 @@ import (
 // a time in which hopcheck was stopped, if Prometheus still has the data.
 func (h Hop) alerts() Verdict {
 	fresh, old := h.splitAlerts()
-	verdict := judge(h.Limits.CriticalAlerts, h.realOrSimulated(0, 5*time.Second), h.realOrSimulated(10*time.Minute, 10*time.Second), "fired for %v", h.firing(fresh))
+	verdict := judge(h.Limits.CriticalAlerts, h.realOrSimulated(0, 5*time.Second),
+		h.realOrSimulated(10*time.Minute, 10*time.Second), "fired for %v", h.firing(fresh))
 	watched := h.Spans(only(h.Of(timeline.Sampled), timeline.Watchdog())...)
 	gaps := h.Whole().Without(watched)
 	// The platform evaluates its rules every 30 s, so a shorter gap hides nothing.

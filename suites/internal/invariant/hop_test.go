@@ -78,7 +78,9 @@ func (h *hop) becomes(operator, state, reason string) {
 }
 
 func (h *hop) setReady(name string, status corev1.ConditionStatus) {
-	h.Node(name).Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: status, LastTransitionTime: metav1.NewTime(h.now)}}
+	h.Node(name).Status.Conditions = []corev1.NodeCondition{
+		{Type: corev1.NodeReady, Status: status, LastTransitionTime: metav1.NewTime(h.now)},
+	}
 }
 
 // flap has worker-0 go unready, and come back in the same boot.

@@ -39,12 +39,16 @@ func (h *hop) runEtcd(node string, revision int) {
 func TestFailedInstallers(t *testing.T) {
 	const check, first = "installer-failures", "installer-7-master-0"
 	missing := func(h *hop) {
-		h.SetOperatorCondition("etcd", "Degraded=True", "MissingStaticPodController_SyncError", "MissingStaticPodControllerDegraded: static pod "+
-			`lifecycle failure - static pod: "etcd" in namespace: "openshift-etcd" for revision: 7 on node: "master-0" didn't show up, waited: 3m0s`, 0)
+		h.SetOperatorCondition("etcd", "Degraded=True",
+			"MissingStaticPodController_SyncError", "MissingStaticPodControllerDegraded: static pod "+
+				`lifecycle failure - static pod: "etcd" in namespace: "openshift-etcd" for revision: 7 on node: "master-0" didn't show up, waited: 3m0s`, 0)
 		h.lasts(time.Minute)
 	}
 	expectTrips(t, map[string]trips{
-		"one that is retried": {func(h *hop) { h.failInstallers("master-0", 1); h.runEtcd("master-0", 7) }, found{check: "flakes " + first}},
+		"one that is retried": {func(h *hop) {
+			h.failInstallers("master-0", 1)
+			h.runEtcd("master-0", 7)
+		}, found{check: "flakes " + first}},
 		"one whose revision is overtaken": {
 			func(h *hop) { h.failInstallers("master-0", 1); h.runEtcd("master-0", 8) }, found{check: "flakes " + first},
 		},
@@ -70,7 +74,9 @@ func TestFailedInstallers(t *testing.T) {
 			}
 		}, found{check: "flakes installer-7-retry-2-master-0"}},
 		"one in a gap": {
-			func(h *hop) { h.unobserved(func() { h.failInstallers("master-0", 1); h.runEtcd("master-0", 7) }) }, found{check: "flakes " + first},
+			func(h *hop) {
+				h.unobserved(func() { h.failInstallers("master-0", 1); h.runEtcd("master-0", 7) })
+			}, found{check: "flakes " + first},
 		},
 		"a pod of that name elsewhere": {func(h *hop) {
 			h.AddPod("openshift-dns", first, "master-0").Status.Phase = corev1.PodFailed
@@ -103,5 +109,6 @@ func TestTheLimitOnFailedInstallers(t *testing.T) {
 
 	j.Limits.InstallerFailures = scenario.Limit[int]{Fail: new(0)}
 
-	g.Expect(j.installers().Findings).To(ConsistOf(And(HaveField("Fails", true), HaveField("Message", HaveSuffix("no space left on device")))))
+	g.Expect(j.installers().Findings).
+		To(ConsistOf(And(HaveField("Fails", true), HaveField("Message", HaveSuffix("no space left on device")))))
 }

@@ -60,13 +60,15 @@ func TestWhatCouldNotBeReadCountsAgainstNothing(t *testing.T) {
 	h.recorder.Observe(unreadable.Snapshot(), h.now)
 	h.now = h.now.Add(25 * time.Minute)
 	h.lasts(time.Minute)
-	g.Expect(h.seen().unavailable().Findings).To(ConsistOf(And(HaveField("Fails", false), HaveField("Message", HavePrefix("was unavailable for 2m0s")))))
+	g.Expect(h.seen().unavailable().Findings).
+		To(ConsistOf(And(HaveField("Fails", false), HaveField("Message", HavePrefix("was unavailable for 2m0s")))))
 }
 
 func TestLimitsAndAllowances(t *testing.T) {
 	g, h := NewWithT(t), newHop(t)
 	h.update("worker-0", time.Minute)
-	g.Expect(h.seen().RebootedOnce("worker")).To(ConsistOf(And(HaveField("Object.Name", "worker-1"), HaveField("Message", HavePrefix("rebooted 0 times")))))
+	g.Expect(h.seen().RebootedOnce("worker")).
+		To(ConsistOf(And(HaveField("Object.Name", "worker-1"), HaveField("Message", HavePrefix("rebooted 0 times")))))
 	h.update("worker-0", time.Minute)
 	j := h.seen()
 	g.Expect(j.RebootedOnce("worker")).To(HaveLen(2))

@@ -60,7 +60,8 @@ func (h Hop) FromInside(backend string) Hop {
 		}
 	}
 	h.Intervals = slices.Concat(
-		h.Intervals, asIntervals(timeline.Sampled, backend, sampled, ""), asIntervals(timeline.Outage, backend, outages[worst], reasons[worst]))
+		h.Intervals, asIntervals(timeline.Sampled, backend, sampled, ""),
+		asIntervals(timeline.Outage, backend, outages[worst], reasons[worst]))
 	return h
 }
 

@@ -73,7 +73,9 @@ func TestANodesUpdateAccountsForSomeSpells(t *testing.T) {
 			func(h *hop) { h.degradedDuring("etcd", h.updates(20*time.Minute, masters...)) }, found{degraded: "flakes etcd"},
 		},
 		"machine-config waits for them": {
-			func(h *hop) { h.degradedDuring("machine-config", h.updates(20*time.Minute, masters...)) }, found{degraded: "flakes machine-config"},
+			func(h *hop) {
+				h.degradedDuring("machine-config", h.updates(20*time.Minute, masters...))
+			}, found{degraded: "flakes machine-config"},
 		},
 		"another operator, for one of them": {
 			func(h *hop) { h.degradedDuring("ingress", h.updates(20*time.Minute, "master-0")) }, found{degraded: "flakes ingress"},

@@ -72,11 +72,13 @@ func (before Inventory) Kept(cluster *snapshot.Snapshot, target converge.Target)
 		switch {
 		case now >= 0 && item.Runs && !after[now].Runs:
 			// A DaemonSet wants no pod once the last node of its sort has gone.
-			report(&verdict, ref, ref.Kind != "DaemonSet" || platform.Essential(ref.Namespace, ref.Name), "ran before the hop, and now wants no pod")
+			report(&verdict, ref, ref.Kind != "DaemonSet" || platform.Essential(ref.Namespace, ref.Name),
+				"ran before the hop, and now wants no pod")
 		case cluster.Find(ref) != nil:
 		case ref.Kind == "ClusterOperator":
 			report(&verdict, ref, !item.removedWhole(after), gone)
-		case platform.Essential(ref.Namespace, ref.Name) && (successor < 0 || added[successor].Object.Name != ref.Name), stillNamed(cluster, ref):
+		case platform.Essential(ref.Namespace, ref.Name) && (successor < 0 || added[successor].Object.Name != ref.Name),
+			stillNamed(cluster, ref):
 			report(&verdict, ref, true, gone)
 		case successor >= 0:
 			renamed = append(renamed, fmt.Sprintf("%s became %s", ref, added[successor].Object))
@@ -117,7 +119,12 @@ func (i Item) removedWhole(after Inventory) bool {
 
 // stillNamed reports a workload that an operator counts among its objects at the new release.
 func stillNamed(cluster *snapshot.Snapshot, workload snapshot.Ref) bool {
-	named := configv1.ObjectReference{Group: "apps", Resource: strings.ToLower(workload.Kind) + "s", Namespace: workload.Namespace, Name: workload.Name}
+	named := configv1.ObjectReference{
+		Group:     "apps",
+		Resource:  strings.ToLower(workload.Kind) + "s",
+		Namespace: workload.Namespace,
+		Name:      workload.Name,
+	}
 	return slices.ContainsFunc(snapshot.All[*configv1.ClusterOperator](cluster), func(operator *configv1.ClusterOperator) bool {
 		return slices.Contains(operator.Status.RelatedObjects, named)
 	})

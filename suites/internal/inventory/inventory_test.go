@@ -41,7 +41,9 @@ func TestALossIsToldFromAReleasesOwnChange(t *testing.T) {
 		"another workload":        {func(c sample.Cluster) { remove(c, "grafana") }, []bool{false}},
 		"an operator alone":       {func(c sample.Cluster) { remove(c, "catalog") }, []bool{true}},
 		"an operator and its own": {func(c sample.Cluster) { remove(c, "catalog", "broker") }, []bool{false, false}},
-		"scaled to zero":          {func(c sample.Cluster) { sample.Get[*appsv1.Deployment](c, "grafana").Spec.Replicas = new(int32(0)) }, []bool{true}},
+		"scaled to zero": {func(c sample.Cluster) {
+			sample.Get[*appsv1.Deployment](c, "grafana").Spec.Replicas = new(int32(0))
+		}, []bool{true}},
 		"renamed": {func(c sample.Cluster) {
 			remove(c, "grafana")
 			deploy(c, monitoring, "dashboards", "grafana")

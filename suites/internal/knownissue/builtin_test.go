@@ -67,8 +67,10 @@ func TestWhatABlipExcuses(t *testing.T) {
 		"with three masters":    {unavailable, fencingJob, usual, ""},
 		"one registry":          {unavailable, operator("image-registry", "NoReplicas", time.Minute), registryOn("a"), "OCPBUGS-22382"},
 		"two registries":        {unavailable, operator("image-registry", "NoReplicas", time.Minute), registryOn("a", "b"), ""},
-		"a container":           {"container-crashes", invariant.Finding{Message: "container ovn-acl-logging: exit code 1"}, usual, "OCPBUGS-42344"},
-		"a longer name":         {"container-crashes", invariant.Finding{Message: "container kube-multus-2: exit code 1"}, usual, ""},
+		"a container": {
+			"container-crashes", invariant.Finding{Message: "container ovn-acl-logging: exit code 1"}, usual, "OCPBUGS-42344",
+		},
+		"a longer name": {"container-crashes", invariant.Finding{Message: "container kube-multus-2: exit code 1"}, usual, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g, cluster := NewWithT(t), sample.Healthy()

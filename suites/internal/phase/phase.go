@@ -249,7 +249,8 @@ func (r *Run) Wait(grace func() time.Duration) {
 	select {
 	case <-r.done:
 	case <-time.After(patience):
-		r.Fail(fmt.Sprintf("%s was still running %s after its context had ended; make it return when ctx is done", r.settings.Name, patience))
+		r.Fail(fmt.Sprintf("%s was still running %s after its context had ended; make it return when ctx is done",
+			r.settings.Name, patience))
 		r.mutex.Lock()
 		r.abandoned = true
 		r.mutex.Unlock()

@@ -126,14 +126,17 @@ func TestAlertsAreReadBeforeTheHopWithPrometheusOwnToken(t *testing.T) {
 
 	_, _, recorder := newOpenShift(t).start(t, &scenario.Scenario{})
 
-	g.Expect(recorder.Since(began).Intervals).To(ContainElement(And(HaveField("Object.Name", "Old"), HaveField("From", BeTemporally("<", began)))))
+	g.Expect(recorder.Since(began).Intervals).
+		To(ContainElement(And(HaveField("Object.Name", "Old"), HaveField("From", BeTemporally("<", began)))))
 }
 
 func TestAURLOfTheUsersReplacesTheBackendOfItsName(t *testing.T) {
 	g, o, own := NewWithT(t), newOpenShift(t), serve(t)
 	o.admitted = false
 	limit := scenario.Limit[time.Duration]{Fail: new(time.Second)}
-	settings := scenario.Disruption{URLs: []scenario.URL{{Name: timeline.Console, URL: own.URL, Budget: limit}, {Name: timeline.DNS, URL: own.URL}}}
+	settings := scenario.Disruption{
+		URLs: []scenario.URL{{Name: timeline.Console, URL: own.URL, Budget: limit}, {Name: timeline.DNS, URL: own.URL}},
+	}
 
 	_, sampling, _ := o.start(t, &scenario.Scenario{Disruption: settings})
 

@@ -120,7 +120,8 @@ func (q *querier) queryRange(ctx context.Context, query string, start, end time.
 	}
 	client, clientErr := q.backend.Client(false)
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, q.backend.URL+"api/v1/query_range?"+parameters.Encode(), nil)
-	if err = errors.Join(clientErr, err); err != nil {
+	err = errors.Join(clientErr, err)
+	if err != nil {
 		return nil, err
 	}
 	if q.token != "" {

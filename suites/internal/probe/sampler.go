@@ -52,7 +52,9 @@ func (b badStatus) Error() string { return b.text }
 
 // refusal reports whether the server would not say if the backend is up.
 func (b badStatus) refusal() bool {
-	return slices.Contains([]int{http.StatusUnauthorized, http.StatusForbidden, http.StatusProxyAuthRequired, http.StatusTooManyRequests}, b.code)
+	return slices.Contains([]int{
+		http.StatusUnauthorized, http.StatusForbidden, http.StatusProxyAuthRequired, http.StatusTooManyRequests,
+	}, b.code)
 }
 
 // get gives nil for a backend that is up.

@@ -64,7 +64,9 @@ func TestOutagesAreToldFromOurOwn(t *testing.T) {
 	g.Eventually(open, time.Minute).Should(Equal([]timeline.Kind{timeline.Unsampled, timeline.Unsampled}))
 	strict := invariant.DisruptionLimit{Limit: scenario.Limit[time.Duration]{Fail: new(time.Duration(0))}}
 	judged := func() invariant.Verdict {
-		_, verdict := invariant.Hop{Window: recorder.Since(began), Cluster: sample.Healthy().Snapshot()}.Disruption("shop", timeline.ReusedConnections, strict)
+		_, verdict := invariant.Hop{
+			Window: recorder.Since(began), Cluster: sample.Healthy().Snapshot(),
+		}.Disruption("shop", timeline.ReusedConnections, strict)
 		return verdict
 	}
 	g.Expect(judged().Skipped).To(ContainSubstring("control URL"))
@@ -80,7 +82,8 @@ func TestOutagesAreToldFromOurOwn(t *testing.T) {
 func TestWhoseErrorItIs(t *testing.T) {
 	dial := func(err error) error { return &net.OpError{Op: "dial", Err: os.NewSyscallError("connect", err)} }
 	NewWithT(t).Expect([]bool{
-		isLocal(dial(syscall.ENETUNREACH)), isLocal(&net.OpError{Op: "dial", Err: &net.DNSError{}}), isLocal(&net.OpError{Op: "proxyconnect", Err: dial(syscall.ECONNREFUSED)}),
+		isLocal(dial(syscall.ENETUNREACH)), isLocal(&net.OpError{Op: "dial", Err: &net.DNSError{}}),
+		isLocal(&net.OpError{Op: "proxyconnect", Err: dial(syscall.ECONNREFUSED)}),
 		isLocal(dial(syscall.ECONNREFUSED)), isLocal(context.DeadlineExceeded),
 	}).To(Equal([]bool{true, true, true, false, false}))
 }

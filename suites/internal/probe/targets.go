@@ -83,7 +83,9 @@ func (t targets) of(subject Subject) target {
 	case subject.Limit.Skip:
 		return target{obstacle: "the scenario skips it"}
 	case subject.own != nil:
-		return target{ways: []way{{what: subject.Name, find: fixedBackend(urlBackend(subject.own.URL, subject.own.Insecure)), patience: t.confirm}}}
+		return target{
+			ways: []way{{what: subject.Name, find: fixedBackend(urlBackend(subject.own.URL, subject.own.Insecure)), patience: t.confirm}},
+		}
 	case subject.InCluster:
 		return t.agents(subject.Name)
 	}

@@ -80,6 +80,8 @@ func (t targets) agents(name string) target {
 	case t.workloads.Agents == 1:
 		found.excuse = "only one node runs an agent"
 	}
-	found.needs = []change.Permission{{Verb: "get", Resource: corev1.Resource("pods"), Subresource: "log", Namespace: t.workloads.Namespace}}
+	found.needs = []change.Permission{
+		{Verb: "get", Resource: corev1.Resource("pods"), Subresource: "log", Namespace: t.workloads.Namespace},
+	}
 	return found
 }

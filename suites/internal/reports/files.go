@@ -24,7 +24,8 @@ func WriteResult(r *report.Result, dir, junitSuite string) error {
 		cases.Checks = withWholePhases(r.Checks)
 	}
 	junit, err := render.JUnit(&cases, junitSuite)
-	if err = errors.Join(err, render.JSON(&result, r)); err != nil {
+	err = errors.Join(err, render.JSON(&result, r))
+	if err != nil {
 		return err
 	}
 	parent, folder, junitFile := filepath.Dir(dir), filepath.Base(dir), runfolder.JUnit

@@ -71,7 +71,8 @@ func toSippy(interval timeline.Interval) sippyInterval {
 		item.Message.Annotations["condition"], item.Message.Annotations["status"] = condition[0], condition[1]
 	case object.Kind == "Node":
 		locate("NodeState", object.Kind, map[string]string{"node": object.Name})
-		item.Message.Reason = cmp.Or(map[timeline.Kind]string{timeline.Unready: "NotReady", timeline.Updating: "NodeUpdate"}[interval.Kind], item.Message.Reason)
+		item.Message.Reason = cmp.Or(map[timeline.Kind]string{timeline.Unready: "NotReady", timeline.Updating: "NodeUpdate"}[interval.Kind],
+			item.Message.Reason)
 	case object.Kind == "Pod":
 		locate("PodState", object.Kind, map[string]string{"namespace": object.Namespace, "pod": object.Name})
 		item.Display = interval.Kind != timeline.Unready
@@ -79,8 +80,13 @@ func toSippy(interval timeline.Interval) sippyInterval {
 		locate("Alert", object.Kind, map[string]string{"alert": object.Name})
 		item.Message.Annotations["severity"], item.Message.Annotations["alertstate"] = "critical", "firing"
 	case object.Kind == "Backend":
-		locate("Disruption", "Disruption", map[string]string{"backend-disruption-name": object.Name + "-" + interval.Detail + "-connections", "connection": interval.Detail})
-		item.Message.Reason = map[timeline.Kind]string{timeline.Outage: "DisruptionBegan", timeline.Unsampled: "DisruptionSamplerOutageBegan"}[interval.Kind]
+		locate("Disruption", "Disruption", map[string]string{
+			"backend-disruption-name": object.Name + "-" + interval.Detail + "-connections",
+			"connection":              interval.Detail,
+		})
+		item.Message.Reason = map[timeline.Kind]string{
+			timeline.Outage: "DisruptionBegan", timeline.Unsampled: "DisruptionSamplerOutageBegan",
+		}[interval.Kind]
 	case object.Kind == "MachineConfigPool":
 		locate("NodeState", "Kind", map[string]string{"machineconfigpool": object.Name})
 	default:

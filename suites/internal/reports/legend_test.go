@@ -25,7 +25,13 @@ func eventfulRun(t *testing.T) (page string) {
 		{Kind: timeline.Hop, Object: snapshot.Ref{Kind: "Hop", Name: "1"}, From: at(0)},
 		{Kind: timeline.Sampled, Object: timeline.Backend(timeline.Workload), Detail: timeline.NewConnections, From: at(0)},
 		{Kind: timeline.Sampled, Object: timeline.Backend(timeline.API), Detail: timeline.NewConnections, From: at(0)},
-		{Kind: timeline.Blind, Object: snapshot.Ref{Kind: "Run", Name: "hopcheck"}, Message: "connection refused", From: at(40), To: at(60)},
+		{
+			Kind:    timeline.Blind,
+			Object:  snapshot.Ref{Kind: "Run", Name: "hopcheck"},
+			Message: "connection refused",
+			From:    at(40),
+			To:      at(60),
+		},
 	}
 	for i, kind := range []timeline.Kind{timeline.Updating, timeline.Cordoned, timeline.Unready, timeline.Degraded, timeline.TooManyDown} {
 		intervals = append(intervals, timeline.Interval{Kind: kind, Object: node, From: at(i), To: at(i + 1)})

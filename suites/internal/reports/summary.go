@@ -66,7 +66,8 @@ func rowOf(interval timeline.Interval) (group, name string) {
 	case object.Kind == "Pod":
 		return "pods", object.Namespace + "/" + object.Name
 	}
-	if group = map[string]string{"Alert": "alerts", "ClusterOperator": "operators", "MachineConfigPool": "pools", "Node": "nodes"}[object.Kind]; group == "" {
+	group = map[string]string{"Alert": "alerts", "ClusterOperator": "operators", "MachineConfigPool": "pools", "Node": "nodes"}[object.Kind]
+	if group == "" {
 		return "hops", "path"
 	}
 	return group, object.Name
@@ -94,7 +95,8 @@ func chartOf(r *report.Result, intervals []timeline.Interval) chart {
 		if interval.Count > 0 {
 			interval.Message = fmt.Sprintf("%d × %s", interval.Count, interval.Message)
 		}
-		drawn.Rows[i].Bars = append(drawn.Rows[i].Bars, bar{interval.From.Sub(r.Started).Milliseconds(), interval.To.Sub(r.Started).Milliseconds(), interval.Kind, interval.Message})
+		drawn.Rows[i].Bars = append(drawn.Rows[i].Bars,
+			bar{interval.From.Sub(r.Started).Milliseconds(), interval.To.Sub(r.Started).Milliseconds(), interval.Kind, interval.Message})
 	}
 	slices.SortStableFunc(drawn.Rows, func(a, b row) int {
 		return cmp.Compare(slices.Index(groups(), a.Group), slices.Index(groups(), b.Group))
@@ -150,9 +152,14 @@ func WriteTimeline(r *report.Result, dir string, intervals []timeline.Interval) 
 	}{r, hopLines(r, intervals), compared, sections, chartOf(r, intervals)})
 	var events, spyglass bytes.Buffer
 	all, shown := sippy(r, intervals)
-	if err = errors.Join(err, render.JSON(&events, all), render.JSON(&spyglass, shown)); err != nil {
+	err = errors.Join(err, render.JSON(&events, all), render.JSON(&spyglass, shown))
+	if err != nil {
 		return err
 	}
 	stamp := r.Started.UTC().Format("20060102-150405") + ".json"
-	return atomicfile.Write(dir, map[string][]byte{runfolder.Summary: html, "e2e-events_" + stamp: events.Bytes(), "e2e-timelines_spyglass_" + stamp: spyglass.Bytes()})
+	return atomicfile.Write(dir, map[string][]byte{
+		runfolder.Summary:                 html,
+		"e2e-events_" + stamp:             events.Bytes(),
+		"e2e-timelines_spyglass_" + stamp: spyglass.Bytes(),
+	})
 }

@@ -31,14 +31,30 @@ func largeRun(t testing.TB) (dir string) {
 		{Kind: timeline.Degraded, Object: dns, Message: markup, From: at(1), To: at(2)},
 	}
 	for i := range 500 {
-		intervals = append(intervals, timeline.Interval{Kind: timeline.Unready, Object: snapshot.Ref{Kind: "Node", Name: fmt.Sprint("worker-", i)}, From: at(i), To: at(i + 1)})
+		intervals = append(intervals, timeline.Interval{
+			Kind:   timeline.Unready,
+			Object: snapshot.Ref{Kind: "Node", Name: fmt.Sprint("worker-", i)},
+			From:   at(i),
+			To:     at(i + 1),
+		})
 		for pod := range 20 {
-			intervals = append(intervals, timeline.Interval{Kind: timeline.Unready, Object: snapshot.Ref{Kind: "Pod", Namespace: "shop", Name: fmt.Sprint(i, "-", pod)}, From: at(i), To: at(i + 1)})
+			intervals = append(intervals, timeline.Interval{
+				Kind:   timeline.Unready,
+				Object: snapshot.Ref{Kind: "Pod", Namespace: "shop", Name: fmt.Sprint(i, "-", pod)},
+				From:   at(i),
+				To:     at(i + 1),
+			})
 		}
 	}
 	result := report.Result{
-		Verdict: report.Failed, Scenario: "large", Reason: markup, Started: at(0), Seconds: 500 * 60, Hops: []report.Hop{{Ending: report.Stalled}},
-		Causes: []diagnose.Cause{{Object: dns, Summary: markup, Chain: []diagnose.Link{{Object: dns, Fact: markup}}}}, Checks: []report.Check{{Status: report.CheckFailed, Message: markup}},
+		Verdict:  report.Failed,
+		Scenario: "large",
+		Reason:   markup,
+		Started:  at(0),
+		Seconds:  500 * 60,
+		Hops:     []report.Hop{{Ending: report.Stalled}},
+		Causes:   []diagnose.Cause{{Object: dns, Summary: markup, Chain: []diagnose.Link{{Object: dns, Fact: markup}}}},
+		Checks:   []report.Check{{Status: report.CheckFailed, Message: markup}},
 	}
 	NewWithT(t).Expect(WriteTimeline(&result, dir, intervals)).To(Succeed())
 	return dir
@@ -70,8 +86,10 @@ func TestTheSummaryInABrowser(t *testing.T) {
 		return seen;`
 	browser.Ask(t, page, script, &seen)
 	g.Expect(seen).To(And(
-		HaveField("Title", "large: failed"), HaveField("Cause", HaveSuffix(markup)), HaveField("Detail", HaveSuffix(markup)), HaveField("Images", 0), HaveField("Fetched", 0),
-		HaveField("Elements", BeNumerically("<", 1000)), HaveField("Last", ConsistOf("shop/499-19")), HaveField("Page", "rgb(255, 255, 255)"),
+		HaveField("Title", "large: failed"), HaveField("Cause", HaveSuffix(markup)),
+		HaveField("Detail", HaveSuffix(markup)), HaveField("Images", 0), HaveField("Fetched", 0),
+		HaveField("Elements", BeNumerically("<", 1000)),
+		HaveField("Last", ConsistOf("shop/499-19")), HaveField("Page", "rgb(255, 255, 255)"),
 		HaveField("Filtered", HaveExactElements("path", "nodes (1)", "worker-499")),
 		HaveField("Zoomed", HaveExactElements("path", MatchRegexp(`nodes \(5[012]\)`), MatchRegexp(`worker-2(49|50)`))),
 	))
@@ -86,8 +104,10 @@ func TestSippyIntervals(t *testing.T) {
 	g.Expect(json.Unmarshal(data, &file), err).To(Succeed())
 	g.Expect(file.Items).To(HaveLen(503))
 	g.Expect([]sippyInterval{file.Items[0], file.Items[2], file.Items[502]}).To(HaveExactElements(
-		And(HaveField("Source", "KubeEvent"), HaveField("Locator.Keys", HaveKeyWithValue("clusterversion", "cluster")), HaveField("Message.Reason", "UpgradeStarted")),
-		And(HaveField("Source", "OperatorState"), HaveField("Level", "Error"), HaveField("Message.Annotations", HaveKeyWithValue("condition", "Degraded"))),
+		And(HaveField("Source", "KubeEvent"), HaveField("Locator.Keys", HaveKeyWithValue("clusterversion", "cluster")),
+			HaveField("Message.Reason", "UpgradeStarted")),
+		And(HaveField("Source", "OperatorState"), HaveField("Level", "Error"),
+			HaveField("Message.Annotations", HaveKeyWithValue("condition", "Degraded"))),
 		And(HaveField("Message.Reason", "UpgradeFailed"), HaveField("From", sample.Now().Add(500*time.Minute))),
 	))
 }

@@ -31,7 +31,8 @@ func Of(cluster *snapshot.Snapshot, hosted *hyperv1.HostedCluster) Traits {
 		status := cmp.Or(infrastructure.Status.PlatformStatus, &configv1.PlatformStatus{})
 		traits.Platform = string(cmp.Or(status.Type, infrastructure.Status.Platform)) //nolint:staticcheck // The oldest clusters have only this.
 	}
-	if proxy := snapshot.Get[*configv1.Proxy](cluster, "", platform.ConfigName); proxy != nil || cluster.Coverage("Proxy") == snapshot.Complete {
+	proxy := snapshot.Get[*configv1.Proxy](cluster, "", platform.ConfigName)
+	if proxy != nil || cluster.Coverage("Proxy") == snapshot.Complete {
 		traits.Proxy = new(len(platform.ProxyVariables(proxy)) > 0)
 	}
 	if configs := snapshot.All[*mcfgv1.MachineConfig](cluster); len(configs) > 0 {

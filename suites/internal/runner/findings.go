@@ -93,7 +93,9 @@ func (r *Run) causeOf(s *step, c check, finding invariant.Finding) diagnose.Caus
 		Blocking:  true,
 	}
 	if test := TestRef(c.title); c.rule == knownissue.TestCheck && finding.Object != test {
-		cause.Chain = []diagnose.Link{{Object: test, Fact: "failed " + during}, {Object: finding.Object, Fact: "is what the test found wrong"}}
+		cause.Chain = []diagnose.Link{
+			{Object: test, Fact: "failed " + during}, {Object: finding.Object, Fact: "is what the test found wrong"},
+		}
 		cause.Commands = []string{showCommand(finding.Object)}
 	}
 	return cause

@@ -57,7 +57,8 @@ func (r *Run) leftChanged() (notes []string) {
 		left("%s", operator)
 	}
 	if workloads := r.state.Workloads; workloads.Present {
-		left("the workloads are in namespace %s; remove them with: oc delete namespace -l %s=%[1]s", workloads.Namespace, workload.OwnerLabel)
+		left("the workloads are in namespace %s; remove them with: oc delete namespace -l %s=%[1]s",
+			workloads.Namespace, workload.OwnerLabel)
 	}
 	for _, change := range r.state.Tests.Changed {
 		left("%s", redact.Text(change))

@@ -95,7 +95,8 @@ func StateOf(list []byte) (sample.Cluster, error) {
 func (g apiGroup) discovery() metav1.APIResourceList {
 	list := metav1.APIResourceList{GroupVersion: g.apiVersion}
 	for _, k := range g.kinds() {
-		list.APIResources = append(list.APIResources, metav1.APIResource{Name: k.resource().Resource, Kind: k.Kind, Namespaced: k.namespaced})
+		list.APIResources = append(list.APIResources,
+			metav1.APIResource{Name: k.resource().Resource, Kind: k.Kind, Namespaced: k.namespaced})
 	}
 	return list
 }

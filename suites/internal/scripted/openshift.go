@@ -86,7 +86,8 @@ func Begin(state sample.Cluster, target configv1.Release) {
 	cv.Status.History = slices.Insert(cv.Status.History, 0, begun)
 	cv.Status.Desired = target
 	cv.Status.ObservedGeneration = cv.Generation
-	state.SetVersionCondition("ReleaseAccepted=True", "PayloadLoaded", fmt.Sprintf("Payload loaded version=%q image=%q", target.Version, target.Image), JustNow())
+	state.SetVersionCondition("ReleaseAccepted=True",
+		"PayloadLoaded", fmt.Sprintf("Payload loaded version=%q image=%q", target.Version, target.Image), JustNow())
 	state.SetVersionCondition("Progressing=True", "", "Working towards "+target.Version, JustNow())
 }
 
@@ -150,7 +151,9 @@ func MarkCompleted(state sample.Cluster) {
 
 func render(state sample.Cluster, pool *mcfgv1.MachineConfigPool) {
 	target := state.ClusterVersion().Status.Desired
-	config := &mcfgv1.MachineConfig{ObjectMeta: sample.Meta("", fmt.Sprintf("rendered-%s-%.4x", pool.Name, sha256.Sum256([]byte(target.Image))))}
+	config := &mcfgv1.MachineConfig{
+		ObjectMeta: sample.Meta("", fmt.Sprintf("rendered-%s-%.4x", pool.Name, sha256.Sum256([]byte(target.Image)))),
+	}
 	config.Annotations[platform.ReleaseVersionAnnotation] = target.Version
 	if pool.Spec.Configuration.Name != config.Name {
 		state.Add(config)
@@ -186,7 +189,8 @@ func CountMachines(state sample.Cluster) {
 func cordon(state sample.Cluster, node *corev1.Node) {
 	node.Spec.Unschedulable = true
 	node.Annotations[platform.StateAnnotation] = platform.StateWorking
-	node.Annotations[platform.DesiredConfigAnnotation] = platform.PoolOf(node, all[*mcfgv1.MachineConfigPool](state)).Spec.Configuration.Name
+	node.Annotations[platform.DesiredConfigAnnotation] =
+		platform.PoolOf(node, all[*mcfgv1.MachineConfigPool](state)).Spec.Configuration.Name
 }
 
 func bootUpdated(state sample.Cluster, node *corev1.Node) {
@@ -201,7 +205,9 @@ func bootUpdated(state sample.Cluster, node *corev1.Node) {
 func Boot(node *corev1.Node, kubelet string) {
 	node.Status.NodeInfo.BootID = "boot-" + node.ResourceVersion
 	node.Status.NodeInfo.KubeletVersion = kubelet
-	node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue, LastTransitionTime: metav1.Now()}}
+	node.Status.Conditions = []corev1.NodeCondition{
+		{Type: corev1.NodeReady, Status: corev1.ConditionTrue, LastTransitionTime: metav1.Now()},
+	}
 }
 
 func kubeletOf(openshift string) string {

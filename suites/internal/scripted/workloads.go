@@ -28,7 +28,13 @@ func start(state sample.Cluster, created snapshot.Object) {
 		count := *object.Spec.Replicas
 		object.Status = appsv1.DeploymentStatus{ObservedGeneration: 1, Replicas: count, UpdatedReplicas: count, AvailableReplicas: count}
 	case *appsv1.StatefulSet:
-		object.Status = appsv1.StatefulSetStatus{ObservedGeneration: 1, Replicas: 1, UpdatedReplicas: 1, ReadyReplicas: 1, AvailableReplicas: 1}
+		object.Status = appsv1.StatefulSetStatus{
+			ObservedGeneration: 1,
+			Replicas:           1,
+			UpdatedReplicas:    1,
+			ReadyReplicas:      1,
+			AvailableReplicas:  1,
+		}
 	case *appsv1.DaemonSet:
 		object.Status = appsv1.DaemonSetStatus{
 			ObservedGeneration: 1, DesiredNumberScheduled: 1, CurrentNumberScheduled: 1, UpdatedNumberScheduled: 1, NumberAvailable: 1,

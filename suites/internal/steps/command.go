@@ -63,7 +63,8 @@ func (r *Runner) judgeOutcome(program scenario.Program, about snapshot.Ref, got 
 		case errors.Is(err, expression.ErrTooCostly):
 			return err
 		case err != nil:
-			problem = fmt.Sprintf("exited with code %d, and %s does not hold", got.exitCode, redact.Line(program.Expression, expressionLimit))
+			problem = fmt.Sprintf("exited with code %d, and %s does not hold",
+				got.exitCode, redact.Line(program.Expression, expressionLimit))
 		case readsCode:
 			problem = ""
 		}

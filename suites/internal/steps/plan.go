@@ -33,7 +33,12 @@ func (p *Planner) Plan(ctx context.Context, phase Phase, given []scenario.Step) 
 	for _, s := range numbered(phase, given) {
 		p.coming = append(p.coming, s.kindsAwaited()...)
 		for _, object := range s.manifests() {
-			named := scenario.Objects{APIVersion: object.GetAPIVersion(), Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName()}
+			named := scenario.Objects{
+				APIVersion: object.GetAPIVersion(),
+				Kind:       object.GetKind(),
+				Namespace:  object.GetNamespace(),
+				Name:       object.GetName(),
+			}
 			changes = append(changes, p.changeOf(ctx, "apply", named, "create", "patch", "delete"))
 		}
 		switch {
@@ -50,7 +55,8 @@ func (p *Planner) Plan(ctx context.Context, phase Phase, given []scenario.Step) 
 			planned.Needs[len(planned.Needs)-1].Subresource = "exec"
 			changes = append(changes, planned)
 		case s.Run != nil:
-			changes = append(changes, change.Change{Description: fmt.Sprintf("run %s on this machine, for %s", commandLine(s.Run.Program), Label(p.Test))})
+			changes = append(changes,
+				change.Change{Description: fmt.Sprintf("run %s on this machine, for %s", commandLine(s.Run.Program), Label(p.Test))})
 		}
 	}
 	return changes

@@ -17,7 +17,8 @@ import (
 func (r *Runner) when(ctx context.Context, point scenario.When) error {
 	reached, text := nodeIs(point.Node, r.Watcher.Snapshot()), "a node was "+point.Node
 	if point.Operators != nil {
-		reached, text = r.operatorsAt(*point.Operators), fmt.Sprintf("%d%% of the operators had moved and the update was not complete", *point.Operators)
+		reached, text = r.operatorsAt(*point.Operators), fmt.Sprintf("%d%% of the operators had moved and the update was not complete",
+			*point.Operators)
 	}
 	if r.Watcher.Follow(ctx, func(cluster *snapshot.Snapshot) bool { return cluster.Stale() == nil && reached(cluster) }) == nil {
 		r.Progress(fmt.Sprintf("%s goes on: %s", Label(r.Test), text))

@@ -70,9 +70,13 @@ func (a afterGap) wentOn() bool {
 		relist = simulatedRelistTime
 	}
 	early := func(at time.Time) bool { return a.within(at) && a.byOurClock(at).Before(a.To.Add(-relist)) }
-	created := slices.ContainsFunc(snapshot.All[*corev1.Pod](a.cluster), func(pod *corev1.Pod) bool { return early(pod.CreationTimestamp.Time) })
+	created := slices.ContainsFunc(snapshot.All[*corev1.Pod](a.cluster), func(pod *corev1.Pod) bool {
+		return early(pod.CreationTimestamp.Time)
+	})
 	changed := slices.ContainsFunc(snapshot.All[*configv1.ClusterOperator](a.cluster), func(operator *configv1.ClusterOperator) bool {
-		return slices.ContainsFunc(operator.Status.Conditions, func(c configv1.ClusterOperatorStatusCondition) bool { return early(c.LastTransitionTime.Time) })
+		return slices.ContainsFunc(operator.Status.Conditions, func(c configv1.ClusterOperatorStatusCondition) bool {
+			return early(c.LastTransitionTime.Time)
+		})
 	})
 	return created || changed || slices.ContainsFunc(snapshot.All[*corev1.Node](a.cluster), a.rebootedUnseen)
 }
@@ -140,7 +144,14 @@ func (a afterGap) progressedAgain(operator *configv1.ClusterOperator) []Interval
 
 func (a afterGap) inferred(kind Kind, object snapshot.Object, from, to time.Time, message string) Interval {
 	span := a.Clip(Interval{From: from, To: to})
-	return Interval{Kind: kind, Object: snapshot.RefTo(object), From: span.From, To: span.From.Add(span.Length()), Message: message, Inferred: true}
+	return Interval{
+		Kind:     kind,
+		Object:   snapshot.RefTo(object),
+		From:     span.From,
+		To:       span.From.Add(span.Length()),
+		Message:  message,
+		Inferred: true,
+	}
 }
 
 // conditionInGap goes by a condition's last transition. One that has come right again does not say how long it was wrong.
@@ -163,7 +174,8 @@ func (a afterGap) bootsAnnounced(node *corev1.Node) map[string]time.Time {
 	boots := map[string]time.Time{}
 	for _, event := range a.cluster.Warnings(node, time.Time{}) {
 		_, id, found := strings.Cut(event.Message, platform.BootIDPrefix)
-		if at := a.byOurClock(event.CreationTimestamp.Time); found && event.Reason == platform.RebootedReason && at.After(a.From.Add(-time.Second)) {
+		at := a.byOurClock(event.CreationTimestamp.Time)
+		if found && event.Reason == platform.RebootedReason && at.After(a.From.Add(-time.Second)) {
 			boots[id] = at
 		}
 	}

@@ -62,7 +62,15 @@ func Record(path string, earlier Journal, now func() time.Time, scope Scope) (*R
 	if err := file.Truncate(earlier.intact); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	r := &Recorder{now: now, scope: scope, file: file, intervals: earlier.Intervals, open: map[key]int{}, tallies: map[key]int{}, observer: newObserver()}
+	r := &Recorder{
+		now:       now,
+		scope:     scope,
+		file:      file,
+		intervals: earlier.Intervals,
+		open:      map[key]int{},
+		tallies:   map[key]int{},
+		observer:  newObserver(),
+	}
 	for _, interval := range r.intervals {
 		switch interval.Kind {
 		case Hop:

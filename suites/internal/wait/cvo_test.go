@@ -39,7 +39,8 @@ func replay(moments []moment, waiter *Waiter, others []snapshot.Object) outcome 
 			if result.ProvenAt == 0 && len(status.Causes) > 0 && status.Causes[0].Certainty == diagnose.Proven {
 				result.ProvenAt = moment.Line
 			}
-			if result.Ending = status.Ending; status.Ending != "" {
+			result.Ending = status.Ending
+			if status.Ending != "" {
 				if len(status.Causes) > 0 {
 					result.Root = status.Causes[0].Object.String()
 				}
@@ -58,14 +59,22 @@ func TestRecordingsOfTheRealVersionOperator(t *testing.T) {
 		timings scenario.Timings
 		want    outcome
 	}{
-		"success":              {"cvo-success", 8, scenario.Timings{}, outcome{Ending: report.Reached, MetAt: 31}},
-		"stale refusal":        {"cvo-stale-refusal", 8, scenario.Timings{}, outcome{Ending: report.Reached, MetAt: 36}},
-		"retarget":             {"cvo-retarget", 28, scenario.Timings{}, outcome{Ending: report.Reached, MetAt: 54}},
-		"the abandoned target": {"cvo-retarget", 8, scenario.Timings{}, outcome{Ending: report.Proven, ProvenAt: 28, Root: "ClusterVersion/version"}},
-		"unverified":           {"cvo-unverified", 8, scenario.Timings{}, outcome{Ending: report.Proven, ProvenAt: 9, Root: "ClusterVersion/version"}},
-		"operator unavailable": {"cvo-operator-unavailable", 8, scenario.Timings{}, outcome{Ending: report.Stalled, Root: "ClusterOperator/ingress"}},
+		"success":       {"cvo-success", 8, scenario.Timings{}, outcome{Ending: report.Reached, MetAt: 31}},
+		"stale refusal": {"cvo-stale-refusal", 8, scenario.Timings{}, outcome{Ending: report.Reached, MetAt: 36}},
+		"retarget":      {"cvo-retarget", 28, scenario.Timings{}, outcome{Ending: report.Reached, MetAt: 54}},
+		"the abandoned target": {
+			"cvo-retarget", 8, scenario.Timings{}, outcome{Ending: report.Proven, ProvenAt: 28, Root: "ClusterVersion/version"},
+		},
+		"unverified": {
+			"cvo-unverified", 8, scenario.Timings{}, outcome{Ending: report.Proven, ProvenAt: 9, Root: "ClusterVersion/version"},
+		},
+		"operator unavailable": {
+			"cvo-operator-unavailable", 8, scenario.Timings{}, outcome{Ending: report.Stalled, Root: "ClusterOperator/ingress"},
+		},
 		// A person acknowledges the gate after two and a half minutes.
-		"gate opened in time": {"cvo-not-upgradeable", 9, scenario.Timings{Confirm: 5 * time.Minute}, outcome{Ending: report.Reached, MetAt: 41, ProvenAt: 10}},
+		"gate opened in time": {
+			"cvo-not-upgradeable", 9, scenario.Timings{Confirm: 5 * time.Minute}, outcome{Ending: report.Reached, MetAt: 41, ProvenAt: 10},
+		},
 		"gate opened too late": {"cvo-not-upgradeable", 9, scenario.Timings{},
 			outcome{Ending: report.Proven, ProvenAt: 10, Root: "ConfigMap/openshift-config/admin-acks"}},
 	} {

@@ -72,10 +72,13 @@ func stallingFaults(elapsed time.Duration) map[string]onset {
 		"image-pull-fails": {func(c sample.Cluster) { newPod(c, "ErrImagePull", "manifest unknown") }, report.Proven, "Deployment"},
 		"webhook-down": {func(c sample.Cluster) {
 			c.CannotCreate("openshift-dns", "dns", `failed calling webhook "policy.example.com"`)
-			c.Add(&admissionv1.ValidatingWebhookConfiguration{ObjectMeta: sample.Meta("", "policy"), Webhooks: []admissionv1.ValidatingWebhook{{
-				Name:         "policy.example.com",
-				ClientConfig: admissionv1.WebhookClientConfig{Service: &admissionv1.ServiceReference{Namespace: "policy", Name: "policy"}},
-			}}})
+			c.Add(&admissionv1.ValidatingWebhookConfiguration{ObjectMeta: sample.Meta("", "policy"),
+				Webhooks: []admissionv1.ValidatingWebhook{{
+					Name: "policy.example.com",
+					ClientConfig: admissionv1.WebhookClientConfig{
+						Service: &admissionv1.ServiceReference{Namespace: "policy", Name: "policy"},
+					},
+				}}})
 		}, report.Proven, "ValidatingWebhookConfiguration"},
 		"node-never-returns": {func(c sample.Cluster) {
 			c.Drain("master-0", 0)
@@ -170,7 +173,8 @@ func TestAnErrorThatRepeatsEndsAWaitOnlyIfNothingElseIsGoingOn(t *testing.T) {
 			c.Starting("database-0")
 		}, 29*time.Minute + tick},
 		"a count moves": {func(c sample.Cluster, elapsed time.Duration) {
-			c.SetOperatorCondition("ingress", "Progressing=True", "", fmt.Sprintf("%d out of 9 updated", min(elapsed/(8*time.Minute), 5)), 0)
+			c.SetOperatorCondition("ingress",
+				"Progressing=True", "", fmt.Sprintf("%d out of 9 updated", min(elapsed/(8*time.Minute), 5)), 0)
 		}, 50 * time.Minute},
 		"a startup probe allows an hour": {func(c sample.Cluster, _ time.Duration) {
 			c.AddDeployment("openshift-monitoring", "database", "worker-0")

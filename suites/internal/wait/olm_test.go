@@ -18,13 +18,17 @@ func TestRecordingsOfTheRealOLM(t *testing.T) {
 		want    outcome
 	}{
 		// The target CSV has Succeeded three lines earlier, but the old one must be gone too.
-		"auto-two-hops":          {"1.2.0", outcome{Ending: report.Reached, MetAt: 87}},
-		"manual":                 {"1.2.0", outcome{Ending: report.Reached, MetAt: 91}},
-		"deployment-never-ready": {"1.1.0", outcome{Ending: report.Proven, ProvenAt: 26, Root: "Deployment/olm-deployment-never-ready/demo"}},
-		"immutable-selector":     {"1.1.0", outcome{Ending: report.Proven, ProvenAt: 22, Root: "ClusterServiceVersion/olm-immutable-selector/demo.v1.1.0"}},
-		"resolution-failed":      {"1.1.0", outcome{Ending: report.Proven, ProvenAt: 9, Root: "Subscription/olm-resolution-failed/demo"}},
-		"no-edge":                {"1.1.0", outcome{Ending: report.Stalled, Root: "Subscription/olm-no-edge/demo"}},
-		"missing-dependency":     {"1.1.0", outcome{Ending: report.Stalled, Root: "Subscription/olm-missing-dependency/demo"}},
+		"auto-two-hops": {"1.2.0", outcome{Ending: report.Reached, MetAt: 87}},
+		"manual":        {"1.2.0", outcome{Ending: report.Reached, MetAt: 91}},
+		"deployment-never-ready": {
+			"1.1.0", outcome{Ending: report.Proven, ProvenAt: 26, Root: "Deployment/olm-deployment-never-ready/demo"},
+		},
+		"immutable-selector": {
+			"1.1.0", outcome{Ending: report.Proven, ProvenAt: 22, Root: "ClusterServiceVersion/olm-immutable-selector/demo.v1.1.0"},
+		},
+		"resolution-failed":  {"1.1.0", outcome{Ending: report.Proven, ProvenAt: 9, Root: "Subscription/olm-resolution-failed/demo"}},
+		"no-edge":            {"1.1.0", outcome{Ending: report.Stalled, Root: "Subscription/olm-no-edge/demo"}},
+		"missing-dependency": {"1.1.0", outcome{Ending: report.Stalled, Root: "Subscription/olm-missing-dependency/demo"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			moments := momentsOf(t, "olm-"+name)[channelSwitch-1:]

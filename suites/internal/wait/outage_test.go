@@ -65,7 +65,8 @@ func TestStaleStateIsNeverJudged(t *testing.T) {
 	g.Expect(stale.Coverage("Node")).To(Equal(snapshot.Complete))
 	g.Expect(waiter.Observe(stale).Ending).To(BeEmpty())
 	g.Expect(waiter.Observe(stale.At(stale.Time().Add(20 * time.Minute))).Ending).To(BeEmpty())
-	g.Expect(waiter.Observe(stale.At(stale.Time().Add(time.Hour)))).To(And(HaveField("Ending", report.Blind), HaveField("Causes", BeEmpty())))
+	g.Expect(waiter.Observe(stale.At(stale.Time().Add(time.Hour)))).
+		To(And(HaveField("Ending", report.Blind), HaveField("Causes", BeEmpty())))
 
 	// A simulated cluster's API server is real, and on a busy machine it restarts slowly.
 	simulated := sample.Healthy()

@@ -174,7 +174,8 @@ func (w *Waiter) decide(cluster *snapshot.Snapshot, timings scenario.Timings) (r
 	case w.watched-w.progressAt >= timings.Stall:
 		return report.Stalled, fmt.Sprintf("there has been no real progress for %s", timings.Stall)
 	case repeatLimit.left() <= 0:
-		return report.Stalled, fmt.Sprintf("%s has repeated the same error for %s, and there has been no real progress", repeated.Object, repeatLimit.Allowed)
+		return report.Stalled, fmt.Sprintf("%s has repeated the same error for %s, and there has been no real progress",
+			repeated.Object, repeatLimit.Allowed)
 	case w.last.Sub(w.began) >= timings.Timeout:
 		return report.TimedOut, fmt.Sprintf("the cluster did not converge within %s", timings.Timeout)
 	}

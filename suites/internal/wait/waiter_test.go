@@ -70,7 +70,8 @@ func TestEndings(t *testing.T) {
 		}, report.Reached, 2 * time.Minute},
 		"a proven cause is confirmed": {func(c sample.Cluster, _ time.Duration) { blockDrain(c) }, report.Proven, 2 * time.Minute},
 		"a flicker does not restart the confirmation": {func(c sample.Cluster, elapsed time.Duration) {
-			if c.Drain("worker-1", 0); elapsed != time.Minute {
+			c.Drain("worker-1", 0)
+			if elapsed != time.Minute {
 				blockDrain(c)
 			}
 		}, report.Proven, 2 * time.Minute},
@@ -83,7 +84,8 @@ func TestEndings(t *testing.T) {
 			c.RefuseUpdate("PreconditionChecks", `Precondition "EtcdRecentBackup" failed`)
 		}, report.Refused, 10 * time.Minute},
 		"a flapping condition is no progress": {func(c sample.Cluster, elapsed time.Duration) {
-			c.SetOperatorCondition("dns", "Degraded="+map[bool]string{true: "True", false: "False"}[every(2*tick, elapsed)], "", elapsed.String(), 0)
+			c.SetOperatorCondition("dns",
+				"Degraded="+map[bool]string{true: "True", false: "False"}[every(2*tick, elapsed)], "", elapsed.String(), 0)
 		}, report.Stalled, 30*time.Minute + 2*tick},
 		"a recreated pod is no progress": {func(c sample.Cluster, elapsed time.Duration) {
 			c.AddDeployment("openshift-dns", "dns", "worker-0")
@@ -109,7 +111,10 @@ func TestEndings(t *testing.T) {
 			c.SetOperatorCondition("dns", "Degraded=True", "", "", 0)
 			c.AddNode(fmt.Sprint("worker-", elapsed), sample.Version)
 		}, report.Stalled, 30 * time.Minute},
-		"a node gets the drain's hour": {func(c sample.Cluster, _ time.Duration) { c.Drain("worker-0", 0); c.Down("worker-0", 0) }, report.Stalled, time.Hour},
+		"a node gets the drain's hour": {func(c sample.Cluster, _ time.Duration) {
+			c.Drain("worker-0", 0)
+			c.Down("worker-0", 0)
+		}, report.Stalled, time.Hour},
 		"a slow drain that moves is not failed": {func(c sample.Cluster, elapsed time.Duration) {
 			for left := 4 - int(elapsed/(50*time.Minute)); left > 0; left-- {
 				c.Drain("worker-0", 0)
@@ -129,7 +134,12 @@ func TestEndings(t *testing.T) {
 		"a slow rollout that moves is not failed": {func(c sample.Cluster, elapsed time.Duration) {
 			done := min(int32(elapsed/(25*time.Minute)), 4)
 			c.Add(&appsv1.DaemonSet{ObjectMeta: sample.Meta("openshift-dns", "dns"),
-				Status: appsv1.DaemonSetStatus{DesiredNumberScheduled: 4, CurrentNumberScheduled: 4, NumberAvailable: 4, UpdatedNumberScheduled: done}})
+				Status: appsv1.DaemonSetStatus{
+					DesiredNumberScheduled: 4,
+					CurrentNumberScheduled: 4,
+					NumberAvailable:        4,
+					UpdatedNumberScheduled: done,
+				}})
 		}, report.Reached, 101 * time.Minute},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -151,7 +151,8 @@ func (c *fakeCluster) start(ctx context.Context, owner client.Object, pod *corev
 	} else if c.scc != nil {
 		err = errors.Join(err, c.scc.admit(pod))
 	}
-	if err = errors.Join(err, runs(pod)); err != nil {
+	err = errors.Join(err, runs(pod))
+	if err != nil {
 		c.refusals = append(c.refusals, fmt.Errorf("%s: %w", snapshot.RefTo(owner), err))
 	}
 }
@@ -225,7 +226,8 @@ func TestChangesListWhatInstallCreates(t *testing.T) {
 		g.Expect(err).NotTo(HaveOccurred())
 		g.Expect(*set.State).To(Equal(State{Namespace: "ours"}))
 		g.Expect(cluster.Get(t.Context(), client.ObjectKey{Name: "ours"}, &corev1.Namespace{})).NotTo(Succeed())
-		g.Expect(remove).To(HaveExactElements(HaveField("Description", "delete Namespace ours"), HaveField("Description", "delete ConfigMap ours/mine")))
+		g.Expect(remove).To(HaveExactElements(HaveField("Description", "delete Namespace ours"),
+			HaveField("Description", "delete ConfigMap ours/mine")))
 		made, err := set.Install(t.Context(), state, 0, &edit.Editor{}, func(string) {})
 		g.Expect(err).NotTo(HaveOccurred())
 		g.Expect(install).To(HaveLen(len(made) + 1))

@@ -147,7 +147,8 @@ func (s *Set) chooseClass(ctx context.Context) error {
 	}
 	for _, class := range classes.Items {
 		// A class without a provisioner has only the volumes that someone made for other work.
-		if class.Annotations["storageclass.kubernetes.io/is-default-class"] == "true" && class.Provisioner != "kubernetes.io/no-provisioner" {
+		if class.Annotations["storageclass.kubernetes.io/is-default-class"] == "true" &&
+			class.Provisioner != "kubernetes.io/no-provisioner" {
 			s.StorageClass = class.Name
 		}
 	}

@@ -24,6 +24,7 @@ func TestMarks(t *testing.T) {
 	delete(node.Labels, "node-role.kubernetes.io/worker")
 	node.Spec.Taints[0].Key = "gpu"
 	g.Expect(before.Kept(c.Snapshot()).Findings).To(ConsistOf(HaveField("Message", "lost its label team=shop"),
-		HaveField("Message", "lost its label node-role.kubernetes.io/worker="), HaveField("Message", "gained the taint gpu:PreferNoSchedule")))
+		HaveField("Message", "lost its label node-role.kubernetes.io/worker="),
+		HaveField("Message", "gained the taint gpu:PreferNoSchedule")))
 	g.Expect(Marks{}.Kept(c.Snapshot()).Skipped).NotTo(BeEmpty())
 }

@@ -99,7 +99,9 @@ func (s *Set) Namespaces() []string {
 
 // Install creates what is not there yet, with a first Job for this step. It names what it has created.
 // The editor merges those of the scenario's manifests whose objects exist.
-func (s *Set) Install(ctx context.Context, cluster *snapshot.Snapshot, step int, editor *edit.Editor, progress func(string)) ([]snapshot.Ref, error) {
+func (s *Set) Install(
+	ctx context.Context, cluster *snapshot.Snapshot, step int, editor *edit.Editor, progress func(string),
+) ([]snapshot.Ref, error) {
 	const advice = "install the workloads: %w; to do without, use --skip-workloads"
 	namespace, err := s.installNamespace(ctx, cluster, progress)
 	if err != nil {

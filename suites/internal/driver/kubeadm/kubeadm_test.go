@@ -72,7 +72,11 @@ func TestKubeadmRunsAgainOnlyIfItNeverBegan(t *testing.T) {
 				}
 				return ""
 			}}
-			driver := &kubeadm{machines: machines, core: kubernetes.NewForConfigOrDie(&rest.Config{Host: server.URL}), progress: func(string) {}}
+			driver := &kubeadm{
+				machines: machines,
+				core:     kubernetes.NewForConfigOrDie(&rest.Config{Host: server.URL}),
+				progress: func(string) {},
+			}
 
 			err := driver.runKubeadm(t.Context(), "worker", []string{"kubeadm", "upgrade", "node"})
 

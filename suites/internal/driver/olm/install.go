@@ -123,7 +123,8 @@ func operands(operator scenario.Operator) ([]*unstructured.Unstructured, error) 
 	for _, manifest := range operator.Manifests {
 		object := &unstructured.Unstructured{}
 		if err := object.UnmarshalJSON(manifest); err != nil {
-			return nil, usage.Errorf("a manifest of %s is not a Kubernetes object; give it apiVersion, kind and metadata.name", operator.Package)
+			return nil, usage.Errorf("a manifest of %s is not a Kubernetes object; give it apiVersion, kind and metadata.name",
+				operator.Package)
 		}
 		objects = append(objects, object)
 	}

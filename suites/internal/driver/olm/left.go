@@ -31,7 +31,8 @@ func Left(cluster *snapshot.Snapshot, s *scenario.Scenario) (notes []string) {
 
 func leftBySubscription(cluster *snapshot.Snapshot, subscription *olmv1alpha1.Subscription, name string) (notes []string) {
 	if installedByUs(subscription) {
-		notes = append(notes, fmt.Sprintf("operator %s is installed in namespace %s; delete its custom resources, and then remove it with: %s",
+		notes = append(notes, fmt.Sprintf("operator %s is installed in namespace %s; "+
+			"delete its custom resources, and then remove it with: %s",
 			name, subscription.Namespace, unsubscribe(subscription)))
 	}
 	var waiting []string
@@ -67,7 +68,8 @@ func leftByExtension(extension *platform.ClusterExtension, operator scenario.Ope
 	notes := []string{fmt.Sprintf("extension %s is installed in namespace %s; remove it, and its custom resources with it, with: %s",
 		name, namespace, shellescape.QuoteCommand([]string{"oc", "delete", "clusterextension/" + extension.Name}))}
 	if operator.ServiceAccount == "" && extension.Spec.ServiceAccount.Name == installerAccount(operator) {
-		notes = append(notes, fmt.Sprintf("ServiceAccount %s/%s is cluster-admin; after the extension, undo that with: oc delete clusterrolebinding/%s",
+		notes = append(notes, fmt.Sprintf("ServiceAccount %s/%s is cluster-admin; "+
+			"after the extension, undo that with: oc delete clusterrolebinding/%s",
 			namespace, installerAccount(operator), installerBinding(operator)))
 	}
 	return notes

@@ -38,8 +38,10 @@ func newlyApproved(before, now *snapshot.Snapshot, subscription *olmv1alpha1.Sub
 		own := bundle.Package == subscription.Spec.Package || bundle.CSV == subscription.Status.CurrentCSV
 		return own && bundle.Version != installed
 	}
-	return slices.ContainsFunc(snapshot.In[*olmv1alpha1.InstallPlan](now, subscription.Namespace), func(plan *olmv1alpha1.InstallPlan) bool {
-		earlier := snapshot.Get[*olmv1alpha1.InstallPlan](before, plan.Namespace, plan.Name)
-		return plan.Spec.Approved && (earlier == nil || !earlier.Spec.Approved) && slices.ContainsFunc(platform.PlannedBundles(plan), upgrades)
-	})
+	return slices.ContainsFunc(snapshot.In[*olmv1alpha1.InstallPlan](now, subscription.Namespace),
+		func(plan *olmv1alpha1.InstallPlan) bool {
+			earlier := snapshot.Get[*olmv1alpha1.InstallPlan](before, plan.Namespace, plan.Name)
+			return plan.Spec.Approved && (earlier == nil || !earlier.Spec.Approved) &&
+				slices.ContainsFunc(platform.PlannedBundles(plan), upgrades)
+		})
 }

@@ -95,16 +95,19 @@ func (d *Driver) planApproval(plans string, operator scenario.Operator, cluster 
 }
 
 func planExtension(operator scenario.Operator) []change.Change {
-	create := describe(fmt.Sprintf("create ClusterExtension %s at %s, in namespace %s", operator.Package, operator.StartingVersion, operator.Namespace),
+	create := describe(fmt.Sprintf("create ClusterExtension %s at %s, in namespace %s",
+		operator.Package, operator.StartingVersion, operator.Namespace),
 		may("create", snapshot.Resource(extensionKind), "", ""))
 	if operator.ServiceAccount != "" {
 		return []change.Change{create}
 	}
-	account := fmt.Sprintf("create ServiceAccount %s/%s and ClusterRoleBinding %s, which makes it cluster-admin, if this OLM installs with an account",
+	account := fmt.Sprintf(
+		"create ServiceAccount %s/%s and ClusterRoleBinding %s, which makes it cluster-admin, if this OLM installs with an account",
 		operator.Namespace, installerAccount(operator), installerBinding(operator))
 	return []change.Change{
 		describe(account,
-			may("create", "serviceaccounts", operator.Namespace, ""), may("create", roleBindings, "", ""), may("bind", clusterRoles, "", "cluster-admin")),
+			may("create", "serviceaccounts", operator.Namespace, ""),
+			may("create", roleBindings, "", ""), may("bind", clusterRoles, "", "cluster-admin")),
 		create,
 	}
 }
@@ -145,8 +148,9 @@ func (d *Driver) planHop(hop scenario.Hop, cluster *snapshot.Snapshot) (changes 
 			ref.Kind, name, to), mayPatch(ref)))
 	}
 	if automatic(operator) {
-		changes = append(changes, describe(fmt.Sprintf("switch Subscription %s from Manual to Automatic approval until OLM has planned %s", name, to),
-			mayPatch(ref), may("get", snapshot.Resource(ref.Kind), ref.Namespace, ref.Name)))
+		changes = append(changes,
+			describe(fmt.Sprintf("switch Subscription %s from Manual to Automatic approval until OLM has planned %s", name, to),
+				mayPatch(ref), may("get", snapshot.Resource(ref.Kind), ref.Namespace, ref.Name)))
 	}
 	return append(changes,
 		describe(fmt.Sprintf("annotate Subscription %s, to wake OLM between two versions", name), mayPatch(ref)),

@@ -29,7 +29,8 @@ func planned(t *testing.T, operator scenario.Operator, hop scenario.Hop) (lines 
 	for _, change := range New(driver.Cluster{Client: client}, s).Plan(hop, before) {
 		line := change.Description
 		for _, need := range change.Needs {
-			line += fmt.Sprintf(" [%s]", strings.Join(strings.Fields(fmt.Sprintln(need.Verb, need.Resource, need.Namespace, need.Name)), " "))
+			line += fmt.Sprintf(" [%s]",
+				strings.Join(strings.Fields(fmt.Sprintln(need.Verb, need.Resource, need.Namespace, need.Name)), " "))
 		}
 		lines = append(lines, line)
 	}
@@ -46,7 +47,8 @@ func TestThePlanOfAnInstall(t *testing.T) {
 	g.Expect(planned(t, widget, scenario.Hop{})).To(HaveExactElements(
 		"create Namespace widget [create namespaces]",
 		And(HavePrefix("create OperatorGroup widget/widget"), HaveSuffix("[create operatorgroups.operators.coreos.com widget]")),
-		And(ContainSubstring("to widget.v1.0.0"), ContainSubstring("under Manual"), HaveSuffix("[create subscriptions.operators.coreos.com widget]")),
+		And(ContainSubstring("to widget.v1.0.0"), ContainSubstring("under Manual"),
+			HaveSuffix("[create subscriptions.operators.coreos.com widget]")),
 		ContainSubstring("[patch installplans.operators.coreos.com widget]"),
 		HaveSuffix("[create widgets.widget.test widget]"),
 		HaveSuffix("[create storageclasses.storage.k8s.io]"),
@@ -54,11 +56,12 @@ func TestThePlanOfAnInstall(t *testing.T) {
 
 	g.Expect(planned(t, scenario.Operator{Package: "demo", Namespace: "operators"}, scenario.Hop{})).To(BeEmpty())
 
-	g.Expect(planned(t, scenario.Operator{Package: "widget", Extension: true, StartingVersion: "1.0.0"}, scenario.Hop{})).To(HaveExactElements(
-		HavePrefix("create Namespace"),
-		HaveSuffix("[bind clusterroles.rbac.authorization.k8s.io cluster-admin]"),
-		HavePrefix("create ClusterExtension widget at 1.0.0"),
-	))
+	g.Expect(planned(t, scenario.Operator{Package: "widget", Extension: true, StartingVersion: "1.0.0"}, scenario.Hop{})).
+		To(HaveExactElements(
+			HavePrefix("create Namespace"),
+			HaveSuffix("[bind clusterroles.rbac.authorization.k8s.io cluster-admin]"),
+			HavePrefix("create ClusterExtension widget at 1.0.0"),
+		))
 }
 
 func TestThePlanOfAHopNamesWhoElseIsInTheNamespace(t *testing.T) {
@@ -75,5 +78,6 @@ func TestThePlanOfAHopNamesWhoElseIsInTheNamespace(t *testing.T) {
 	g.Expect(planned(t, widget, hop)).To(ContainElement(And(ContainSubstring("any update of demo"), Not(ContainSubstring("not approved")))))
 
 	g.Expect(planned(t, scenario.Operator{Package: "widget", Extension: true}, hop)).To(ContainElement(
-		And(HavePrefix("set the version of ClusterExtension widget to 2.0.0"), HaveSuffix("[patch clusterextensions.olm.operatorframework.io widget]"))))
+		And(HavePrefix("set the version of ClusterExtension widget to 2.0.0"),
+			HaveSuffix("[patch clusterextensions.olm.operatorframework.io widget]"))))
 }

@@ -37,7 +37,9 @@ func namedVersion() *configv1.ClusterVersion {
 	return &configv1.ClusterVersion{ObjectMeta: metav1.ObjectMeta{Name: platform.VersionName}}
 }
 
-func (d *clusterVersion) Request(ctx context.Context, hop scenario.Hop, from converge.Target, grace time.Duration) (converge.Target, error) {
+func (d *clusterVersion) Request(
+	ctx context.Context, hop scenario.Hop, from converge.Target, grace time.Duration,
+) (converge.Target, error) {
 	if err := setPaused(ctx, d.Cluster, from.Paused, true, grace); err != nil {
 		return from, err
 	}

@@ -19,7 +19,9 @@ import (
 )
 
 // toMultiArch does what `oc adm upgrade --to-multi-arch` does. The cluster looks the image up itself.
-func (d *clusterVersion) toMultiArch(ctx context.Context, hop scenario.Hop, from converge.Target, grace time.Duration) (converge.Target, error) {
+func (d *clusterVersion) toMultiArch(
+	ctx context.Context, hop scenario.Hop, from converge.Target, grace time.Duration,
+) (converge.Target, error) {
 	cluster := d.Source.Snapshot()
 	cv, before := cluster.Version(), configv1.Release{Image: from.Image}
 	if cv == nil {

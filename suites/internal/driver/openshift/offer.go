@@ -32,7 +32,9 @@ type offers struct {
 }
 
 // prepare does all that comes before the request itself, and gives the update and the target for it.
-func (o offers) prepare(ctx context.Context, hop scenario.Hop, from converge.Target, grace time.Duration) (configv1.Update, converge.Target, error) {
+func (o offers) prepare(
+	ctx context.Context, hop scenario.Hop, from converge.Target, grace time.Duration,
+) (configv1.Update, converge.Target, error) {
 	cluster := o.Source.Snapshot()
 	cv := cluster.Version()
 	wanted, err := hop.Release()

@@ -145,13 +145,16 @@ func (p *Planner) request(hop scenario.Hop) []change.Change {
 	if p.hosted != nil {
 		return p.requestHosted(hop, target)
 	}
-	descriptions := []string{"update the ClusterVersion to " + target + ", which drains and reboots the nodes of every pool that is not paused"}
+	descriptions := []string{
+		"update the ClusterVersion to " + target + ", which drains and reboots the nodes of every pool that is not paused",
+	}
 	switch midway := hop.Midway; {
 	case midway == nil:
 	case midway.Rollback:
 		descriptions = append(descriptions, fmt.Sprintf("at %d%% of the operators, roll the ClusterVersion back", midway.At))
 	case midway.Retarget != "":
-		descriptions = append(descriptions, fmt.Sprintf("at %d%% of the operators, update the ClusterVersion to %s", midway.At, midway.Retarget))
+		descriptions = append(descriptions,
+			fmt.Sprintf("at %d%% of the operators, update the ClusterVersion to %s", midway.At, midway.Retarget))
 	}
 	var changes []change.Change
 	for _, description := range descriptions {
@@ -170,8 +173,9 @@ func (p *Planner) requestHosted(hop scenario.Hop, target string) []change.Change
 	}
 	for _, pool := range (converge.Target{Hosted: p.hosted}).NodePools(p.cluster) {
 		changes = append(changes, change.Change{
-			Description: fmt.Sprintf("update NodePool %s/%s (%s), which drains its nodes", pool.Namespace, pool.Name, pool.Spec.Management.UpgradeType),
-			Needs:       []change.Permission{p.onManagement("patch", "nodepools", pool.Name)},
+			Description: fmt.Sprintf("update NodePool %s/%s (%s), which drains its nodes",
+				pool.Namespace, pool.Name, pool.Spec.Management.UpgradeType),
+			Needs: []change.Permission{p.onManagement("patch", "nodepools", pool.Name)},
 		})
 	}
 	return changes

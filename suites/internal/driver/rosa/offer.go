@@ -40,7 +40,8 @@ func (d *rosa) offered(ctx context.Context, hop scenario.Hop, grace time.Duratio
 		}
 		return done, nil
 	})
-	if err = cmp.Or(err, failure); err != nil {
+	err = cmp.Or(err, failure)
+	if err != nil {
 		return "", err
 	}
 	if now.version == "" {

@@ -26,7 +26,8 @@ func (d *rosa) Plan(hop scenario.Hop, cluster *snapshot.Snapshot) []change.Chang
 	if wanted, _ := release.Parse(hop.To); wanted.Exact() {
 		version, which = wanted.String(), wanted.String()
 	}
-	add("acknowledge ROSA's gates, update the account's and the operators' role policies if need be, and upgrade the control plane to "+which,
+	add("acknowledge ROSA's gates, update the account's and the operators' role policies if need be, "+
+		"and upgrade the control plane to "+which,
 		upgradeArgs("", version))
 	if !hop.ControlPlaneOnly {
 		add("upgrade each machine pool, which replaces its nodes", upgradeArgs("POOL", version))

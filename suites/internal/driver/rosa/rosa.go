@@ -106,7 +106,8 @@ func (d *rosa) Request(ctx context.Context, hop scenario.Hop, from converge.Targ
 	d.unscheduled, d.earlierChannel = map[string]time.Time{}, ""
 	d.steps = []converge.Step{{Object: d.ref(), Fact: "ROSA has not said that it is done"}}
 	target.Steps = d.steps
-	if cv := d.Source.Snapshot().Version(); cv != nil && cv.Status.Desired.Version != from.Version && isWanted(hop, cv.Status.Desired.Version) {
+	cv := d.Source.Snapshot().Version()
+	if cv != nil && cv.Status.Desired.Version != from.Version && isWanted(hop, cv.Status.Desired.Version) {
 		target.Version = cv.Status.Desired.Version // an earlier run asked for it
 		return target, nil
 	}
@@ -120,7 +121,8 @@ func (d *rosa) Request(ctx context.Context, hop scenario.Hop, from converge.Targ
 			return target, err
 		}
 	} else if !isWanted(hop, existing.version) {
-		return from, usage.Errorf("%s, and rosa would ignore another; wait for it, or run `rosa delete upgrade --cluster %s`", existing, d.Cluster)
+		return from, usage.Errorf("%s, and rosa would ignore another; wait for it, or run `rosa delete upgrade --cluster %s`",
+			existing, d.Cluster)
 	}
 	return target, d.awaitStart(ctx, target, grace)
 }
