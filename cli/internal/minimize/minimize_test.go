@@ -153,7 +153,7 @@ func TestTheSearchAddsWhatIsNeededAndDropsTheRest(t *testing.T) {
 
 	g.Expect(answer, err).To(And(HaveField("Verdict", report.Passed), HaveField("Runs", 3)))
 	g.Expect(load(t, answer.Scenario).Tests[0].During).To(BeEmpty(), "the rollout was not needed")
-	g.Expect(answer.Scenario).To(ContainSubstring("did not: Deployment/acme-shop/acme-db."))
+	g.Expect(answer.Scenario).To(ContainSubstring("needed for it to fail: Deployment/acme-shop/acme-db."))
 }
 
 func TestOnlyTheSameCauseCounts(t *testing.T) {
