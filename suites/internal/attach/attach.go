@@ -29,7 +29,7 @@ const (
 
 // Watcher follows one cluster until Stop is called.
 type Watcher struct {
-	wait.Live
+	*wait.Live
 	// Config is for the cluster that is followed, which for a hosted one is the guest.
 	Config *rest.Config
 	// Hosted is set for a hosted cluster.
@@ -70,7 +70,7 @@ func (w *Watcher) start(ctx context.Context, management *rest.Config, patience t
 	if err != nil {
 		return err
 	}
-	w.Live = wait.Live{Live: live}
+	w.Live = &wait.Live{Live: live}
 	if w.Hosted != nil {
 		if err := live.WatchManagement(w.Context, management, w.Hosted.Namespace, w.Hosted.Name); err != nil {
 			return err

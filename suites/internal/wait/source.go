@@ -3,6 +3,7 @@ package wait
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 	"time"
 
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
@@ -35,19 +36,32 @@ type Source interface {
 }
 
 // Live is the Source for a cluster that is being watched.
-type Live struct{ *snapshot.Live }
+type Live struct {
+	*snapshot.Live
+	// renewing adds up the nanoseconds that were spent in Renew.
+	renewing atomic.Int64
+}
+
+// Renew implements Source.
+func (l *Live) Renew(ctx context.Context) error {
+	began := time.Now()
+	defer func() { l.renewing.Add(int64(time.Since(began))) }()
+	return l.Live.Renew(ctx)
+}
 
 // Follow implements Source.
-func (l Live) Follow(ctx context.Context, done func(*snapshot.Snapshot) bool) error {
+func (l *Live) Follow(ctx context.Context, done func(*snapshot.Snapshot) bool) error {
 	for ctx.Err() == nil {
-		changed, began := l.Changed(), time.Now()
+		changed, began, renewedBefore := l.Changed(), time.Now(), l.renewing.Load()
 		if done(l.Snapshot()) {
 			return nil
 		}
 		// On a large cluster a judgement takes a while, and must not take the whole processor.
+		// A renewal only waits, and so earns no rest.
+		worked := time.Since(began) - time.Duration(l.renewing.Load()-renewedBefore)
 		select {
 		case <-ctx.Done():
-		case <-time.After(max(minPause, min(2*time.Since(began), longestRest))):
+		case <-time.After(max(minPause, min(2*worked, longestRest))):
 		}
 		select {
 		case <-ctx.Done():

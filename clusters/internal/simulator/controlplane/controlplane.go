@@ -3,6 +3,7 @@ package controlplane
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -14,6 +15,7 @@ import (
 	"time"
 
 	"go.etcd.io/etcd/server/v3/embed"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
@@ -28,6 +30,9 @@ const (
 	startTimeout = 3 * time.Minute
 	// KubeconfigFile is the administrator's kubeconfig in a control plane's folder.
 	KubeconfigFile = "kubeconfig"
+	// controllersKubeconfig has the token that tokenFile lists.
+	controllersKubeconfig = "controllers.kubeconfig"
+	tokenFile             = "tokens.csv"
 )
 
 // ControlPlane is etcd and the three Kubernetes programs, with their files in one folder.
@@ -50,6 +55,8 @@ type Options struct {
 	// Name names the kubeconfig's cluster and context.
 	Name        string
 	EncryptEtcd bool
+	// Definitions are served from the start.
+	Definitions []*apiextensionsv1.CustomResourceDefinition
 }
 
 // Start returns once the API server is ready.
@@ -59,9 +66,10 @@ func Start(ctx context.Context, dir string, set programs.Set, options Options) (
 		func() error { return os.MkdirAll(dir, 0o700) },
 		func() error { return writePKI(dir) },
 		func() (err error) { p.port, err = p.reserve(); return err },
-		func() error { return p.writeKubeconfig(options.Name) },
+		func() error { return p.writeKubeconfigs(options.Name) },
 		p.startGateway,
 		func() error { return p.startEtcd(ctx) },
+		func() error { return p.storeDefinitions(ctx) },
 		func() error { return p.Restart(ctx, set) },
 	} {
 		if err := step(); err != nil {
@@ -86,7 +94,8 @@ func (p *ControlPlane) Kubelets() (int, *http.ServeMux) {
 	return address.Port, p.gateway.kubelets
 }
 
-func (p *ControlPlane) writeKubeconfig(name string) error {
+// writeKubeconfigs writes the administrator's, and the one that the controllers share.
+func (p *ControlPlane) writeKubeconfigs(name string) error {
 	config := clientcmdapi.Config{
 		Clusters: map[string]*clientcmdapi.Cluster{name: {
 			Server: fmt.Sprintf("https://%s:%d", loopback, p.port), CertificateAuthority: p.path(caCert),
@@ -99,11 +108,20 @@ func (p *ControlPlane) writeKubeconfig(name string) error {
 	if err != nil {
 		return err
 	}
+	if err := clientcmd.WriteToFile(config, p.Kubeconfig()); err != nil {
+		return err
+	}
+	// The API server checks a client certificate's signature again for each request, which a token spares it.
+	token := rand.Text()
+	config.AuthInfos["admin"] = &clientcmdapi.AuthInfo{Token: token}
 	if p.config, err = clientcmd.NewDefaultClientConfig(config, nil).ClientConfig(); err != nil {
 		return err
 	}
 	p.config.QPS, p.config.WarningHandler = -1, rest.NoWarnings{}
-	return clientcmd.WriteToFile(config, p.Kubeconfig())
+	return errors.Join(
+		os.WriteFile(p.path(tokenFile), []byte(token+",system:admin,admin,system:masters\n"), 0o600),
+		clientcmd.WriteToFile(config, p.path(controllersKubeconfig)),
+	)
 }
 
 // Restart replaces the Kubernetes programs with those of set, over the same etcd.
@@ -140,7 +158,7 @@ func (p *ControlPlane) awaitReady(ctx context.Context) error {
 		return err
 	}
 	var answer error
-	err = wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, startTimeout, false, func(ctx context.Context) (bool, error) {
+	err = wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, startTimeout, false, func(ctx context.Context) (bool, error) {
 		answer = client.RESTClient().Get().AbsPath("/readyz").MaxRetries(0).Do(ctx).Error()
 		return answer == nil, p.processes[0].failure()
 	})
@@ -180,7 +198,10 @@ func (p *ControlPlane) Stop() {
 
 func (p *ControlPlane) stopProcesses() {
 	for _, running := range p.processes {
-		running.stop()
+		running.kill()
+	}
+	for _, running := range p.processes {
+		<-running.exited
 	}
 	p.processes = nil
 }

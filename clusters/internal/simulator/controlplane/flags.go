@@ -14,7 +14,7 @@ func (p *ControlPlane) apiServerFlags(minor release.Minor) ([]string, error) {
 		"--tls-cert-file=" + p.path(serverCert), "--tls-private-key-file=" + p.path(serverKey), "--client-ca-file=" + p.path(caCert),
 		"--etcd-servers=https://" + p.etcdAddress,
 		"--etcd-cafile=" + p.path(caCert), "--etcd-certfile=" + p.path(clientCert), "--etcd-keyfile=" + p.path(clientKey),
-		"--authorization-mode=RBAC", "--allow-privileged", "--profiling=false",
+		"--token-auth-file=" + p.path(tokenFile), "--authorization-mode=RBAC", "--allow-privileged", "--profiling=false",
 		"--service-account-key-file=" + p.path(tokenKey), "--service-account-signing-key-file=" + p.path(tokenKey),
 		"--service-account-issuer=https://kubernetes.default.svc", "--service-cluster-ip-range=172.30.0.0/16",
 		// An Endpoints object cannot hold the loopback address.
@@ -47,7 +47,7 @@ egressSelections:
 
 func (p *ControlPlane) controllerManagerFlags(minor release.Minor) []string {
 	return append(noPorts(minor),
-		"--kubeconfig="+p.Kubeconfig(), "--leader-elect=false", "--kube-api-qps=500", "--kube-api-burst=1000",
+		"--kubeconfig="+p.path(controllersKubeconfig), "--leader-elect=false", "--kube-api-qps=500", "--kube-api-burst=1000",
 		"--service-account-private-key-file="+p.path(tokenKey), "--root-ca-file="+p.path(caCert),
 		// The simulated machines report their own outages at once, so nodes need send no heartbeat.
 		"--node-monitor-grace-period=87600h", "--node-monitor-period=300ms", "--node-eviction-rate=100", "--pvclaimbinder-sync-period=500ms",
@@ -71,7 +71,7 @@ clientConnection: {kubeconfig: %q, qps: 500, burst: 1000}
 leaderElection: {leaderElect: false}
 podInitialBackoffSeconds: 1
 podMaxBackoffSeconds: 1
-`, version, p.Kubeconfig())
+`, version, p.path(controllersKubeconfig))
 	if !minor.AtLeast(1, 23) {
 		// With a config file these releases ignore --port=0, and would serve their health on every address.
 		port, err := p.reserve()

@@ -42,10 +42,9 @@ func startProcess(program, log string, args []string) (*process, error) {
 	return p, nil
 }
 
-// stop kills, since an API server that is asked to stop waits a minute for its watches.
-func (p *process) stop() {
+// kill does not ask, since an API server that is asked to stop waits a minute for its watches.
+func (p *process) kill() {
 	_ = p.command.Process.Kill() // it may have exited already
-	<-p.exited
 }
 
 // failure gives an error if the process has exited.

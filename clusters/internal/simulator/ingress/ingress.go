@@ -4,6 +4,7 @@ package ingress
 import (
 	"context"
 	"crypto/tls"
+	"encoding/pem"
 	"fmt"
 	"io"
 	"log"
@@ -51,17 +52,18 @@ func Definition() manager.Definition {
 
 // New gives a router, and the objects to install for it.
 func New(s *manager.Manager) (*Router, []client.Object, error) {
-	chain, key, err := certutil.GenerateSelfSignedCertKey(loopback, nil, nil)
+	certificate, err := newCertificate()
 	if err != nil {
 		return nil, nil, err
 	}
 	r := &Router{manager: s, hosts: map[client.ObjectKey]string{}, balancers: map[types.UID]string{}, prometheus: newPrometheus(s.Clientset)}
-	r.certificate, err = tls.X509KeyPair(chain, key)
+	r.certificate = certificate
+	chain := pem.EncodeToMemory(&pem.Block{Type: certutil.CertificateBlockType, Bytes: certificate.Certificate[0]})
 	return r, []client.Object{
 		&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: platform.GatesNamespace, Name: platform.IngressCertName}, Data: map[string]string{platform.IngressCertKey: string(chain)}},
 		&corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: platform.MonitoringNamespace, Name: platform.PrometheusAccount}},
 		&routev1.Route{ObjectMeta: metav1.ObjectMeta{Namespace: platform.MonitoringNamespace, Name: platform.QuerierName}},
-	}, err
+	}, nil
 }
 
 // Reconcile admits new Routes, which it serves until ctx ends, and evaluates the alerts.

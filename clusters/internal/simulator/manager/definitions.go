@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -47,7 +48,8 @@ type Definition struct {
 
 func (d Definition) name() string { return cmp.Or(d.Resource, snapshot.Resource(d.Kind)) }
 
-func (d Definition) object() *apiextensionsv1.CustomResourceDefinition {
+// Object gives the CRD.
+func (d Definition) Object() *apiextensionsv1.CustomResourceDefinition {
 	plural, group, _ := strings.Cut(d.name(), ".")
 	scope := apiextensionsv1.ClusterScoped
 	if d.Namespaced {
@@ -82,22 +84,27 @@ func (d Definition) APIVersion() string {
 
 // Define returns once the resources are served. It keeps any definition that is there already, such as a real one.
 func (s *Manager) Define(ctx context.Context, definitions ...Definition) error {
+	missing := slices.DeleteFunc(slices.Clone(definitions), s.serves)
 	var objects []client.Object
-	for _, definition := range definitions {
-		objects = append(objects, definition.object())
+	for _, definition := range missing {
+		objects = append(objects, definition.Object())
 	}
 	if err := s.Populate(ctx, nil, objects); err != nil {
 		return fmt.Errorf("define the custom resources: %w", err)
 	}
-	for _, definition := range definitions {
-		kind := schema.FromAPIVersionAndKind(definition.APIVersion(), definition.Kind).GroupKind()
+	for _, definition := range missing {
 		err := wait.PollUntilContextTimeout(ctx, 20*time.Millisecond, time.Minute, true, func(context.Context) (bool, error) {
-			_, err := s.Client.RESTMapper().RESTMapping(kind, definition.Version)
-			return err == nil, nil
+			return s.serves(definition), nil
 		})
 		if err != nil {
 			return fmt.Errorf("wait for %s to be served: %w", definition.Kind, err)
 		}
 	}
 	return nil
+}
+
+func (s *Manager) serves(definition Definition) bool {
+	kind := schema.FromAPIVersionAndKind(definition.APIVersion(), definition.Kind).GroupKind()
+	_, err := s.Client.RESTMapper().RESTMapping(kind, definition.Version)
+	return err == nil
 }

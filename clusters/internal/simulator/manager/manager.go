@@ -16,8 +16,6 @@ import (
 	olmv1alpha1 "github.com/operator-framework/api/pkg/operators/v1alpha1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
@@ -47,8 +45,8 @@ type Manager struct {
 
 	kubernetes   Kubernetes
 	stopKubelets context.CancelFunc
-	// found holds the pods that each drain began with.
-	found map[string]sets.Set[types.UID]
+	// drains holds those that are under way, by node.
+	drains map[string]*nodeDrain
 }
 
 // New connects to a control plane.
@@ -59,7 +57,7 @@ func New(plane Kubernetes) (*Manager, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Manager{kubernetes: plane, Timers: Timers{}, found: map[string]sets.Set[types.UID]{}}
+	s := &Manager{kubernetes: plane, Timers: Timers{}, drains: map[string]*nodeDrain{}}
 	if s.Client, err = client.New(plane.Config(), client.Options{Scheme: known}); err != nil {
 		return nil, err
 	}

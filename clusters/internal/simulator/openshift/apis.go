@@ -19,6 +19,25 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 )
 
+// InstalledDefinitions gives the kinds that a new cluster serves, and those of its management cluster if it is hosted.
+func InstalledDefinitions(spec clusterspec.Spec) (own, management []manager.Definition, err error) {
+	version, err := release.Parse(spec.Version)
+	if err != nil {
+		return nil, nil, err
+	}
+	stored, err := spec.StoredKinds(version)
+	hosted := spec.Topology() == scenario.Hosted
+	return allDefinitions(hosted, version.Minor(), stored), managementDefinitions(), err
+}
+
+func allDefinitions(hosted bool, minor release.Minor, stored []clusterspec.StoredKind) []manager.Definition {
+	all := slices.Concat(definitions(hosted, minor), olm.Definitions(), []manager.Definition{ingress.Definition()})
+	for _, kind := range stored {
+		all = append(all, storedDefinition(kind))
+	}
+	return all
+}
+
 // serveAPIs adds the kinds of a release that the cluster lacks, and the objects that come with them.
 func (s *Simulator) serveAPIs(ctx context.Context, version release.Version) error {
 	if s.servedFor == version.Minor() {
@@ -28,13 +47,11 @@ func (s *Simulator) serveAPIs(ctx context.Context, version release.Version) erro
 	if err != nil {
 		return err
 	}
-	wanted := slices.Concat(definitions(s.management != nil, version.Minor()), olm.Definitions(), []manager.Definition{ingress.Definition()})
+	wanted := allDefinitions(s.management != nil, version.Minor(), stored)
 	var namespaces []string
 	var objects []client.Object
 	for _, kind := range stored {
-		definition := storedDefinition(kind)
-		wanted = append(wanted, definition)
-		if kind.Object == "" || s.served.Has(keyOf(definition)) {
+		if kind.Object == "" || s.served.Has(keyOf(storedDefinition(kind))) {
 			continue
 		}
 		object, err := s.installedObject(kind)

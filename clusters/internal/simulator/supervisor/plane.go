@@ -10,6 +10,7 @@ import (
 
 	"github.com/hopcheck/hopcheck/clusters/internal/ledger"
 	"github.com/hopcheck/hopcheck/clusters/internal/simulator/controlplane"
+	"github.com/hopcheck/hopcheck/clusters/internal/simulator/manager"
 	"github.com/hopcheck/hopcheck/clusters/internal/simulator/programs"
 	"github.com/hopcheck/hopcheck/e2e/release"
 	"github.com/hopcheck/hopcheck/internal/usage"
@@ -32,8 +33,8 @@ func ProgramsFor(ctx context.Context, finder programs.Finder, version release.Ve
 	return finder.Nearest(ctx, minor, progress)
 }
 
-// StartPlane starts the control plane for a cluster's first release.
-func StartPlane(ctx context.Context, dir string, record ledger.Record) (*Plane, error) {
+// StartPlane starts the control plane for a cluster's first release, with these kinds served.
+func StartPlane(ctx context.Context, dir string, record ledger.Record, kinds ...manager.Definition) (*Plane, error) {
 	version, err := release.Parse(record.Spec.Version)
 	if err != nil {
 		return nil, err
@@ -43,7 +44,11 @@ func StartPlane(ctx context.Context, dir string, record ledger.Record) (*Plane, 
 		return nil, err
 	}
 	plane.running = plane.found[version.Minor()]
-	plane.ControlPlane, err = controlplane.Start(ctx, dir, plane.running, controlplane.Options{Name: record.Spec.Name, EncryptEtcd: record.Spec.Cluster.EncryptEtcd})
+	options := controlplane.Options{Name: record.Spec.Name, EncryptEtcd: record.Spec.Cluster.EncryptEtcd}
+	for _, kind := range kinds {
+		options.Definitions = append(options.Definitions, kind.Object())
+	}
+	plane.ControlPlane, err = controlplane.Start(ctx, dir, plane.running, options)
 	if err != nil {
 		return nil, err
 	}

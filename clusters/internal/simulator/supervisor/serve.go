@@ -100,17 +100,22 @@ func play(ctx context.Context, folder ledger.Folder, record ledger.Record) error
 	if record.Spec.Topology() == scenario.Hosted {
 		dirs = []string{folder.Path(guestFolder), string(folder)}
 	}
+	ownKinds, managementKinds, err := openshift.InstalledDefinitions(record.Spec)
+	if err != nil {
+		return err
+	}
+	kinds := [][]manager.Definition{ownKinds, managementKinds}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	planes := make([]*Plane, len(dirs))
 	var starting errgroup.Group
 	for i, dir := range dirs {
 		starting.Go(func() (err error) {
-			planes[i], err = StartPlane(ctx, dir, record)
+			planes[i], err = StartPlane(ctx, dir, record, kinds[i]...)
 			return err
 		})
 	}
-	err := starting.Wait()
+	err = starting.Wait()
 	for _, plane := range planes {
 		if plane != nil {
 			defer plane.Stop()

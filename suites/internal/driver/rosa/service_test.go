@@ -72,7 +72,7 @@ func withService(t *testing.T, test func(s *service)) {
 		live, err := snapshot.Watch(s.ctx, config, "ClusterVersion")
 		s.Expect(err).NotTo(HaveOccurred())
 		synctest.Wait()
-		s.source = wait.Live{Live: live}
+		s.source = &wait.Live{Live: live}
 		s.driver = New(s.run, "demo", s.source, func(step string) { s.said = append(s.said, step) })
 		test(s)
 	})
