@@ -106,13 +106,8 @@ func (b *Builder) applyObject(change Change) error {
 	if event, isEvent := object.(*corev1.Event); isEvent {
 		b.details.Pulls = append(b.details.Pulls, pullOf(event)...)
 	}
-	state.table = nil
 	// Only a recording has the kinds that are read on demand, and it has only what was wanted then.
-	if change.Type == string(watch.Deleted) || (!k.wanted(object) && !k.onDemand) {
-		delete(state.objects, RefTo(object))
-	} else {
-		state.objects[RefTo(object)] = object
-	}
+	state.set(object, change.Type != string(watch.Deleted) && (k.wanted(object) || k.onDemand))
 	return nil
 }
 

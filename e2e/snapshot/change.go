@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/watch"
 
+	"github.com/hopcheck/hopcheck/internal/changed"
 	"github.com/hopcheck/hopcheck/internal/mask"
 	"github.com/hopcheck/hopcheck/internal/redact"
 )
@@ -98,30 +99,21 @@ func tableChanges(name string, before, after *table) ([]Change, error) {
 	if before == nil || before.coverage != after.coverage {
 		changes = append(changes, Change{Type: coverageChanged, Kind: name, Coverage: after.coverage})
 	}
-	gone := map[Ref]Object{}
+	var earlier []Object
 	if before != nil {
-		for _, object := range before.objects {
-			gone[RefTo(object)] = object
-		}
+		earlier = before.objects
 	}
-	for _, object := range after.objects {
-		old := gone[RefTo(object)]
-		delete(gone, RefTo(object))
-		if sameRevision(old, object) {
+	for old, object := range changed.Between(earlier, after.objects) {
+		event := watch.Modified
+		switch {
+		case old == nil:
+			event = watch.Added
+		case object == nil:
+			event, object = watch.Deleted, old
+		case sameRevision(old, object):
 			continue
 		}
-		event := watch.Modified
-		if old == nil {
-			event = watch.Added
-		}
 		change, err := objectChange(event, object)
-		if err != nil {
-			return nil, err
-		}
-		changes = append(changes, change)
-	}
-	for _, object := range gone {
-		change, err := objectChange(watch.Deleted, object)
 		if err != nil {
 			return nil, err
 		}
@@ -132,9 +124,6 @@ func tableChanges(name string, before, after *table) ([]Change, error) {
 
 // sameRevision compares resource versions too, because a new list decodes every object again.
 func sameRevision(old, object Object) bool {
-	if old == nil {
-		return false
-	}
 	return old == object || (old.GetResourceVersion() != "" && old.GetResourceVersion() == object.GetResourceVersion())
 }
 

@@ -14,45 +14,70 @@ import (
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
-// links indexes pods and events on first use.
+// links indexes pods by their workloads, one namespace at a time and on first use.
 type links struct {
-	once       sync.Once
-	podsOnNode map[string][]*corev1.Pod
-	podsOf     map[Ref][]*corev1.Pod
-	warnings   map[Ref][]*corev1.Event
-}
-
-func (s *Snapshot) indexed() *links {
-	l := s.links
-	l.once.Do(func() {
-		l.podsOnNode, l.podsOf, l.warnings = map[string][]*corev1.Pod{}, map[Ref][]*corev1.Pod{}, map[Ref][]*corev1.Event{}
-		for _, pod := range All[*corev1.Pod](s) {
-			l.podsOnNode[pod.Spec.NodeName] = append(l.podsOnNode[pod.Spec.NodeName], pod)
-			workload := s.WorkloadOf(pod)
-			l.podsOf[workload] = append(l.podsOf[workload], pod)
-		}
-		for _, event := range All[*corev1.Event](s) {
-			about := Ref{Kind: event.InvolvedObject.Kind, Namespace: event.InvolvedObject.Namespace, Name: event.InvolvedObject.Name}
-			l.warnings[about] = append(l.warnings[about], event)
-		}
-		for _, events := range l.warnings {
-			slices.SortStableFunc(events, func(a, b *corev1.Event) int { return platform.LastSeen(b).Compare(platform.LastSeen(a)) })
-		}
-	})
-	return l
+	mutex  sync.Mutex
+	podsOf map[string]map[Ref][]*corev1.Pod
 }
 
 // PodsOn gives the pods that are bound to a node.
-func (s *Snapshot) PodsOn(node string) []*corev1.Pod { return s.indexed().podsOnNode[node] }
+func (s *Snapshot) PodsOn(node string) []*corev1.Pod {
+	t := tableOf[*corev1.Pod](s)
+	if t == nil {
+		return nil
+	}
+	t.indexOnce.Do(func() {
+		t.podsOnNode = map[string][]*corev1.Pod{}
+		for _, pod := range All[*corev1.Pod](s) {
+			t.podsOnNode[pod.Spec.NodeName] = append(t.podsOnNode[pod.Spec.NodeName], pod)
+		}
+	})
+	return t.podsOnNode[node]
+}
 
 // PodsOf gives the pods whose WorkloadOf is the given one.
-func (s *Snapshot) PodsOf(workload Ref) []*corev1.Pod { return s.indexed().podsOf[workload] }
+func (s *Snapshot) PodsOf(workload Ref) []*corev1.Pod {
+	s.links.mutex.Lock()
+	defer s.links.mutex.Unlock()
+	if s.links.podsOf == nil {
+		s.links.podsOf = map[string]map[Ref][]*corev1.Pod{}
+	}
+	inNamespace, indexed := s.links.podsOf[workload.Namespace]
+	if !indexed {
+		inNamespace = map[Ref][]*corev1.Pod{}
+		for _, pod := range In[*corev1.Pod](s, workload.Namespace) {
+			owner := s.WorkloadOf(pod)
+			inNamespace[owner] = append(inNamespace[owner], pod)
+		}
+		s.links.podsOf[workload.Namespace] = inNamespace
+	}
+	return inNamespace[workload]
+}
+
+// eventsAbout gives them newest first.
+func (s *Snapshot) eventsAbout(object Ref) []*corev1.Event {
+	t := tableOf[*corev1.Event](s)
+	if t == nil {
+		return nil
+	}
+	t.indexOnce.Do(func() {
+		t.warnings = make(map[Ref][]*corev1.Event, len(t.objects))
+		for _, event := range All[*corev1.Event](s) {
+			about := Ref{Kind: event.InvolvedObject.Kind, Namespace: event.InvolvedObject.Namespace, Name: event.InvolvedObject.Name}
+			t.warnings[about] = append(t.warnings[about], event)
+		}
+		for _, events := range t.warnings {
+			slices.SortStableFunc(events, func(a, b *corev1.Event) int { return platform.LastSeen(b).Compare(platform.LastSeen(a)) })
+		}
+	})
+	return t.warnings[object]
+}
 
 // Warnings gives the Warning events about an object since a time, newest first. Events about an
 // earlier object of the same name are left out.
 func (s *Snapshot) Warnings(object Object, since time.Time) []*corev1.Event {
 	var events []*corev1.Event
-	for _, event := range s.indexed().warnings[RefTo(object)] {
+	for _, event := range s.eventsAbout(RefTo(object)) {
 		// A kubelet refers to its node by name, and to a static pod by its config hash.
 		uid := string(event.InvolvedObject.UID)
 		same := uid == "" || uid == string(object.GetUID()) || uid == object.GetName() ||

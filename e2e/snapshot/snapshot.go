@@ -8,8 +8,11 @@ import (
 	"maps"
 	"slices"
 	"sort"
+	"strings"
 	"sync"
 	"time"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/hopcheck/hopcheck/e2e/rules"
 )
@@ -40,6 +43,11 @@ type table struct {
 
 	typedOnce sync.Once
 	typed     any // objects as a slice of the kind's own type
+
+	// Only the tables of pods and of events have one of these indexes, which is made on first use.
+	indexOnce  sync.Once
+	podsOnNode map[string][]*corev1.Pod
+	warnings   map[Ref][]*corev1.Event
 }
 
 func newTable(coverage Coverage, objects map[Ref]Object) *table {
@@ -48,14 +56,39 @@ func newTable(coverage Coverage, objects map[Ref]Object) *table {
 	})}
 }
 
+// updated gives a copy in which the touched objects are as they now are.
+func (t *table) updated(touched []Ref, now map[Ref]Object) *table {
+	next := &table{coverage: t.coverage, objects: slices.Clone(t.objects)}
+	for _, ref := range touched {
+		place, held := next.search(ref.Namespace, ref.Name)
+		switch object, exists := now[ref]; {
+		case exists && held:
+			next.objects[place] = object
+		case exists:
+			next.objects = slices.Insert(next.objects, place, object)
+		case held:
+			next.objects = slices.Delete(next.objects, place, place+1)
+		}
+	}
+	return next
+}
+
+// search gives the place that an object has, or would have.
+func (t *table) search(namespace, name string) (place int, found bool) {
+	return sort.Find(len(t.objects), func(i int) int {
+		if order := strings.Compare(namespace, t.objects[i].GetNamespace()); order != 0 {
+			return order
+		}
+		return strings.Compare(name, t.objects[i].GetName())
+	})
+}
+
 // find gives nil for an object that the table lacks, and for a nil table.
 func (t *table) find(namespace, name string) Object {
 	if t == nil {
 		return nil
 	}
-	i, found := sort.Find(len(t.objects), func(i int) int {
-		return cmp.Or(cmp.Compare(namespace, t.objects[i].GetNamespace()), cmp.Compare(name, t.objects[i].GetName()))
-	})
+	i, found := t.search(namespace, name)
 	if !found {
 		return nil
 	}

@@ -6,7 +6,6 @@ import (
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
@@ -120,8 +119,8 @@ func PoolOf(node *corev1.Node, pools []*mcfgv1.MachineConfigPool) *mcfgv1.Machin
 	}
 	var chosen *mcfgv1.MachineConfigPool
 	for _, pool := range pools {
-		selector, err := metav1.LabelSelectorAsSelector(pool.Spec.NodeSelector)
-		if err != nil || selector.Empty() || !selector.Matches(labels.Set(node.Labels)) {
+		selector := pool.Spec.NodeSelector
+		if !Selects(selector, node.Labels) || len(selector.MatchLabels)+len(selector.MatchExpressions) == 0 {
 			continue
 		}
 		if pool.Name == Master {

@@ -74,7 +74,15 @@ func (r Rollout) String() string {
 }
 
 // PodReady reports Ready=True.
-func PodReady(pod *corev1.Pod) bool { return PodCondition(pod, "Ready").True() }
+func PodReady(pod *corev1.Pod) bool {
+	// Every judgement asks this of every pod, so it makes no Condition.
+	for i := range pod.Status.Conditions {
+		if condition := &pod.Status.Conditions[i]; condition.Type == corev1.PodReady {
+			return condition.Status == corev1.ConditionTrue
+		}
+	}
+	return false
+}
 
 // PodServing reports whether the pod is ready and not on its way out.
 func PodServing(pod *corev1.Pod) bool { return PodReady(pod) && pod.DeletionTimestamp == nil }
@@ -144,6 +152,10 @@ func Evictable(pod *corev1.Pod) bool {
 
 // Selects reports whether a label selector matches. A nil or invalid one matches nothing.
 func Selects(selector *metav1.LabelSelector, objectLabels map[string]string) bool {
+	// Parsing validates each label with regular expressions, which plain labels can do without.
+	if selector != nil && len(selector.MatchExpressions) == 0 {
+		return labels.ValidatedSetSelector(selector.MatchLabels).Matches(labels.Set(objectLabels))
+	}
 	parsed, err := metav1.LabelSelectorAsSelector(selector)
 	return err == nil && parsed.Matches(labels.Set(objectLabels))
 }

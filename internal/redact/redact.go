@@ -25,6 +25,9 @@ func Text(text string) string {
 // Line is Text on one line, cut in the middle to about limit characters. The platform wraps
 // errors, so both the start and the end of a message matter.
 func Line(text string, limit int) string {
+	if len(text) <= limit && isPlainName(text) {
+		return text
+	}
 	runes := []rune(strings.Join(strings.Fields(Text(text)), " "))
 	if len(runes) <= limit {
 		return string(runes)
@@ -42,6 +45,17 @@ func Line(text string, limit int) string {
 		tail = string(runes[len(runes)-limit/2:])
 	}
 	return head + " … " + tail
+}
+
+// isPlainName reports a word such as most objects' names, in which there is nothing to mask or to replace.
+func isPlainName(text string) bool {
+	for _, c := range []byte(text) {
+		if (c < 'a' || c > 'z') && (c < 'A' || c > 'Z') && (c < '0' || c > '9') && c != '-' && c != '.' {
+			return false
+		}
+	}
+	// A JSON web token has only these characters too.
+	return !strings.Contains(text, "eyJ")
 }
 
 // Markdown keeps text from becoming markup, a link or a mention.

@@ -58,7 +58,10 @@ func Secrets(text string) string {
 	if !strings.ContainsAny(text, "=: \t") || !mentionsSecret(text) {
 		return text
 	}
-	return labelled(authorization.ReplaceAllString(text, "${1}"+Mask))
+	if strings.Contains(strings.ToLower(text), "authorization") {
+		text = authorization.ReplaceAllString(text, "${1}"+Mask)
+	}
+	return labelled(text)
 }
 
 // credentials masks only what is a secret by its shape, and so leaves the words that a diagnosis reads.
@@ -140,6 +143,9 @@ func labelled(text string) string {
 
 // valueOf finds the secret in the text after a name. Its place is empty if the name labels none.
 func valueOf(name, rest string) (start, end int) {
+	if !mentionsSecret(name) {
+		return 0, 0
+	}
 	strong := IsSecretName(name)
 	if (!strong && !weakName.MatchString(name)) || jsonWithoutText.MatchString(rest) {
 		return 0, 0

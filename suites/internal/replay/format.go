@@ -8,6 +8,7 @@ package replay
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/hopcheck/hopcheck/e2e/converge"
@@ -44,6 +45,11 @@ type line struct {
 	ClusterTime time.Time       `json:"clusterTime,omitzero"`
 	Name        string          `json:"name,omitempty"`
 	Value       json.RawMessage `json:"value,omitempty"`
+}
+
+// isChange reports a line that holds a snapshot.Change. A type that is not known counts as one, and fails to apply.
+func (l line) isChange() bool {
+	return !slices.Contains([]string{lineHeader, lineResumed, lineObserved, lineJudged, lineBegin, lineEnd, lineAnswer}, l.Type)
 }
 
 // header says what was run.

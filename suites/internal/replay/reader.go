@@ -85,9 +85,11 @@ func (r *reader) next() (line, error) {
 	return line{}, io.EOF
 }
 
-func (r *reader) errorf(err error) error {
+func (r *reader) errorf(err error) error { return badLine(r.path, r.number, err) }
+
+func badLine(path string, number int, err error) error {
 	return usage.Errorf(`%s:%d: %w; give a run's folder, or a file with one {"time", "type", "object"} to a line`,
-		r.path, max(r.number, 1), err)
+		path, max(number, 1), err)
 }
 
 // eachLine calls visit with every whole line of a file.

@@ -2,7 +2,9 @@ package replay
 
 import (
 	"encoding/json"
+	"io"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/hopcheck/hopcheck/e2e/converge"
@@ -12,15 +14,18 @@ import (
 
 // tape goes through a recording line by line, and keeps the cluster's state and the time.
 type tape struct {
-	*reader
+	source    *readAhead
 	recording *Recording
 	// ahead is the line that peek has read, or nil.
-	ahead *line
+	ahead *builtLine
 	// position is how many lines have been passed.
 	position int
 
-	now     time.Time
-	builder *snapshot.Builder
+	now time.Time
+	// built is the state so far of a file of watch events.
+	built *snapshot.Snapshot
+	// close may be called more than once.
+	close func()
 	// seen is the last snapshot that the recorded run had, and skew how far its clock was ahead of the run's.
 	seen *snapshot.Snapshot
 	skew time.Duration
@@ -33,15 +38,16 @@ type tape struct {
 }
 
 func (r *Recording) openTape() (*tape, error) {
-	opened, err := openReader(r.Path)
+	opened, err := r.readAhead()
 	if err != nil {
 		return nil, err
 	}
 	return &tape{
-		reader:    opened,
+		source:    opened,
 		recording: r,
 		now:       r.Start,
-		builder:   snapshot.NewBuilder(r.kinds...),
+		built:     snapshot.NewBuilder(r.kinds...).Snapshot(r.Start),
+		close:     sync.OnceFunc(opened.close),
 		shown:     map[int]*snapshot.Snapshot{},
 	}, nil
 }
@@ -52,7 +58,7 @@ func (t *tape) Now() time.Time { return t.now }
 // snapshot gives the cluster as it was last seen, at the present time.
 func (t *tape) snapshot() *snapshot.Snapshot {
 	if t.seen == nil {
-		return t.builder.Snapshot(t.now)
+		return t.built.At(t.now)
 	}
 	return t.seen.At(t.now.Add(t.skew))
 }
@@ -60,20 +66,23 @@ func (t *tape) snapshot() *snapshot.Snapshot {
 // peek gives the next line without passing it, or io.EOF.
 func (t *tape) peek() (line, error) {
 	if t.ahead == nil {
-		next, err := t.next()
-		if err != nil {
-			return line{}, err
+		next, open := <-t.source.lines
+		if !open {
+			return line{}, io.EOF
 		}
 		t.ahead = &next
 	}
-	return *t.ahead, nil
+	return t.ahead.line, t.ahead.unreadable
 }
 
 // advance passes the next line.
 func (t *tape) advance() error {
-	next, err := t.peek()
-	if err != nil {
+	if _, err := t.peek(); err != nil {
 		return err
+	}
+	next := t.ahead
+	if next.invalid != nil {
+		return badLine(t.recording.Path, next.number, next.invalid)
 	}
 	t.ahead = nil
 	t.position++
@@ -82,22 +91,22 @@ func (t *tape) advance() error {
 		t.now = next.Time
 	}
 	if !next.ClusterTime.IsZero() {
-		t.seen = t.builder.Snapshot(next.ClusterTime)
+		t.seen = next.state
 		t.skew = next.ClusterTime.Sub(t.now)
+	} else if next.state != nil {
+		t.built = next.state
 	}
-	if err := t.apply(next, before); err != nil {
-		return t.errorf(err)
+	if err := t.apply(next.line, before); err != nil {
+		return badLine(t.recording.Path, next.number, err)
 	}
 	return nil
 }
 
 func (t *tape) apply(next line, before time.Time) error {
 	switch next.Type {
-	case lineHeader, lineJudged:
 	case lineAnswer:
 		return t.noteAnswer(next)
 	case lineResumed:
-		t.builder = snapshot.NewBuilder()
 		if t.timeline != nil {
 			t.timeline.Resume(before, t.now)
 		}
@@ -107,8 +116,6 @@ func (t *tape) apply(next line, before time.Time) error {
 		}
 	case lineBegin, lineEnd:
 		return t.applyInterval(next)
-	default:
-		return t.builder.Apply(next.Change)
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package timeline
 
 import (
 	"fmt"
+	"maps"
 	"strings"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/changed"
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
@@ -17,7 +19,7 @@ type counter struct {
 	container string
 }
 
-// reading compares one snapshot's counters with the last's.
+// reading compares the counters of the objects that have changed with their last values.
 type reading struct {
 	// before is nil for a run's first snapshot. A resumed run then goes by what is dated in its gap.
 	before, now map[counter]int32
@@ -27,17 +29,46 @@ type reading struct {
 // counts gives the crashes, failed installers and warnings since the last snapshot.
 func (o *observer) counts(cluster *snapshot.Snapshot, inGap func(time.Time) bool) (found []Interval) {
 	r := reading{before: o.counted, now: map[counter]int32{}, inGap: inGap}
-	for _, pod := range snapshot.All[*corev1.Pod](cluster) {
-		if platform.OwnsNamespace(pod.Namespace) {
+	var outdated []counter
+	pods, events := snapshot.All[*corev1.Pod](cluster), snapshot.All[*corev1.Event](cluster)
+	for old, pod := range changed.Between(o.pods, pods) {
+		if old != nil {
+			outdated = append(outdated, countersOf(old)...)
+		}
+		if pod != nil && platform.OwnsNamespace(pod.Namespace) {
 			found = append(found, r.crashes(pod)...)
 			found = append(found, r.failedInstaller(pod)...)
 		}
 	}
-	for _, event := range snapshot.All[*corev1.Event](cluster) {
-		found = append(found, r.warnings(event)...)
+	for old, event := range changed.Between(o.events, events) {
+		if old != nil {
+			outdated = append(outdated, counter{uid: old.UID})
+		}
+		if event != nil {
+			found = append(found, r.warnings(event)...)
+		}
 	}
-	o.counted = r.now
+	o.pods, o.events = pods, events
+	o.replaceCounters(outdated, r.now)
 	return found
+}
+
+func countersOf(pod *corev1.Pod) []counter {
+	counters := []counter{{uid: pod.UID}}
+	for _, container := range platform.Containers(pod) {
+		counters = append(counters, counter{pod.UID, container.Name})
+	}
+	return counters
+}
+
+func (o *observer) replaceCounters(outdated []counter, fresh map[counter]int32) {
+	if o.counted == nil {
+		o.counted = map[counter]int32{}
+	}
+	for _, c := range outdated {
+		delete(o.counted, c)
+	}
+	maps.Copy(o.counted, fresh)
 }
 
 func (r reading) rise(c counter, value int32, created, lastRise time.Time) int {

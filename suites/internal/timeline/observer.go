@@ -25,6 +25,9 @@ type observer struct {
 	joined map[types.UID]bool
 	// counted holds the last reading of each counter, and is nil before the first snapshot.
 	counted map[counter]int32
+	// pods and events are those of the last snapshot that was counted.
+	pods   []*corev1.Pod
+	events []*corev1.Event
 }
 
 func newObserver() observer { return observer{joined: map[types.UID]bool{}} }

@@ -16,6 +16,7 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/converge"
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
 	"github.com/hopcheck/hopcheck/e2e/snapshot"
+	"github.com/hopcheck/hopcheck/internal/changed"
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
@@ -36,14 +37,26 @@ type progress struct {
 	best      map[string]int
 	templates map[snapshot.Ref]map[uint64]bool
 	revisions map[snapshot.Ref]map[string]bool
-	moved     bool
+	// observed holds the last state that was looked at of the objects whose milestones depend on nothing else.
+	observed map[snapshot.Ref]snapshot.Object
+	moved    bool
 }
 
 func newProgress() *progress {
 	return &progress{
-		reached: map[string]bool{}, best: map[string]int{},
+		reached: map[string]bool{}, best: map[string]int{}, observed: map[snapshot.Ref]snapshot.Object{},
 		templates: map[snapshot.Ref]map[uint64]bool{}, revisions: map[snapshot.Ref]map[string]bool{},
 	}
+}
+
+// isNew is false for an object that has been looked at as it is, and so can reach no new milestone.
+func (p *progress) isNew(object snapshot.Object) bool {
+	ref := snapshot.RefTo(object)
+	if changed.Same(p.observed[ref], object) {
+		return false
+	}
+	p.observed[ref] = object
+	return true
 }
 
 func (p *progress) reach(holds bool, milestone ...any) {
@@ -71,12 +84,12 @@ func (p *progress) observe(cluster *snapshot.Snapshot, target converge.Target, c
 		p.observeNode(cluster, node)
 	}
 	for _, workload := range cluster.Workloads() {
-		if judged(workload.GetNamespace()) {
+		if judged(workload.GetNamespace()) && p.isNew(workload) {
 			p.observeWorkload(workload)
 		}
 	}
 	for _, pod := range snapshot.All[*corev1.Pod](cluster) {
-		if platform.IsMirror(pod) && platform.PodReady(pod) {
+		if platform.IsMirror(pod) && platform.PodReady(pod) && p.isNew(pod) {
 			p.observeStaticPod(pod)
 		}
 	}
@@ -159,7 +172,7 @@ func images(pod *corev1.Pod) []string {
 }
 
 func (p *progress) observeVersion(cluster *snapshot.Snapshot) {
-	if version := cluster.Version(); version != nil {
+	if version := cluster.Version(); version != nil && p.isNew(version) {
 		newest, completed := platform.Newest(version)
 		p.reach(true, "history", newest.Image, completed)
 		// The count falls whenever the cluster-version operator restarts.
@@ -169,6 +182,9 @@ func (p *progress) observeVersion(cluster *snapshot.Snapshot) {
 		}
 	}
 	for _, operator := range snapshot.All[*configv1.ClusterOperator](cluster) {
+		if !p.isNew(operator) {
+			continue
+		}
 		for _, version := range operator.Status.Versions {
 			p.reach(true, "operator", operator.Name, version.Name, version.Version)
 		}
