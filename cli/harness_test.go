@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"encoding/xml"
 	"flag"
@@ -110,11 +111,12 @@ func (u *user) launch(command *exec.Cmd) *gexec.Session {
 	return session
 }
 
+// start runs this binary as hopcheck, or the one that HOPCHECK_TEST_BINARY names, so that a benchmark can time another build.
 func (u *user) start(line string) *gexec.Session {
 	u.t.Helper()
 	self, err := os.Executable()
 	u.Expect(err).NotTo(HaveOccurred())
-	return u.launch(u.command(self, strings.Fields(line)...))
+	return u.launch(u.command(cmp.Or(os.Getenv("HOPCHECK_TEST_BINARY"), self), strings.Fields(line)...))
 }
 
 func (u *user) exitCode(session *gexec.Session) int {

@@ -47,6 +47,7 @@ type ControlPlane struct {
 	config       *rest.Config
 
 	mutex     sync.Mutex
+	programs  programs.Set
 	processes []*process
 }
 
@@ -55,6 +56,8 @@ type Options struct {
 	// Name names the kubeconfig's cluster and context.
 	Name        string
 	EncryptEtcd bool
+	// HoldScheduler leaves the scheduler out until ReleaseScheduler is called.
+	HoldScheduler bool
 	// Definitions are served from the start.
 	Definitions []*apiextensionsv1.CustomResourceDefinition
 }
@@ -129,10 +132,10 @@ func (p *ControlPlane) Restart(ctx context.Context, set programs.Set) error {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	p.stopProcesses()
+	p.programs = set
 	minor := set.Version.Minor()
-	apiFlags, apiErr := p.apiServerFlags(minor)
-	schedulerFlags, schedulerErr := p.schedulerFlags(minor)
-	if err := errors.Join(apiErr, schedulerErr); err != nil {
+	apiFlags, err := p.apiServerFlags(minor)
+	if err != nil {
 		return err
 	}
 	if err := p.run(set, programs.APIServer, apiFlags); err != nil {
@@ -141,7 +144,29 @@ func (p *ControlPlane) Restart(ctx context.Context, set programs.Set) error {
 	if err := p.awaitReady(ctx); err != nil {
 		return err
 	}
-	return errors.Join(p.run(set, programs.ControllerManager, p.controllerManagerFlags(minor)), p.run(set, programs.Scheduler, schedulerFlags))
+	return errors.Join(p.run(set, programs.ControllerManager, p.controllerManagerFlags(minor)), p.runScheduler())
+}
+
+// ReleaseScheduler starts the scheduler, if that has been held.
+func (p *ControlPlane) ReleaseScheduler() error {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if !p.options.HoldScheduler {
+		return nil
+	}
+	p.options.HoldScheduler = false
+	return p.runScheduler()
+}
+
+func (p *ControlPlane) runScheduler() error {
+	if p.options.HoldScheduler {
+		return nil
+	}
+	flags, err := p.schedulerFlags(p.programs.Version.Minor())
+	if err != nil {
+		return err
+	}
+	return p.run(p.programs, programs.Scheduler, flags)
 }
 
 func (p *ControlPlane) run(set programs.Set, program string, flags []string) error {

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	configv1 "github.com/openshift/api/config/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -19,15 +20,21 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 )
 
-// InstalledDefinitions gives the kinds that a new cluster serves, and those of its management cluster if it is hosted.
-func InstalledDefinitions(spec clusterspec.Spec) (own, management []manager.Definition, err error) {
+// InstalledDefinitions gives the CRDs of a new cluster, and those of its management cluster if it is hosted.
+func InstalledDefinitions(spec clusterspec.Spec) (own, management []*apiextensionsv1.CustomResourceDefinition, err error) {
 	version, err := release.Parse(spec.Version)
 	if err != nil {
 		return nil, nil, err
 	}
 	stored, err := spec.StoredKinds(version)
 	hosted := spec.Topology() == scenario.Hosted
-	return allDefinitions(hosted, version.Minor(), stored), managementDefinitions(), err
+	for _, definition := range allDefinitions(hosted, version.Minor(), stored) {
+		own = append(own, definition.Object())
+	}
+	for _, definition := range managementDefinitions() {
+		management = append(management, definition.Object())
+	}
+	return own, management, err
 }
 
 func allDefinitions(hosted bool, minor release.Minor, stored []clusterspec.StoredKind) []manager.Definition {

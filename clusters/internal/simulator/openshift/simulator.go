@@ -38,6 +38,8 @@ type ControlPlane interface {
 	// Prepare gets ready to run the Kubernetes that a release ships, and MoveTo restarts at it.
 	Prepare(ctx context.Context, version release.Version) error
 	MoveTo(ctx context.Context, version release.Version) error
+	// ReleaseScheduler starts the scheduler, which a twin does without until its pods are seated.
+	ReleaseScheduler() error
 }
 
 // Simulator is the simulated OpenShift of one cluster. Its controllers run in turn on one goroutine.

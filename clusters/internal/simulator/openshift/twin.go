@@ -29,7 +29,7 @@ const (
 	seatingPatience = 5 * time.Second
 )
 
-// twinMachines gives the captured nodes and pools at a release. The nodes have no room until their pods are seated.
+// twinMachines gives the captured nodes and pools at a release.
 func (s *Simulator) twinMachines(version release.Version) (objects []client.Object) {
 	pools := slices.Clone(s.twin.Pools)
 	for _, role := range []string{platform.Master, platform.Worker} {
@@ -59,7 +59,7 @@ func (s *Simulator) twinMachines(version release.Version) (objects []client.Obje
 		if len(captured.Status.Allocatable) == 0 {
 			captured.Status.Capacity, captured.Status.Allocatable = node.Status.Capacity, node.Status.Allocatable
 		}
-		node.Status.Capacity, node.Status.Allocatable = captured.Status.Capacity, corev1.ResourceList{corev1.ResourcePods: {}}
+		node.Status.Capacity, node.Status.Allocatable = captured.Status.Capacity, captured.Status.Allocatable
 		objects = append(objects, node)
 	}
 	return objects
@@ -87,8 +87,8 @@ func (s *Simulator) installTwin(ctx context.Context, cv *configv1.ClusterVersion
 	return err
 }
 
-// seatTwin binds the controllers' new pods to the nodes that their originals ran on, while the
-// scheduler has nowhere to put them. Then it opens the nodes, and lays the overlay on.
+// seatTwin binds the controllers' new pods to the nodes that their originals ran on. Then it
+// stops the nodes that were down, starts the scheduler, and lays the overlay on.
 func (s *Simulator) seatTwin(ctx context.Context) error {
 	free, bound := slices.Clone(s.twin.Seats), map[string]bool{}
 	s.untilQuiet(ctx, func() int {
@@ -96,9 +96,12 @@ func (s *Simulator) seatTwin(ctx context.Context) error {
 		return len(free)
 	})
 	for _, captured := range s.twin.Nodes {
-		if err := s.openNode(ctx, captured); err != nil {
+		if err := s.stopIfDown(ctx, captured); err != nil {
 			return err
 		}
+	}
+	if err := s.plane.ReleaseScheduler(); err != nil {
+		return err
 	}
 	s.awaitWorkloads(ctx)
 	for _, object := range s.twin.Overlay {
@@ -112,16 +115,15 @@ func (s *Simulator) seatTwin(ctx context.Context) error {
 	return nil
 }
 
-func (s *Simulator) openNode(ctx context.Context, captured *corev1.Node) error {
-	bare := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: captured.Name}}
-	roomy, broken := bare.DeepCopy(), bare.DeepCopy()
-	roomy.Status.Allocatable = captured.Status.Allocatable
-	err := s.Client.Status().Patch(ctx, roomy, client.MergeFrom(bare))
-	if err == nil && captured.Status.Phase == corev1.NodeTerminated {
-		broken.Labels, broken.Annotations = map[string]string{kubelet.PowerLabel: kubelet.PoweredOff}, map[string]string{brokenAnnotation: "true"}
-		err = s.Client.Patch(ctx, broken, client.MergeFrom(bare))
+func (s *Simulator) stopIfDown(ctx context.Context, captured *corev1.Node) error {
+	if captured.Status.Phase != corev1.NodeTerminated {
+		return nil
 	}
-	return err
+	bare := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: captured.Name}}
+	broken := bare.DeepCopy()
+	broken.Labels = map[string]string{kubelet.PowerLabel: kubelet.PoweredOff}
+	broken.Annotations = map[string]string{brokenAnnotation: "true"}
+	return s.Client.Patch(ctx, broken, client.MergeFrom(bare))
 }
 
 // awaitWorkloads covers the namespaces that no goal does. A PDB without its pods would block nothing.

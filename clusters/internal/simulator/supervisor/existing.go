@@ -30,3 +30,4 @@ func (p *existingPlane) Kubeconfig() string                           { return p
 func (*existingPlane) Kubelets() (int, *http.ServeMux)                { return 1, http.NewServeMux() }
 func (*existingPlane) Prepare(context.Context, release.Version) error { return nil }
 func (*existingPlane) MoveTo(context.Context, release.Version) error  { return nil }
+func (*existingPlane) ReleaseScheduler() error                        { return nil }

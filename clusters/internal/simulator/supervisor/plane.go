@@ -10,7 +10,6 @@ import (
 
 	"github.com/hopcheck/hopcheck/clusters/internal/ledger"
 	"github.com/hopcheck/hopcheck/clusters/internal/simulator/controlplane"
-	"github.com/hopcheck/hopcheck/clusters/internal/simulator/manager"
 	"github.com/hopcheck/hopcheck/clusters/internal/simulator/programs"
 	"github.com/hopcheck/hopcheck/e2e/release"
 	"github.com/hopcheck/hopcheck/internal/usage"
@@ -33,8 +32,8 @@ func ProgramsFor(ctx context.Context, finder programs.Finder, version release.Ve
 	return finder.Nearest(ctx, minor, progress)
 }
 
-// StartPlane starts the control plane for a cluster's first release, with these kinds served.
-func StartPlane(ctx context.Context, dir string, record ledger.Record, kinds ...manager.Definition) (*Plane, error) {
+// StartPlane starts the control plane for a cluster's first release. It fills in the options that the record gives.
+func StartPlane(ctx context.Context, dir string, record ledger.Record, options controlplane.Options) (*Plane, error) {
 	version, err := release.Parse(record.Spec.Version)
 	if err != nil {
 		return nil, err
@@ -44,10 +43,7 @@ func StartPlane(ctx context.Context, dir string, record ledger.Record, kinds ...
 		return nil, err
 	}
 	plane.running = plane.found[version.Minor()]
-	options := controlplane.Options{Name: record.Spec.Name, EncryptEtcd: record.Spec.Cluster.EncryptEtcd}
-	for _, kind := range kinds {
-		options.Definitions = append(options.Definitions, kind.Object())
-	}
+	options.Name, options.EncryptEtcd = record.Spec.Name, record.Spec.Cluster.EncryptEtcd
 	plane.ControlPlane, err = controlplane.Start(ctx, dir, plane.running, options)
 	if err != nil {
 		return nil, err

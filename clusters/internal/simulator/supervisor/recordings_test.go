@@ -29,6 +29,7 @@ import (
 
 	"github.com/hopcheck/hopcheck/clusters/internal/ledger"
 	"github.com/hopcheck/hopcheck/clusters/internal/simulator/clusterspec"
+	"github.com/hopcheck/hopcheck/clusters/internal/simulator/controlplane"
 	"github.com/hopcheck/hopcheck/clusters/internal/simulator/openshift"
 	"github.com/hopcheck/hopcheck/clusters/internal/simulator/programs"
 	"github.com/hopcheck/hopcheck/e2e/converge"
@@ -109,7 +110,7 @@ func newStage(t *testing.T) *stage {
 	spec := clusterspec.Spec{Name: "strict", Version: "4.21.0", Cluster: scenario.Cluster{
 		Topology: scenario.Compact, Platform: "AWS", Proxy: &scenario.Proxy{HTTPSProxy: "http://proxy.test:3128"},
 	}}
-	plane, err := StartPlane(t.Context(), t.TempDir(), ledger.Record{Spec: spec, Programs: finder})
+	plane, err := StartPlane(t.Context(), t.TempDir(), ledger.Record{Spec: spec, Programs: finder}, controlplane.Options{})
 	g.Expect(err).NotTo(HaveOccurred())
 	t.Cleanup(plane.Stop)
 	g.Expect(plane.running.Version.Minor()).To(Equal(release.Minor{X: 1, Y: 34}))

@@ -21,6 +21,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/hopcheck/hopcheck/clusters/internal/ledger"
+	"github.com/hopcheck/hopcheck/clusters/internal/simulator/controlplane"
 	"github.com/hopcheck/hopcheck/clusters/internal/simulator/manager"
 	"github.com/hopcheck/hopcheck/clusters/internal/simulator/openshift"
 	"github.com/hopcheck/hopcheck/clusters/internal/simulator/twin"
@@ -104,14 +105,18 @@ func play(ctx context.Context, folder ledger.Folder, record ledger.Record) error
 	if err != nil {
 		return err
 	}
-	kinds := [][]manager.Definition{ownKinds, managementKinds}
+	blueprint, err := readBlueprint(folder)
+	if err != nil {
+		return err
+	}
+	options := []controlplane.Options{{Definitions: ownKinds, HoldScheduler: blueprint != nil}, {Definitions: managementKinds}}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	planes := make([]*Plane, len(dirs))
 	var starting errgroup.Group
 	for i, dir := range dirs {
 		starting.Go(func() (err error) {
-			planes[i], err = StartPlane(ctx, dir, record, kinds[i]...)
+			planes[i], err = StartPlane(ctx, dir, record, options[i])
 			return err
 		})
 	}
@@ -133,13 +138,23 @@ func play(ctx context.Context, folder ledger.Folder, record ledger.Record) error
 		management = planes[1]
 	}
 	simulator, err := openshift.New(record.Spec, planes[0], management)
-	if data, absent := os.ReadFile(folder.Path(twin.File)); err == nil && !errors.Is(absent, fs.ErrNotExist) {
-		var blueprint twin.Blueprint
-		err = cmp.Or(absent, json.Unmarshal(data, &blueprint))
-		simulator.Imitate(&blueprint)
+	if err == nil && blueprint != nil {
+		simulator.Imitate(blueprint)
 	}
 	if err == nil {
 		err = simulator.Run(ctx, func() { fmt.Println(readyWord) })
 	}
 	return cmp.Or(planes[0].Failure(), planes[len(planes)-1].Failure(), err)
+}
+
+// readBlueprint gives nil for a cluster that is not a twin.
+func readBlueprint(folder ledger.Folder) (blueprint *twin.Blueprint, err error) {
+	data, err := os.ReadFile(folder.Path(twin.File))
+	if errors.Is(err, fs.ErrNotExist) {
+		return blueprint, nil
+	}
+	if err == nil {
+		err = json.Unmarshal(data, &blueprint)
+	}
+	return blueprint, err
 }
