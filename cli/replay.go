@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"runtime"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -9,6 +10,10 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/scenario"
 	"github.com/hopcheck/hopcheck/suites"
 )
+
+// replaySpareHeap counts as live memory, though it is never touched. A replay makes garbage quickly
+// and keeps little, so without it the collector would run hundreds of times.
+const replaySpareHeap = 192 << 20
 
 type replayFlags struct {
 	to               []string
@@ -47,6 +52,7 @@ Exit codes: 0 passed, 1 failed, 2 bad usage or input, 3 no answer, as when the r
 	output := outputFlag(command)
 
 	command.RunE = func(command *cobra.Command, args []string) error {
+		defer runtime.KeepAlive(make([]byte, replaySpareHeap))
 		recording, err := suites.OpenRecording(args[0])
 		if err != nil {
 			return err

@@ -35,7 +35,7 @@ func (j *judgement) workloads() {
 	for _, pod := range snapshot.All[*corev1.Pod](j.cluster) {
 		// A workload replaces a pod that has ended, and nothing replaces a static one.
 		ended := platform.PodFinished(pod) && pod.DeletionTimestamp == nil
-		if !j.judged(pod.Namespace) || (ended && !platform.IsMirror(pod)) || (!ended && platform.PodServing(pod)) {
+		if (!ended && platform.PodServing(pod)) || (ended && !platform.IsMirror(pod)) || !j.judged(pod.Namespace) {
 			continue
 		}
 		owner := j.cluster.WorkloadOf(pod).Kind

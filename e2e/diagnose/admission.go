@@ -73,7 +73,7 @@ func (w *walk) hasItsUpdate(namespace string) bool {
 	if !w.updating() || !platform.OwnsNamespace(namespace) || namespace == platform.VersionNamespace {
 		return true
 	}
-	for _, name := range platform.AwaitedOperators(w.cluster.Version()) {
+	for _, name := range w.awaited {
 		operator := snapshot.Get[*configv1.ClusterOperator](w.cluster, "", name)
 		if operator != nil && slices.Contains(namespacesOf(operator), namespace) {
 			return true

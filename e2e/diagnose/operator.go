@@ -41,7 +41,7 @@ func (w *walk) operator(operator *configv1.ClusterOperator) []Cause {
 	if len(operator.Status.Conditions) == 0 {
 		bad = nil
 	}
-	if len(bad) == 0 && w.updating() && !slices.Contains(platform.AwaitedOperators(w.cluster.Version()), operator.Name) {
+	if len(bad) == 0 && w.updating() && !slices.Contains(w.awaited, operator.Name) {
 		return nil // its runlevel has not come
 	}
 	var causes []Cause

@@ -24,7 +24,7 @@ func (w *walk) complaintBy(operator *configv1.ClusterOperator, condition platfor
 	pods := w.operatorPods(operator)
 	settled := w.ranAWhile(pods)
 	if w.updating() && platform.ReportedVersion(operator) != w.target.Version {
-		awaited := slices.Contains(platform.AwaitedOperators(w.cluster.Version()), operator.Name)
+		awaited := slices.Contains(w.awaited, operator.Name)
 		settled = settled && awaited && (condition.Since.After(w.updateStarted()) || w.bornInUpdate(pods))
 	}
 	return w.complaintOf(condition, settled, namespacesOf(operator)...)

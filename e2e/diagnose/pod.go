@@ -83,8 +83,11 @@ func (w *walk) missingReference(pod *corev1.Pod, container corev1.ContainerStatu
 		return found(ruleMissingObject, w.byClock(unreadySince(pod), platform.ProgressDeadline), holder, "pod %s needs its key %s, which it lacks", pod.Name, key).
 			fix("add the key, or fix the operator that should").repeating(key).list()
 	}
+	if pod.Status.Phase != corev1.PodPending {
+		return nil
+	}
 	match := missingReference.FindStringSubmatch(message)
-	if match == nil || pod.Status.Phase != corev1.PodPending {
+	if match == nil {
 		return nil
 	}
 	missing := snapshot.Ref{Kind: "Secret", Namespace: pod.Namespace, Name: match[2]}

@@ -27,6 +27,8 @@ type walk struct {
 	// target is the release that was asked after, filled in from the cluster.
 	target    configv1.Release
 	simulated bool
+	// awaited names the operators that the ClusterVersion says it waits for.
+	awaited []string
 	// controlPlane walks a hosted cluster's management cluster.
 	controlPlane *walk
 	// unconverged holds what the goals say about each object that holds one up.
@@ -41,7 +43,7 @@ func newWalk(cluster *snapshot.Snapshot, target converge.Target, goals converge.
 	w := &walk{
 		cluster: cluster, asked: target, target: target.Release(cluster), simulated: cluster.Simulated(),
 		unconverged: map[snapshot.Ref]string{}, explained: map[snapshot.Ref][]Cause{},
-		health: health.NewReader(target.Rules),
+		health: health.NewReader(target.Rules), awaited: platform.AwaitedOperators(cluster.Version()),
 	}
 	for _, goal := range goals {
 		for _, blocker := range goal.Blockers {

@@ -125,10 +125,7 @@ func (f *follower) watch(ctx context.Context, publish func()) error {
 	if publish != nil {
 		publish()
 	}
-	f.live.update(f.kind, func(state *liveKind) {
-		state.trouble, state.version, state.end = nil, f.version, cancel
-		state.watches++
-	})
+	f.live.noteWatch(f.kind, f.version, cancel)
 	f.lastHealthy = time.Now()
 	for events := json.NewDecoder(body); ; silence.Reset(silenceLimit) {
 		err := f.applyNext(events)

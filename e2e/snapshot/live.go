@@ -161,8 +161,26 @@ func (l *Live) update(k *kind, change func(*liveKind)) {
 // announceChange needs the mutex held.
 func (l *Live) announceChange() {
 	l.latest = nil
+	l.wake()
+}
+
+// wake needs the mutex held.
+func (l *Live) wake() {
 	close(l.changed)
 	l.changed = make(chan struct{})
+}
+
+// noteWatch takes a watch that has opened. One that only follows another leaves the snapshot as it is, with nothing to judge again.
+func (l *Live) noteWatch(k *kind, version string, end context.CancelCauseFunc) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	state := l.state[k]
+	if state.trouble != nil {
+		l.latest = nil
+	}
+	state.trouble, state.version, state.end = nil, version, end
+	state.watches++
+	l.wake()
 }
 
 func (l *Live) replace(k *kind, coverage Coverage, objects map[Ref]Object) {

@@ -33,6 +33,9 @@ func CountsIn(message string) (counts []Count) {
 			counts = append(counts, Count{Subject: subject, Done: part, Total: whole})
 		}
 	}
+	if !strings.Contains(message, "waiting") {
+		return counts // the pattern is slow, and a wait asks this of every cause
+	}
 	for _, match := range stillToGo.FindAllStringSubmatch(message, -1) {
 		left, _ := strconv.Atoi(match[1])
 		counts = append(counts, Count{Subject: match[2], Done: -left})

@@ -27,6 +27,7 @@ func (w *Waiter) Follow(ctx context.Context, source Source, stop func(Status) bo
 		case status.Ending != "":
 			// A dead watch looks like a cluster in which nothing changes, so the watches are renewed before an ending counts.
 			renewed = source.Renew(ctx) == nil
+			w.diagnosed = time.Time{} // the last word rests on fresh causes, even if nothing has changed
 			return false
 		}
 		renewed = false

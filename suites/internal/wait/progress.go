@@ -39,7 +39,9 @@ type progress struct {
 	revisions map[snapshot.Ref]map[string]bool
 	// observed holds the last state that was looked at of the objects whose milestones depend on nothing else.
 	observed map[snapshot.Ref]snapshot.Object
-	moved    bool
+	// pods are those of the last snapshot.
+	pods  []*corev1.Pod
+	moved bool
 }
 
 func newProgress() *progress {
@@ -88,11 +90,13 @@ func (p *progress) observe(cluster *snapshot.Snapshot, target converge.Target, c
 			p.observeWorkload(workload)
 		}
 	}
-	for _, pod := range snapshot.All[*corev1.Pod](cluster) {
-		if platform.IsMirror(pod) && platform.PodReady(pod) && p.isNew(pod) {
+	pods := snapshot.All[*corev1.Pod](cluster)
+	for _, pod := range changed.Between(p.pods, pods) {
+		if pod != nil && platform.IsMirror(pod) && platform.PodReady(pod) {
 			p.observeStaticPod(pod)
 		}
 	}
+	p.pods = pods
 	for _, job := range snapshot.All[*batchv1.Job](cluster) {
 		if judged(job.Namespace) && platform.JobSeries(job) == "" {
 			p.climb(int(job.Status.Succeeded), "job", job.Namespace, job.Name)
