@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -23,8 +22,6 @@ import (
 	"github.com/hopcheck/hopcheck/suites"
 	"github.com/hopcheck/hopcheck/suites/regressions"
 )
-
-const gcPercent = 60
 
 // exitCode is an answer that the command has already printed.
 type exitCode int
@@ -97,10 +94,7 @@ func execute(options Options) exitCode {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	klog.SetLogger(logr.Discard())
-	// Most of the heap is one snapshot, and Go's default would double it.
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
-	}
+	limitGarbage()
 
 	started := false
 	root := rootCommand(filepath.Base(os.Args[0]), options)

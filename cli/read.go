@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -44,6 +44,9 @@ func readForDiagnosis(command *cobra.Command, kubeconfig clusters.Kubeconfig, pa
 		return reading, err
 	}
 	reading.Question.Target.Rules = cmp.Or(own, reading.Question.Target.Rules)
+	if len(paths) > 0 {
+		defer showProgress(command.ErrOrStderr(), func() string { return "reading the logs that the diagnosis needs" })()
+	}
 	reading.Cluster, err = diagnose.WithLogs(command.Context(), reading.Cluster, reading.Config, reading.Question)
 	return reading, err
 }
@@ -55,7 +58,7 @@ func readCluster(command *cobra.Command, kubeconfig clusters.Kubeconfig, paths [
 	case len(paths) > 0 && kubeconfig != clusters.Kubeconfig{HostedCluster: kubeconfig.HostedCluster}:
 		return suites.Reading{}, usage.Errorf("--kubeconfig and --context are for a live cluster; leave them out to read a capture")
 	case len(paths) > 0:
-		cluster, err := snapshot.CaptureReader{HostedCluster: kubeconfig.HostedCluster, Rules: own}.Read(command.Context(), command.InOrStdin(), paths...)
+		cluster, err := readCapture(command, snapshot.CaptureReader{HostedCluster: kubeconfig.HostedCluster, Rules: own}, paths)
 		if err != nil {
 			return suites.Reading{}, err
 		}
@@ -64,13 +67,20 @@ func readCluster(command *cobra.Command, kubeconfig clusters.Kubeconfig, paths [
 	if _, err := kubeconfig.Config(); err != nil && !named {
 		return suites.Reading{}, fmt.Errorf("%w; to read a capture give its path, or - for standard input", err)
 	}
-	// Never touched, it takes no memory, and spares a small cluster's read the collections that are a quarter of its time.
-	defer runtime.KeepAlive(make([]byte, 64<<20))
+	collectLessAtFirst()
 	reading, err := suites.Read(command.Context(), kubeconfig)
 	if err == nil {
 		reading.Cluster, err = reading.Cluster.WithRules(command.Context(), reading.Config, own)
 	}
 	return reading, err
+}
+
+func readCapture(command *cobra.Command, reader snapshot.CaptureReader, paths []string) (*snapshot.Snapshot, error) {
+	var files atomic.Int64
+	reader.Progress = func(string) { files.Add(1) }
+	defer showProgress(command.ErrOrStderr(), func() string { return fmt.Sprintf("reading the capture, file %d", files.Load()) })()
+	collectLessAtFirst()
+	return reader.Read(command.Context(), command.InOrStdin(), paths...)
 }
 
 // isRecording takes a run's folder for one only if a moment is asked for, or it has no must-gather.

@@ -3,7 +3,6 @@ package snapshot
 import (
 	"cmp"
 	"encoding/json"
-	"regexp"
 	"slices"
 	"time"
 
@@ -11,7 +10,7 @@ import (
 	"github.com/hopcheck/hopcheck/internal/redact"
 )
 
-var alertsFile = regexp.MustCompile(`(?:^|/)(?:monitoring/(?:[^/]+/)*rules|[^/]*alerts)\.json$`)
+var alertsFile = newPathPattern(`(?:monitoring/(?:[^/]+/)*rules|[^/]*alerts)\.json$`)
 
 // Alert is one that was firing when a capture was made.
 type Alert struct {

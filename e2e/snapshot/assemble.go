@@ -33,6 +33,7 @@ func assemble(files []*captureFile) (*Snapshot, error) {
 			return nil, err
 		}
 	}
+	restoreTemplates(objects)
 	s.fillTables(files, objects)
 	var stamps []time.Time
 	var manifests []*manifest

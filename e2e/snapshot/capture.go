@@ -45,18 +45,21 @@ func (s *Snapshot) CapturedAt() time.Time { return s.captured }
 type capture struct {
 	visitor *archive.Visitor
 	parsers errgroup.Group
+	printed *printedReader
 	files   []*captureFile
 
 	rules     *rules.Set
 	patterns  []*regexp.Regexp
 	wantsHost func(host string) bool
 	streaming bool
+	// unread counts the files of details that are left for later, by whose they are. It is nil when they are read.
+	unread map[Ref]int
 }
 
 func newCapture(set *rules.Set) *capture {
-	c := &capture{rules: set, patterns: logPatterns(set), wantsHost: func(string) bool { return true }}
+	c := &capture{rules: set, printed: newPrintedReader(), patterns: logPatterns(set), wantsHost: func(string) bool { return true }}
 	c.parsers.SetLimit(runtime.GOMAXPROCS(0))
-	c.visitor = &archive.Visitor{File: c.read, Failed: c.fail}
+	c.visitor = &archive.Visitor{Failed: c.fail}
 	return c
 }
 
@@ -73,12 +76,39 @@ type CaptureReader struct {
 	HostedCluster string
 	// Rules are a user's. The snapshot holds all that they are about.
 	Rules *rules.Set
+	// Progress, if set, is called with the name of each file as it is opened.
+	Progress func(file string)
 }
 
 // Read reads a capture.
 func (r CaptureReader) Read(ctx context.Context, stdin io.Reader, paths ...string) (*Snapshot, error) {
+	if slices.ContainsFunc(paths, isStream) {
+		return r.read(ctx, stdin, paths, nil)
+	}
+	// The old Insights archives in a must-gather count only if it has no ClusterVersion of its own.
+	skipped := false
+	s, err := r.read(ctx, stdin, paths, func(name string) bool {
+		skipped = skipped || inBundledInsights(name)
+		return inBundledInsights(name)
+	})
+	if skipped && (err != nil || s.Version() == nil) {
+		return r.read(ctx, stdin, paths, nil)
+	}
+	return s, err
+}
+
+func (r CaptureReader) read(ctx context.Context, stdin io.Reader, paths []string, skips func(name string) bool) (*Snapshot, error) {
 	c := newCapture(r.Rules)
-	c.visitor.Wants = func(name string) bool { return ctx.Err() == nil && c.wantedFile(name) }
+	c.unread = map[Ref]int{}
+	c.visitor.Wants = c.wantedFile
+	c.visitor.Skips = skips
+	c.visitor.Done = func() bool { return ctx.Err() != nil }
+	c.visitor.File = func(name string, given bool, content io.Reader) error {
+		if r.Progress != nil {
+			r.Progress(name)
+		}
+		return c.read(name, given, content)
+	}
 	if err := c.visitAll(ctx, stdin, paths); err != nil {
 		return nil, err
 	}
@@ -90,6 +120,7 @@ func (r CaptureReader) Read(ctx context.Context, stdin io.Reader, paths ...strin
 	// A run's own must-gather has the details that the run went by.
 	if s.question == nil || r.Rules != nil {
 		s.paths = slices.DeleteFunc(slices.Clone(paths), isStream)
+		s.unread = c.unread
 	}
 	return s, nil
 }
@@ -128,8 +159,11 @@ func (c *capture) fail(name string, given bool, err error) {
 func (c *capture) read(name string, given bool, content io.Reader) error {
 	file := &captureFile{name: name, given: given, rules: c.rules}
 	c.files = append(c.files, file)
-	if of, holdsDetails := detailAt(archive.Uncompressed(name)); holdsDetails && !given && of.Pod.Kind != "ConfigMap" {
-		return c.readDetail(file, of, content)
+	if of, holdsDetails := detailAt(archive.Uncompressed(name)); holdsDetails && !given {
+		if of.Pod.Kind != "ConfigMap" {
+			return c.readDetail(file, of, content)
+		}
+		file.detailsLater = !c.streaming && c.unread[of.Pod] > 0
 	}
 	if path.Base(name) == timestampFile {
 		file.stamps = readTimestamps(content)
@@ -141,7 +175,7 @@ func (c *capture) read(name string, given bool, content io.Reader) error {
 		return errors.New("it is larger than 1 GiB; split it by kind or by namespace")
 	case err != nil:
 		return fmt.Errorf("it is damaged or cut short: %w", err)
-	case alertsFile.MatchString(archive.Uncompressed(name)) && bytes.Contains(data, []byte(`"alertname"`)):
+	case alertsFile.matches(archive.Uncompressed(name)) && bytes.Contains(data, []byte(`"alertname"`)):
 		file.alerts = readAlerts(data)
 		return nil
 	case path.Base(name) == manifestFile:
@@ -149,7 +183,7 @@ func (c *capture) read(name string, given bool, content io.Reader) error {
 		return json.Unmarshal(data, file.manifest)
 	}
 	c.parsers.Go(func() error {
-		file.parse(data)
+		file.parse(data, c.printed)
 		return nil
 	})
 	return nil

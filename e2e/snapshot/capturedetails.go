@@ -3,7 +3,6 @@ package snapshot
 import (
 	"context"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,32 +13,32 @@ import (
 
 var (
 	// Each gives a namespace, a pod, a container, and a word that is "previous" for the run before.
-	inspectLog  = regexp.MustCompile(`(?:^|/)namespaces/([^/]+)/pods/([^/]+)/([^/]+)/[^/]+/logs/(current|previous)\.log$`)
-	insightsLog = regexp.MustCompile(`(?:^|/)config/pod/([^/]+)/logs/([^/]+)/([^/]+)_(current|previous)\.log$`)
-	bundleLog   = regexp.MustCompile(`(?:^|/)cluster-resources/pods/logs/([^/]+)/([^/]+)/([^/]+?)(?:-(previous))?\.log$`)
-	prowLog     = regexp.MustCompile(`(?:^|/)pods/([^/_]+)_([^/_]+)_([^/_]+)(?:_(previous))?\.log$`)
+	inspectLog  = newPathPattern(`namespaces/([^/]+)/pods/([^/]+)/([^/]+)/[^/]+/logs/(current|previous)\.log$`)
+	insightsLog = newPathPattern(`config/pod/([^/]+)/logs/([^/]+)/([^/]+)_(current|previous)\.log$`)
+	bundleLog   = newPathPattern(`cluster-resources/pods/logs/([^/]+)/([^/]+)/([^/]+?)(?:-(previous))?\.log$`)
+	prowLog     = newPathPattern(`pods/([^/_]+)_([^/_]+)_([^/_]+)(?:_(previous))?\.log$`)
 
-	serviceLog    = regexp.MustCompile(`(?:^|/)host_service_logs/[^/]+/([^/]+)_service\.log$`)
-	nodeJournal   = regexp.MustCompile(`(?:^|/)nodes/[^/]+/(?:[^/]+_logs_(kubelet)|(journal))$`)
-	configMapFile = regexp.MustCompile(`(?:^|/)(?:namespaces/([^/]+)/core/configmaps(?:/[^/]+)?\.yaml|cluster-resources/configmaps/([^/]+)\.json)$`)
+	serviceLog    = newPathPattern(`host_service_logs/[^/]+/([^/]+)_service\.log$`)
+	nodeJournal   = newPathPattern(`nodes/[^/]+/(?:[^/]+_logs_(kubelet)|(journal))$`)
+	configMapFile = newPathPattern(`(?:namespaces/([^/]+)/core/configmaps(?:/[^/]+)?\.yaml|cluster-resources/configmaps/([^/]+)\.json)$`)
 )
 
 // detailAt gives whose details a file holds. The Node of a journal has no name, since its lines tell that.
 func detailAt(name string) (of Log, holdsDetails bool) {
 	if strings.HasSuffix(name, ".log") {
-		for _, pattern := range []*regexp.Regexp{inspectLog, insightsLog, bundleLog, prowLog} {
-			if match := pattern.FindStringSubmatch(name); match != nil {
+		for _, pattern := range []pathPattern{inspectLog, insightsLog, bundleLog, prowLog} {
+			if match := pattern.groups(name); match != nil {
 				pod := Ref{Kind: "Pod", Namespace: match[1], Name: match[2]}
 				return Log{Pod: pod, Container: match[3], Previous: match[4] == "previous"}, true
 			}
 		}
 	}
-	for _, pattern := range []*regexp.Regexp{serviceLog, nodeJournal} {
-		if match := pattern.FindStringSubmatch(name); match != nil {
+	for _, pattern := range []pathPattern{serviceLog, nodeJournal} {
+		if match := pattern.groups(name); match != nil {
 			return Log{Pod: Ref{Kind: "Node"}, Container: strings.Join(match[1:], "")}, true
 		}
 	}
-	if match := configMapFile.FindStringSubmatch(name); match != nil {
+	if match := configMapFile.groups(name); match != nil {
 		return Log{Pod: Ref{Kind: "ConfigMap", Namespace: match[1] + match[2]}}, true
 	}
 	return Log{}, false
@@ -65,18 +64,35 @@ func (c *capture) readDetail(file *captureFile, of Log, content io.Reader) (err 
 // withCapturedDetails goes through the files again. Most of a must-gather is logs, and a chain needs few of them.
 func (s *Snapshot) withCapturedDetails(ctx context.Context, wanted []Ref) (*Snapshot, error) {
 	wanted = slices.DeleteFunc(slices.Clone(wanted), func(ref Ref) bool { return slices.Contains(s.detailed, ref) })
-	if len(wanted) == 0 || len(s.paths) == 0 {
+	owners := map[Ref]bool{}
+	for _, ref := range wanted {
+		if ref.Kind == "Node" {
+			ref.Name = "" // one file can hold the journals of several
+		}
+		owners[ref] = true
+	}
+	remaining := 0
+	for owner := range owners {
+		remaining += s.unread[owner]
+	}
+	if remaining == 0 {
 		return s, nil
 	}
 	c := newCapture(s.rules)
 	c.wantsHost = func(host string) bool {
 		return slices.ContainsFunc(wanted, func(ref Ref) bool { return ref.Kind == "Node" && logline.SameHost(host, ref.Name) })
 	}
+	c.visitor.Skips = inBundledInsights
 	c.visitor.Wants = func(name string) bool {
 		of, holdsDetails := detailAt(name)
-		return ctx.Err() == nil && holdsDetails && !alwaysRead(of) && !strings.Contains(name, insightsFolder) &&
-			slices.ContainsFunc(wanted, func(ref Ref) bool { return ref == of.Pod || (ref.Kind == "Node" && of.Pod.Kind == "Node") })
+		if !holdsDetails || !owners[of.Pod] || alwaysRead(of) || isTestObject(name) {
+			return false
+		}
+		remaining--
+		return true
 	}
+	// An archive must be unpacked up to the last of them, and no further.
+	c.visitor.Done = func() bool { return remaining == 0 || ctx.Err() != nil }
 	c.visitor.File = func(name string, given bool, content io.Reader) error {
 		if _, holdsDetails := detailAt(archive.Uncompressed(name)); !holdsDetails {
 			return nil

@@ -31,6 +31,15 @@ var (
 type captured struct {
 	object Object
 	newest time.Time
+	// withTemplate is the YAML of a ReplicaSet that was read without its template. See restoreTemplates.
+	withTemplate []byte
+}
+
+// decoded is what a capture makes of one object's text.
+type decoded struct {
+	// captured is zero for an object that snapshots do not hold.
+	captured
+	details *details
 }
 
 // fromTheFuture reports a time that comes from a node whose clock is wrong.
@@ -44,6 +53,8 @@ type captureFile struct {
 	rules *rules.Set
 	// promised is the kind that the file's path implies, or nil.
 	promised *kind
+	// detailsLater is true if the file is read again should a diagnosis need its details.
+	detailsLater bool
 
 	objects []captured
 	// kinds are those that the file shows, even by an empty list.
@@ -60,8 +71,11 @@ type captureFile struct {
 	matters bool
 }
 
-func (f *captureFile) parse(data []byte) {
+func (f *captureFile) parse(data []byte, printed *printedReader) {
 	f.promised, _ = kindAt(archive.Uncompressed(f.name))
+	if printed.read(f, data) {
+		return
+	}
 	documents, err := dump.Documents(data)
 	f.fail(err)
 	for _, document := range documents {
@@ -136,9 +150,7 @@ func (f *captureFile) add(document json.RawMessage, implied *kind, depth int) {
 			f.fail(errors.New("the list is cut short"))
 		}
 		f.isList = true
-		if k != nil {
-			f.kinds = append(f.kinds, k)
-		}
+		f.shows(k)
 		for _, item := range head.Items {
 			f.add(item, k, depth+1)
 		}
@@ -166,41 +178,69 @@ func (f *captureFile) kindOf(stated schema.GroupVersionKind, hasGroup bool) *kin
 	return customKind(stated, f.rules)
 }
 
-func (f *captureFile) addObject(k *kind, version string, document json.RawMessage) {
-	object, err := k.decode(document, version)
-	if _, badTime := errors.AsType[*time.ParseError](err); badTime {
-		document = spacedTime.ReplaceAll(document, []byte(`"${1}T${2}"`))
-		object, err = k.decode(document, version)
+// shows records a kind, which may be nil.
+func (f *captureFile) shows(k *kind) {
+	if k != nil && !slices.Contains(f.kinds, k) {
+		f.kinds = append(f.kinds, k)
 	}
+}
+
+// isRuled reports whether a user's rule may read any field of a kind's objects.
+func (f *captureFile) isRuled(k *kind) bool {
+	return slices.ContainsFunc(f.rules.Kinds(), func(kind schema.GroupKind) bool { return kind.Kind == k.name })
+}
+
+func (f *captureFile) addObject(k *kind, version string, document json.RawMessage) {
+	object, err := f.decode(k, version, document)
 	if err != nil {
 		f.fail(err)
 		return
 	}
+	f.keep(k, object)
+}
+
+func withRFC3339(document []byte) []byte {
+	return spacedTime.ReplaceAll(document, []byte(`"${1}T${2}"`))
+}
+
+func (f *captureFile) decode(k *kind, version string, document json.RawMessage) (decoded, error) {
+	object, err := k.decode(document, version)
+	if _, badTime := errors.AsType[*time.ParseError](err); badTime {
+		document = withRFC3339(document)
+		object, err = k.decode(document, version)
+	}
+	if err != nil {
+		return decoded{}, err
+	}
 	if object.GetName() == "" {
-		f.fail(fmt.Errorf("a %s has no name, so it is cut short", k.name))
-		return
+		return decoded{}, fmt.Errorf("a %s has no name, so it is cut short", k.name)
 	}
-	if node, ok := object.(*corev1.Node); ok && f.promised != nil && len(node.Status.Conditions) == 0 {
-		f.fail(fmt.Errorf("node %s has no conditions, so it is cut short", node.Name))
-	}
-	if !slices.Contains(f.kinds, k) {
-		f.kinds = append(f.kinds, k)
-	}
-	switch o := object.(type) {
-	case *corev1.Event:
-		f.details.Pulls = append(f.details.Pulls, pullOf(o)...)
-	case *corev1.ConfigMap:
-		f.details.Outlines = append(f.details.Outlines, outlinesOf(o)...)
-	}
+	result := decoded{details: detailsOf(object)}
 	whole := ruled(RefTo(object), f.rules)
 	if !whole {
 		slim(object)
 	}
-	if k.wanted(object) || (whole && k.onDemand) {
-		if len(f.objects) > 0 {
-			share(object, f.objects[len(f.objects)-1].object)
-		}
-		f.objects = append(f.objects, captured{object: object, newest: newestTime(document)})
+	wanted := k.wanted(object) || (whole && k.onDemand)
+	if !wanted {
+		return result, nil
+	}
+	if len(f.objects) > 0 {
+		share(object, f.objects[len(f.objects)-1].object)
+	}
+	result.captured = captured{object: object, newest: newestTime(document)}
+	return result, nil
+}
+
+func (f *captureFile) keep(k *kind, item decoded) {
+	if node, ok := item.object.(*corev1.Node); ok && f.promised != nil && len(node.Status.Conditions) == 0 {
+		f.fail(fmt.Errorf("node %s has no conditions, so it is cut short", node.Name))
+	}
+	f.shows(k)
+	if item.details != nil {
+		f.details.add(*item.details)
+	}
+	if item.object != nil {
+		f.objects = append(f.objects, item.captured)
 	}
 }
 

@@ -29,22 +29,24 @@ func readTimestamps(content io.Reader) []time.Time {
 	return times
 }
 
-// newestTime gives the newest time at which an object says that something happened. Certificate
+// newestTime gives the newest time at which an object, in JSON or YAML, says that something happened. Certificate
 // expiry and deletionTimestamp lie in the future, so only the fields that record the past count.
 func newestTime(document []byte) (newest time.Time) {
 	recordsPast := []string{
 		"creationTimestamp", "lastTransitionTime", "lastHeartbeatTime", "lastUpdateTime", "lastUpdated", "lastTimestamp",
 		"startedTime", "completionTime", "startedAt", "finishedAt",
 	}
-	// Split at quotes, a field is its key, then a colon, then its value. That is far quicker than decoding again.
-	var key, colon []byte
-	for value := range bytes.SplitSeq(document, []byte(`"`)) {
-		if bytes.HasPrefix(value, []byte("20")) && slices.Contains(recordsPast, string(key)) {
-			if at, err := time.Parse(time.RFC3339, string(value)); err == nil && at.After(newest) {
-				newest = at
-			}
+	// Searching the text is far quicker than decoding it again.
+	for before, rest, found := bytes.Cut(document, []byte(`"20`)); found; before, rest, found = bytes.Cut(rest, []byte(`"20`)) {
+		key := bytes.TrimRight(before, `": `)
+		key = key[bytes.LastIndexAny(key, `" `)+1:]
+		if !slices.Contains(recordsPast, string(key)) {
+			continue
 		}
-		key, colon = colon, value
+		value, _, _ := bytes.Cut(rest, []byte(`"`))
+		if at, err := time.Parse(time.RFC3339, "20"+string(value)); err == nil && at.After(newest) {
+			newest = at
+		}
 	}
 	return newest
 }

@@ -31,6 +31,17 @@ func (d *details) add(more details) {
 	d.Outlines = append(d.Outlines, more.Outlines...)
 }
 
+// detailsOf gives nil for a kind of object that has none.
+func detailsOf(object Object) *details {
+	switch o := object.(type) {
+	case *corev1.Event:
+		return &details{Pulls: pullOf(o)}
+	case *corev1.ConfigMap:
+		return &details{Outlines: outlinesOf(o)}
+	}
+	return nil
+}
+
 // Pull is an image that a kubelet has fetched for a pod.
 type Pull struct {
 	Pod  Ref           `json:"pod"`

@@ -20,6 +20,9 @@ func assembleClusters(files []*captureFile, choice string) (*Snapshot, error) {
 		return assembleHosted(rest, saved, nil)
 	}
 	all := hostedClustersIn(files)
+	if len(all) == 0 && choice == "" {
+		return assemble(files)
+	}
 	guestOf := func(file *captureFile) string {
 		match := guestFolder.FindStringSubmatch(file.name)
 		// People give such names to folders of their own too, which then hold the HostedCluster itself.

@@ -2,7 +2,6 @@ package snapshot
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -18,23 +17,23 @@ const (
 
 var (
 	// <group>/<plural>.yaml and <group>/<plural>/<name>.yaml, as `oc adm inspect` writes them.
-	inspectResource = regexp.MustCompile(`(?:^|/)(?:cluster-scoped-resources|namespaces/[^/]+)/([^/]+)/([^/.]+)(?:/[^/]+)?\.yaml$`)
-	inspectPod      = regexp.MustCompile(`(?:^|/)namespaces/[^/]+/pods/[^/]+/[^/]+\.yaml$`)
+	inspectResource = newPathPattern(`(?:cluster-scoped-resources|namespaces/[^/]+)/([^/]+)/([^/.]+)(?:/[^/]+)?\.yaml$`)
+	inspectPod      = newPathPattern(`namespaces/[^/]+/pods/[^/]+/[^/]+\.yaml$`)
 	// Insights archives and support bundles leave out the kind, and name it in the path.
-	insightsSingle = regexp.MustCompile(`(?:^|/)config/(version|infrastructure|proxy)\.json$`)
-	insightsFlat   = regexp.MustCompile(`(?:^|/)config/(clusteroperator|node|machineconfigpools|machineconfigs|persistentvolumes|containerruntimeconfigs|\w+webhookconfigurations)/[^/]+\.json$`)
-	insightsNested = regexp.MustCompile(`(?:^|/)(?:config/(pod|pdbs|machines)|(machinesets))/[^/]+/[^/]+\.json$`)
-	bundleResource = regexp.MustCompile(`(?:^|/)cluster-resources/([a-z-]+)(?:/[^/]+)?\.json$`)
-	completeList   = regexp.MustCompile(`(?:^|/)(?:namespaces/([^/]+)/[^/]+/[^/.]+\.yaml|cluster-resources/[a-z-]+(?:/([^/]+))?\.json)$`)
+	insightsSingle = newPathPattern(`config/(version|infrastructure|proxy)\.json$`)
+	insightsFlat   = newPathPattern(`config/(clusteroperator|node|machineconfigpools|machineconfigs|persistentvolumes|containerruntimeconfigs|\w+webhookconfigurations)/[^/]+\.json$`)
+	insightsNested = newPathPattern(`(?:config/(pod|pdbs|machines)|(machinesets))/[^/]+/[^/]+\.json$`)
+	bundleResource = newPathPattern(`cluster-resources/([a-z-]+)(?:/[^/]+)?\.json$`)
+	completeList   = newPathPattern(`(?:namespaces/([^/]+)/[^/]+/[^/.]+\.yaml|cluster-resources/[a-z-]+(?:/([^/]+))?\.json)$`)
 )
 
 // kindAt gives the kind that a file's path promises, or nil. Foreign is true when it promises
 // one of which hopcheck has no type, such as Secrets or an operator's own.
 func kindAt(name string) (k *kind, foreign bool) {
-	if inspectPod.MatchString(name) {
+	if inspectPod.matches(name) {
 		return kindNamed("Pod"), false
 	}
-	if match := inspectResource.FindStringSubmatch(name); match != nil {
+	if match := inspectResource.groups(name); match != nil {
 		for _, k := range knownKinds() {
 			if k.resource == match[2] && k.folder() == match[1] && (k.name != "ConfigMap" || strings.Contains(name, "namespaces/"+platform.AcksNamespace)) {
 				return k, false
@@ -42,8 +41,8 @@ func kindAt(name string) (k *kind, foreign bool) {
 		}
 		return nil, true
 	}
-	for _, pattern := range []*regexp.Regexp{insightsSingle, insightsFlat, insightsNested, bundleResource} {
-		if match := pattern.FindStringSubmatch(name); match != nil && !strings.HasSuffix(name, "-errors.json") {
+	for _, pattern := range []pathPattern{insightsSingle, insightsFlat, insightsNested, bundleResource} {
+		if match := pattern.groups(name); match != nil && !strings.HasSuffix(name, "-errors.json") {
 			return kindCalled(strings.Join(match[1:], "")), false
 		}
 	}
@@ -61,14 +60,14 @@ const (
 // rootOf gives the folder that a tool wrote a file into, or else the file itself.
 func rootOf(name string) (string, layout) {
 	plain := archive.Uncompressed(name)
-	for _, pattern := range []*regexp.Regexp{inspectPod, inspectResource, bundleResource} {
-		if place := pattern.FindStringIndex(plain); place != nil {
-			return name[:place[0]], otherLayout
+	for _, pattern := range []pathPattern{inspectPod, inspectResource, bundleResource} {
+		if root, matches := pattern.folderAbove(plain); matches {
+			return root, otherLayout
 		}
 	}
-	for _, pattern := range []*regexp.Regexp{insightsSingle, insightsFlat, insightsNested} {
-		if place := pattern.FindStringIndex(plain); place != nil {
-			return name[:place[0]], insightsLayout
+	for _, pattern := range []pathPattern{insightsSingle, insightsFlat, insightsNested} {
+		if root, matches := pattern.folderAbove(plain); matches {
+			return root, insightsLayout
 		}
 	}
 	return name, otherLayout
@@ -76,7 +75,7 @@ func rootOf(name string) (string, layout) {
 
 // listedAt reports whether a file's path promises every object of its kind, in a namespace or in none.
 func listedAt(name string) (namespace string, listsAll bool) {
-	match := completeList.FindStringSubmatch(archive.Uncompressed(name))
+	match := completeList.groups(archive.Uncompressed(name))
 	if match == nil {
 		return "", false
 	}
@@ -118,21 +117,30 @@ func (k *kind) folder() string {
 	return k.group
 }
 
+func isTestObject(name string) bool {
+	return strings.Contains("/"+name+"/", "/"+runfolder.TestObjects+"/")
+}
+
 // wantedFile chooses the files of a folder or an archive that are worth reading.
 func (c *capture) wantedFile(name string) bool {
 	// What a test read may be from before the hop.
-	if slices.Contains(strings.Split(name, "/"), runfolder.TestObjects) {
+	if isTestObject(name) {
 		return false
 	}
-	// A stream cannot be read again for the details that a diagnosis turns out to need.
-	if of, holdsDetails := detailAt(name); holdsDetails && (c.streaming || alwaysRead(of)) {
-		return true
+	if of, holdsDetails := detailAt(name); holdsDetails {
+		// A stream cannot be read again for the details that a diagnosis turns out to need.
+		if c.streaming || alwaysRead(of) {
+			return true
+		}
+		if !inBundledInsights(name) {
+			c.unread[of.Pod]++
+		}
 	}
 	if path.Base(name) == timestampFile {
 		return true
 	}
 	if _, foreign := kindAt(name); foreign {
-		place := inspectResource.FindStringSubmatch(name)
+		place := inspectResource.groups(name)
 		return mayHoldCustom(place[1], place[2], c.rules)
 	}
 	return slices.Contains([]string{".yaml", ".yml", ".json", ".txt", ".out"}, strings.ToLower(path.Ext(name)))

@@ -16,21 +16,32 @@ func slim(object Object) {
 	case *corev1.Node:
 		o.Status.Images = nil
 	case *corev1.Pod:
-		if !platform.PodServing(o) && o.Status.Phase != corev1.PodSucceeded {
+		if !isWell(o) {
 			return
 		}
-		if slimSpec(&o.Spec); !platform.IsMirror(o) {
+		slimSpec(&o.Spec)
+		if !platform.IsMirror(o) {
 			o.Annotations = nil
 		}
-		for i := range o.Status.ContainerStatuses {
-			status := &o.Status.ContainerStatuses[i]
-			status.Image, status.ImageID, status.ContainerID, status.VolumeMounts, status.AllocatedResources, status.Resources = "", "", "", nil, nil, nil
-		}
+		slimStatuses(o.Status.ContainerStatuses)
+		slimStatuses(o.Status.InitContainerStatuses)
 		o.Status.Conditions = kept(o.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady })
 	default:
 		if rollout, ok := platform.RolloutOf(object); ok {
 			slimSpec(&rollout.Template.Spec)
 		}
+	}
+}
+
+func isWell(pod *corev1.Pod) bool {
+	return platform.PodServing(pod) || pod.Status.Phase == corev1.PodSucceeded
+}
+
+func slimStatuses(statuses []corev1.ContainerStatus) {
+	for i := range statuses {
+		status := &statuses[i]
+		status.Image, status.ImageID, status.ContainerID = "", "", ""
+		status.VolumeMounts, status.AllocatedResources, status.Resources = nil, nil, nil
 	}
 }
 

@@ -124,8 +124,10 @@ type Snapshot struct {
 	notes    []string
 	question json.RawMessage
 	alerts   []Alert
-	// paths can be read again for details, and detailed lists the objects for which they have been.
+	// paths can be read again for details. Unread counts the files of those by whose they are, and
+	// detailed lists the objects for which they have been read.
 	paths    []string
+	unread   map[Ref]int
 	detailed []Ref
 }
 

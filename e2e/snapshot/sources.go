@@ -13,8 +13,8 @@ import (
 	"github.com/hopcheck/hopcheck/internal/redact"
 )
 
-// insightsFolder is where a must-gather keeps the Insights operator's archives, which are hours or days older.
-const insightsFolder = "insights-data/"
+// inBundledInsights reports the place where a must-gather keeps the Insights operator's archives, which are hours or days older.
+func inBundledInsights(name string) bool { return strings.Contains(name, "insights-data/") }
 
 // source is the files that one tool wrote at one time. A file in no known layout is a source by itself.
 type source struct {
@@ -92,7 +92,7 @@ func (s *source) outdated(ref Ref) bool {
 
 // withoutBundledInsights leaves out the old archives in a must-gather, unless they are all that there is.
 func withoutBundledInsights(files []*captureFile) []*captureFile {
-	own := slices.DeleteFunc(slices.Clone(files), func(file *captureFile) bool { return strings.Contains(file.name, insightsFolder) })
+	own := slices.DeleteFunc(slices.Clone(files), func(file *captureFile) bool { return inBundledInsights(file.name) })
 	if slices.ContainsFunc(own, func(file *captureFile) bool { return slices.Contains(file.kinds, kindNamed("ClusterVersion")) }) {
 		return own
 	}

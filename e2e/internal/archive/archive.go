@@ -35,12 +35,17 @@ var (
 type Visitor struct {
 	// Wants chooses among the files inside folders and archives, by their slash-separated names.
 	Wants func(name string) bool
+	// Skips, if set, leaves out files before Wants is asked, and the archives among them, which it is not asked about.
+	Skips func(name string) bool
+	// Done, if set, is asked before each file of a folder or an archive, and ends the visit.
+	Done func() bool
 	// File gets a file's content, uncompressed. Given is true for a file that the user named.
 	File func(name string, given bool, content io.Reader) error
 	// Failed is told of each file that could not be read.
 	Failed func(name string, given bool, err error)
 
-	files int
+	files  int
+	buffer bytes.Buffer
 	// reread counts the packed bytes that are read again from memory.
 	packed, unpacked, reread int64
 	exploded                 bool
@@ -57,6 +62,9 @@ func (v *Visitor) Path(root string) error {
 		return nil
 	}
 	return fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
+		if v.done() {
+			return fs.SkipAll
+		}
 		full := filepath.Join(root, name)
 		if err != nil {
 			v.Failed(full, true, err)
@@ -83,6 +91,8 @@ func (v *Visitor) Stream(name string, content io.Reader) {
 	v.visit(name, true, meter{content, v, &v.packed}, 0)
 }
 
+func (v *Visitor) done() bool { return v.Done != nil && v.Done() }
+
 func (v *Visitor) count() error {
 	if v.Exploded() {
 		return ErrBomb
@@ -95,10 +105,10 @@ func (v *Visitor) count() error {
 
 func (v *Visitor) wanted(name string) bool {
 	// macOS puts a "._" twin beside each file that it archives.
-	if strings.HasPrefix(path.Base(name), "._") {
+	if strings.HasPrefix(path.Base(name), "._") || (v.Skips != nil && v.Skips(name)) {
 		return false
 	}
-	return archiveName.MatchString(name) || v.Wants(Uncompressed(name))
+	return isArchiveName(name) || v.Wants(Uncompressed(name))
 }
 
 // admit names an archive's entry, and says whether to read it.
@@ -128,7 +138,7 @@ func (v *Visitor) diskFile(name string, given bool) {
 
 func (v *Visitor) visit(name string, given bool, content io.Reader, depth int) {
 	if err := v.open(name, given, content, depth); err != nil {
-		v.Failed(name, given || archiveName.MatchString(name), err)
+		v.Failed(name, given || isArchiveName(name), err)
 	}
 }
 
@@ -150,7 +160,7 @@ func (v *Visitor) open(name string, given bool, content io.Reader, depth int) er
 		return v.tar(name, buffered, depth)
 	case otherFormat(head) != nil:
 		return otherFormat(head)
-	case !archiveName.MatchString(name):
+	case !isArchiveName(name):
 		return v.File(name, given, buffered)
 	case bytes.Equal(head, make([]byte, tarBlock)):
 		return v.tar(name, buffered, depth) // an empty one is only its end
@@ -161,7 +171,7 @@ func (v *Visitor) open(name string, given bool, content io.Reader, depth int) er
 func (v *Visitor) tar(name string, content io.Reader, depth int) error {
 	var position, entryEnd int64
 	reader := tar.NewReader(meter{content, v, &position})
-	for {
+	for !v.done() {
 		header, err := reader.Next()
 		if errors.Is(err, io.EOF) {
 			return checkEnd(content, position-entryEnd)
@@ -183,6 +193,7 @@ func (v *Visitor) tar(name string, content io.Reader, depth int) error {
 			v.visit(inner, false, reader, depth+1)
 		}
 	}
+	return nil
 }
 
 // checkEnd takes how much was read after a tar's last entry. The reader is content with
@@ -211,6 +222,9 @@ func (v *Visitor) zip(name string, source, buffered io.Reader, depth int) error 
 		return cutShort(err)
 	}
 	for _, entry := range reader.File {
+		if v.done() {
+			break
+		}
 		if err := v.count(); err != nil {
 			return err
 		}

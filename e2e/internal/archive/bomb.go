@@ -62,11 +62,12 @@ func (v *Visitor) Exploded() bool {
 // ReadAll reads one of the visitor's files into memory. It holds that file to the limit on
 // unpacking by itself, since a large capture would otherwise leave room for a bomb.
 func (v *Visitor) ReadAll(content io.Reader, limit int64) ([]byte, error) {
-	var chunks [][]byte
-	packedBefore, size := v.packed+v.reread, int64(0)
+	// The buffer serves every file in turn, so that each costs one allocation of its own size.
+	v.buffer.Reset()
+	packedBefore := v.packed + v.reread
 	for {
-		chunk, err := io.ReadAll(io.LimitReader(content, chunkSize))
-		chunks, size = append(chunks, chunk), size+int64(len(chunk))
+		n, err := v.buffer.ReadFrom(io.LimitReader(content, chunkSize))
+		size := int64(v.buffer.Len())
 		switch {
 		case err != nil:
 			return nil, err
@@ -75,8 +76,18 @@ func (v *Visitor) ReadAll(content io.Reader, limit int64) ([]byte, error) {
 		case size > heldSlack+expansionLimit*(v.packed+v.reread-packedBefore):
 			v.exploded = true
 			return nil, ErrBomb
-		case len(chunk) < chunkSize:
-			return bytes.Join(chunks, nil), nil
+		case n < chunkSize:
+			return v.takeBuffer(), nil
 		}
 	}
+}
+
+// takeBuffer gives a large buffer away, since it would otherwise be held to the end beside its copy.
+func (v *Visitor) takeBuffer() []byte {
+	data := v.buffer.Bytes()
+	if len(data) < heldSlack {
+		return bytes.Clone(data)
+	}
+	v.buffer = bytes.Buffer{}
+	return data
 }

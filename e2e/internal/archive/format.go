@@ -3,11 +3,13 @@ package archive
 import (
 	"bytes"
 	"compress/bzip2"
-	"compress/gzip"
 	"fmt"
 	"io"
+	"path"
 	"regexp"
+	"strings"
 
+	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 	"github.com/ulikunitz/xz"
 )
@@ -15,16 +17,16 @@ import (
 // zstdWindowLimit allows `zstd --long`.
 const zstdWindowLimit = 128 << 20
 
-var (
-	// archiveName also matches formats that cannot be read, so that they are named and not passed over.
-	archiveName    = regexp.MustCompile(`(?i)\.(tar(\.\w{1,4})?|tgz|txz|tzst|tbz2?|zip|7z|rar|cpio|cab)$`)
-	compressedName = regexp.MustCompile(`\.(gz|xz|zst|bz2|lz4|lz|lzma|Z)$`)
-)
+// archiveName also matches formats that cannot be read, so that they are named and not passed over.
+var archiveName = regexp.MustCompile(`(?i)\.(tar(\.\w{1,4})?|tgz|txz|tzst|tbz2?|zip|7z|rar|cpio|cab)$`)
+
+func isArchiveName(name string) bool { return archiveName.MatchString(path.Base(name)) }
 
 // Uncompressed gives a file's name without the ending that its compression added.
 func Uncompressed(name string) string {
-	if place := compressedName.FindStringIndex(name); place != nil {
-		return name[:place[0]]
+	switch ending := path.Ext(name); ending {
+	case ".gz", ".xz", ".zst", ".bz2", ".lz4", ".lz", ".lzma", ".Z":
+		return strings.TrimSuffix(name, ending)
 	}
 	return name
 }

@@ -38,11 +38,12 @@ var (
 // recognize says what a text is, if it is not objects. It gives nil for what may be objects, even broken ones.
 func recognize(text []byte) error {
 	head := bytes.TrimSpace(text[:min(len(text), headLength)])
+	if len(head) == 0 || statesVersion.Match(text) {
+		return nil
+	}
 	lines := len(filledLine.FindAllIndex(head, -1))
 	most := func(pattern *regexp.Regexp) bool { return 2*len(pattern.FindAllIndex(head, -1)) >= lines }
 	switch {
-	case len(head) == 0 || statesVersion.Match(text):
-		return nil
 	case bytes.IndexByte(head, 0) >= 0:
 		return errors.New("it is not UTF-8 text; save it as UTF-8, or give a .tar, .tar.gz or .zip of the capture")
 	case upgradeText.Match(head):

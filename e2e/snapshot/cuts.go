@@ -1,0 +1,75 @@
+package snapshot
+
+import (
+	"maps"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/hopcheck/hopcheck/e2e/internal/dump"
+)
+
+// The cuts only save time. Each names a field that decode or slim drops in any case, and a
+// test holds a capture that is read with them to be the same as one that is read without.
+
+func commonCuts() dump.Cuts {
+	return dump.Cuts{"metadata": {Within: dump.Cuts{
+		"managedFields": {},
+		"annotations":   {Within: dump.Cuts{corev1.LastAppliedConfigAnnotation: {}}},
+	}}}
+}
+
+func cutsByKind() map[string]dump.Cuts {
+	workload := dump.Cuts{"spec": within("template", within("spec", podSpecCut()))}
+	containerStatus := cutting("allocatedResources", "containerID", "image", "imageID", "resources", "volumeMounts")
+	byKind := map[string]dump.Cuts{
+		"Pod": {
+			"metadata": {Within: dump.Cuts{"managedFields": {}, "annotations": {Unless: []string{corev1.MirrorPodAnnotationKey}}}},
+			"spec":     podSpecCut(),
+			"status": {Within: dump.Cuts{
+				"conditions":            {ItemsWithout: "type: Ready\n"},
+				"containerStatuses":     containerStatus,
+				"initContainerStatuses": containerStatus,
+			}},
+		},
+		"Deployment":    workload,
+		"DaemonSet":     workload,
+		"StatefulSet":   workload,
+		"ReplicaSet":    {"spec": cutting("template")},
+		"Node":          {"status": cutting("images")},
+		"MachineConfig": {"spec": cutting("config")},
+		"InstallPlan":   {"status": within("plan", within("resource", cutting("manifest")))},
+		"ClusterServiceVersion": {
+			"metadata": {Within: dump.Cuts{"managedFields": {}, "annotations": cutting("alm-examples", corev1.LastAppliedConfigAnnotation)}},
+			"spec":     cutting("description", "icon"),
+		},
+	}
+	for name, own := range byKind {
+		byKind[name] = commonCuts()
+		maps.Copy(byKind[name], own)
+	}
+	return byKind
+}
+
+func podSpecCut() dump.Cut {
+	container := cutting("args", "command", "envFrom", "imagePullPolicy", "lifecycle", "livenessProbe", "readinessProbe",
+		"securityContext", "startupProbe", "terminationMessagePath", "terminationMessagePolicy", "volumeMounts")
+	container.Within["env"] = dump.Cut{Unless: []string{"_proxy"}}
+	return dump.Cut{Within: dump.Cuts{
+		"containers":       container,
+		"initContainers":   container,
+		"imagePullSecrets": {},
+		"securityContext":  {},
+		"volumes":          {Unless: []string{"persistentvolumeclaim"}},
+	}}
+}
+
+// cutting leaves out some whole fields of a field.
+func cutting(keys ...string) dump.Cut {
+	cuts := dump.Cuts{}
+	for _, key := range keys {
+		cuts[key] = dump.Cut{}
+	}
+	return dump.Cut{Within: cuts}
+}
+
+func within(key string, cut dump.Cut) dump.Cut { return dump.Cut{Within: dump.Cuts{key: cut}} }
