@@ -8,22 +8,33 @@ import (
 )
 
 const (
-	gcPercent = 60
-	// spareHeap counts as live memory, so that a small heap may grow by gcPercent of it between collections.
-	spareHeap = 64 << 20
+	// Go's default would double a heap that is mostly one snapshot. The reading of a capture makes the largest.
+	gcPercent        = 60
+	readingGCPercent = 30
+	// spareHeap counts as live memory for spareLife, so that a small heap may grow by a share of it between collections.
+	spareHeap = 192 << 20
 	spareLife = 1500 * time.Millisecond
 )
 
-// limitGarbage collects earlier than Go's default, which would double a heap that is mostly one snapshot.
+// limitGarbage leaves the collector alone if the user has set it.
 func limitGarbage() {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(gcPercent)
 	}
 }
 
-// collectLessAtFirst spares the reading of a small cluster the collections that would be a quarter of its time.
-// The spare heap is never touched, so it takes no memory, and it is gone before a large cluster fills the rest.
-func collectLessAtFirst() {
+// tuneForReading spares a small cluster the collections that would be a quarter of its time, and holds a large one tightly.
+// The spare heap is never touched, so it takes no memory, and it is gone long before a large cluster has been read.
+func tuneForReading() (done func()) {
+	if os.Getenv("GOGC") != "" {
+		return func() {}
+	}
+	debug.SetGCPercent(readingGCPercent)
 	spare := make([]byte, spareHeap)
-	time.AfterFunc(spareLife, func() { runtime.KeepAlive(spare) })
+	time.AfterFunc(spareLife, func() {
+		runtime.KeepAlive(spare)
+		spare = nil
+		debug.FreeOSMemory()
+	})
+	return func() { debug.SetGCPercent(gcPercent) }
 }

@@ -67,7 +67,7 @@ func readCluster(command *cobra.Command, kubeconfig clusters.Kubeconfig, paths [
 	if _, err := kubeconfig.Config(); err != nil && !named {
 		return suites.Reading{}, fmt.Errorf("%w; to read a capture give its path, or - for standard input", err)
 	}
-	collectLessAtFirst()
+	defer tuneForReading()()
 	reading, err := suites.Read(command.Context(), kubeconfig)
 	if err == nil {
 		reading.Cluster, err = reading.Cluster.WithRules(command.Context(), reading.Config, own)
@@ -79,7 +79,7 @@ func readCapture(command *cobra.Command, reader snapshot.CaptureReader, paths []
 	var files atomic.Int64
 	reader.Progress = func(string) { files.Add(1) }
 	defer showProgress(command.ErrOrStderr(), func() string { return fmt.Sprintf("reading the capture, file %d", files.Load()) })()
-	collectLessAtFirst()
+	defer tuneForReading()()
 	return reader.Read(command.Context(), command.InOrStdin(), paths...)
 }
 

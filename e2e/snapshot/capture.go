@@ -57,7 +57,7 @@ type capture struct {
 }
 
 func newCapture(set *rules.Set) *capture {
-	c := &capture{rules: set, printed: newPrintedReader(), patterns: logPatterns(set), wantsHost: func(string) bool { return true }}
+	c := &capture{rules: set, printed: &printedReader{cuts: newCuts()}, patterns: logPatterns(set), wantsHost: func(string) bool { return true }}
 	c.parsers.SetLimit(runtime.GOMAXPROCS(0))
 	c.visitor = &archive.Visitor{Failed: c.fail}
 	return c
@@ -175,7 +175,7 @@ func (c *capture) read(name string, given bool, content io.Reader) error {
 		return errors.New("it is larger than 1 GiB; split it by kind or by namespace")
 	case err != nil:
 		return fmt.Errorf("it is damaged or cut short: %w", err)
-	case alertsFile.matches(archive.Uncompressed(name)) && bytes.Contains(data, []byte(`"alertname"`)):
+	case bytes.Contains(data, []byte(`"alertname"`)) && alertsFile.matches(archive.Uncompressed(name)):
 		file.alerts = readAlerts(data)
 		return nil
 	case path.Base(name) == manifestFile:

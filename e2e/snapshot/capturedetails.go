@@ -25,6 +25,10 @@ var (
 
 // detailAt gives whose details a file holds. The Node of a journal has no name, since its lines tell that.
 func detailAt(name string) (of Log, holdsDetails bool) {
+	// This spares most files the patterns.
+	if strings.HasSuffix(name, ".yaml") && !strings.Contains(name, "/configmaps") {
+		return Log{}, false
+	}
 	if strings.HasSuffix(name, ".log") {
 		for _, pattern := range []pathPattern{inspectLog, insightsLog, bundleLog, prowLog} {
 			if match := pattern.groups(name); match != nil {

@@ -73,9 +73,12 @@ type captureFile struct {
 
 func (f *captureFile) parse(data []byte, printed *printedReader) {
 	f.promised, _ = kindAt(archive.Uncompressed(f.name))
-	if printed.read(f, data) {
-		return
+	if !printed.read(f, data) {
+		f.parseAnyLayout(data)
 	}
+}
+
+func (f *captureFile) parseAnyLayout(data []byte) {
 	documents, err := dump.Documents(data)
 	f.fail(err)
 	for _, document := range documents {

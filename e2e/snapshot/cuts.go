@@ -8,8 +8,25 @@ import (
 	"github.com/hopcheck/hopcheck/e2e/internal/dump"
 )
 
-// The cuts only save time. Each names a field that decode or slim drops in any case, and a
+// cuts only save time. Each names a field that decode or slim drops in any case, and a
 // test holds a capture that is read with them to be the same as one that is read without.
+type cuts struct {
+	// common are for objects that are held whole.
+	common dump.Cuts
+	// byKind leave of a pod what is its own, and sharedByReplicas leave the rest.
+	byKind           map[string]dump.Cuts
+	sharedByReplicas dump.Cuts
+}
+
+func newCuts() cuts {
+	shared := podSpecCut()
+	maps.Copy(shared.Within, cutting("affinity", "hostname", "nodeName", "volumes").Within)
+	return cuts{
+		common:           commonCuts(),
+		byKind:           cutsByKind(),
+		sharedByReplicas: dump.Cuts{"metadata": {}, "spec": shared, "status": {}},
+	}
+}
 
 func commonCuts() dump.Cuts {
 	return dump.Cuts{"metadata": {Within: dump.Cuts{
@@ -21,10 +38,12 @@ func commonCuts() dump.Cuts {
 func cutsByKind() map[string]dump.Cuts {
 	workload := dump.Cuts{"spec": within("template", within("spec", podSpecCut()))}
 	containerStatus := cutting("allocatedResources", "containerID", "image", "imageID", "resources", "volumeMounts")
+	ownSpec := podSpecCut()
+	maps.Copy(ownSpec.Within, cutting("containers", "initContainers", "nodeSelector", "tolerations").Within)
 	byKind := map[string]dump.Cuts{
 		"Pod": {
 			"metadata": {Within: dump.Cuts{"managedFields": {}, "annotations": {Unless: []string{corev1.MirrorPodAnnotationKey}}}},
-			"spec":     podSpecCut(),
+			"spec":     ownSpec,
 			"status": {Within: dump.Cuts{
 				"conditions":            {ItemsWithout: "type: Ready\n"},
 				"containerStatuses":     containerStatus,

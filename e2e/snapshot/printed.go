@@ -2,12 +2,9 @@ package snapshot
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"errors"
 	"strings"
-	"sync"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -21,21 +18,11 @@ var errUnusual = errors.New("the file is not as oc prints it")
 // printedReader reads the files that are exactly as oc prints YAML, as nearly all are. Parsing is most of
 // the time that a capture takes, so it parses no field that would be dropped, and no text twice.
 type printedReader struct {
-	cuts   map[string]dump.Cuts
-	common dump.Cuts
-
-	mutex sync.Mutex
-	// parsed holds objects by their text. A must-gather has most of them in two or three files.
-	parsed map[parsedKey]decoded
-}
-
-type parsedKey struct {
-	kind string
-	sum  [sha256.Size]byte
-}
-
-func newPrintedReader() *printedReader {
-	return &printedReader{cuts: cutsByKind(), common: commonCuts(), parsed: map[parsedKey]decoded{}}
+	cuts cuts
+	// objects spares the second and third copy that a must-gather has of most.
+	objects memo[*decoded]
+	// podSpecs spares what the replicas of a workload have in common, in time and in memory.
+	podSpecs memo[*corev1.PodSpec]
 }
 
 // read reports false, and leaves the file as it was, if it is in another layout or anything is wrong with it.
@@ -100,7 +87,7 @@ func (r *printedReader) add(f *captureFile, block dump.Block, implied *kind) err
 	case block.Has("items"):
 		return errUnusual
 	case k == nil:
-		_, err := dump.ObjectToJSON(block.Without(r.common))
+		_, err := dump.ObjectToJSON(block.Without(r.cuts.common))
 		return err
 	case k == f.promised && !f.isRuled(k) && f.needless(k, block.Text()):
 		f.shows(k)
@@ -113,58 +100,82 @@ func (r *printedReader) add(f *captureFile, block dump.Block, implied *kind) err
 	return err
 }
 
-// decode tries the object without the fields that slim drops, and reads it again if it turns out to need them.
+// decode leaves out the fields that slim would drop, unless a user's rule may read them.
 func (r *printedReader) decode(f *captureFile, k *kind, version string, block dump.Block) (decoded, error) {
-	cuts, abridged := r.cuts[k.name]
-	if !abridged || f.isRuled(k) {
-		return r.parse(f, k, version, block.Without(r.cutsOfWhole(k)))
+	cuts, abridged := r.cuts.byKind[k.name]
+	switch {
+	case k.name == "MachineConfigPool": // its managedFields tell who paused it
+		return r.parse(f, k, version, block.Text())
+	case !abridged || f.isRuled(k):
+		return r.parse(f, k, version, block.Without(r.cuts.common))
+	case k.name == "Pod":
+		return r.decodePod(f, k, block)
 	}
-	short, err := r.parse(f, k, version, block.Without(cuts))
-	if err != nil {
-		return short, err
+	item, err := r.parse(f, k, version, block.Without(cuts))
+	if k.name == "ReplicaSet" {
+		item.withTemplate = bytes.Clone(block.Without(r.cuts.common))
 	}
-	switch object := short.object.(type) {
-	case *corev1.Pod:
-		if !isWell(object) {
-			return r.parse(f, k, version, block.Without(r.common))
-		}
-		// The conditions that were cut tell the time of the capture too.
-		if newest := newestTime(block.Value("status")); newest.After(short.newest) {
-			short.newest = newest
-		}
-	case *appsv1.ReplicaSet:
-		short.withTemplate = block.Without(r.common)
-	}
-	return short, nil
-}
-
-func (r *printedReader) cutsOfWhole(k *kind) dump.Cuts {
-	if k.name == "MachineConfigPool" {
-		return nil // its managedFields tell who paused it
-	}
-	return r.common
+	return item, err
 }
 
 func (r *printedReader) parse(f *captureFile, k *kind, version string, text []byte) (decoded, error) {
-	key := parsedKey{kind: k.name, sum: sha256.Sum256(text)}
-	r.mutex.Lock()
-	object, known := r.parsed[key]
-	r.mutex.Unlock()
-	if known {
-		return object, nil
-	}
+	return r.once(k, func() (decoded, error) { return f.decodeYAML(k, version, text) }, text)
+}
+
+func (r *printedReader) once(k *kind, parse func() (decoded, error), texts ...[]byte) (decoded, error) {
+	item, err := r.objects.get(func() (*decoded, error) {
+		item, err := parse()
+		return &item, err
+	}, append(texts, []byte(k.name))...)
+	return *item, err
+}
+
+func (f *captureFile) decodeYAML(k *kind, version string, text []byte) (decoded, error) {
 	document, err := dump.ObjectToJSON(text)
 	if err != nil {
 		return decoded{}, err
 	}
-	object, err = f.decode(k, version, document)
+	return f.decode(k, version, document)
+}
+
+// decodePod takes a pod to be well, as nearly all are, and reads the whole of it if it is not.
+func (r *printedReader) decodePod(f *captureFile, k *kind, block dump.Block) (decoded, error) {
+	own, shared := block.Without(r.cuts.byKind[k.name]), block.Without(r.cuts.sharedByReplicas)
+	return r.once(k, func() (decoded, error) {
+		item, err := f.decodeYAML(k, "", own)
+		if err != nil {
+			return item, err
+		}
+		pod, isPod := item.object.(*corev1.Pod)
+		if !isPod || !isWell(pod) {
+			return f.decodeYAML(k, "", block.Without(r.cuts.common))
+		}
+		spec, err := r.podSpecs.get(func() (*corev1.PodSpec, error) { return slimSpecOf(k, shared) }, shared)
+		if err != nil {
+			return item, err
+		}
+		pod.Spec.Containers, pod.Spec.InitContainers = spec.Containers, spec.InitContainers
+		pod.Spec.Tolerations, pod.Spec.NodeSelector = spec.Tolerations, spec.NodeSelector
+		// The conditions that were cut tell the time of the capture too.
+		if newest := newestTime(block.Value("status")); newest.After(item.newest) {
+			item.newest = newest
+		}
+		return item, nil
+	}, own, shared)
+}
+
+func slimSpecOf(podKind *kind, text []byte) (*corev1.PodSpec, error) {
+	document, err := dump.ObjectToJSON(text)
 	if err != nil {
-		return decoded{}, err
+		return nil, err
 	}
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	r.parsed[key] = object
-	return object, nil
+	object, err := podKind.decode(document, "")
+	pod, isPod := object.(*corev1.Pod)
+	if !isPod {
+		return nil, err
+	}
+	slimSpec(&pod.Spec)
+	return new(pod.Spec), nil
 }
 
 // restoreTemplates parses the templates of the ReplicaSets in each namespace that has a pod which is not well.
@@ -180,16 +191,22 @@ func restoreTemplates(objects map[Ref]captured) {
 		if item.withTemplate == nil || !troubled[ref.Namespace] {
 			continue
 		}
-		document, err := dump.ObjectToJSON(item.withTemplate)
-		if err == nil {
-			item.object, err = kindNamed(ref.Kind).decode(withRFC3339(document), "")
+		// With an empty template, every container of its pods would look like one that a webhook added.
+		if item.restoreTemplate() != nil {
+			delete(objects, ref)
+			continue
 		}
 		objects[ref] = item
-		// With an empty template, every container of its pods would look like one that a webhook added.
-		if err != nil {
-			delete(objects, ref)
-		}
 	}
+}
+
+func (c *captured) restoreTemplate() error {
+	document, err := dump.ObjectToJSON(c.withTemplate)
+	if err != nil {
+		return err
+	}
+	c.object, err = kindNamed("ReplicaSet").decode(withRFC3339(document), "")
+	return err
 }
 
 // needless reports, from its text alone, an object that would be dropped once it was parsed.

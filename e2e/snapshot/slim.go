@@ -9,8 +9,8 @@ import (
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
-// slim drops from a captured object the bulk that nothing reads. A pod that is not well stays whole,
-// and so do ReplicaSets, whose templates tell what a rollout changes.
+// slim drops from a captured object the bulk that nothing reads. A pod that is not well stays whole.
+// For ReplicaSets see restoreTemplates.
 func slim(object Object) {
 	switch o := object.(type) {
 	case *corev1.Node:
@@ -75,6 +75,7 @@ func share(object, previous Object) {
 	pod, isPod := object.(*corev1.Pod)
 	if sibling, ok := previous.(*corev1.Pod); ok && isPod {
 		reuse(&pod.Labels, sibling.Labels)
+		reuse(&pod.OwnerReferences, sibling.OwnerReferences)
 		reuse(&pod.Spec.Containers, sibling.Spec.Containers)
 		reuse(&pod.Spec.Tolerations, sibling.Spec.Tolerations)
 		reuse(&pod.Spec.NodeSelector, sibling.Spec.NodeSelector)

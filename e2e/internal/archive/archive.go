@@ -70,6 +70,9 @@ func (v *Visitor) Path(root string) error {
 			v.Failed(full, true, err)
 			return nil
 		}
+		if entry.IsDir() {
+			return v.count()
+		}
 		// A link could lead out of the capture or round in a circle, and passing over it could hide a fault.
 		wanted := v.wanted(filepath.ToSlash(full))
 		if entry.Type()&fs.ModeSymlink != 0 && (wanted || isFolder(full)) {

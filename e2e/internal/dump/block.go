@@ -6,8 +6,6 @@ import (
 	"iter"
 	"slices"
 	"strings"
-
-	"github.com/hopcheck/hopcheck/internal/textfile"
 )
 
 // Block is the YAML of one object, laid out as oc prints it. Indentation alone shows where each of
@@ -27,8 +25,7 @@ type field struct {
 // Blocks divides a file into its one document and, if that is a list, the items that it leaves out of it.
 // It reports false for any text that is not laid out as oc prints it, which is then for Documents to read.
 func Blocks(data []byte) (document Block, items []Block, ok bool) {
-	data, err := textfile.Normalize(data)
-	if err != nil {
+	if bytes.IndexByte(data, '\r') >= 0 {
 		return Block{}, nil, false
 	}
 	data = bytes.TrimPrefix(data, []byte("---\n"))

@@ -76,6 +76,9 @@ func outdented(text []byte) int {
 
 // cutList divides a list as oc prints it into its items and the rest.
 func cutList(text []byte) (rest []byte, items [][]byte) {
+	if !bytes.HasPrefix(text, []byte("items:\n")) && !bytes.Contains(text, []byte("\nitems:\n")) {
+		return nil, nil
+	}
 	start, position, inside := 0, 0, false
 	for line := range bytes.Lines(text) {
 		switch {
@@ -111,27 +114,23 @@ func listToJSON(text []byte) (json.RawMessage, bool) {
 	}
 	document := slices.Concat(head[:len(head)-1], []byte(`,"items":[`))
 	for _, item := range items {
-		converted, err := yaml.YAMLToJSON(withoutManagedFields(item))
-		if err != nil || converted[0] != '[' {
+		converted, err := itemToJSON(item)
+		if err != nil {
 			return nil, false
 		}
-		document = append(append(document, converted[1:len(converted)-1]...), ',')
+		document = append(append(document, converted...), ',')
 	}
 	return append(document[:len(document)-1], "]}"...), true
 }
 
-// withoutManagedFields drops what is half of a typical item, and is read only of pools.
-func withoutManagedFields(item []byte) []byte {
-	const key = "\n    managedFields:\n"
-	before, after, found := bytes.Cut(item, []byte(key))
-	if !found || !bytes.Contains(before, []byte("\n  metadata:\n")) || bytes.Contains(item, []byte("paused: true")) {
-		return item
+// itemToJSON leaves out managedFields, which are half of a typical item, and are read only of paused pools.
+func itemToJSON(item []byte) (json.RawMessage, error) {
+	if block, ok := blockOfItem(item); ok && !bytes.Contains(item, []byte("paused: true")) {
+		return yaml.YAMLToJSON(block.Without(Cuts{"metadata": {Within: Cuts{"managedFields": {}}}}))
 	}
-	for line := range bytes.Lines(after) {
-		if !bytes.HasPrefix(line, []byte("     ")) && !bytes.HasPrefix(line, []byte("    - ")) {
-			break
-		}
-		after = after[len(line):]
+	list, err := yaml.YAMLToJSON(item)
+	if err != nil {
+		return nil, err
 	}
-	return slices.Concat(before, []byte("\n"), after)
+	return bytes.TrimSuffix(bytes.TrimPrefix(list, []byte("[")), []byte("]")), nil
 }
