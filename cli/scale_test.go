@@ -25,11 +25,28 @@ import (
 
 	"github.com/hopcheck/hopcheck/cli/internal/bulk"
 	"github.com/hopcheck/hopcheck/e2e/diagnose"
+	"github.com/hopcheck/hopcheck/internal/testing/corpus"
 )
 
 func peakMiB(session *gexec.Session) float64 {
 	usage, _ := session.Command.ProcessState.SysUsage().(*syscall.Rusage)
 	return float64(usage.Maxrss) / 1024
+}
+
+// processCost adds up what the commands of a benchmark have used.
+type processCost struct {
+	cpu     time.Duration
+	peakMiB float64
+}
+
+func (c *processCost) add(session *gexec.Session) {
+	c.cpu += session.Command.ProcessState.UserTime() + session.Command.ProcessState.SystemTime()
+	c.peakMiB = max(c.peakMiB, peakMiB(session))
+}
+
+func (c *processCost) report(b *testing.B) {
+	b.ReportMetric(c.cpu.Seconds()/float64(b.N), "cpu-s/op")
+	b.ReportMetric(c.peakMiB, "MiB")
 }
 
 func (u *user) diagnoseBulk(dir string) *gexec.Session {
@@ -50,10 +67,30 @@ func BenchmarkDiagnoseCapture(b *testing.B) {
 	for _, nodes := range []int{200, 2000} {
 		b.Run(fmt.Sprint(nodes, "-nodes"), func(b *testing.B) {
 			u, dir := newUser(b), bulk.MustGather(b, nodes, 75*nodes)
+			var cost processCost
 			for b.Loop() {
-				b.ReportMetric(peakMiB(u.diagnoseBulk(dir)), "MiB")
+				cost.add(u.diagnoseBulk(dir))
 			}
+			cost.report(b)
 		})
+	}
+}
+
+func BenchmarkDiagnoseMustGather(b *testing.B) {
+	for _, name := range []string{"mg-4.8-aws", "mg-4.18-ci"} {
+		u, folder := newUser(b), corpus.Path(b, "captures", name)
+		u.finish(u.launch(u.command("tar", "-czf", "packed.tar.gz", "-C", folder, ".")), 0)
+		for _, form := range [][2]string{{"folder", folder}, {"tar.gz", "packed.tar.gz"}} {
+			b.Run(name+"/"+form[0], func(b *testing.B) {
+				var cost processCost
+				for b.Loop() {
+					session := u.start("diagnose " + form[1])
+					u.Expect(u.exitCode(session)).To(BeElementOf(0, 4))
+					cost.add(session)
+				}
+				cost.report(b)
+			})
+		}
 	}
 }
 

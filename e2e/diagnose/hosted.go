@@ -45,6 +45,7 @@ func (w *walk) controlPlaneWalk() *walk {
 			simulated:   w.simulated,
 			unconverged: w.unconverged,
 			explained:   map[snapshot.Ref][]Cause{},
+			peers:       map[workloadRevision]peers{},
 		}
 	}
 	return w.controlPlane

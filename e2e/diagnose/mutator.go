@@ -18,12 +18,12 @@ const limitRangerAnnotation = "kubernetes.io/limit-ranger"
 func (w *walk) blameMutator(pod *corev1.Pod, own Cause) []Cause {
 	template, whole := w.templateOf(pod)
 	p := w.peersOf(pod)
-	healthy := slices.Concat(p.healthySameRevision, p.healthyOtherRevision)
-	if template == nil || len(healthy) == 0 {
+	mutators := w.mutatorsOf(pod)
+	if template == nil || len(mutators) == 0 || len(p.healthySameRevision)+len(p.healthyOtherRevision) == 0 {
 		return nil
 	}
+	healthy := slices.Concat(p.healthySameRevision, p.healthyOtherRevision)
 	mutations := w.unsharedMutations(pod, template, healthy)
-	mutators := w.mutatorsOf(pod)
 	if len(mutations) == 0 && whole {
 		// A capture does not keep a healthy pod's variables, but a webhook that came after it cannot have set them.
 		mutations = containerChanges(template, &pod.Spec, variableChanges)
@@ -66,6 +66,9 @@ func (w *walk) unsharedMutations(pod *corev1.Pod, template *corev1.PodSpec, heal
 		mutations = slices.DeleteFunc(mutations, func(change string) bool { return strings.Contains(change, " limit ") })
 	}
 	for _, peer := range healthy {
+		if len(mutations) == 0 {
+			break
+		}
 		shared := containerChanges(template, &peer.Spec, basicChanges)
 		mutations = slices.DeleteFunc(mutations, func(change string) bool { return slices.Contains(shared, change) })
 	}

@@ -46,16 +46,27 @@ func (w *walk) failing(pod *corev1.Pod) bool {
 		})
 }
 
-// peers are the other pods of a pod's workload.
+// peers are the pods of a pod's workload, among them that pod.
 type peers struct {
 	// A revision is one version of the workload's pod template.
 	healthySameRevision, failingSameRevision, healthyOtherRevision []*corev1.Pod
 }
 
-func (w *walk) peersOf(pod *corev1.Pod) (p peers) {
-	for _, other := range w.cluster.PodsOf(w.cluster.WorkloadOf(pod)) {
-		switch sameRevision := revisionOf(other) == revisionOf(pod); {
-		case other == pod:
+// workloadRevision names the pods that have the same peers.
+type workloadRevision struct {
+	workload snapshot.Ref
+	revision string
+}
+
+// peersOf sorts a workload's pods once, since thousands of them may fail together.
+func (w *walk) peersOf(pod *corev1.Pod) peers {
+	of := workloadRevision{w.cluster.WorkloadOf(pod), revisionOf(pod)}
+	p, known := w.peers[of]
+	if known {
+		return p
+	}
+	for _, other := range w.cluster.PodsOf(of.workload) {
+		switch sameRevision := revisionOf(other) == of.revision; {
 		case sameRevision && platform.PodServing(other):
 			p.healthySameRevision = append(p.healthySameRevision, other)
 		case sameRevision && w.failing(other):
@@ -64,6 +75,7 @@ func (w *walk) peersOf(pod *corev1.Pod) (p peers) {
 			p.healthyOtherRevision = append(p.healthyOtherRevision, other)
 		}
 	}
+	w.peers[of] = p
 	return p
 }
 
@@ -173,8 +185,9 @@ func (w *walk) blameRollout(pod *corev1.Pod, own Cause) []Cause {
 	workload := w.cluster.WorkloadOf(pod)
 	rollout, known := platform.RolloutOf(w.cluster.Find(workload))
 	p, changes := w.peersOf(pod), w.templateChanges(pod)
-	if !known || rollout.Wanted < 2 || len(p.healthySameRevision) > 0 ||
-		(len(p.failingSameRevision) == 0 && (changes == "" || len(p.healthyOtherRevision) == 0)) {
+	severalFail := len(p.failingSameRevision) > 1
+	olderOnesWork := changes != "" && len(p.healthyOtherRevision) > 0
+	if !known || rollout.Wanted < 2 || len(p.healthySameRevision) > 0 || (!severalFail && !olderOnesWork) {
 		return nil
 	}
 	why := "all its pods fail"

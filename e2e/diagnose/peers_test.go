@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -106,4 +107,24 @@ func TestATemplatesChangesAreNamedWithoutTheirValues(t *testing.T) {
 		ContainSubstring("has gained the variables MODE"),
 		Not(ContainSubstring("hunter2")),
 	))))
+}
+
+func BenchmarkFailingReplicas(b *testing.B) {
+	for _, replicas := range []int{300, 3000} {
+		b.Run(fmt.Sprint(replicas), func(b *testing.B) {
+			c := sample.Healthy()
+			var nodes []string
+			for i := range replicas {
+				nodes = append(nodes, fmt.Sprint("worker-", i%2))
+			}
+			c.AddDeployment("openshift-ingress", "router", nodes...)
+			for i := range replicas {
+				crash(c, fmt.Sprint("router-", i))
+			}
+			state := c.Snapshot()
+			for b.Loop() {
+				NewWithT(b).Expect(Diagnose(state, Question{}).Causes).To(HaveExactElements(HaveField("Rule", ruleReplicasFail)))
+			}
+		})
+	}
 }

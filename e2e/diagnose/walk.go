@@ -34,6 +34,7 @@ type walk struct {
 	// unconverged holds what the goals say about each object that holds one up.
 	unconverged map[snapshot.Ref]string
 	explained   map[snapshot.Ref][]Cause
+	peers       map[workloadRevision]peers
 	selections  map[string]*selections
 	health      health.Reader
 	custom      []*unstructured.Unstructured
@@ -44,6 +45,7 @@ func newWalk(cluster *snapshot.Snapshot, target converge.Target, goals converge.
 		cluster: cluster, asked: target, target: target.Release(cluster), simulated: cluster.Simulated(),
 		unconverged: map[snapshot.Ref]string{}, explained: map[snapshot.Ref][]Cause{},
 		health: health.NewReader(target.Rules), awaited: platform.AwaitedOperators(cluster.Version()),
+		peers: map[workloadRevision]peers{},
 	}
 	for _, goal := range goals {
 		for _, blocker := range goal.Blockers {
