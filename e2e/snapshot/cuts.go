@@ -1,11 +1,13 @@
 package snapshot
 
 import (
+	"bytes"
 	"maps"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/hopcheck/hopcheck/e2e/internal/dump"
+	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
 // cuts only save time. Each names a field that decode or slim drops in any case, and a
@@ -92,3 +94,20 @@ func cutting(keys ...string) dump.Cut {
 }
 
 func within(key string, cut dump.Cut) dump.Cut { return dump.Cut{Within: dump.Cuts{key: cut}} }
+
+// needless reports, from its text alone, an object that would be dropped once it was parsed.
+// Where the text leaves a doubt, the object is parsed.
+func (f *captureFile) needless(k *kind, text []byte) bool {
+	has := func(part string) bool { return bytes.Contains(text, []byte(part)) }
+	switch k.name {
+	case "Event":
+		return has("\ntype: Normal\n") && !has("\ntype: Warning") && !has("pulled")
+	case "ClusterServiceVersion":
+		return has("\n    olm.copiedFrom: ") && has("\n  reason: Copied\n")
+	case "APIRequestCount":
+		return has("\n  requestCount: ") && !has("removedInRelease: ")
+	case "ConfigMap":
+		return f.detailsLater && has("\n  uid: ") && !has(platform.GatesName) && !has(platform.AcksName)
+	}
+	return false
+}

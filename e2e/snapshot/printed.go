@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/hopcheck/hopcheck/e2e/internal/dump"
-	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
 // errUnusual sends a file to the reader that takes any layout, and that says what is wrong with it.
@@ -176,52 +175,4 @@ func slimSpecOf(podKind *kind, text []byte) (*corev1.PodSpec, error) {
 	}
 	slimSpec(&pod.Spec)
 	return new(pod.Spec), nil
-}
-
-// restoreTemplates parses the templates of the ReplicaSets in each namespace that has a pod which is not well.
-// They tell what a rollout changed, and nothing else reads them.
-func restoreTemplates(objects map[Ref]captured) {
-	troubled := map[string]bool{}
-	for ref, item := range objects {
-		if pod, isPod := item.object.(*corev1.Pod); isPod && !isWell(pod) {
-			troubled[ref.Namespace] = true
-		}
-	}
-	for ref, item := range objects {
-		if item.withTemplate == nil || !troubled[ref.Namespace] {
-			continue
-		}
-		// With an empty template, every container of its pods would look like one that a webhook added.
-		if item.restoreTemplate() != nil {
-			delete(objects, ref)
-			continue
-		}
-		objects[ref] = item
-	}
-}
-
-func (c *captured) restoreTemplate() error {
-	document, err := dump.ObjectToJSON(c.withTemplate)
-	if err != nil {
-		return err
-	}
-	c.object, err = kindNamed("ReplicaSet").decode(withRFC3339(document), "")
-	return err
-}
-
-// needless reports, from its text alone, an object that would be dropped once it was parsed.
-// Where the text leaves a doubt, the object is parsed.
-func (f *captureFile) needless(k *kind, text []byte) bool {
-	has := func(part string) bool { return bytes.Contains(text, []byte(part)) }
-	switch k.name {
-	case "Event":
-		return has("\ntype: Normal\n") && !has("\ntype: Warning") && !has("pulled")
-	case "ClusterServiceVersion":
-		return has("\n    olm.copiedFrom: ") && has("\n  reason: Copied\n")
-	case "APIRequestCount":
-		return has("\n  requestCount: ") && !has("removedInRelease: ")
-	case "ConfigMap":
-		return f.detailsLater && has("\n  uid: ") && !has(platform.GatesName) && !has(platform.AcksName)
-	}
-	return false
 }
