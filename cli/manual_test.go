@@ -48,10 +48,12 @@ func TestTheWalkThroughsWorkAsWritten(t *testing.T) {
 	}
 }
 
+// putHopcheckOnPath also makes it bin/hopcheck, as `make run` does in a clone.
 func (u *user) putHopcheckOnPath() {
 	self, err := os.Executable()
 	u.Expect(err).NotTo(HaveOccurred())
-	bin := u.t.TempDir()
+	bin := filepath.Join(u.dir, "bin")
+	u.Expect(os.Mkdir(bin, 0o700)).To(Succeed())
 	u.Expect(os.Symlink(self, filepath.Join(bin, "hopcheck"))).To(Succeed())
 	u.env = append(u.env, "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"))
 }
