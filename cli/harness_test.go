@@ -97,7 +97,8 @@ func (u *user) leftovers() []string {
 func (u *user) command(program string, args ...string) *exec.Cmd {
 	command := exec.Command(program, args...)
 	command.Dir, command.Stdin = u.dir, strings.NewReader(u.stdin)
-	command.Env = append(os.Environ(), "HOPCHECK_TEST_AS_COMMAND=1", "HOPCHECK_STATE="+u.state(), "OPENSHIFT_CI=", "ARTIFACT_DIR=", "ARTIFACTS=",
+	command.Env = append(os.Environ(),
+		"HOPCHECK_TEST_AS_COMMAND=1", "HOPCHECK_STATE="+u.state(), "OPENSHIFT_CI=", "ARTIFACT_DIR=", "ARTIFACTS=",
 		"KUBECONFIG="+filepath.Join(u.dir, "no-such-kubeconfig"))
 	command.Env = append(command.Env, u.env...)
 	return command

@@ -41,9 +41,11 @@ Exit codes: 0 passed, 1 failed, 2 bad usage or input, 3 no answer, as when the r
 		Args: needsArgs(cobra.ExactArgs(1), "one run's folder, such as _artifacts/adhoc, or one file of watch events"),
 	}
 	flags := command.Flags()
-	flags.StringSliceVar(&f.to, "to", nil, "the hops in a file of watch events, as `versions` of the cluster or its operator (default: the one that is asked for in it)")
+	flags.StringSliceVar(&f.to, "to", nil,
+		"the hops in a file of watch events, as `versions` of the cluster or its operator (default: the one that is asked for in it)")
 	flags.BoolVar(&f.controlPlaneOnly, "control-plane-only", false, "for a file of watch events, do not wait for paused pools to update")
-	flags.StringVar(&f.limits, "scenario", "", "a scenario `file` whose timings, limits, namespaces and known issues replace the recorded ones")
+	flags.StringVar(&f.limits, "scenario", "",
+		"a scenario `file` whose timings, limits, namespaces and known issues replace the recorded ones")
 	flags.StringVar(&f.knownIssues, "known-issues", "", "a `file` of known failures to count as flakes, in place of the recorded ones")
 	timingFlags(command, &f.timings)
 	flags.StringVar(&f.options.Artifacts, "artifacts", "",

@@ -67,5 +67,6 @@ func refuseFaults(s *scenario.Scenario, advice string) error {
 	if len(s.Faults) == 0 {
 		return nil
 	}
-	return usage.Errorf("fault %s is refused: faults are set up only on a local or kind cluster that this run makes; %s", s.Faults[0], advice)
+	return usage.Errorf("fault %s is refused: faults are set up only on a local or kind cluster that this run makes; %s",
+		s.Faults[0], advice)
 }

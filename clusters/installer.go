@@ -35,12 +35,14 @@ func (i Installer) plan(s *scenario.Scenario) (ledger.Record, error) {
 		return ledger.Record{}, usage.Errorf("say how to install the cluster with --installer FILE")
 	}
 	config, home, err := installer.Load(i.File)
-	if err = errors.Join(err, refuseFaults(s, "leave out --fault")); err != nil {
+	err = errors.Join(err, refuseFaults(s, "leave out --fault"))
+	if err != nil {
 		return ledger.Record{}, err
 	}
 	var from release.Release
 	if s.From != "" {
-		if from, err = release.ParseRelease(s.From); err != nil {
+		from, err = release.ParseRelease(s.From)
+		if err != nil {
 			return ledger.Record{}, usage.Mark(err)
 		}
 	}
@@ -49,7 +51,8 @@ func (i Installer) plan(s *scenario.Scenario) (ledger.Record, error) {
 	case hosted && cmp.Or(s.Cluster.Topology, scenario.Hosted) == scenario.Hosted:
 		spec.Cluster.Topology = scenario.Hosted
 	case hosted || (config.Tool == installer.OpenShiftInstall && s.Cluster.Topology == scenario.Hosted):
-		return ledger.Record{}, usage.Errorf("%s cannot make a %s cluster; change the topology or the tool", config.Tool, s.Cluster.Topology)
+		return ledger.Record{}, usage.Errorf("%s cannot make a %s cluster; change the topology or the tool",
+			config.Tool, s.Cluster.Topology)
 	}
 	if config.Tool == installer.ROSA {
 		for _, hop := range s.Path {
@@ -58,8 +61,12 @@ func (i Installer) plan(s *scenario.Scenario) (ledger.Record, error) {
 	}
 	folder, nameErr := ledger.FolderOf(spec.Name)
 	return ledger.Record{Spec: spec, Installer: &installer.Cluster{Config: config, Home: home, Facts: installer.Facts{
-		Name: randomName("hc-"), Version: from.Version.String(), Image: from.Image, Dir: folder.Path("install"), Kubeconfig: folder.Kubeconfig(),
-		Masters: spec.Masters(), Arbiters: spec.Arbiters(), Workers: spec.Workers(), FIPS: s.Cluster.FIPS, Proxy: s.Cluster.Proxy,
+		Name:       randomName("hc-"),
+		Version:    from.Version.String(),
+		Image:      from.Image,
+		Dir:        folder.Path("install"),
+		Kubeconfig: folder.Kubeconfig(),
+		Masters:    spec.Masters(), Arbiters: spec.Arbiters(), Workers: spec.Workers(), FIPS: s.Cluster.FIPS, Proxy: s.Cluster.Proxy,
 		NodeUpgrade: s.Cluster.NodeUpgrade, EncryptEtcd: s.Cluster.EncryptEtcd,
 	}}}, errors.Join(err, nameErr)
 }
@@ -105,7 +112,8 @@ func (i Installer) Provide(ctx context.Context, s *scenario.Scenario, logs strin
 	}
 	m.progress = progress
 	log := logIn(cmp.Or(logs, string(m.Folder)), "install")
-	progress(fmt.Sprintf("installing cluster %s as %s, with %s; its output goes to %s", m.Name(), record.Installer.Facts.Name, checked.Tool, log.Path))
+	progress(fmt.Sprintf("installing cluster %s as %s, with %s; its output goes to %s",
+		m.Name(), record.Installer.Facts.Name, checked.Tool, log.Path))
 	cluster := m.cluster(record.Installer.Create(ctx, log, progress))
 	cluster.Notes = checked.Notes
 	return cluster, nil

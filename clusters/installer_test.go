@@ -171,7 +171,8 @@ func TestHCPDestroysWhateverMayExist(t *testing.T) {
 			a.Expect(cluster.Release(t.Context(), false)).To(Succeed())
 
 			a.Expect(a.calls()).To(ContainElement(And(HavePrefix("hcp destroy"), MatchRegexp(test.want))))
-			a.Expect(a.said).To(ContainElements(MatchRegexp("waiting up to 1h0m0s for hcp to install"), MatchRegexp("waiting up to .* destroy")))
+			a.Expect(a.said).To(ContainElements(MatchRegexp("waiting up to 1h0m0s for hcp to install"),
+				MatchRegexp("waiting up to .* destroy")))
 		})
 	}
 }
@@ -290,9 +291,13 @@ func TestADryRunListsEveryProblem(t *testing.T) {
 func TestADryRunListsTheCommandsWithoutSecrets(t *testing.T) {
 	const secret = `, '--x={{file "pull-secret"}}', '{{secret "hunter2"}}']`
 	for file, want := range map[string][]string{
-		onAWS:                          {"Latest supported OCP: 4.19.0", "hcp create cluster aws --name hc-", "hcp destroy cluster aws --name hc-"},
-		withROSA:                       {"rosa 1.2.64", "rosa create cluster", "rosa create admin", "oc login", "rosa delete cluster", "rosa delete operator-roles"},
-		withInstall + "\ncreate: [-v]": {"openshift-install 4.17.5", "create cluster --dir", "destroy cluster --dir"},
+		onAWS: {
+			"Latest supported OCP: 4.19.0", "hcp create cluster aws --name hc-", "hcp destroy cluster aws --name hc-",
+		},
+		withROSA: {
+			"rosa 1.2.64", "rosa create cluster", "rosa create admin", "oc login", "rosa delete cluster", "rosa delete operator-roles",
+		},
+		withInstall + "\ncreate: [-v]":                {"openshift-install 4.17.5", "create cluster --dir", "destroy cluster --dir"},
 		"tool: commands\ndestroy: [rm]\ncreate: [cp]": {"commands", " cp ", " rm"},
 	} {
 		t.Run(want[0], func(t *testing.T) {

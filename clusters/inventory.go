@@ -85,10 +85,12 @@ func RemoveWithProgress(ctx context.Context, name string, progress func(step str
 		return unknownCluster(name)
 	}
 	m := &made{Folder: folder, logs: string(folder), progress: progress}
-	if m.record, err = folder.Record(); err != nil {
+	m.record, err = folder.Record()
+	if err != nil {
 		return fmt.Errorf("%w; remove the cluster with its provider's own tool, and then delete %s", err, folder)
 	}
-	if m.claim, err = folder.Claim(); err != nil {
+	m.claim, err = folder.Claim()
+	if err != nil {
 		return err
 	}
 	return m.destroy(ctx)
@@ -120,7 +122,8 @@ func Prune(ctx context.Context, dryRun bool, progress func(step string)) ([]Entr
 			progress(fmt.Sprintf("removing %s cluster %s", entry.Provider, entry.Name))
 			failure = RemoveWithProgress(ctx, entry.Name, progress)
 		}
-		if err = errors.Join(err, failure); failure == nil {
+		err = errors.Join(err, failure)
+		if failure == nil {
 			removed = append(removed, entry)
 		}
 	}

@@ -53,7 +53,8 @@ func (k Kind) plan(s *scenario.Scenario) (clusterspec.Spec, []release.Version, e
 	}
 	spec.Cluster.Workers = &workers
 	if rest := (scenario.Cluster{Topology: spec.Topology(), Workers: &workers}); workers < 0 || len(s.Operators) > 0 ||
-		(rest.Topology != scenario.Standard && rest.Topology != scenario.SingleNode) || spec.Cluster != (scenario.Cluster{Topology: s.Cluster.Topology, Workers: &workers}) {
+		(rest.Topology != scenario.Standard && rest.Topology != scenario.SingleNode) ||
+		spec.Cluster != (scenario.Cluster{Topology: s.Cluster.Topology, Workers: &workers}) {
 		return spec, nil, usage.Errorf("a Kubernetes cluster on kind is one control-plane node and its workers; " +
 			"leave out operators, and all of \"cluster\" but workers and topology single-node")
 	}
@@ -71,11 +72,13 @@ func (k Kind) plan(s *scenario.Scenario) (clusterspec.Spec, []release.Version, e
 func (k Kind) Provide(ctx context.Context, s *scenario.Scenario, logs string, progress func(string)) (*Cluster, error) {
 	spec, versions, planErr := k.plan(s)
 	images, err := kind.ParseImages(k.NodeImages)
-	if err = errors.Join(planErr, err); err != nil {
+	err = errors.Join(planErr, err)
+	if err != nil {
 		return nil, err
 	}
 	cluster, log := &kind.Cluster{Name: randomName("hopcheck-"), Images: images}, logIn(logs, "kind")
-	if cluster.Engine, err = kind.FindEngine(ctx); err != nil {
+	cluster.Engine, err = kind.FindEngine(ctx)
+	if err != nil {
 		return nil, err
 	}
 	shape, needed := kind.Shape{Simulated: !spec.Kubernetes()}, []string{""}
@@ -99,7 +102,8 @@ func (k Kind) Provide(ctx context.Context, s *scenario.Scenario, logs string, pr
 		return nil, err
 	}
 	shape.Image = needed[0]
-	progress(fmt.Sprintf("waiting up to %s for kind to start cluster %s on %s, from %s", kind.CreateLimit, spec.Name, cluster.Engine, shape.Image))
+	progress(fmt.Sprintf("waiting up to %s for kind to start cluster %s on %s, from %s",
+		kind.CreateLimit, spec.Name, cluster.Engine, shape.Image))
 	switch err = cluster.Create(ctx, shape, m.Kubeconfig(), log); {
 	case err != nil:
 	case shape.Simulated:
@@ -128,7 +132,8 @@ func plantFaults(ctx context.Context, record ledger.Record, due func(clusterspec
 	}
 	client, clientErr := apicall.New(config)
 	spec.IdleImage, err = record.Kind.IdleImage(ctx)
-	if err = errors.Join(clientErr, err); err != nil {
+	err = errors.Join(clientErr, err)
+	if err != nil {
 		return err
 	}
 	for _, name := range spec.Faults {

@@ -80,7 +80,8 @@ func (l Local) start(ctx context.Context, s *scenario.Scenario, logs string, pro
 		cluster.Config = nil // it has stopped, and there is nothing to diagnose
 	} else if spec.Topology() == scenario.Hosted {
 		cluster.HostedCluster = Kubeconfig{HostedCluster: spec.Name}.Hosted()
-		progress(fmt.Sprintf("the HostedCluster is %s, and the guest's own kubeconfig is %s", cluster.HostedCluster, supervisor.GuestKubeconfig(m.Folder)))
+		progress(fmt.Sprintf("the HostedCluster is %s, and the guest's own kubeconfig is %s",
+			cluster.HostedCluster, supervisor.GuestKubeconfig(m.Folder)))
 	}
 	return cluster, nil
 }

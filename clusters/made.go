@@ -66,7 +66,8 @@ func logIn(dir, name string) *tool.Log {
 func (m *made) cluster(installFailure error) *Cluster {
 	cluster := &Cluster{InstallFailure: installFailure, Name: m.Name(), Kubeconfig: m.Kubeconfig(), Release: m.release}
 	config, err := Kubeconfig{Path: m.Kubeconfig()}.Config()
-	if cluster.Config = config; err != nil && installFailure == nil {
+	cluster.Config = config
+	if err != nil && installFailure == nil {
 		cluster.InstallFailure = errors.New(err.Error()) // it is no mistake of the user's
 	}
 	addUpgradeTools(cluster, m.record, m.logs)
@@ -111,6 +112,7 @@ func (m *made) destroy(ctx context.Context) error {
 		return os.RemoveAll(string(m.Folder))
 	}
 	m.record.DestroyFailure = redact.Line(err.Error(), 1000)
-	return errors.Join(fmt.Errorf("cluster %[1]s may still exist, so %[2]s is kept: %[3]w\nto finish the job, run: hopcheck cluster down %[1]s",
+	return errors.Join(fmt.Errorf("cluster %[1]s may still exist, so %[2]s is kept: "+
+		"%[3]w\nto finish the job, run: hopcheck cluster down %[1]s",
 		m.Name(), m.Folder, err), m.Save(m.record))
 }

@@ -46,7 +46,8 @@ func planSimulation(s *scenario.Scenario, lease Lease, seed uint64) (clusterspec
 			versions = append(versions, version)
 		}
 	}
-	if spec.Version = versions[0].String(); !versions[0].Exact() {
+	spec.Version = versions[0].String()
+	if !versions[0].Exact() {
 		spec.Version += ".0"
 	}
 	if spec.Arbiters() > 0 && !versions[0].Minor().AtLeast(4, 19) {
@@ -66,13 +67,15 @@ func versionOf(hop scenario.Hop, spec *clusterspec.Spec) (release.Version, error
 	version := target.Version
 	if version.IsZero() {
 		held, known := spec.VersionOf(target.Image)
-		if version, err = release.Parse(held); !known || err != nil {
+		version, err = release.Parse(held)
+		if !known || err != nil {
 			return version, usage.Errorf("the simulated OpenShift pulls nothing, so it cannot tell which version %s is; "+
 				"write the image as NAME:VERSION@DIGEST, or give the hop a \"version:\"", target.Image)
 		}
 	}
 	if _, known := version.Minor().Kubernetes(); !known {
-		return version, usage.Errorf("%s is not an OpenShift 4 or 5 version; give one such as 4.17.5, or use --provider kind for Kubernetes", version)
+		return version, usage.Errorf("%s is not an OpenShift 4 or 5 version; "+
+			"give one such as 4.17.5, or use --provider kind for Kubernetes", version)
 	}
 	switch {
 	case target.Image != "":

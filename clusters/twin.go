@@ -28,14 +28,19 @@ func (Twin) Name() string { return "twin" }
 func (t Twin) Scenario(targets []string) (*scenario.Scenario, error) {
 	from, path, err := fromcapture.Route(t.Capture, targets)
 	s := &scenario.Scenario{APIVersion: scenario.APIVersion, Name: "repro", From: from.Version, Cluster: fromcapture.Shape(t.Capture)}
-	if s.Reaim(path); s.Cluster.Topology == scenario.Hosted {
+	s.Reaim(path)
+	if s.Cluster.Topology == scenario.Hosted {
 		s.Cluster.Topology = scenario.Standard
 	}
 	// Our own workloads would take the customer's room, and a twin's times say nothing about the original's.
 	s.Workloads.Skip, s.Disruption.API.Skip = true, true
 	s.Disruption.Console.Skip, s.Disruption.OAuthRoute.Skip, s.Disruption.ImageRegistry.Skip = true, true, true
 	limits := &s.Invariants
-	limits.OperatorUnavailable.Skip, limits.OperatorDegraded.Skip, limits.OperatorSlow.Skip, limits.Duration.Skip, limits.CriticalAlerts.Skip = true, true, true, true, true
+	limits.OperatorUnavailable.Skip = true
+	limits.OperatorDegraded.Skip = true
+	limits.OperatorSlow.Skip = true
+	limits.Duration.Skip = true
+	limits.CriticalAlerts.Skip = true
 	limits.RepeatedEvents.Skip = true
 	return s, err
 }
@@ -56,13 +61,15 @@ func (t Twin) Check(s *scenario.Scenario) error {
 func (t Twin) Provide(ctx context.Context, s *scenario.Scenario, logs string, progress func(string)) (*Cluster, error) {
 	from, _, routeErr := fromcapture.Route(t.Capture, nil)
 	overlay, err := manifest.Read(t.Apply...)
-	if err = errors.Join(routeErr, err); err != nil {
+	err = errors.Join(routeErr, err)
+	if err != nil {
 		return nil, err
 	}
 	blueprint, account, buildErr := twin.Build(t.Capture, from)
 	blueprint.Overlay = append(blueprint.Overlay, overlay...)
 	data, err := json.Marshal(blueprint)
-	if err = errors.Join(buildErr, err); err != nil {
+	err = errors.Join(buildErr, err)
+	if err != nil {
 		return nil, fmt.Errorf("plan the twin: %w", err)
 	}
 	cluster, err := t.start(ctx, s, logs, progress, data)

@@ -27,7 +27,8 @@ func (w *walk) creationFailure(workload snapshot.Object) (platform.Condition, sn
 	if deployment, ok := workload.(*appsv1.Deployment); ok {
 		for _, set := range snapshot.In[*appsv1.ReplicaSet](w.cluster, ref.Namespace) {
 			failure := platform.ReplicaSetCondition(set, "ReplicaFailure")
-			if owner := metav1.GetControllerOfNoCopy(set); failure.True() && owner != nil && owner.Name == ref.Name && set.Status.Replicas < ptr.Deref(set.Spec.Replicas, 1) {
+			owner := metav1.GetControllerOfNoCopy(set)
+			if failure.True() && owner != nil && owner.Name == ref.Name && set.Status.Replicas < ptr.Deref(set.Spec.Replicas, 1) {
 				return failure, snapshot.RefTo(set)
 			}
 		}
@@ -43,7 +44,13 @@ func (w *walk) creationFailure(workload snapshot.Object) (platform.Condition, sn
 	}
 	for _, event := range w.cluster.Warnings(workload, since) {
 		if event.Reason == "FailedCreate" {
-			return platform.Condition{Type: "ReplicaFailure", Status: "True", Reason: event.Reason, Message: event.Message, Since: event.CreationTimestamp.Time}, ref
+			return platform.Condition{
+				Type:    "ReplicaFailure",
+				Status:  "True",
+				Reason:  event.Reason,
+				Message: event.Message,
+				Since:   event.CreationTimestamp.Time,
+			}, ref
 		}
 	}
 	return platform.Condition{}, ref

@@ -76,7 +76,8 @@ func (w *walk) related(operator *configv1.ClusterOperator) []Cause {
 		case "namespaces":
 			causes = slices.Concat(causes, w.namespace(related.Name), w.stoppedOperators(related.Name))
 		case "deployments", "daemonsets", "statefulsets":
-			causes = append(causes, w.explain(snapshot.Ref{Kind: workloadKind(related.Resource), Namespace: related.Namespace, Name: related.Name})...)
+			causes = append(causes,
+				w.explain(snapshot.Ref{Kind: workloadKind(related.Resource), Namespace: related.Namespace, Name: related.Name})...)
 		}
 	}
 	return causes
@@ -111,10 +112,12 @@ func (w *walk) indirectCauses(operator *configv1.ClusterOperator, bad []platform
 		}
 	}
 	onMasters := []string{
-		"etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "openshift-apiserver", "authentication", "control-plane-machine-set",
+		"etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler",
+		"openshift-apiserver", "authentication", "control-plane-machine-set",
 	}
 	// Whoever runs a DaemonSet is Progressing for as long as any node is away, which can be many hours.
-	justProgressing := bad[0].Type == "Progressing" && operator.Name != platform.MachineConfigName && platform.ReportedVersion(operator) == w.target.Version
+	justProgressing := bad[0].Type == "Progressing" && operator.Name != platform.MachineConfigName &&
+		platform.ReportedVersion(operator) == w.target.Version
 	if !justProgressing && !slices.Contains(onMasters, operator.Name) {
 		return nil
 	}

@@ -43,7 +43,8 @@ func (w *walk) endedStaticPod(pod *corev1.Pod) []Cause {
 	if node := snapshot.Get[*corev1.Node](w.cluster, "", pod.Spec.NodeName); node != nil && nodeDown(node) {
 		return w.explain(snapshot.RefTo(node))
 	}
-	return w.unreadyPod(pod, corev1.ContainerStatus{}).fix("read the kubelet's journal on node %s, which should keep this static pod running", pod.Spec.NodeName).list()
+	return w.unreadyPod(pod, corev1.ContainerStatus{}).
+		fix("read the kubelet's journal on node %s, which should keep this static pod running", pod.Spec.NodeName).list()
 }
 
 // ownFault explains a pod without going on to any node, so that a node's explanation may call it.
@@ -80,7 +81,8 @@ func (w *walk) missingReference(pod *corev1.Pod, container corev1.ContainerStatu
 		message = container.State.Waiting.Message + message
 	}
 	if holder, key := missingKey(pod, message); key != "" {
-		return found(ruleMissingObject, w.byClock(unreadySince(pod), platform.ProgressDeadline), holder, "pod %s needs its key %s, which it lacks", pod.Name, key).
+		return found(ruleMissingObject, w.byClock(unreadySince(pod), platform.ProgressDeadline), holder,
+			"pod %s needs its key %s, which it lacks", pod.Name, key).
 			fix("add the key, or fix the operator that should").repeating(key).list()
 	}
 	if pod.Status.Phase != corev1.PodPending {

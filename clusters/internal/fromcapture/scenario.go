@@ -104,7 +104,8 @@ func (w *writer) shape() {
 	w.line("  # For a real cluster, name a proxy of your own. The credentials are left out.\n  proxy:")
 	for _, field := range [][2]string{{"httpProxy", shape.Proxy.HTTPProxy}, {"httpsProxy", shape.Proxy.HTTPSProxy}} {
 		if address, err := url.Parse(field[1]); err == nil && field[1] != "" {
-			w.line("    %s: %s", field[0], word(address.Scheme+"://"+strings.Replace(address.Host, address.Hostname(), w.host(address.Hostname()), 1)))
+			w.line("    %s: %s", field[0],
+				word(address.Scheme+"://"+strings.Replace(address.Host, address.Hostname(), w.host(address.Hostname()), 1)))
 		}
 	}
 	direct := strings.Fields(strings.ReplaceAll(shape.Proxy.NoProxy, ",", " "))

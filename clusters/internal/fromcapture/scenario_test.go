@@ -28,20 +28,32 @@ func load(t *testing.T, capture *snapshot.Snapshot, anonymize bool) (string, *sc
 func TestTheScenarioOfAnOldCluster(t *testing.T) {
 	g, c := NewWithT(t), sample.Healthy()
 	status := &c.ClusterVersion().Status
-	status.History = append(status.History, configv1.UpdateHistory{Version: "4.17.1", State: "Partial"}, configv1.UpdateHistory{Version: "4.16.9", State: "Completed"})
+	status.History = append(status.History, configv1.UpdateHistory{Version: "4.17.1", State: "Partial"},
+		configv1.UpdateHistory{Version: "4.16.9", State: "Completed"})
 	c.BeginUpdate("dns")
 	sample.Get[*configv1.Infrastructure](c, "cluster").Status.InfrastructureName = "acme\nfaults: [x]"
-	c.Add(&configv1.Proxy{ObjectMeta: sample.Meta("", "cluster"), Spec: configv1.ProxySpec{HTTPProxy: "http://bob:hunter2@proxy.acme.com:3128", NoProxy: "proxy.acme.com,.acme.com"}},
-		&olmv1alpha1.Subscription{ObjectMeta: sample.Meta("acme-ops", "a"), Spec: &olmv1alpha1.SubscriptionSpec{Package: "acme", CatalogSource: "acme-catalog", CatalogSourceNamespace: "acme-ops"}},
-		&olmv1alpha1.Subscription{ObjectMeta: sample.Meta("acme-ops", "b"), Spec: &olmv1alpha1.SubscriptionSpec{Package: "loki", Channel: "5.10", CatalogSource: "redhat-operators"}})
+	c.Add(&configv1.Proxy{
+		ObjectMeta: sample.Meta("", "cluster"),
+		Spec:       configv1.ProxySpec{HTTPProxy: "http://bob:hunter2@proxy.acme.com:3128", NoProxy: "proxy.acme.com,.acme.com"},
+	},
+		&olmv1alpha1.Subscription{
+			ObjectMeta: sample.Meta("acme-ops", "a"),
+			Spec:       &olmv1alpha1.SubscriptionSpec{Package: "acme", CatalogSource: "acme-catalog", CatalogSourceNamespace: "acme-ops"},
+		},
+		&olmv1alpha1.Subscription{
+			ObjectMeta: sample.Meta("acme-ops", "b"),
+			Spec:       &olmv1alpha1.SubscriptionSpec{Package: "loki", Channel: "5.10", CatalogSource: "redhat-operators"},
+		})
 	text, s := load(t, c.Snapshot(), false)
 	g.Expect(fmt.Sprint(s.From, s.Path)).To(Equal("4.16.9[4.17.1 4.17.5 4.18.3]"))
 	g.Expect(text).To(And(ContainSubstring("acme-catalog"), Not(ContainSubstring("bob"))))
 
 	text, s = load(t, c.Snapshot(), true)
 	g.Expect(text).NotTo(ContainSubstring("acme"))
-	g.Expect(s.Cluster.Proxy).To(Equal(&scenario.Proxy{HTTPProxy: "http://host-5.example.com:3128", NoProxy: "host-5.example.com,host-6.example.com"}))
-	g.Expect(s.Operators).To(ConsistOf(And(HaveField("Package", "loki"), HaveField("Channel", "5.10"), HaveField("Namespace", HavePrefix("namespace-")))))
+	g.Expect(s.Cluster.Proxy).
+		To(Equal(&scenario.Proxy{HTTPProxy: "http://host-5.example.com:3128", NoProxy: "host-5.example.com,host-6.example.com"}))
+	g.Expect(s.Operators).
+		To(ConsistOf(And(HaveField("Package", "loki"), HaveField("Channel", "5.10"), HaveField("Namespace", HavePrefix("namespace-")))))
 }
 
 func TestAPrivateCatalogIsMadeOrItsOperatorLeftOut(t *testing.T) {
@@ -51,11 +63,14 @@ func TestAPrivateCatalogIsMadeOrItsOperatorLeftOut(t *testing.T) {
 		anonymize bool
 		leftOut   string
 	}{
-		"an image":      {catalog: &olmv1alpha1.CatalogSourceSpec{Image: image}},
-		"anonymized":    {catalog: &olmv1alpha1.CatalogSourceSpec{Image: image}, anonymize: true, leftOut: "would name its owner"},
-		"not captured":  {leftOut: "was not captured"},
-		"an address":    {catalog: &olmv1alpha1.CatalogSourceSpec{Address: "10.0.0.1:50051"}, leftOut: "has no image"},
-		"a pull secret": {catalog: &olmv1alpha1.CatalogSourceSpec{Image: image, Secrets: []string{"login"}}, leftOut: "needs a pull secret"},
+		"an image":     {catalog: &olmv1alpha1.CatalogSourceSpec{Image: image}},
+		"anonymized":   {catalog: &olmv1alpha1.CatalogSourceSpec{Image: image}, anonymize: true, leftOut: "would name its owner"},
+		"not captured": {leftOut: "was not captured"},
+		"an address":   {catalog: &olmv1alpha1.CatalogSourceSpec{Address: "10.0.0.1:50051"}, leftOut: "has no image"},
+		"a pull secret": {
+			catalog: &olmv1alpha1.CatalogSourceSpec{Image: image, Secrets: []string{"login"}},
+			leftOut: "needs a pull secret",
+		},
 		"the cluster's": {catalog: &olmv1alpha1.CatalogSourceSpec{Image: "registry.images.svc:5000/a/b"}, leftOut: "own registry"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -76,7 +91,8 @@ func TestAPrivateCatalogIsMadeOrItsOperatorLeftOut(t *testing.T) {
 				return
 			}
 			g.Expect(s.Tests[0].Setup[0].Apply.Manifests).To(HaveExactElements(
-				ContainSubstring(`"Namespace"`), ContainSubstring(`"CatalogSource"`), ContainSubstring(`"OperatorGroup"`), ContainSubstring(`"Subscription"`)))
+				ContainSubstring(`"Namespace"`), ContainSubstring(`"CatalogSource"`),
+				ContainSubstring(`"OperatorGroup"`), ContainSubstring(`"Subscription"`)))
 			g.Expect(text).To(ContainSubstring(image))
 		})
 	}

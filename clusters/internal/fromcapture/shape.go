@@ -55,7 +55,8 @@ func Shape(capture *snapshot.Snapshot) scenario.Cluster {
 			shape.Proxy = given
 		}
 	}
-	shape.FIPS = slices.ContainsFunc(snapshot.All[*mcfgv1.MachineConfig](capture), func(config *mcfgv1.MachineConfig) bool { return config.Spec.FIPS })
+	shape.FIPS = slices.ContainsFunc(snapshot.All[*mcfgv1.MachineConfig](capture),
+		func(config *mcfgv1.MachineConfig) bool { return config.Spec.FIPS })
 	return shape
 }
 
@@ -65,7 +66,8 @@ func Route(capture *snapshot.Snapshot, targets []string) (from configv1.Release,
 	from, leaving := converge.Underway(capture)
 	version, err := release.Parse(from.Version)
 	if err != nil {
-		return from, nil, usage.Errorf("the capture holds no ClusterVersion with a version; give a must-gather, or add `oc get clusterversion -o yaml`")
+		return from, nil, usage.Errorf("the capture holds no ClusterVersion with a version; " +
+			"give a must-gather, or add `oc get clusterversion -o yaml`")
 	}
 	aim, intent := converge.Target{}.Release(capture), diagnose.SavedQuestion(capture).Intent
 	if intent != nil {

@@ -75,7 +75,8 @@ func askVersion(ctx context.Context, ways ...tool.Command) (string, error) {
 		}
 		failures = append(failures, err)
 	}
-	return "", usage.Errorf("%s does not run: %w; get a build for this machine, or correct \"program\" in the installer file", program, failures[0])
+	return "", usage.Errorf("%s does not run: %w; get a build for this machine, or correct \"program\" in the installer file",
+		program, failures[0])
 }
 
 // checkPullSecret never quotes the secret.

@@ -52,7 +52,8 @@ func (c *Config) limit() time.Duration {
 
 // Load reads an installer file, and gives the folder that its paths are relative to.
 func Load(file string) (config Config, home string, err error) {
-	if err = strictyaml.Load(file, "an installer file", &config, config.check); err != nil {
+	err = strictyaml.Load(file, "an installer file", &config, config.check)
+	if err != nil {
 		return config, "", err
 	}
 	home, err = filepath.Abs(filepath.Dir(file))
@@ -75,9 +76,11 @@ func (c *Config) check(reject func(path, message string)) {
 	}
 	among("tool", c.Tool, OpenShiftInstall, HCP, ROSA, Commands)
 	needs(OpenShiftInstall, "installConfig", c.InstallConfig != "", "name the template of install-config.yaml")
-	needs(HCP, "managementKubeconfig", c.ManagementKubeconfig != "", "name the management cluster's kubeconfig; the current context is never used")
+	needs(HCP, "managementKubeconfig", c.ManagementKubeconfig != "",
+		"name the management cluster's kubeconfig; the current context is never used")
 	needs(HCP, "namespace", c.Namespace != "", "")
-	if needs(HCP, "platform", c.Platform != "", ""); c.Tool == HCP {
+	needs(HCP, "platform", c.Platform != "", "")
+	if c.Tool == HCP {
 		among("platform", c.Platform, "agent", "aws", "azure", "kubevirt", "openstack")
 	}
 	if c.Tool == Commands && (len(c.Create) == 0 || len(c.Destroy) == 0 || c.Program != "") {

@@ -48,7 +48,8 @@ func (h hcp) checkSupport(versionOutput string, version release.Version) error {
 	if slices.Contains(strings.Split(match[1], ", "), version.Minor().String()) {
 		return nil
 	}
-	return usage.Errorf("the management cluster's HyperShift supports %s, and not %s; change --from", redact.Line(match[1], 200), version.Minor())
+	return usage.Errorf("the management cluster's HyperShift supports %s, and not %s; change --from",
+		redact.Line(match[1], 200), version.Minor())
 }
 
 // checkFlags also looks for those that only a destroy demands, since by then there is something to leak.

@@ -50,7 +50,8 @@ func (h hcp) exists(ctx context.Context) (bool, error) {
 	case err == nil:
 		return len(list.Items) > 0, nil
 	case apierrors.IsNotFound(err):
-		return false, usage.Errorf("the cluster of %s has no HyperShift; install that, or correct managementKubeconfig", h.managementKubeconfig())
+		return false, usage.Errorf("the cluster of %s has no HyperShift; install that, or correct managementKubeconfig",
+			h.managementKubeconfig())
 	case apierrors.IsUnauthorized(err), apierrors.IsForbidden(err):
 		return false, usage.Errorf("read the management cluster: %w; log in again, or correct %s", err, h.managementKubeconfig())
 	}

@@ -30,7 +30,8 @@ func (o openShiftInstall) installConfig() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if data, err = textfile.Normalize(data); err != nil {
+	data, err = textfile.Normalize(data)
+	if err != nil {
 		return nil, usage.Errorf("%s: %w", file, err)
 	}
 	filled, err := o.render(file, string(data), o.log)

@@ -27,7 +27,9 @@ const (
 type rosa struct{ job }
 
 func (r rosa) commands() []tool.Command {
-	return []tool.Command{r.createCommand(), r.adminCommand(), r.loginCommand("API_URL", "cluster-admin"), r.deleteCommand(), r.rolesCommand()}
+	return []tool.Command{
+		r.createCommand(), r.adminCommand(), r.loginCommand("API_URL", "cluster-admin"), r.deleteCommand(), r.rolesCommand(),
+	}
 }
 
 func (r rosa) createCommand() tool.Command {
@@ -42,14 +44,17 @@ func (r rosa) createCommand() tool.Command {
 		args = args.withDefault("--etcd-encryption")
 	}
 	if proxy := r.Facts.Proxy; proxy != nil {
-		for _, flag := range [][2]string{{"--http-proxy", proxy.HTTPProxy}, {"--https-proxy", proxy.HTTPSProxy}, {"--no-proxy", proxy.NoProxy}} {
+		for _, flag := range [][2]string{
+			{"--http-proxy", proxy.HTTPProxy}, {"--https-proxy", proxy.HTTPSProxy}, {"--no-proxy", proxy.NoProxy},
+		} {
 			if flag[1] != "" {
 				args = args.withDefault(flag[0], flag[1])
 			}
 		}
 	}
 	return r.command(append([]string{
-		"create", "cluster", "--cluster-name", r.Facts.Name, "--operator-roles-prefix", r.Facts.Name, "--hosted-cp", "--sts", "--yes", "--watch",
+		"create", "cluster", "--cluster-name", r.Facts.Name, "--operator-roles-prefix",
+		r.Facts.Name, "--hosted-cp", "--sts", "--yes", "--watch",
 	}, args...)...)
 }
 
@@ -89,7 +94,8 @@ func (r rosa) await(ctx context.Context, states ...string) (string, error) {
 	var failure error
 	err := wait.PollUntilContextTimeout(ctx, rosaPause, rosaLimit, true, func(ctx context.Context) (bool, error) {
 		var output string
-		if output, failure = r.command("describe", "cluster", "--cluster", r.Facts.Name, "--output", "json").Output(ctx); failure == nil {
+		output, failure = r.command("describe", "cluster", "--cluster", r.Facts.Name, "--output", "json").Output(ctx)
+		if failure == nil {
 			failure = json.Unmarshal([]byte(output), &cluster)
 		} else if tool.Said(failure, noSuchCluster) {
 			cluster.State, failure = "", nil

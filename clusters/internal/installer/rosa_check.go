@@ -16,7 +16,8 @@ func (r rosa) check(ctx context.Context, path []scenario.Hop, report *Report) {
 		report.add(usage.Errorf("ROSA installs by version; give --from one that `rosa list versions --hosted-cp` shows"))
 	}
 	// rosa would prompt for the key, and there is no terminal.
-	encrypts := r.Facts.EncryptEtcd || r.Facts.FIPS || slices.Contains(r.createArgs, "--etcd-encryption") || slices.Contains(r.createArgs, "--fips")
+	encrypts := r.Facts.EncryptEtcd || r.Facts.FIPS ||
+		slices.Contains(r.createArgs, "--etcd-encryption") || slices.Contains(r.createArgs, "--fips")
 	if encrypts && r.createArgs.value("--etcd-encryption-kms-arn") == "" {
 		report.add(usage.Errorf("with encryptEtcd or fips, ROSA encrypts etcd with a key of yours; " +
 			`add --etcd-encryption-kms-arn to "create" in the installer file`))

@@ -60,7 +60,8 @@ func (c *Cluster) renderAll(name string, texts []string, log *tool.Log) ([]strin
 	args := make([]string, len(texts))
 	for i, text := range texts {
 		var err error
-		if args[i], err = c.render(fmt.Sprintf("%s[%d]", name, i), text, log); err != nil {
+		args[i], err = c.render(fmt.Sprintf("%s[%d]", name, i), text, log)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -93,7 +93,8 @@ func (c *Cluster) Create(ctx context.Context, shape Shape, kubeconfig string, lo
 	return errors.Join(network.Run(ctx),
 		// Simulated pods' addresses are made up, and the API server must not dial them.
 		c.exec(log, c.controlPlane(), "ip", "route", "add", "unreachable", kubelet.PodNetwork).Run(ctx),
-		c.exec(log, c.controlPlane(), "kubectl", adminKubeconfig, "taint", "node", c.controlPlane(), "node-role.kubernetes.io/control-plane:NoSchedule").Run(ctx))
+		c.exec(log, c.controlPlane(), "kubectl", adminKubeconfig, "taint", "node", c.controlPlane(),
+			"node-role.kubernetes.io/control-plane:NoSchedule").Run(ctx))
 }
 
 // abandon stops a Create, which takes no context, by deleting the nodes under it.
@@ -128,7 +129,10 @@ func (c *Cluster) Delete(kubeconfig string, log *tool.Log) error {
 
 // DeleteCommand gives what a person would type for Delete.
 func (c *Cluster) DeleteCommand(kubeconfig string) string {
-	return tool.Command{Env: []string{engineVariable + "=" + c.Engine}, Args: []string{"kind", "delete", "cluster", "--name", c.Name, "--kubeconfig", kubeconfig}}.String()
+	return tool.Command{
+		Env:  []string{engineVariable + "=" + c.Engine},
+		Args: []string{"kind", "delete", "cluster", "--name", c.Name, "--kubeconfig", kubeconfig},
+	}.String()
 }
 
 func (c *Cluster) exec(log *tool.Log, node string, command ...string) tool.Command {

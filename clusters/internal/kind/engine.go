@@ -34,7 +34,8 @@ func FindEngine(ctx context.Context) (string, error) {
 		}
 		failures = append(failures, err)
 	}
-	return "", fmt.Errorf("kind needs a container engine; install and start %s, or use --provider local:\n%w", strings.Join(engines, " or "), errors.Join(failures...))
+	return "", fmt.Errorf("kind needs a container engine; install and start %s, or use --provider local:\n%w",
+		strings.Join(engines, " or "), errors.Join(failures...))
 }
 
 func (c *Cluster) engine(log *tool.Log, args ...string) tool.Command {

@@ -76,7 +76,8 @@ func (c *Cluster) Nearest(ctx context.Context, minor release.Minor) (string, err
 	var all, matching []release.Version
 	for _, name := range names {
 		if version, err := release.Parse(name); err == nil && version.Exact() {
-			if all = append(all, version); version.Minor() == minor {
+			all = append(all, version)
+			if version.Minor() == minor {
 				matching = append(matching, version)
 			}
 		}

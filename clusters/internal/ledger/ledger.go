@@ -100,7 +100,8 @@ func Open(record Record) (Folder, io.Closer, error) {
 		return "", nil, fmt.Errorf("%w; set HOPCHECK_STATE to a writable folder", err)
 	}
 	if err := os.Mkdir(string(folder), 0o700); errors.Is(err, fs.ErrExist) {
-		return "", nil, usage.Errorf("cluster %[1]s exists already; choose another name, or run `hopcheck cluster down %[1]s`", folder.Name())
+		return "", nil, usage.Errorf("cluster %[1]s exists already; choose another name, or run `hopcheck cluster down %[1]s`",
+			folder.Name())
 	} else if err != nil {
 		return "", nil, err
 	}
@@ -108,7 +109,8 @@ func Open(record Record) (Folder, io.Closer, error) {
 	if err != nil {
 		return "", nil, errors.Join(err, os.RemoveAll(string(folder)))
 	}
-	if err = folder.Save(record); err != nil {
+	err = folder.Save(record)
+	if err != nil {
 		return "", nil, errors.Join(err, claim.Close(), os.RemoveAll(string(folder)))
 	}
 	return folder, claim, nil

@@ -85,7 +85,9 @@ func requiredFirst(a, b need) int {
 	return 1
 }
 
-func (c *Cluster) planChanges(ctx context.Context, plan *planned, cluster *snapshot.Snapshot, testChanges func(string) []change.Change) error {
+func (c *Cluster) planChanges(
+	ctx context.Context, plan *planned, cluster *snapshot.Snapshot, testChanges func(string) []change.Change,
+) error {
 	s := c.options.Scenario
 	install, remove, err := c.Workloads.Changes(ctx, cluster, len(s.Path))
 	if err != nil {
@@ -137,7 +139,11 @@ func (c *Cluster) forbiddenReads(cluster *snapshot.Snapshot) (missing []report.M
 	}
 	for _, side := range sides {
 		for _, kind := range side.Forbidden() {
-			read := change.Permission{Verb: "watch", Resource: schema.ParseGroupResource(snapshot.Resource(kind)), OnManagement: side != cluster}
+			read := change.Permission{
+				Verb:         "watch",
+				Resource:     schema.ParseGroupResource(snapshot.Resource(kind)),
+				OnManagement: side != cluster,
+			}
 			missing = append(missing, need{Permission: read, purpose: "judge the cluster", optional: !blind}.missing())
 		}
 	}

@@ -97,7 +97,8 @@ func withNewOperators(histories []*operatorHistory, cluster *snapshot.Snapshot) 
 	}
 	for _, extension := range snapshot.All[*platform.ClusterExtension](cluster) {
 		spec := extension.Spec
-		present = append(present, converge.OperatorTarget{Namespace: spec.Namespace, Package: spec.Source.Catalog.PackageName, Extension: true})
+		present = append(present,
+			converge.OperatorTarget{Namespace: spec.Namespace, Package: spec.Source.Catalog.PackageName, Extension: true})
 	}
 	for _, operator := range present {
 		same := func(known *operatorHistory) bool {
@@ -179,7 +180,9 @@ type operatorObserver struct {
 	player *eventPlayer
 }
 
-func (o operatorObserver) Request(ctx context.Context, hop scenario.Hop, from converge.Target, grace time.Duration) (converge.Target, error) {
+func (o operatorObserver) Request(
+	ctx context.Context, hop scenario.Hop, from converge.Target, grace time.Duration,
+) (converge.Target, error) {
 	if hop.Operator == "" {
 		return o.Driver.Request(ctx, hop, from, grace)
 	}

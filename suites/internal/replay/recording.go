@@ -160,7 +160,8 @@ func (r *Recording) At(instant time.Time) (*snapshot.Snapshot, converge.Target, 
 		}
 	}
 	if t.seen == nil && r.header != nil {
-		return nil, converge.Target{}, usage.Errorf("the run had not reached its cluster at %s; give --at a later time", instant.Format(time.RFC3339))
+		return nil, converge.Target{}, usage.Errorf("the run had not reached its cluster at %s; give --at a later time",
+			instant.Format(time.RFC3339))
 	}
 	t.now = instant
 	return t.snapshot(), t.awaited, nil

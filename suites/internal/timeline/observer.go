@@ -16,7 +16,9 @@ import (
 
 // observed reports whether snapshots open and close the intervals of a kind.
 func observed(kind Kind) bool {
-	return slices.Contains([]Kind{Unavailable, Degraded, Updating, Progressing, Paused, TooManyDown, Cordoned, Unready, Troubled, Boot}, kind)
+	return slices.Contains([]Kind{
+		Unavailable, Degraded, Updating, Progressing, Paused, TooManyDown, Cordoned, Unready, Troubled, Boot,
+	}, kind)
 }
 
 // observer turns snapshots into intervals.

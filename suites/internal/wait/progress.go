@@ -194,7 +194,8 @@ func (p *progress) observeVersion(cluster *snapshot.Snapshot) {
 		}
 		p.observeCounts(snapshot.RefTo(operator), platform.OperatorCondition(operator, "Progressing").Message)
 		healthy := platform.OperatorCondition(operator, "Available").True() && !platform.OperatorCondition(operator, "Degraded").True()
-		p.reach(healthy && !platform.OperatorCondition(operator, "Progressing").True(), "settled", operator.Name, platform.ReportedVersion(operator))
+		p.reach(healthy && !platform.OperatorCondition(operator, "Progressing").True(),
+			"settled", operator.Name, platform.ReportedVersion(operator))
 	}
 }
 
@@ -251,7 +252,8 @@ func shuttingDown(cluster *snapshot.Snapshot, since time.Time) bool {
 		}
 		for _, pod := range cluster.PodsOn(node.Name) {
 			// A pod that is made again and again on the node is not a drain at work.
-			if end := pod.DeletionTimestamp; end != nil && end.After(cluster.Time()) && platform.Evictable(pod) && pod.CreationTimestamp.Time.Before(since) {
+			end := pod.DeletionTimestamp
+			if end != nil && end.After(cluster.Time()) && platform.Evictable(pod) && pod.CreationTimestamp.Time.Before(since) {
 				return true
 			}
 		}

@@ -136,7 +136,8 @@ func (s Spec) LoadFault(name string) (Fault, error) {
 	text, isFile := s.FaultFiles[name]
 	if !isFile {
 		var err error
-		if text, err = fixtures.Read("faults", name); err != nil {
+		text, err = fixtures.Read("faults", name)
+		if err != nil {
 			return Fault{}, err
 		}
 	}

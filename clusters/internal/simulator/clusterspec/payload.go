@@ -74,7 +74,9 @@ func (s Spec) Payload() ([]Component, error) {
 	components, err := wholePayload()
 	hosted := s.Topology() == scenario.Hosted
 	for i := range components {
-		components[i].Operands = slices.DeleteFunc(components[i].Operands, func(o Operand) bool { return hosted && o.Role == platform.Master })
+		components[i].Operands = slices.DeleteFunc(components[i].Operands, func(o Operand) bool {
+			return hosted && o.Role == platform.Master
+		})
 		for j, operand := range components[i].Operands {
 			if operand.Role == platform.Master {
 				components[i].Operands[j].Replicas = min(operand.Replicas, s.Masters())

@@ -117,7 +117,8 @@ func (p *ControlPlane) writeKubeconfigs(name string) error {
 	// The API server checks a client certificate's signature again for each request, which a token spares it.
 	token := rand.Text()
 	config.AuthInfos["admin"] = &clientcmdapi.AuthInfo{Token: token}
-	if p.config, err = clientcmd.NewDefaultClientConfig(config, nil).ClientConfig(); err != nil {
+	p.config, err = clientcmd.NewDefaultClientConfig(config, nil).ClientConfig()
+	if err != nil {
 		return err
 	}
 	p.config.QPS, p.config.WarningHandler = -1, rest.NoWarnings{}

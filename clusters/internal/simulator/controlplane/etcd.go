@@ -29,7 +29,8 @@ func (p *ControlPlane) startEtcd(ctx context.Context) error {
 	config.TickMs, config.ElectionMs = 20, 100
 	config.LogLevel, config.LogOutputs = "error", []string{p.path("etcd.log")}
 
-	if p.etcd, err = embed.StartEtcd(config); err != nil {
+	p.etcd, err = embed.StartEtcd(config)
+	if err != nil {
 		return fmt.Errorf("start etcd: %w", err)
 	}
 	select {

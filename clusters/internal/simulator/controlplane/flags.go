@@ -50,7 +50,8 @@ func (p *ControlPlane) controllerManagerFlags(minor release.Minor) []string {
 		"--kubeconfig="+p.path(controllersKubeconfig), "--leader-elect=false", "--kube-api-qps=500", "--kube-api-burst=1000",
 		"--service-account-private-key-file="+p.path(tokenKey), "--root-ca-file="+p.path(caCert),
 		// The simulated machines report their own outages at once, so nodes need send no heartbeat.
-		"--node-monitor-grace-period=87600h", "--node-monitor-period=300ms", "--node-eviction-rate=100", "--pvclaimbinder-sync-period=500ms",
+		"--node-monitor-grace-period=87600h", "--node-monitor-period=300ms",
+		"--node-eviction-rate=100", "--pvclaimbinder-sync-period=500ms",
 	)
 }
 

@@ -29,7 +29,10 @@ func (p *ControlPlane) startGateway() error {
 		return err
 	}
 	listener, err := tls.Listen("tcp", loopback+":0", &tls.Config{
-		Certificates: []tls.Certificate{certificate}, ClientCAs: clients, ClientAuth: tls.RequireAndVerifyClientCert, MinVersion: tls.VersionTLS12,
+		Certificates: []tls.Certificate{certificate},
+		ClientCAs:    clients,
+		ClientAuth:   tls.RequireAndVerifyClientCert,
+		MinVersion:   tls.VersionTLS12,
 	})
 	if err != nil {
 		return err

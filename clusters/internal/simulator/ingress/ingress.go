@@ -56,11 +56,19 @@ func New(s *manager.Manager) (*Router, []client.Object, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	r := &Router{manager: s, hosts: map[client.ObjectKey]string{}, balancers: map[types.UID]string{}, prometheus: newPrometheus(s.Clientset)}
+	r := &Router{
+		manager:    s,
+		hosts:      map[client.ObjectKey]string{},
+		balancers:  map[types.UID]string{},
+		prometheus: newPrometheus(s.Clientset),
+	}
 	r.certificate = certificate
 	chain := pem.EncodeToMemory(&pem.Block{Type: certutil.CertificateBlockType, Bytes: certificate.Certificate[0]})
 	return r, []client.Object{
-		&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: platform.GatesNamespace, Name: platform.IngressCertName}, Data: map[string]string{platform.IngressCertKey: string(chain)}},
+		&corev1.ConfigMap{
+			ObjectMeta: metav1.ObjectMeta{Namespace: platform.GatesNamespace, Name: platform.IngressCertName},
+			Data:       map[string]string{platform.IngressCertKey: string(chain)},
+		},
 		&corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: platform.MonitoringNamespace, Name: platform.PrometheusAccount}},
 		&routev1.Route{ObjectMeta: metav1.ObjectMeta{Namespace: platform.MonitoringNamespace, Name: platform.QuerierName}},
 	}, nil
@@ -100,7 +108,9 @@ func (r *Router) admit(ctx context.Context, route *routev1.Route) error {
 		r.hosts[key] = listener.Addr().String()
 	}
 	route.Status.Ingress = []routev1.RouteIngress{{
-		Host: r.hosts[key], RouterName: "default", Conditions: []routev1.RouteIngressCondition{{Type: routev1.RouteAdmitted, Status: corev1.ConditionTrue}},
+		Host:       r.hosts[key],
+		RouterName: "default",
+		Conditions: []routev1.RouteIngressCondition{{Type: routev1.RouteAdmitted, Status: corev1.ConditionTrue}},
 	}}
 	return r.manager.Client.Status().Update(ctx, route)
 }

@@ -32,7 +32,13 @@ func (r *Router) InstallFrontEnds(ctx context.Context, version string) error {
 	var namespaces []string
 	var workloads []client.Object
 	for _, frontEnd := range frontEnds() {
-		operand := clusterspec.Operand{Kind: "Deployment", Namespace: frontEnd.namespace, Name: frontEnd.deployment, Role: platform.Master, Replicas: 2}
+		operand := clusterspec.Operand{
+			Kind:      "Deployment",
+			Namespace: frontEnd.namespace,
+			Name:      frontEnd.deployment,
+			Role:      platform.Master,
+			Replicas:  2,
+		}
 		workload := r.manager.Workload(operand, version)
 		// A mirror holds only the release's images.
 		rollout, _ := platform.RolloutOf(workload)

@@ -73,10 +73,16 @@ func (k *Kubelets) nextStatus(pod *corev1.Pod) corev1.PodStatus {
 
 func (k *Kubelets) runContainer(pod *corev1.Pod, container corev1.Container, now metav1.Time) corev1.ContainerStatus {
 	var before corev1.ContainerStatus
-	if i := slices.IndexFunc(pod.Status.ContainerStatuses, func(s corev1.ContainerStatus) bool { return s.Name == container.Name }); i >= 0 {
+	i := slices.IndexFunc(pod.Status.ContainerStatuses, func(s corev1.ContainerStatus) bool { return s.Name == container.Name })
+	if i >= 0 {
 		before = pod.Status.ContainerStatuses[i]
 	}
-	next := corev1.ContainerStatus{Name: container.Name, Image: container.Image, RestartCount: before.RestartCount, LastTerminationState: before.LastTerminationState}
+	next := corev1.ContainerStatus{
+		Name:                 container.Name,
+		Image:                container.Image,
+		RestartCount:         before.RestartCount,
+		LastTerminationState: before.LastTerminationState,
+	}
 	wait := func(reason, message string) {
 		next.State.Waiting = &corev1.ContainerStateWaiting{Reason: reason, Message: message}
 	}
@@ -122,10 +128,12 @@ func (k *Kubelets) attached(pod *corev1.Pod) bool {
 			continue
 		}
 		claim := snapshot.Get[*corev1.PersistentVolumeClaim](cluster, pod.Namespace, volume.PersistentVolumeClaim.ClaimName)
-		if claim != nil && claim.Annotations[ProvisionerAnnotation] != "" && !slices.ContainsFunc(snapshot.All[*storagev1.VolumeAttachment](cluster),
-			func(a *storagev1.VolumeAttachment) bool {
-				return a.Status.Attached && a.Spec.NodeName == pod.Spec.NodeName && ptr.Deref(a.Spec.Source.PersistentVolumeName, "") == claim.Spec.VolumeName
-			}) {
+		if claim != nil && claim.Annotations[ProvisionerAnnotation] != "" &&
+			!slices.ContainsFunc(snapshot.All[*storagev1.VolumeAttachment](cluster),
+				func(a *storagev1.VolumeAttachment) bool {
+					return a.Status.Attached && a.Spec.NodeName == pod.Spec.NodeName &&
+						ptr.Deref(a.Spec.Source.PersistentVolumeName, "") == claim.Spec.VolumeName
+				}) {
 			return false
 		}
 	}
@@ -136,7 +144,8 @@ func (k *Kubelets) attached(pod *corev1.Pod) bool {
 // resolve, and a cluster with a mirror for a source cannot reach the source itself.
 func (k *Kubelets) pull(image string) string {
 	if host, _, _ := strings.Cut(image, "/"); strings.HasSuffix(host, ".invalid") {
-		return fmt.Sprintf("initializing source docker://%s: pinging container registry %s: dial tcp: lookup %[2]s: no such host", image, host)
+		return fmt.Sprintf("initializing source docker://%s: pinging container registry %s: dial tcp: lookup %[2]s: no such host",
+			image, host)
 	}
 	for source, mirror := range k.mirrors() {
 		if rest, covered := strings.CutPrefix(image, source); covered && !k.Mirrored(image) {
@@ -186,7 +195,9 @@ func exited(code int32, now metav1.Time) corev1.ContainerState {
 	if code != 0 {
 		reason = "Error"
 	}
-	return corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: code, Reason: reason, StartedAt: now, FinishedAt: now}}
+	return corev1.ContainerState{
+		Terminated: &corev1.ContainerStateTerminated{ExitCode: code, Reason: reason, StartedAt: now, FinishedAt: now},
+	}
 }
 
 func condition(pod *corev1.Pod, name corev1.PodConditionType, holds bool) corev1.PodCondition {

@@ -48,7 +48,8 @@ func parse(spec mcfgv1.MachineConfigSpec) (types.Config, error) {
 	version, _, err := util.GetConfigVersion(raw)
 	if err == nil && version.Major == 2 {
 		// Files, units and users, which are all that a running node takes, are written alike in both.
-		if raw, err = jsonpatch.MergePatch(raw, []byte(`{"ignition":{"version":"3.0.0"}}`)); err != nil {
+		raw, err = jsonpatch.MergePatch(raw, []byte(`{"ignition":{"version":"3.0.0"}}`))
+		if err != nil {
 			return types.Config{}, err
 		}
 	}

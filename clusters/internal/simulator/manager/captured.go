@@ -17,7 +17,8 @@ import (
 // AtRelease marks a twin's workload as being of a release, and leaves any other object as it is.
 func AtRelease(object *unstructured.Unstructured, version string) *unstructured.Unstructured {
 	if object.GroupVersionKind().Group == "apps" {
-		_ = unstructured.SetNestedField(object.Object, version, "spec", "template", "metadata", "annotations", releaseAnnotation) // it came from a typed object
+		_ = unstructured.SetNestedField(object.Object, version, "spec", "template",
+			"metadata", "annotations", releaseAnnotation) // it came from a typed object
 	}
 	return object
 }
@@ -28,7 +29,10 @@ func (s *Manager) restart(ctx context.Context, ref snapshot.Ref, version string)
 	if !exists || rollout.Template.Annotations[releaseAnnotation] == version {
 		return !exists || rollout.Done(), nil
 	}
-	workload := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "apps/v1", Kind: ref.Kind}, ObjectMeta: metav1.ObjectMeta{Namespace: ref.Namespace, Name: ref.Name}}
+	workload := &metav1.PartialObjectMetadata{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "apps/v1", Kind: ref.Kind},
+		ObjectMeta: metav1.ObjectMeta{Namespace: ref.Namespace, Name: ref.Name},
+	}
 	return false, s.Client.Patch(ctx, workload, client.RawPatch(types.MergePatchType,
 		fmt.Appendf(nil, `{"spec":{"template":{"metadata":{"annotations":{%q:%q}}}}}`, releaseAnnotation, version)))
 }
@@ -44,7 +48,8 @@ func (s *Manager) Overlay(ctx context.Context, manifest *unstructured.Unstructur
 	if mapping, err := s.Client.RESTMapper().RESTMapping(object.GroupVersionKind().GroupKind()); err == nil {
 		object.SetGroupVersionKind(mapping.GroupVersionKind)
 	}
-	if namespaced, _ := s.Client.IsObjectNamespaced(object); namespaced && object.GetNamespace() == "" { // the patch reports an unknown kind
+	namespaced, _ := s.Client.IsObjectNamespaced(object)
+	if namespaced && object.GetNamespace() == "" { // the patch reports an unknown kind
 		object.SetNamespace(metav1.NamespaceDefault)
 	}
 	err := s.Client.Patch(ctx, object.DeepCopy(), client.Merge)

@@ -58,7 +58,8 @@ func New(plane Kubernetes) (*Manager, error) {
 		return nil, err
 	}
 	s := &Manager{kubernetes: plane, Timers: Timers{}, drains: map[string]*nodeDrain{}}
-	if s.Client, err = client.New(plane.Config(), client.Options{Scheme: known}); err != nil {
+	s.Client, err = client.New(plane.Config(), client.Options{Scheme: known})
+	if err != nil {
 		return nil, err
 	}
 	s.Clientset, err = kubernetes.NewForConfig(plane.Config())
@@ -69,11 +70,18 @@ func New(plane Kubernetes) (*Manager, error) {
 // Mirrored reports whether a mirror registry holds an image.
 func (s *Manager) Start(ctx context.Context, mirrored func(image string) bool, kinds ...string) (err error) {
 	kinds = append(kinds, "Node", "Pod", "Deployment", "DaemonSet", "StatefulSet", "Job", "PodDisruptionBudget")
-	if s.Live, err = snapshot.Watch(ctx, s.kubernetes.Config(), kinds...); err != nil {
+	s.Live, err = snapshot.Watch(ctx, s.kubernetes.Config(), kinds...)
+	if err != nil {
 		return err
 	}
 	port, routes := s.kubernetes.Kubelets()
-	s.Kubelets = &kubelet.Kubelets{Config: s.kubernetes.Config(), Port: port, Cluster: s.Live.Snapshot, Changed: s.Live.Changed, Mirrored: mirrored}
+	s.Kubelets = &kubelet.Kubelets{
+		Config:   s.kubernetes.Config(),
+		Port:     port,
+		Cluster:  s.Live.Snapshot,
+		Changed:  s.Live.Changed,
+		Mirrored: mirrored,
+	}
 	s.Kubelets.Serve(routes)
 	return s.RestartKubelets(ctx)
 }

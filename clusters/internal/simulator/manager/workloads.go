@@ -73,7 +73,8 @@ func (s *Manager) Deploy(ctx context.Context, operand clusterspec.Operand, versi
 	if operand.StartSeconds > 0 {
 		strategy = `"strategy":{"type":"Recreate","rollingUpdate":null},`
 	}
-	return false, s.Client.Patch(ctx, wanted, client.RawPatch(types.StrategicMergePatchType, fmt.Appendf(nil, `{"spec":{%s"template":%s}}`, strategy, template)))
+	return false, s.Client.Patch(ctx, wanted,
+		client.RawPatch(types.StrategicMergePatchType, fmt.Appendf(nil, `{"spec":{%s"template":%s}}`, strategy, template)))
 }
 
 func (s *Manager) replicas(operand clusterspec.Operand) int {
@@ -112,28 +113,41 @@ func (s *Manager) Workload(operand clusterspec.Operand, version string) client.O
 		}
 		strategy = appsv1.DeploymentStrategy{RollingUpdate: rolling}
 		template.Spec.Affinity = &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{
-			RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{{LabelSelector: selector, TopologyKey: corev1.LabelHostname}},
+			RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{
+				{LabelSelector: selector, TopologyKey: corev1.LabelHostname},
+			},
 		}}
 	}
 	switch operand.Kind {
 	case "DaemonSet":
 		template.Spec.NodeSelector, template.Spec.Tolerations = nil, []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
 		template.Spec.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{
-			NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: []corev1.NodeSelectorRequirement{{Key: kubelet.RealLabel, Operator: corev1.NodeSelectorOpDoesNotExist}}}},
+			NodeSelectorTerms: []corev1.NodeSelectorTerm{
+				{MatchExpressions: []corev1.NodeSelectorRequirement{{Key: kubelet.RealLabel, Operator: corev1.NodeSelectorOpDoesNotExist}}},
+			},
 		}}}
 		return &appsv1.DaemonSet{ObjectMeta: meta, Spec: appsv1.DaemonSetSpec{Selector: selector, Template: template,
-			UpdateStrategy: appsv1.DaemonSetUpdateStrategy{RollingUpdate: &appsv1.RollingUpdateDaemonSet{MaxUnavailable: daemonsAtOnce(version)}},
+			UpdateStrategy: appsv1.DaemonSetUpdateStrategy{
+				RollingUpdate: &appsv1.RollingUpdateDaemonSet{MaxUnavailable: daemonsAtOnce(version)},
+			},
 		}}
 	case "StatefulSet":
 		return &appsv1.StatefulSet{ObjectMeta: meta, Spec: appsv1.StatefulSetSpec{
-			Replicas: &replicas, Selector: selector, Template: template, ServiceName: operand.Name, PodManagementPolicy: appsv1.ParallelPodManagement,
+			Replicas:            &replicas,
+			Selector:            selector,
+			Template:            template,
+			ServiceName:         operand.Name,
+			PodManagementPolicy: appsv1.ParallelPodManagement,
 		}}
 	case "Job":
 		meta.Name += "-" + Digest(version)
 		template.Spec.RestartPolicy = corev1.RestartPolicyNever
 		return &batchv1.Job{ObjectMeta: meta, Spec: batchv1.JobSpec{Template: template}}
 	}
-	return &appsv1.Deployment{ObjectMeta: meta, Spec: appsv1.DeploymentSpec{Replicas: &replicas, Selector: selector, Template: template, Strategy: strategy}}
+	return &appsv1.Deployment{
+		ObjectMeta: meta,
+		Spec:       appsv1.DeploymentSpec{Replicas: &replicas, Selector: selector, Template: template, Strategy: strategy},
+	}
 }
 
 // daemonsAtOnce avoids a bug of Kubernetes before 1.19, which may run OpenShift up to 4.6 here: with room
@@ -148,10 +162,16 @@ func daemonsAtOnce(version string) *intstr.IntOrString {
 func container(operand clusterspec.Operand, version string) corev1.Container {
 	var readiness *corev1.Probe
 	if operand.StartSeconds > 0 {
-		readiness = &corev1.Probe{InitialDelaySeconds: operand.StartSeconds, ProbeHandler: corev1.ProbeHandler{TCPSocket: &corev1.TCPSocketAction{Port: intstr.FromInt32(8080)}}}
+		readiness = &corev1.Probe{
+			InitialDelaySeconds: operand.StartSeconds,
+			ProbeHandler:        corev1.ProbeHandler{TCPSocket: &corev1.TCPSocketAction{Port: intstr.FromInt32(8080)}},
+		}
 	}
 	return corev1.Container{
-		Name: cmp.Or(operand.Container, operand.Name), Image: clusterspec.Image(operand.Name, version), Command: operand.Command, Env: operand.Env,
+		Name:                     cmp.Or(operand.Container, operand.Name),
+		Image:                    clusterspec.Image(operand.Name, version),
+		Command:                  operand.Command,
+		Env:                      operand.Env,
 		TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError, ReadinessProbe: readiness,
 	}
 }

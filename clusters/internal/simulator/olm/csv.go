@@ -31,9 +31,10 @@ func (o *OLM) newCSV(namespace string, entry bundle, replaces string) *olmv1alph
 		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: entry.csvName()},
 		Spec: olmv1alpha1.ClusterServiceVersionSpec{
 			DisplayName: entry.pkg, Replaces: replaces,
-			InstallStrategy: olmv1alpha1.NamedInstallStrategy{StrategyName: olmv1alpha1.InstallStrategyNameDeployment, StrategySpec: olmv1alpha1.StrategyDetailsDeployment{
-				DeploymentSpecs: []olmv1alpha1.StrategyDeploymentSpec{{Name: deployment.Name, Spec: deployment.Spec}},
-			}},
+			InstallStrategy: olmv1alpha1.NamedInstallStrategy{StrategyName: olmv1alpha1.InstallStrategyNameDeployment,
+				StrategySpec: olmv1alpha1.StrategyDetailsDeployment{
+					DeploymentSpecs: []olmv1alpha1.StrategyDeploymentSpec{{Name: deployment.Name, Spec: deployment.Spec}},
+				}},
 		},
 	}
 	csv.Spec.Version.Version = semver.MustParse(entry.version)
@@ -53,7 +54,8 @@ func (o *OLM) csv(ctx context.Context, before *olmv1alpha1.ClusterServiceVersion
 	case phase == olmv1alpha1.CSVPhaseDeleting:
 		return client.IgnoreNotFound(o.Client.Delete(ctx, csv))
 	case successor >= 0 && all[successor].Status.Phase == olmv1alpha1.CSVPhaseSucceeded:
-		enter(olmv1alpha1.CSVPhaseDeleting, olmv1alpha1.CSVReasonReplaced, "has been replaced by a newer ClusterServiceVersion that has successfully installed.")
+		enter(olmv1alpha1.CSVPhaseDeleting, olmv1alpha1.CSVReasonReplaced,
+			"has been replaced by a newer ClusterServiceVersion that has successfully installed.")
 	case successor >= 0:
 		enter(olmv1alpha1.CSVPhaseReplacing, olmv1alpha1.CSVReasonBeingReplaced, "being replaced by csv: "+all[successor].Name)
 	case phase == "" || phase == olmv1alpha1.CSVPhaseFailed:
@@ -66,13 +68,15 @@ func (o *OLM) csv(ctx context.Context, before *olmv1alpha1.ClusterServiceVersion
 		} else if err != nil {
 			return err
 		} else {
-			enter(olmv1alpha1.CSVPhaseInstalling, olmv1alpha1.CSVReasonInstallSuccessful, "waiting for install components to report healthy")
+			enter(olmv1alpha1.CSVPhaseInstalling, olmv1alpha1.CSVReasonInstallSuccessful,
+				"waiting for install components to report healthy")
 		}
 	default:
 		if awaited := o.awaitedDeployment(csv); awaited == "" {
 			enter(olmv1alpha1.CSVPhaseSucceeded, olmv1alpha1.CSVReasonInstallSuccessful, "install strategy completed with no errors")
 		} else {
-			enter(olmv1alpha1.CSVPhaseInstalling, olmv1alpha1.CSVReasonWaiting, fmt.Sprintf("installing: waiting for deployment %s to become ready", awaited))
+			enter(olmv1alpha1.CSVPhaseInstalling, olmv1alpha1.CSVReasonWaiting,
+				fmt.Sprintf("installing: waiting for deployment %s to become ready", awaited))
 		}
 	}
 	return o.Publish(ctx, before, csv)

@@ -59,5 +59,7 @@ func (o *OLM) resolveExtension(extension *platform.ClusterExtension) (bundle, er
 	if len(candidates) == 0 {
 		return bundle{}, fmt.Errorf("no bundles found for package %q matching version %q", catalog.PackageName, catalog.Version)
 	}
-	return slices.MaxFunc(candidates, func(a, b bundle) int { return semver.MustParse(a.version).Compare(semver.MustParse(b.version)) }), nil
+	return slices.MaxFunc(candidates, func(a, b bundle) int {
+		return semver.MustParse(a.version).Compare(semver.MustParse(b.version))
+	}), nil
 }

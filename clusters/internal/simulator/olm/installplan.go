@@ -73,15 +73,21 @@ func (o *OLM) describe(plan *olmv1alpha1.InstallPlan, all subscriptions) {
 			Identifier:       csv,
 			Path:             clusterspec.Image(entry.pkg+"-bundle", entry.version),
 			CatalogSourceRef: &corev1.ObjectReference{Namespace: source.CatalogSourceNamespace, Name: source.CatalogSource},
-			Properties:       fmt.Sprintf(`{"properties":[{"type":"olm.package","value":{"packageName":%q,"version":%q}}]}`, entry.pkg, entry.version),
+			Properties: fmt.Sprintf(`{"properties":[{"type":"olm.package","value":{"packageName":%q,"version":%q}}]}`,
+				entry.pkg, entry.version),
 		}
 		if subscriber := all.to(entry.pkg); subscriber != nil {
 			lookup.Replaces = subscriber.Status.InstalledCSV
 		} else {
 			name := strings.Join([]string{entry.pkg, defaultChannel, source.CatalogSource, source.CatalogSourceNamespace}, "-")
-			status.Plan = append(status.Plan, &olmv1alpha1.Step{Resolving: csv, Status: olmv1alpha1.StepStatusUnknown, Resource: olmv1alpha1.StepResource{
-				Kind: olmv1alpha1.SubscriptionKind, Name: name, CatalogSource: source.CatalogSource, CatalogSourceNamespace: source.CatalogSourceNamespace,
-			}})
+			status.Plan = append(status.Plan, &olmv1alpha1.Step{Resolving: csv,
+				Status: olmv1alpha1.StepStatusUnknown,
+				Resource: olmv1alpha1.StepResource{
+					Kind:                   olmv1alpha1.SubscriptionKind,
+					Name:                   name,
+					CatalogSource:          source.CatalogSource,
+					CatalogSourceNamespace: source.CatalogSourceNamespace,
+				}})
 		}
 		status.BundleLookups = append(status.BundleLookups, lookup)
 	}
@@ -93,10 +99,17 @@ func (o *OLM) execute(ctx context.Context, plan *olmv1alpha1.InstallPlan, all su
 	for _, step := range plan.Status.Plan {
 		entry, _ := bundleNamed(step.Resolving, o.minor)
 		objects = append(objects, &olmv1alpha1.Subscription{
-			ObjectMeta: metav1.ObjectMeta{Namespace: plan.Namespace, Name: step.Resource.Name, Annotations: map[string]string{generatedBy: plan.Name}},
+			ObjectMeta: metav1.ObjectMeta{
+				Namespace:   plan.Namespace,
+				Name:        step.Resource.Name,
+				Annotations: map[string]string{generatedBy: plan.Name},
+			},
 			Spec: &olmv1alpha1.SubscriptionSpec{
-				Package: entry.pkg, Channel: defaultChannel, StartingCSV: step.Resolving, InstallPlanApproval: olmv1alpha1.ApprovalAutomatic,
-				CatalogSource: step.Resource.CatalogSource, CatalogSourceNamespace: step.Resource.CatalogSourceNamespace,
+				Package:             entry.pkg,
+				Channel:             defaultChannel,
+				StartingCSV:         step.Resolving,
+				InstallPlanApproval: olmv1alpha1.ApprovalAutomatic,
+				CatalogSource:       step.Resource.CatalogSource, CatalogSourceNamespace: step.Resource.CatalogSourceNamespace,
 			},
 		})
 	}

@@ -55,7 +55,8 @@ func Definitions() []manager.Definition {
 			text("Package", ".spec.name"), text("Source", ".spec.source"), text("Channel", ".spec.channel"),
 		}},
 		{Kind: "InstallPlan", Version: "v1alpha1", ShortName: "ip", Namespaced: true, Columns: []manager.Column{
-			text("CSV", ".spec.clusterServiceVersionNames[0]"), text("Approval", ".spec.approval"), {Name: "Approved", Type: "boolean", JSONPath: ".spec.approved"},
+			text("CSV", ".spec.clusterServiceVersionNames[0]"), text("Approval", ".spec.approval"),
+			{Name: "Approved", Type: "boolean", JSONPath: ".spec.approved"},
 		}},
 		{Kind: "ClusterServiceVersion", Version: "v1alpha1", ShortName: "csv", Namespaced: true, Columns: []manager.Column{
 			text("Version", ".spec.version"), text("Replaces", ".spec.replaces"), text("Phase", ".status.phase"),

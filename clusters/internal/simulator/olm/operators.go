@@ -62,7 +62,8 @@ func (o *OLM) operate(ctx context.Context, namespace, pkg string) error {
 	if resource == nil {
 		return nil
 	}
-	done, err := o.Deploy(ctx, clusterspec.Operand{Kind: "Deployment", Namespace: namespace, Name: demo, Role: platform.Worker, Replicas: 1}, version.String())
+	done, err := o.Deploy(ctx,
+		clusterspec.Operand{Kind: "Deployment", Namespace: namespace, Name: demo, Role: platform.Worker, Replicas: 1}, version.String())
 	if !done {
 		return err
 	}
@@ -82,7 +83,8 @@ func (o *OLM) setStatus(ctx context.Context, object snapshot.Object, status any)
 		return err
 	}
 	after := &unstructured.Unstructured{}
-	if err := utiljson.Unmarshal(body, &after.Object); err != nil || apiequality.Semantic.DeepEqual(before["status"], after.Object["status"]) {
+	if err := utiljson.Unmarshal(body, &after.Object); err != nil ||
+		apiequality.Semantic.DeepEqual(before["status"], after.Object["status"]) {
 		return err
 	}
 	after.SetGroupVersionKind(object.GetObjectKind().GroupVersionKind())

@@ -41,14 +41,17 @@ func (all subscriptions) raise(name olmv1alpha1.SubscriptionConditionType, reaso
 	for _, subscription := range all {
 		status := &subscription.Status
 		if present := status.GetCondition(name); present.Reason != reason || present.Message != message {
-			status.SetCondition(olmv1alpha1.SubscriptionCondition{Type: name, Status: corev1.ConditionTrue, Reason: reason, Message: message})
+			status.SetCondition(olmv1alpha1.SubscriptionCondition{
+				Type: name, Status: corev1.ConditionTrue, Reason: reason, Message: message,
+			})
 			status.LastUpdated = metav1.Now()
 		}
 	}
 }
 
 func (all subscriptions) unsatisfiable(format string, args ...any) {
-	all.raise(olmv1alpha1.SubscriptionResolutionFailed, "ConstraintsNotSatisfiable", "constraints not satisfiable: "+fmt.Sprintf(format, args...))
+	all.raise(olmv1alpha1.SubscriptionResolutionFailed,
+		"ConstraintsNotSatisfiable", "constraints not satisfiable: "+fmt.Sprintf(format, args...))
 }
 
 func (all subscriptions) clear(names ...olmv1alpha1.SubscriptionConditionType) {
@@ -118,12 +121,15 @@ func (o *OLM) mayResolve(all subscriptions) bool {
 			all.unsatisfiable("no operators found from catalog %s referenced by subscription %s", spec.CatalogSource, subscription.Name)
 		case !answers(catalog):
 			all.raise(olmv1alpha1.SubscriptionResolutionFailed, "ErrorPreventedResolution",
-				fmt.Sprintf("error using catalogsource %s/%s: failed to list bundles: rpc error: code = Unavailable", catalog.Namespace, catalog.Name))
+				fmt.Sprintf("error using catalogsource %s/%s: failed to list bundles: rpc error: code = Unavailable",
+					catalog.Namespace, catalog.Name))
 		case len(o.entries(subscription)) == 0:
 			all.unsatisfiable("no operators found in channel %s of package %s in the catalog referenced by subscription %s",
 				spec.Channel, spec.Package, subscription.Name)
-		case current == nil && spec.StartingCSV != "" && subscription.Status.InstalledCSV == "" && indexOf(o.entries(subscription), spec.StartingCSV) < 0:
-			all.unsatisfiable("no operators found with name %s in the catalog referenced by subscription %s", spec.StartingCSV, subscription.Name)
+		case current == nil && spec.StartingCSV != "" && subscription.Status.InstalledCSV == "" &&
+			indexOf(o.entries(subscription), spec.StartingCSV) < 0:
+			all.unsatisfiable("no operators found with name %s in the catalog referenced by subscription %s",
+				spec.StartingCSV, subscription.Name)
 		case current != nil && o.csvNamed(subscription.Namespace, current.Spec.Replaces) != nil:
 			// It says this in every healthy hop, and leaves it standing until its next resolution.
 			all.unsatisfiable("clusterserviceversion %s exists and is not referenced by a subscription", current.Spec.Replaces)

@@ -56,7 +56,9 @@ func (o *OLM) hyperConverged(ctx context.Context, namespace string, version rele
 	if reported, _, _ := unstructured.NestedSlice(hco.Object, "status", "versions"); deployed {
 		status.Versions = []configv1.OperandVersion{{Name: platform.OperatorVersion, Version: version.String()}}
 	} else if len(reported) > 0 {
-		status.Versions = []configv1.OperandVersion{{Name: platform.OperatorVersion, Version: platform.KubeVirtStatusOf(kubeVirt).ObservedVersion}}
+		status.Versions = []configv1.OperandVersion{
+			{Name: platform.OperatorVersion, Version: platform.KubeVirtStatusOf(kubeVirt).ObservedVersion},
+		}
 	}
 	return errors.Join(err, o.setStatus(ctx, hco, status))
 }
@@ -72,7 +74,10 @@ func (o *OLM) newKubeVirt(hco *unstructured.Unstructured) *unstructured.Unstruct
 		spec["infra"] = map[string]any{"nodePlacement": placement}
 	}
 	return &unstructured.Unstructured{Object: map[string]any{
-		"apiVersion": "kubevirt.io/v1", "kind": "KubeVirt", "metadata": map[string]any{"namespace": namespace, "name": kubeVirtName}, "spec": spec,
+		"apiVersion": "kubevirt.io/v1",
+		"kind":       "KubeVirt",
+		"metadata":   map[string]any{"namespace": namespace, "name": kubeVirtName},
+		"spec":       spec,
 	}}
 }
 
@@ -81,14 +86,22 @@ func (o *OLM) kubeVirt(ctx context.Context, kubeVirt *unstructured.Unstructured,
 	namespace := kubeVirt.GetNamespace()
 	// The phase is Deploying only at first, and stays Deployed through every update.
 	status := platform.KubeVirtStatusOf(kubeVirt)
-	status.Phase, status.TargetVersion, status.TargetID = cmp.Or(status.Phase, "Deploying"), version.String(), manager.Digest(version.String())
+	status.Phase, status.TargetVersion, status.TargetID =
+		cmp.Or(status.Phase, "Deploying"), version.String(), manager.Digest(version.String())
 	// The Job is known by the version alone, so one that fits no node stays when the placement changes.
 	job := o.strategyJob(kubeVirt, version)
 	if existing, _ := o.Cluster.Find(snapshot.RefTo(job)).(*batchv1.Job); existing == nil {
 		err = o.Client.Create(ctx, job)
 	} else if platform.JobCondition(existing, "Complete").True() {
-		apiDone, apiErr := o.Deploy(ctx, clusterspec.Operand{Kind: "Deployment", Namespace: namespace, Name: "virt-api", Role: platform.Worker, Replicas: 1}, version.String())
-		handlerDone, handlerErr := o.Deploy(ctx, clusterspec.Operand{Kind: "DaemonSet", Namespace: namespace, Name: "virt-handler"}, version.String())
+		apiDone, apiErr := o.Deploy(ctx, clusterspec.Operand{
+			Kind:      "Deployment",
+			Namespace: namespace,
+			Name:      "virt-api",
+			Role:      platform.Worker,
+			Replicas:  1,
+		}, version.String())
+		handlerDone, handlerErr := o.Deploy(ctx,
+			clusterspec.Operand{Kind: "DaemonSet", Namespace: namespace, Name: "virt-handler"}, version.String())
 		deployed, err = (apiDone && handlerDone) || status.ObservedID == status.TargetID, errors.Join(apiErr, handlerErr)
 	}
 	if deployed {
@@ -98,12 +111,14 @@ func (o *OLM) kubeVirt(ctx context.Context, kubeVirt *unstructured.Unstructured,
 }
 
 func (o *OLM) strategyJob(kubeVirt *unstructured.Unstructured, version release.Version) *batchv1.Job {
-	job, _ := o.Workload(clusterspec.Operand{Kind: "Job", Namespace: kubeVirt.GetNamespace(), Name: "virt-install-strategy"}, version.String()).(*batchv1.Job)
+	job, _ := o.Workload(clusterspec.Operand{Kind: "Job", Namespace: kubeVirt.GetNamespace(), Name: "virt-install-strategy"},
+		version.String()).(*batchv1.Job)
 	job.Labels = map[string]string{platform.InstallStrategyLabel: ""}
 	pod := &job.Spec.Template.Spec
 	pod.NodeSelector = nil
 	// KubeVirt 1.3, which came with 4.17, began to keep this Job to the control plane by default.
-	if _, placed, _ := unstructured.NestedMap(kubeVirt.Object, "spec", "infra", "nodePlacement"); placed || !version.Minor().AtLeast(4, 17) {
+	_, placed, _ := unstructured.NestedMap(kubeVirt.Object, "spec", "infra", "nodePlacement")
+	if placed || !version.Minor().AtLeast(4, 17) {
 		return job
 	}
 	required := &corev1.NodeSelector{}

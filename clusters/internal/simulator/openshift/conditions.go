@@ -35,5 +35,7 @@ func (c conditions) setStatus(name string, status configv1.ConditionStatus, reas
 }
 
 func (c conditions) remove(name string) {
-	*c.list = slices.DeleteFunc(*c.list, func(condition configv1.ClusterOperatorStatusCondition) bool { return string(condition.Type) == name })
+	*c.list = slices.DeleteFunc(*c.list, func(condition configv1.ClusterOperatorStatusCondition) bool {
+		return string(condition.Type) == name
+	})
 }

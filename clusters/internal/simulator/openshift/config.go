@@ -55,10 +55,12 @@ func (s *Simulator) fillInfrastructure(status *configv1.InfrastructureStatus, mi
 		}
 	}
 	if minor.AtLeast(4, 8) && status.ControlPlaneTopology == "" {
-		status.ControlPlaneTopology, status.InfrastructureTopology = configv1.HighlyAvailableTopologyMode, configv1.HighlyAvailableTopologyMode
+		status.ControlPlaneTopology = configv1.HighlyAvailableTopologyMode
+		status.InfrastructureTopology = configv1.HighlyAvailableTopologyMode
 		switch s.spec.Topology() {
 		case scenario.SingleNode:
-			status.ControlPlaneTopology, status.InfrastructureTopology = configv1.SingleReplicaTopologyMode, configv1.SingleReplicaTopologyMode
+			status.ControlPlaneTopology = configv1.SingleReplicaTopologyMode
+			status.InfrastructureTopology = configv1.SingleReplicaTopologyMode
 		case scenario.Arbiter:
 			status.ControlPlaneTopology = configv1.HighlyAvailableArbiterMode
 		case scenario.Hosted:

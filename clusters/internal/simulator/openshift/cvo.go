@@ -100,7 +100,8 @@ func (s *Simulator) offer(cv *configv1.ClusterVersion) string {
 	recommended, risky, found := s.spec.Updates(from, cv.Spec.Channel)
 	if !found {
 		published.set("RetrievedUpdates", false, "VersionNotFound", fmt.Sprintf(
-			"Unable to retrieve available updates: currently reconciling cluster version %s not found in the %q channel", from, cv.Spec.Channel))
+			"Unable to retrieve available updates: currently reconciling cluster version %s not found in the %q channel",
+			from, cv.Spec.Channel))
 		return subject
 	}
 	status.Desired.Channels = clusterspec.Channels(from.Minor())
@@ -120,13 +121,19 @@ func (s *Simulator) offer(cv *configv1.ClusterVersion) string {
 	}
 	for _, version := range risky {
 		risk := configv1.ConditionalUpdateRisk{
-			Name: "StandInRisk", URL: "https://hopcheck.test/risk", Message: fmt.Sprintf("Every cluster is exposed to a made-up risk in %s.", version),
+			Name:          "StandInRisk",
+			URL:           "https://hopcheck.test/risk",
+			Message:       fmt.Sprintf("Every cluster is exposed to a made-up risk in %s.", version),
 			MatchingRules: []configv1.ClusterCondition{{Type: "Always"}},
 		}
 		status.ConditionalUpdates = append(status.ConditionalUpdates, configv1.ConditionalUpdate{
 			Release: listed(version), Risks: []configv1.ConditionalUpdateRisk{risk},
 			Conditions: []metav1.Condition{{
-				Type: "Recommended", Status: metav1.ConditionFalse, Reason: risk.Name, Message: risk.Message, LastTransitionTime: metav1.Now(),
+				Type:               "Recommended",
+				Status:             metav1.ConditionFalse,
+				Reason:             risk.Name,
+				Message:            risk.Message,
+				LastTransitionTime: metav1.Now(),
 			}},
 		})
 	}

@@ -31,7 +31,9 @@ func (s *Simulator) consider(ctx context.Context, cv *configv1.ClusterVersion) b
 	if !pending {
 		accepted := platform.VersionCondition(cv, "ReleaseAccepted")
 		if published := accepted.True() && strings.Contains(accepted.Message, s.cvo.loaded.Image); s.cvo.modern() && !published {
-			architecture := map[bool]string{false: "amd64", true: "Multi"}[s.cvo.loaded.Image == clusterspec.MultiImage(s.cvo.loaded.Version)]
+			architecture := map[bool]string{
+				false: "amd64", true: "Multi",
+			}[s.cvo.loaded.Image == clusterspec.MultiImage(s.cvo.loaded.Version)]
 			status.set("ReleaseAccepted", true, "PayloadLoaded",
 				fmt.Sprintf(`Payload loaded version=%q image=%q architecture=%q`, s.cvo.loaded.Version, s.cvo.loaded.Image, architecture))
 			return false // the real operator publishes this before the history
@@ -41,7 +43,8 @@ func (s *Simulator) consider(ctx context.Context, cv *configv1.ClusterVersion) b
 	downloading := s.Timers.Held("download "+request.Image, true) < s.jitter(request.Image, usualDownload) || s.faults.settling()
 	var refused *refusal
 	if !downloading {
-		if refused = s.load(ctx, cv, request); refused == nil {
+		refused = s.load(ctx, cv, request)
+		if refused == nil {
 			return false
 		}
 	}
@@ -70,7 +73,8 @@ func (s *Simulator) pendingRequest(cv *configv1.ClusterVersion) (configv1.Releas
 	inHistory := slices.ContainsFunc(cv.Status.History, func(entry configv1.UpdateHistory) bool { return entry.Version == request.Version })
 	if requested && request.Image == "" && !inHistory && request.Version != s.cvo.loaded.Version {
 		status.set("Invalid", true, "InvalidClusterVersion", fmt.Sprintf(
-			"The cluster version is invalid: spec.desiredUpdate.version: Invalid value: %q: when image is empty the update must be an available update", request.Version))
+			"The cluster version is invalid: spec.desiredUpdate.version: Invalid value: "+
+				"%q: when image is empty the update must be an available update", request.Version))
 		return request, false
 	}
 	status.remove("Invalid")
@@ -90,14 +94,19 @@ func (s *Simulator) load(ctx context.Context, cv *configv1.ClusterVersion, reque
 	verified := exists && digest != "" && !s.mechanisms.UnsignedUpdates
 	switch {
 	case !verified && !force && digest == "":
-		return unretrieved("ImageVerificationFailed", "The update cannot be verified: release images that are not accessed via digest cannot be verified")
+		return unretrieved("ImageVerificationFailed",
+			"The update cannot be verified: release images that are not accessed via digest cannot be verified")
 	case !verified && !force:
-		return unretrieved("ImageVerificationFailed", fmt.Sprintf("The update cannot be verified: unable to verify %s against keyrings: verifier-public-key-simulated", digest))
+		return unretrieved("ImageVerificationFailed",
+			fmt.Sprintf("The update cannot be verified: unable to verify %s against keyrings: verifier-public-key-simulated", digest))
 	case !exists:
 		return unretrieved("UpdatePayloadRetrievalFailed", "Unable to download and prepare the update: manifest unknown")
 	case request.Version != "" && request.Version != held:
 		failure := fmt.Sprintf("release image version %s does not match the expected upstream version %s", held, request.Version)
-		return &refusal{"VerifyPayloadVersion", fmt.Sprintf("Verifying payload failed %s failure=%s", named, failure), "UpdatePayloadRetrievalFailed", failure}
+		return &refusal{
+			"VerifyPayloadVersion", fmt.Sprintf("Verifying payload failed %s failure=%s", named, failure),
+			"UpdatePayloadRetrievalFailed", failure,
+		}
 	}
 	version, err := release.Parse(held)
 	if err == nil {
@@ -108,11 +117,15 @@ func (s *Simulator) load(ctx context.Context, cv *configv1.ClusterVersion, reque
 	}
 	blocking, risks := s.preconditions(cv, version)
 	if blocking != "" && !force {
-		return &refusal{"PreconditionChecks", fmt.Sprintf("Preconditions failed for payload loaded %s: %s", named, blocking), "UpgradePreconditionCheckFailed", blocking}
+		return &refusal{
+			"PreconditionChecks", fmt.Sprintf("Preconditions failed for payload loaded %s: %s", named, blocking),
+			"UpgradePreconditionCheckFailed", blocking,
+		}
 	} else if blocking != "" {
 		risks = "Forced through blocking failures: " + blocking
 	}
-	if s.cvo.build = held; held == s.cvo.loaded.Version {
+	s.cvo.build = held
+	if held == s.cvo.loaded.Version {
 		s.cvo.build += "+" + manager.Digest(request.Image)
 	}
 	s.cvo.loaded, s.cvo.verified, s.cvo.risks = configv1.Release{Version: held, Image: request.Image}, verified, risks

@@ -69,7 +69,9 @@ func (s *Simulator) deployOperator(ctx context.Context, component clusterspec.Co
 	return host.Deploy(ctx, s.built(component, operand, s.cvo.loaded.Version), s.cvo.build)
 }
 
-func (s *Simulator) applyComponent(ctx context.Context, cv *configv1.ClusterVersion, component clusterspec.Component, found *pass) (bool, error) {
+func (s *Simulator) applyComponent(
+	ctx context.Context, cv *configv1.ClusterVersion, component clusterspec.Component, found *pass,
+) (bool, error) {
 	version := s.cvo.loaded.Version
 	rolledOut, err := s.deployOperator(ctx, component)
 	if component.Name == "" || err != nil {
@@ -134,7 +136,8 @@ func (s *Simulator) report(cv *configv1.ClusterVersion, found pass) {
 	case failure.reason != "":
 		status.set("Progressing", true, failure.reason, fmt.Sprintf("Unable to apply %s: %s", entry.Version, summary))
 	default:
-		status.set("Progressing", true, waiting.reason, fmt.Sprintf("Working towards %s: %s%s", entry.Version, s.share(found), waiting.message))
+		status.set("Progressing",
+			true, waiting.reason, fmt.Sprintf("Working towards %s: %s%s", entry.Version, s.share(found), waiting.message))
 	}
 }
 
@@ -151,7 +154,9 @@ func (s *Simulator) waitingOn(found pass) (complaint, bool) {
 	names := strings.Join(found.updating, ", ")
 	switch {
 	case len(found.degraded) > 0:
-		return complaint{about(found.degraded, "Degraded", "").reason, ", waiting up to 40 minutes on " + strings.Join(found.degraded, ", ")}, false
+		return complaint{
+			about(found.degraded, "Degraded", "").reason, ", waiting up to 40 minutes on " + strings.Join(found.degraded, ", "),
+		}, false
 	case len(found.updating) == 0:
 		return complaint{}, false
 	case !s.cvo.atLeast(8):

@@ -63,7 +63,9 @@ func (s *Simulator) assessUpgradeable(cv *configv1.ClusterVersion) {
 		holds = append(holds, complaint{reason, strings.Join(s.cvo.unacknowledged, "\n")})
 	}
 	if overridden(cv) {
-		holds = append(holds, complaint{overridesSet, "Disabling ownership via cluster version overrides prevents upgrades. Please remove overrides before continuing."})
+		holds = append(holds, complaint{
+			overridesSet, "Disabling ownership via cluster version overrides prevents upgrades. Please remove overrides before continuing.",
+		})
 	}
 	for _, operator := range snapshot.All[*configv1.ClusterOperator](s.Cluster) {
 		if upgradeable := platform.OperatorCondition(operator, "Upgradeable"); upgradeable.False() {
@@ -74,7 +76,9 @@ func (s *Simulator) assessUpgradeable(cv *configv1.ClusterVersion) {
 	progressing := platform.VersionCondition(cv, "Progressing")
 	justEnded := progressing.False() && time.Since(progressing.Since) < platform.Simulate(upgradeableLag)
 	if s.cvo.atLeast(19) && (progressing.True() || justEnded) {
-		holds = append(holds, complaint{updateInProgress, "An update is already in progress and the details are in the Progressing condition"})
+		holds = append(holds, complaint{
+			updateInProgress, "An update is already in progress and the details are in the Progressing condition",
+		})
 	}
 	status := conditions{&cv.Status.Conditions}
 	switch len(holds) {
@@ -88,7 +92,8 @@ func (s *Simulator) assessUpgradeable(cv *configv1.ClusterVersion) {
 			reasons, messages = append(reasons, hold.reason), append(messages, hold.message)
 		}
 		status.set("Upgradeable", false, "MultipleReasons", fmt.Sprintf(
-			"Cluster should not be upgraded between minor versions for multiple reasons: %s\n* %s", strings.Join(reasons, ","), strings.Join(messages, "\n* ")))
+			"Cluster should not be upgraded between minor versions for multiple reasons: %s\n* %s",
+			strings.Join(reasons, ","), strings.Join(messages, "\n* ")))
 	}
 }
 
@@ -110,9 +115,11 @@ func (s *Simulator) preconditions(cv *configv1.ClusterVersion, target release.Ve
 	case s.cvo.atLeast(14) && target.Compare(current) < 0 && !rollback:
 		return failed("Rollback", "LowDesiredVersion", fmt.Sprintf("%s is less than the current target %s", target, current)), ""
 	case s.cvo.atLeast(19) && current.Minor().Skips(target.Minor()) && target.Minor().X > current.Minor().X:
-		return failed("GiantHop", "MajorVersionUpdate", fmt.Sprintf("%s has a larger major version than the current target %s", target, current)), ""
+		return failed("GiantHop",
+			"MajorVersionUpdate", fmt.Sprintf("%s has a larger major version than the current target %s", target, current)), ""
 	case s.cvo.atLeast(19) && current.Minor().Skips(target.Minor()):
-		return failed("GiantHop", "MultipleMinorVersionsUpdate", fmt.Sprintf("%s is more than one minor version beyond the current target %s", target, current)), ""
+		return failed("GiantHop", "MultipleMinorVersionsUpdate",
+			fmt.Sprintf("%s is more than one minor version beyond the current target %s", target, current)), ""
 	case s.cvo.atLeast(3) && upgradeable.False() && (minorHop || (overridden(cv) && !s.cvo.atLeast(22))):
 		return failed("Upgradeable", upgradeable.Reason, upgradeable.Message), ""
 	case s.cvo.atLeast(8) && !s.cvo.atLeast(15) && minorHop && s.Timers.Held("backup "+target.String(), true) < etcdBackup:

@@ -52,7 +52,9 @@ func (s *Simulator) runDaemon(ctx context.Context, node *corev1.Node) error {
 			return s.boot(ctx, node, machineconfig.ReleaseOf(current), config.Current)
 		}
 		return nil
-	case !poweredOff(node) && slices.ContainsFunc(s.Cluster.PodsOn(node.Name), func(pod *corev1.Pod) bool { return kubelet.AsksForReboot(pod, node.Status.NodeInfo.BootID) }):
+	case !poweredOff(node) && slices.ContainsFunc(s.Cluster.PodsOn(node.Name), func(pod *corev1.Pod) bool {
+		return kubelet.AsksForReboot(pod, node.Status.NodeInfo.BootID)
+	}):
 		after := node.DeepCopy()
 		after.Labels[kubelet.PowerLabel] = kubelet.PoweredOff
 		return s.Patch(ctx, node, after)
@@ -197,7 +199,8 @@ func (s *Simulator) drain(ctx context.Context, node *corev1.Node, version releas
 	// Before 4.6 a drain has no time limit, and the node stays Working for ever.
 	lasted := s.Timers.Held("drain "+node.Status.NodeInfo.BootID, true)
 	if lasted > platform.Simulate(platform.DrainDeadline) && version.Minor().AtLeast(4, 6) {
-		degrade(node, fmt.Sprintf("failed to drain node: %s after 1 hour. Please see machine-config-controller logs for more information", node.Name))
+		degrade(node, fmt.Sprintf("failed to drain node: %s after 1 hour. "+
+			"Please see machine-config-controller logs for more information", node.Name))
 	}
 	if _, runs := s.controllerRuns(); !runs && controllerDrains(version) {
 		return false, nil

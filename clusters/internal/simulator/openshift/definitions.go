@@ -29,7 +29,8 @@ func definitions(hosted bool, minor release.Minor) []manager.Definition {
 			since("Progressing"), text("Status", manager.ConditionField("Progressing", "message")),
 		}},
 		{Kind: "ClusterOperator", Version: "v1", ShortName: "co", Columns: []manager.Column{
-			text("Version", `.status.versions[?(@.name=="operator")].version`), condition("Available"), condition("Progressing"), condition("Degraded"),
+			text("Version", `.status.versions[?(@.name=="operator")].version`),
+			condition("Available"), condition("Progressing"), condition("Degraded"),
 			since("Available"), text("Message", manager.ConditionField("Degraded", "message")),
 		}},
 		{Kind: "Infrastructure", Version: "v1"},

@@ -33,21 +33,33 @@ func (s *Simulator) installManagement(ctx context.Context, version release.Versi
 		return err
 	}
 	named := metav1.ObjectMeta{Namespace: platform.HostedNamespace, Name: s.spec.Name}
-	installed, kind, upgrade := hyperv1.Release{Image: s.cvo.loaded.Image}, hyperv1.PlatformType(s.platformType()), hyperv1.UpgradeTypeReplace
+	installed := hyperv1.Release{Image: s.cvo.loaded.Image}
+	kind := hyperv1.PlatformType(s.platformType())
+	upgrade := hyperv1.UpgradeTypeReplace
 	if s.platformType() == configv1.BareMetalPlatformType {
 		kind, upgrade = hyperv1.AgentPlatform, hyperv1.UpgradeTypeInPlace
 	}
 	host := newNode(platform.Worker, 0, version)
 	host.Name, host.Annotations = "management-0", nil
-	return s.management.Populate(ctx, []string{named.Namespace, platform.ControlPlaneNamespace(named.Namespace, named.Name)}, []client.Object{
-		host,
-		&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: named.Namespace, Name: s.guestSecretName()}, Data: map[string][]byte{"kubeconfig": kubeconfig}},
-		&hyperv1.HostedCluster{ObjectMeta: named, Spec: hyperv1.HostedClusterSpec{Release: installed, Platform: hyperv1.PlatformSpec{Type: kind}}},
-		&hyperv1.NodePool{ObjectMeta: named, Spec: hyperv1.NodePoolSpec{
-			ClusterName: named.Name, Release: installed, Replicas: new(int32(s.spec.Workers())), Platform: hyperv1.NodePoolPlatform{Type: kind},
-			Management: hyperv1.NodePoolManagement{UpgradeType: cmp.Or(hyperv1.UpgradeType(s.spec.Cluster.NodeUpgrade), upgrade)},
-		}},
-	})
+	return s.management.Populate(ctx,
+		[]string{named.Namespace, platform.ControlPlaneNamespace(named.Namespace, named.Name)}, []client.Object{
+			host,
+			&corev1.Secret{
+				ObjectMeta: metav1.ObjectMeta{Namespace: named.Namespace, Name: s.guestSecretName()},
+				Data:       map[string][]byte{"kubeconfig": kubeconfig},
+			},
+			&hyperv1.HostedCluster{
+				ObjectMeta: named,
+				Spec:       hyperv1.HostedClusterSpec{Release: installed, Platform: hyperv1.PlatformSpec{Type: kind}},
+			},
+			&hyperv1.NodePool{ObjectMeta: named, Spec: hyperv1.NodePoolSpec{
+				ClusterName: named.Name,
+				Release:     installed,
+				Replicas:    new(int32(s.spec.Workers())),
+				Platform:    hyperv1.NodePoolPlatform{Type: kind},
+				Management:  hyperv1.NodePoolManagement{UpgradeType: cmp.Or(hyperv1.UpgradeType(s.spec.Cluster.NodeUpgrade), upgrade)},
+			}},
+		})
 }
 
 // runHostedCluster plays HyperShift's operator for the control plane.
@@ -77,7 +89,9 @@ func (s *Simulator) runHostedCluster(ctx context.Context) []error {
 	}
 	set(hyperv1.HostedClusterAvailable, true, "", "The hosted control plane is available")
 	set(hyperv1.HostedClusterDegraded, false, "", "")
-	progressing, failing, upgradeable := platform.VersionCondition(cv, "Progressing"), platform.VersionCondition(cv, "Failing"), platform.VersionCondition(cv, "Upgradeable")
+	progressing := platform.VersionCondition(cv, "Progressing")
+	failing := platform.VersionCondition(cv, "Failing")
+	upgradeable := platform.VersionCondition(cv, "Upgradeable")
 	set(hyperv1.ClusterVersionProgressing, progressing.True(), progressing.Reason, progressing.Message)
 	set(hyperv1.ClusterVersionSucceeding, !failing.True(), failing.Reason, failing.Message)
 	set(hyperv1.ClusterVersionUpgradeable, !upgradeable.False(), upgradeable.Reason, upgradeable.Message)

@@ -61,7 +61,9 @@ func (s *Simulator) usualRouters() int32 {
 
 // defaultIngressController gives the one that every cluster has. A twin's describes the captured router.
 func (s *Simulator) defaultIngressController() client.Object {
-	controller := &operatorv1.IngressController{ObjectMeta: metav1.ObjectMeta{Namespace: ingressOperatorNamespace, Name: defaultIngressName}}
+	controller := &operatorv1.IngressController{
+		ObjectMeta: metav1.ObjectMeta{Namespace: ingressOperatorNamespace, Name: defaultIngressName},
+	}
 	controller.Spec.Replicas = new(s.usualRouters())
 	if s.twin == nil {
 		return controller
@@ -117,7 +119,8 @@ func (s *Simulator) runIngressController(ctx context.Context, object *unstructur
 	if controller.Name != defaultIngressName {
 		operand := clusterspec.Operand{Kind: "Deployment", Namespace: routerNamespace, Name: name, Role: platform.Worker, Replicas: 2}
 		var err error
-		if rolledOut, err = s.Deploy(ctx, operand, version.String()); err != nil {
+		rolledOut, err = s.Deploy(ctx, operand, version.String())
+		if err != nil {
 			return false, err
 		}
 	}
@@ -156,7 +159,8 @@ func (s *Simulator) settingsOf(controller *operatorv1.IngressController, router 
 		return settings, nil
 	}
 	var err error
-	if settings.nodeSelector, err = metav1.LabelSelectorAsMap(placement.NodeSelector); err != nil {
+	settings.nodeSelector, err = metav1.LabelSelectorAsMap(placement.NodeSelector)
+	if err != nil {
 		return settings, fmt.Errorf("ingresscontroller %q has invalid spec.nodePlacement.nodeSelector: %w", controller.Name, err)
 	}
 	return settings, nil

@@ -33,7 +33,8 @@ func (s *Simulator) install(ctx context.Context) error {
 		return err
 	}
 	router, objects, err := ingress.New(s.Manager)
-	if s.router = router; err != nil {
+	s.router = router
+	if err != nil {
 		return err
 	}
 	cv := s.clusterVersion(version)
@@ -60,7 +61,8 @@ func (s *Simulator) install(ctx context.Context) error {
 			return err
 		}
 	}
-	if err = s.installConfig(ctx, version); err == nil && s.twin != nil {
+	err = s.installConfig(ctx, version)
+	if err == nil && s.twin != nil {
 		err = s.installTwin(ctx, cv)
 	}
 	return err

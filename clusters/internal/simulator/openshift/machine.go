@@ -52,7 +52,9 @@ func (s *Simulator) machines(version release.Version) []client.Object {
 func newNode(role string, index int, version release.Version) *corev1.Node {
 	name, config := clusterspec.NodeName(role, index), machineconfig.RenderedName(role, version)
 	capacity := corev1.ResourceList{
-		corev1.ResourceCPU: resource.MustParse("8"), corev1.ResourceMemory: resource.MustParse("32Gi"), corev1.ResourcePods: resource.MustParse("250"),
+		corev1.ResourceCPU:    resource.MustParse("8"),
+		corev1.ResourceMemory: resource.MustParse("32Gi"),
+		corev1.ResourcePods:   resource.MustParse("250"),
 	}
 	return &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{
@@ -61,8 +63,10 @@ func newNode(role string, index int, version release.Version) *corev1.Node {
 				platform.RolePrefix + role: "", corev1.LabelHostname: name, corev1.LabelOSStable: "linux", corev1.LabelArchStable: "amd64",
 			},
 			Annotations: map[string]string{
-				platform.CurrentConfigAnnotation: config, platform.DesiredConfigAnnotation: config, platform.StateAnnotation: platform.StateDone,
-				attachAnnotation: "true",
+				platform.CurrentConfigAnnotation: config,
+				platform.DesiredConfigAnnotation: config,
+				platform.StateAnnotation:         platform.StateDone,
+				attachAnnotation:                 "true",
 			},
 		},
 		Status: corev1.NodeStatus{Capacity: capacity, Allocatable: capacity, NodeInfo: booted(version)},
@@ -101,7 +105,8 @@ func (s *Simulator) boot(ctx context.Context, node *corev1.Node, version release
 	if !platform.IsMaster(node) {
 		takes += 3 * usualReboot // workers commonly finish after the version is Completed
 	}
-	if s.Timers.Held(subject+node.Status.NodeInfo.BootID, true) < takes || node.Name == s.mechanisms.Unbootable || node.Annotations[brokenAnnotation] != "" {
+	if s.Timers.Held(subject+node.Status.NodeInfo.BootID, true) < takes ||
+		node.Name == s.mechanisms.Unbootable || node.Annotations[brokenAnnotation] != "" {
 		return nil
 	}
 	rebooted := node.DeepCopy()

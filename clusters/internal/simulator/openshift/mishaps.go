@@ -94,14 +94,19 @@ func (s *Simulator) machinesAreAt(version release.Version) bool {
 
 // retryHotly has an operator without back-off warn on every pass of an update.
 func (s *Simulator) retryHotly(ctx context.Context, component clusterspec.Component) error {
-	if _, completed := platform.Newest(s.Cluster.Version()); component.Name != s.mechanisms.HotLoop || completed || len(s.Cluster.Version().Status.History) < 2 {
+	_, completed := platform.Newest(s.Cluster.Version())
+	if component.Name != s.mechanisms.HotLoop || completed || len(s.Cluster.Version().Status.History) < 2 {
 		return nil
 	}
 	s.retries++
 	return s.Put(ctx, &corev1.Event{
 		ObjectMeta:     metav1.ObjectMeta{Namespace: component.Namespace, Name: component.Deployment + ".retry"},
 		InvolvedObject: corev1.ObjectReference{Kind: "Deployment", Namespace: component.Namespace, Name: component.Deployment},
-		Type:           corev1.EventTypeWarning, Reason: "ConfigMapUpdateFailed", Message: "the object has been modified", Count: s.retries, LastTimestamp: metav1.Now(),
+		Type:           corev1.EventTypeWarning,
+		Reason:         "ConfigMapUpdateFailed",
+		Message:        "the object has been modified",
+		Count:          s.retries,
+		LastTimestamp:  metav1.Now(),
 	})
 }
 

@@ -77,11 +77,13 @@ func (s *Simulator) roll(ctx context.Context, pool *hyperv1.NodePool, nodes []*c
 	}
 	node := nodes[max(old, 0)]
 	after := node.DeepCopy()
-	if after.Spec.Unschedulable = true; !node.Spec.Unschedulable {
+	after.Spec.Unschedulable = true
+	if !node.Spec.Unschedulable {
 		return s.Patch(ctx, node, after)
 	}
 	limit := ptr.Deref(pool.Spec.NodeDrainTimeout, metav1.Duration{}).Duration
-	if drained, err := s.Evict(ctx, node.Name); !drained && (limit == 0 || s.Timers.Held("drain "+node.Name+version.String(), true) < limit) {
+	drained, err := s.Evict(ctx, node.Name)
+	if !drained && (limit == 0 || s.Timers.Held("drain "+node.Name+version.String(), true) < limit) {
 		return err
 	}
 	if len(nodes) > wanted {
@@ -142,19 +144,29 @@ func summarizeNodePool(pool *hyperv1.NodePool, nodes []*corev1.Node, version rel
 			unhealthy = append(unhealthy, "Machine "+node.Name+": NodeConditionsFailed")
 		}
 	}
-	if pool.Status.Replicas = int32(len(nodes) - len(unhealthy)); updated {
+	pool.Status.Replicas = int32(len(nodes) - len(unhealthy))
+	if updated {
 		pool.Status.Version = version.String()
 	}
 	updating := pool.Status.Version != version.String()
-	setNodePoolCondition(pool, hyperv1.NodePoolUpdatingVersionConditionType, updating, map[bool]string{true: "Updating version in progress. Target version: " + version.String()}[updating])
+	setNodePoolCondition(pool, hyperv1.NodePoolUpdatingVersionConditionType, updating,
+		map[bool]string{true: "Updating version in progress. Target version: " + version.String()}[updating])
 	setNodePoolCondition(pool, hyperv1.NodePoolUpdatingConfigConditionType, false, "")
-	for _, name := range []string{hyperv1.NodePoolAllMachinesReadyConditionType, hyperv1.NodePoolAllNodesHealthyConditionType, hyperv1.NodePoolReadyConditionType} {
+	for _, name := range []string{
+		hyperv1.NodePoolAllMachinesReadyConditionType, hyperv1.NodePoolAllNodesHealthyConditionType, hyperv1.NodePoolReadyConditionType,
+	} {
 		setNodePoolCondition(pool, name, len(unhealthy) == 0 && len(nodes) > 0, strings.Join(unhealthy, "\n"))
 	}
 }
 
 func setNodePoolCondition(pool *hyperv1.NodePool, name string, holds bool, message string) {
-	next := hyperv1.NodePoolCondition{Type: name, Status: manager.Status[corev1.ConditionStatus](holds), Message: message, LastTransitionTime: metav1.Now(), ObservedGeneration: pool.Generation}
+	next := hyperv1.NodePoolCondition{
+		Type:               name,
+		Status:             manager.Status[corev1.ConditionStatus](holds),
+		Message:            message,
+		LastTransitionTime: metav1.Now(),
+		ObservedGeneration: pool.Generation,
+	}
 	i := slices.IndexFunc(pool.Status.Conditions, func(c hyperv1.NodePoolCondition) bool { return c.Type == name })
 	if i < 0 {
 		pool.Status.Conditions = append(pool.Status.Conditions, next)

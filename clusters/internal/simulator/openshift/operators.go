@@ -37,7 +37,13 @@ type health struct {
 
 // operatorOf gives an operator's own Deployment, and where it runs. A hosted cluster's run beside its control plane.
 func (s *Simulator) operatorOf(component clusterspec.Component) (*manager.Manager, clusterspec.Operand) {
-	operand := clusterspec.Operand{Kind: "Deployment", Namespace: component.Namespace, Name: component.Deployment, Role: platform.Master, Replicas: 1}
+	operand := clusterspec.Operand{
+		Kind:      "Deployment",
+		Namespace: component.Namespace,
+		Name:      component.Deployment,
+		Role:      platform.Master,
+		Replicas:  1,
+	}
 	if s.management == nil {
 		return s.Manager, operand
 	}
@@ -73,7 +79,9 @@ func (s *Simulator) runOperators(ctx context.Context) []error {
 	return failures
 }
 
-func (s *Simulator) runOperator(ctx context.Context, component clusterspec.Component, operator *configv1.ClusterOperator, version release.Version) error {
+func (s *Simulator) runOperator(
+	ctx context.Context, component clusterspec.Component, operator *configv1.ClusterOperator, version release.Version,
+) error {
 	reported := platform.ReportedVersion(operator)
 	updating := reported != versionOf(version)
 	state, err := s.runOperands(ctx, component, version)

@@ -82,7 +82,8 @@ func (s *Simulator) assign(ctx context.Context, pool *mcfgv1.MachineConfigPool, 
 		}
 	}
 	slices.SortStableFunc(nodes, func(a, b *corev1.Node) int {
-		return cmp.Or(cmp.Compare(a.Labels[corev1.LabelTopologyZone], b.Labels[corev1.LabelTopologyZone]), a.CreationTimestamp.Compare(b.CreationTimestamp.Time))
+		return cmp.Or(cmp.Compare(a.Labels[corev1.LabelTopologyZone], b.Labels[corev1.LabelTopologyZone]),
+			a.CreationTimestamp.Compare(b.CreationTimestamp.Time))
 	})
 	var failures []error
 	for _, node := range nodes {
@@ -110,7 +111,11 @@ func (s *Simulator) assign(ctx context.Context, pool *mcfgv1.MachineConfigPool, 
 func summarize(pool *mcfgv1.MachineConfigPool, nodes []*corev1.Node) {
 	status, target := &pool.Status, pool.Spec.Configuration.Name
 	status.ObservedGeneration = pool.Generation
-	status.MachineCount, status.UpdatedMachineCount, status.ReadyMachineCount, status.UnavailableMachineCount, status.DegradedMachineCount = 0, 0, 0, 0, 0
+	status.MachineCount = 0
+	status.UpdatedMachineCount = 0
+	status.ReadyMachineCount = 0
+	status.UnavailableMachineCount = 0
+	status.DegradedMachineCount = 0
 	var complaints []string
 	for _, node := range nodes {
 		config := platform.ConfigOf(node)
@@ -147,7 +152,9 @@ func summarize(pool *mcfgv1.MachineConfigPool, nodes []*corev1.Node) {
 	setPoolCondition(status, mcfgv1.MachineConfigPoolDegraded, degraded || platform.PoolCondition(pool, "RenderDegraded").True(), "", "")
 }
 
-func setPoolCondition(status *mcfgv1.MachineConfigPoolStatus, name mcfgv1.MachineConfigPoolConditionType, holds bool, reason, message string) {
+func setPoolCondition(
+	status *mcfgv1.MachineConfigPoolStatus, name mcfgv1.MachineConfigPoolConditionType, holds bool, reason, message string,
+) {
 	i := slices.IndexFunc(status.Conditions, func(c mcfgv1.MachineConfigPoolCondition) bool { return c.Type == name })
 	if i < 0 {
 		i, status.Conditions = len(status.Conditions), append(status.Conditions, mcfgv1.MachineConfigPoolCondition{Type: name})

@@ -87,7 +87,8 @@ func (n *proxiedNetwork) pull(ctx context.Context, image string, environment []c
 			return (&net.Dialer{}).DialContext(ctx, network, n.proxy)
 		},
 	}}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+host+"/v2/"+strings.Replace(repository, "@", "/manifests/", 1), nil)
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet,
+		"http://"+host+"/v2/"+strings.Replace(repository, "@", "/manifests/", 1), nil)
 	if err != nil {
 		return err
 	}
@@ -106,7 +107,9 @@ func (s *Simulator) proxyVariables() []corev1.EnvVar {
 	if given == nil {
 		return nil
 	}
-	return platform.ProxyVariables(&configv1.Proxy{Status: configv1.ProxyStatus{HTTPProxy: given.HTTPProxy, HTTPSProxy: given.HTTPSProxy, NoProxy: given.NoProxy}})
+	return platform.ProxyVariables(&configv1.Proxy{
+		Status: configv1.ProxyStatus{HTTPProxy: given.HTTPProxy, HTTPSProxy: given.HTTPSProxy, NoProxy: given.NoProxy},
+	})
 }
 
 // pullOS succeeds at once on a cluster without a proxy.
@@ -122,7 +125,8 @@ func (s *Simulator) pullOS(ctx context.Context, node *corev1.Node, version relea
 		environment = daemon.Spec.Containers[0].Env
 	}
 	err := s.network.pull(ctx, clusterspec.Image("os", version.String()), environment)
-	if s.network.lastPull[node.Name], s.Timers["pulled "+node.Name] = err, time.Now(); err != nil {
+	s.network.lastPull[node.Name], s.Timers["pulled "+node.Name] = err, time.Now()
+	if err != nil {
 		s.Kubelets.Log(daemon, "failed to pull the OS: "+err.Error())
 	}
 	return err

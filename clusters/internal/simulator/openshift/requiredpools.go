@@ -29,8 +29,10 @@ func (s *Simulator) checkPools(state *health, version release.Version, updating 
 	state.rolledOut = false
 	if status := unfinished.Status; waited > platform.Simulate(platform.ProgressDeadline*time.Duration(s.spec.Masters())) {
 		state.degraded = complaint{"RequiredPoolsFailed", fmt.Sprintf(
-			"Unable to apply %s: error during syncRequiredMachineConfigPools: pool %s is not ready, retrying. Status: (total: %d, ready %d, updated: %d, unavailable: %d)",
-			version, unfinished.Name, status.MachineCount, status.ReadyMachineCount, status.UpdatedMachineCount, status.UnavailableMachineCount)}
+			"Unable to apply %s: error during syncRequiredMachineConfigPools: "+
+				"pool %s is not ready, retrying. Status: (total: %d, ready %d, updated: %d, unavailable: %d)",
+			version, unfinished.Name, status.MachineCount, status.ReadyMachineCount,
+			status.UpdatedMachineCount, status.UnavailableMachineCount)}
 		if !version.Minor().AtLeast(4, 6) {
 			state.unavailable = complaint{"RequiredPoolsFailed", "Cluster not available for " + version.String()}
 		}

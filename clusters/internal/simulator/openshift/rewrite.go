@@ -40,7 +40,8 @@ func (s *Simulator) rewriteObject(ctx context.Context, rewrite clusterspec.Rewri
 	if err != nil {
 		return err
 	}
-	if text, err = rewritten(text, rewrite); err != nil {
+	text, err = rewritten(text, rewrite)
+	if err != nil {
 		return err
 	}
 	if err := object.UnmarshalJSON(text); err != nil {

@@ -86,10 +86,12 @@ func New(spec clusterspec.Spec, plane ControlPlane, management manager.Kubernete
 	if err := s.loadFaults(); err != nil {
 		return nil, err
 	}
-	if s.payload, err = spec.Payload(); err != nil {
+	s.payload, err = spec.Payload()
+	if err != nil {
 		return nil, err
 	}
-	if s.Manager, err = manager.New(plane); err != nil {
+	s.Manager, err = manager.New(plane)
+	if err != nil {
 		return nil, err
 	}
 	s.SingleNode = spec.Masters() == 1
@@ -147,7 +149,8 @@ func (s *Simulator) reconcileUntil(ctx context.Context, done func() bool) bool {
 	for ctx.Err() == nil {
 		changed := s.Live.Changed()
 		if s.Refresh() && s.Cluster.Version() != nil && (s.management == nil || s.management.Refresh()) {
-			if s.reconcile(ctx); done() {
+			s.reconcile(ctx)
+			if done() {
 				return true
 			}
 		}
@@ -171,7 +174,8 @@ func (s *Simulator) reconcile(ctx context.Context) {
 	}
 	for _, run := range slices.Concat([]controller{s.runFaults}, controllers, []controller{s.router.Reconcile}) {
 		// The snapshot lags our own writes, so these only mean "try again".
-		err := utilerrors.FilterOut(utilerrors.NewAggregate(run(ctx)), apierrors.IsConflict, apierrors.IsAlreadyExists, apierrors.IsNotFound)
+		err := utilerrors.FilterOut(utilerrors.NewAggregate(run(ctx)),
+			apierrors.IsConflict, apierrors.IsAlreadyExists, apierrors.IsNotFound)
 		if err != nil && ctx.Err() == nil {
 			slog.Warn("a simulated controller will retry", "error", err)
 		}

@@ -63,7 +63,9 @@ func (s *Simulator) installStaticPods(ctx context.Context, component clusterspec
 			pod = newInstaller(namespace, platform.InstallerName(revision, failures, node.Name), node.Name)
 			pod.Spec.Containers[0].Image = clusterspec.Image(component.Deployment, version.String())
 			if component.Name == s.mechanisms.RacyInstaller && i == len(nodes)-1 && failures < racyInstallerFailures {
-				pod.Spec.Containers[0].Command = []string{"/bin/sh", "-c", "echo 'failed to copy: timed out waiting for the condition'; exit 1"}
+				pod.Spec.Containers[0].Command = []string{
+					"/bin/sh", "-c", "echo 'failed to copy: timed out waiting for the condition'; exit 1",
+				}
 			}
 			return false, s.Populate(ctx, []string{namespace}, []client.Object{pod})
 		}

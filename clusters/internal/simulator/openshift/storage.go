@@ -34,7 +34,9 @@ const (
 )
 
 func (s *Simulator) storage() (clusterspec.Component, bool) {
-	i := slices.IndexFunc(s.payload, func(component clusterspec.Component) bool { return component.Name == "storage" && !component.Captured })
+	i := slices.IndexFunc(s.payload, func(component clusterspec.Component) bool {
+		return component.Name == "storage" && !component.Captured
+	})
 	if i < 0 {
 		return clusterspec.Component{}, false
 	}
@@ -56,25 +58,41 @@ func (s *Simulator) storageObjects() []client.Object {
 	attacher := component.Operands[0]
 	rules := slices.DeleteFunc([]rbacv1.PolicyRule{
 		{APIGroups: []string{""}, Resources: []string{"persistentvolumes"}, Verbs: []string{"get", "list", "watch"}},
-		{APIGroups: []string{storagev1.GroupName}, Resources: []string{"volumeattachments", "volumeattachments/status"}, Verbs: []string{"list", "watch", "update"}},
+		{
+			APIGroups: []string{storagev1.GroupName},
+			Resources: []string{"volumeattachments", "volumeattachments/status"},
+			Verbs:     []string{"list", "watch", "update"},
+		},
 	}, func(rule rbacv1.PolicyRule) bool {
 		return slices.Contains(rule.Resources, s.mechanisms.AttacherRoleLacks)
 	})
-	size, once := corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("100Gi")}, []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce}
+	size := corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("100Gi")}
+	once := []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce}
 	return []client.Object{
 		&corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: attacher.Namespace, Name: attacher.ServiceAccount}},
 		&rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: attacherRole}, Rules: rules},
 		&rbacv1.ClusterRoleBinding{
-			ObjectMeta: metav1.ObjectMeta{Name: attacherRole}, RoleRef: rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: attacherRole},
-			Subjects: []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: attacher.Namespace, Name: attacher.ServiceAccount}},
+			ObjectMeta: metav1.ObjectMeta{Name: attacherRole},
+			RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: attacherRole},
+			Subjects:   []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: attacher.Namespace, Name: attacher.ServiceAccount}},
 		},
 		&corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: "registry"}, Spec: corev1.PersistentVolumeSpec{
 			Capacity: size, AccessModes: once, ClaimRef: &corev1.ObjectReference{Namespace: registryNamespace, Name: registryClaim},
-			PersistentVolumeSource: corev1.PersistentVolumeSource{CSI: &corev1.CSIPersistentVolumeSource{Driver: csiDriver, VolumeHandle: "registry"}},
+			PersistentVolumeSource: corev1.PersistentVolumeSource{
+				CSI: &corev1.CSIPersistentVolumeSource{Driver: csiDriver, VolumeHandle: "registry"},
+			},
 		}},
 		&corev1.PersistentVolumeClaim{
-			ObjectMeta: metav1.ObjectMeta{Namespace: registryNamespace, Name: registryClaim, Annotations: map[string]string{kubelet.ProvisionerAnnotation: csiDriver}},
-			Spec:       corev1.PersistentVolumeClaimSpec{AccessModes: once, VolumeName: "registry", Resources: corev1.VolumeResourceRequirements{Requests: size}},
+			ObjectMeta: metav1.ObjectMeta{
+				Namespace:   registryNamespace,
+				Name:        registryClaim,
+				Annotations: map[string]string{kubelet.ProvisionerAnnotation: csiDriver},
+			},
+			Spec: corev1.PersistentVolumeClaimSpec{
+				AccessModes: once,
+				VolumeName:  "registry",
+				Resources:   corev1.VolumeResourceRequirements{Requests: size},
+			},
 		},
 	}
 }
@@ -83,7 +101,8 @@ func (s *Simulator) storageObjects() []client.Object {
 func (s *Simulator) runAttacher(ctx context.Context, attacher clusterspec.Operand) error {
 	pods := s.Cluster.PodsOf(snapshot.Ref{Kind: attacher.Kind, Namespace: attacher.Namespace, Name: attacher.Name})
 	serving := slices.IndexFunc(pods, platform.PodServing)
-	pending := slices.ContainsFunc(snapshot.All[*storagev1.VolumeAttachment](s.Cluster), func(a *storagev1.VolumeAttachment) bool { return !a.Status.Attached })
+	pending := slices.ContainsFunc(snapshot.All[*storagev1.VolumeAttachment](s.Cluster),
+		func(a *storagev1.VolumeAttachment) bool { return !a.Status.Attached })
 	if serving < 0 || !pending || time.Since(s.Timers["attacher"]) < attacherPause {
 		return nil
 	}
@@ -100,13 +119,15 @@ func (s *Simulator) runAttacher(ctx context.Context, attacher clusterspec.Operan
 
 func (s *Simulator) attach(ctx context.Context, attacher clusterspec.Operand) error {
 	if s.attacher == nil {
-		token, err := s.Clientset.CoreV1().ServiceAccounts(attacher.Namespace).CreateToken(ctx, attacher.ServiceAccount, &authenticationv1.TokenRequest{}, metav1.CreateOptions{})
+		token, err := s.Clientset.CoreV1().ServiceAccounts(attacher.Namespace).
+			CreateToken(ctx, attacher.ServiceAccount, &authenticationv1.TokenRequest{}, metav1.CreateOptions{})
 		if err != nil {
 			return err
 		}
 		config := rest.AnonymousClientConfig(s.plane.Config())
 		config.BearerToken = token.Status.Token
-		if s.attacher, err = kubernetes.NewForConfig(config); err != nil {
+		s.attacher, err = kubernetes.NewForConfig(config)
+		if err != nil {
 			return err
 		}
 	}

@@ -161,7 +161,8 @@ func (s *Simulator) seat(ctx context.Context, seat twin.Seat, bound map[string]b
 	}
 	// A capture in mid-rollout has more pods than the workload wants.
 	rollout, exists := platform.RolloutOf(s.Cluster.Find(seat.Workload))
-	return exists && len(pods) >= int(rollout.Wanted) && !slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return pod.Spec.NodeName == "" })
+	return exists && len(pods) >= int(rollout.Wanted) &&
+		!slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return pod.Spec.NodeName == "" })
 }
 
 // keepResidents plays the kubelets and operators that put static and guard pods back. It gives a result for each that it tried.

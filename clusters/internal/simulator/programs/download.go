@@ -108,7 +108,8 @@ type meter struct {
 
 func (m *meter) Write(data []byte) (int, error) {
 	before := m.bytes
-	if m.bytes += len(data); m.bytes/progressStep > before/progressStep {
+	m.bytes += len(data)
+	if m.bytes/progressStep > before/progressStep {
 		m.report(m.bytes)
 	}
 	return len(data), nil

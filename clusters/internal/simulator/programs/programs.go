@@ -62,13 +62,15 @@ func NewFinder(folder string) (Finder, error) {
 	}
 	var err error
 	if finder.Cache == "" {
-		if finder.Cache, err = os.UserCacheDir(); err != nil {
+		finder.Cache, err = os.UserCacheDir()
+		if err != nil {
 			return Finder{}, fmt.Errorf("find a cache folder: %w; set HOPCHECK_CACHE", err)
 		}
 		finder.Cache = filepath.Join(finder.Cache, "hopcheck")
 	}
 	if finder.Folder != "" {
-		if finder.Folder, err = filepath.Abs(finder.Folder); err != nil {
+		finder.Folder, err = filepath.Abs(finder.Folder)
+		if err != nil {
 			return Finder{}, err
 		}
 	}
@@ -108,7 +110,8 @@ func (f Finder) Nearest(ctx context.Context, wanted release.Minor, progress func
 		return Set{}, fmt.Errorf("a local cluster needs Kubernetes' servers, which are published for Linux and not for macOS; "+
 			"use --provider kind, or build those of %s, %s", wanted, advice)
 	}
-	return Set{}, fmt.Errorf("cannot get Kubernetes %s or a minor near it:\n%w\nInstall micromamba, mamba or conda, or %s", wanted, firstMiss, advice)
+	return Set{}, fmt.Errorf("cannot get Kubernetes %s or a minor near it:\n%w\nInstall micromamba, mamba or conda, or %s",
+		wanted, firstMiss, advice)
 }
 
 // byDistance lists the minors to try. Of two that are as near, the newer comes first.
@@ -136,7 +139,8 @@ func inspect(ctx context.Context, dir string) (Set, error) {
 	if err != nil {
 		return Set{}, fmt.Errorf("run %s --version: %w", set.Path(Scheduler), err)
 	}
-	if set.Version, err = release.Parse(strings.TrimPrefix(string(output), "Kubernetes ")); err != nil {
+	set.Version, err = release.Parse(strings.TrimPrefix(string(output), "Kubernetes "))
+	if err != nil {
 		return Set{}, fmt.Errorf("%s --version: %w", set.Path(Scheduler), err)
 	}
 	return set, nil

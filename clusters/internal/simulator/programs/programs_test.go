@@ -92,7 +92,8 @@ func TestTheNearestMinorStandsIn(t *testing.T) {
 
 func TestWithNoSourceItSaysWhatToInstall(t *testing.T) {
 	_, err := withoutConda(t, &releaseServer{}).Nearest(t.Context(), minor(20), quiet)
-	NewWithT(t).Expect(err).To(MatchError(And(ContainSubstring("Kubernetes 1.20"), ContainSubstring("404"), ContainSubstring("Install micromamba"))))
+	NewWithT(t).Expect(err).
+		To(MatchError(And(ContainSubstring("Kubernetes 1.20"), ContainSubstring("404"), ContainSubstring("Install micromamba"))))
 }
 
 func TestTheUsersFolderComesFirst(t *testing.T) {

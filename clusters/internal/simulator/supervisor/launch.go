@@ -72,7 +72,8 @@ func (h *Handle) start() (<-chan string, error) {
 	command.Env, command.Dir, command.Stderr = append(os.Environ(), folderVariable+"="+string(h.folder)), "/", log
 	// A session of its own keeps Ctrl-C from reaching the cluster before its state has been saved.
 	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	if h.pipe, err = command.StdinPipe(); err != nil {
+	h.pipe, err = command.StdinPipe()
+	if err != nil {
 		return nil, err
 	}
 	output, err := command.StdoutPipe()

@@ -61,7 +61,8 @@ func (p *strictPlane) Config() *rest.Config {
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
 		return roundTripper(func(request *http.Request) (*http.Response, error) {
 			response, err := next.RoundTrip(request)
-			if err == nil && strings.Contains(request.URL.Path, "openshift.io/") && slices.Contains([]int{400, 403, 422, 500}, response.StatusCode) {
+			if err == nil && strings.Contains(request.URL.Path, "openshift.io/") &&
+				slices.Contains([]int{400, 403, 422, 500}, response.StatusCode) {
 				body, _ := io.ReadAll(response.Body)
 				p.mutex.Lock()
 				defer p.mutex.Unlock()
@@ -82,12 +83,14 @@ func installRealDefinitions(t *testing.T, config *rest.Config) {
 		"clusterversions-Default", "clusteroperators", "infrastructures-Default", "proxies",
 		"machineconfigpools-SelfManagedHA", "machineconfigs", "imagecontentsourcepolicies",
 	} {
-		files, _ := filepath.Glob(filepath.Join(strings.TrimSpace(string(module)), "*", "v1*", "zz_generated.crd-manifests", "*_"+suffix+".crd.yaml"))
+		files, _ := filepath.Glob(filepath.Join(strings.TrimSpace(string(module)), "*", "v1*",
+			"zz_generated.crd-manifests", "*_"+suffix+".crd.yaml"))
 		g.Expect(files).To(HaveLen(1), suffix)
 		text, err := os.ReadFile(files[0])
 		var definition apiextensionsv1.CustomResourceDefinition
 		g.Expect(yaml.Unmarshal(text, &definition), err).To(Succeed())
-		g.Expect(apiextensions.NewForConfigOrDie(config).ApiextensionsV1().CustomResourceDefinitions().Create(t.Context(), &definition, metav1.CreateOptions{})).
+		g.Expect(apiextensions.NewForConfigOrDie(config).ApiextensionsV1().
+			CustomResourceDefinitions().Create(t.Context(), &definition, metav1.CreateOptions{})).
 			Error().NotTo(HaveOccurred())
 	}
 }
@@ -143,13 +146,16 @@ func (s *stage) await(target converge.Target) {
 
 func (s *stage) awaitCondition(name, status string) {
 	s.t.Helper()
-	s.Eventually(func() string { return platform.VersionCondition(s.live.Snapshot().Version(), name).Status }, patience).Should(Equal(status), name)
+	s.Eventually(func() string {
+		return platform.VersionCondition(s.live.Snapshot().Version(), name).Status
+	}, patience).Should(Equal(status), name)
 }
 
 func (s *stage) patchSpec(spec string) {
 	s.t.Helper()
 	patch := []byte(`{"spec":` + spec + `}`)
-	s.Expect(s.versions.Patch(s.t.Context(), platform.VersionName, types.MergePatchType, patch, metav1.PatchOptions{})).Error().NotTo(HaveOccurred())
+	s.Expect(s.versions.Patch(s.t.Context(), platform.VersionName, types.MergePatchType, patch, metav1.PatchOptions{})).
+		Error().NotTo(HaveOccurred())
 }
 
 // request asks for a version as `oc adm upgrade` does, once its minor's channel offers it.
@@ -222,7 +228,8 @@ func (s *stage) follows(recording string, play func()) {
 		}
 	})
 	play()
-	_, err = s.versions.Patch(s.t.Context(), platform.VersionName, types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"labels":{"end":%q}}}`, recording), metav1.PatchOptions{})
+	_, err = s.versions.Patch(s.t.Context(), platform.VersionName, types.MergePatchType,
+		fmt.Appendf(nil, `{"metadata":{"labels":{"end":%q}}}`, recording), metav1.PatchOptions{})
 	s.Expect(err).NotTo(HaveOccurred())
 	watching.Wait()
 
@@ -262,7 +269,8 @@ func TestTheSimulatorFollowsTheRecordingsUnderTheRealSchemas(t *testing.T) {
 	s.follows("cvo-stale-refusal", func() { s.await(s.request("4.22.0")) })
 
 	s.Expect(s.core.CoreV1().ConfigMaps(platform.GatesNamespace).Update(t.Context(), &corev1.ConfigMap{
-		ObjectMeta: metav1.ObjectMeta{Name: platform.GatesName}, Data: map[string]string{"ack-4.22-removals": "Some APIs are removed.", "ack-4.8-old": "Long past."},
+		ObjectMeta: metav1.ObjectMeta{Name: platform.GatesName},
+		Data:       map[string]string{"ack-4.22-removals": "Some APIs are removed.", "ack-4.8-old": "Long past."},
 	}, metav1.UpdateOptions{})).Error().NotTo(HaveOccurred())
 	s.awaitCondition("Upgradeable", "False")
 	s.follows("cvo-not-upgradeable", func() {
@@ -284,7 +292,8 @@ func TestTheSimulatorFollowsTheRecordingsUnderTheRealSchemas(t *testing.T) {
 		s.request("5.1.2")
 		s.awaitCondition("Progressing", "True")
 		s.Expect(s.core.AppsV1().Deployments("openshift-ingress").Patch(t.Context(), "router-default", types.MergePatchType,
-			[]byte(`{"spec":{"strategy":{"type":"Recreate","rollingUpdate":null},"template":{"spec":{"nodeSelector":{"no":"such"}}}}}`), metav1.PatchOptions{})).
+			[]byte(`{"spec":{"strategy":{"type":"Recreate","rollingUpdate":null},"template":{"spec":{"nodeSelector":{"no":"such"}}}}}`),
+			metav1.PatchOptions{})).
 			Error().NotTo(HaveOccurred())
 		s.awaitCondition("Failing", "True")
 	})

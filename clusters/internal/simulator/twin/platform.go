@@ -25,7 +25,10 @@ const usualRunlevel = 50
 func (b *builder) nodes() {
 	for _, captured := range snapshot.All[*corev1.Node](b.capture) {
 		config, ready := platform.ConfigOf(captured), platform.NodeCondition(captured, "Ready")
-		node := &corev1.Node{ObjectMeta: b.named(captured), Status: corev1.NodeStatus{Capacity: captured.Status.Capacity, Allocatable: captured.Status.Allocatable}}
+		node := &corev1.Node{
+			ObjectMeta: b.named(captured),
+			Status:     corev1.NodeStatus{Capacity: captured.Status.Capacity, Allocatable: captured.Status.Allocatable},
+		}
 		node.Spec.Unschedulable = captured.Spec.Unschedulable && !config.Updating() && !b.capture.Hosted()
 		node.Spec.Taints = slices.DeleteFunc(slices.Clone(captured.Spec.Taints), func(taint corev1.Taint) bool {
 			return strings.HasPrefix(taint.Key, "node.kubernetes.io/") || taint.Key == "UpdateInProgress"
@@ -34,7 +37,9 @@ func (b *builder) nodes() {
 		switch {
 		case platform.Leaving(captured):
 			// The twin has no autoscaler to finish the job, so the node would hold its pool for ever.
-			node.Spec = corev1.NodeSpec{Taints: slices.DeleteFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return strings.HasSuffix(taint.Key, "ClusterAutoscaler") })}
+			node.Spec = corev1.NodeSpec{Taints: slices.DeleteFunc(node.Spec.Taints, func(taint corev1.Taint) bool {
+				return strings.HasSuffix(taint.Key, "ClusterAutoscaler")
+			})}
 			b.leftOut["the removal of nodes that were being scaled down"]++
 		case down && !config.Updating():
 			node.Status.Phase = corev1.NodeTerminated
@@ -62,20 +67,23 @@ func (b *builder) nodes() {
 func (b *builder) components() error {
 	usual, err := clusterspec.Spec{}.Payload()
 	operators := snapshot.All[*configv1.ClusterOperator](b.capture)
-	if b.carried["cluster operators"] = len(operators); len(operators) == 0 {
+	b.carried["cluster operators"] = len(operators)
+	if len(operators) == 0 {
 		b.madeUp["the usual cluster operators"]++
 	}
 	// The first is the cluster-version operator. The simulator cannot do without it and two more.
 	for _, known := range usual {
 		if len(operators) == 0 || slices.Contains([]string{"", "kube-apiserver", platform.MachineConfigName}, known.Name) {
-			b.Components = append(b.Components, clusterspec.Component{Name: known.Name, Runlevel: known.Runlevel, Namespace: platform.VersionNamespace, Captured: true})
+			b.Components = append(b.Components,
+				clusterspec.Component{Name: known.Name, Runlevel: known.Runlevel, Namespace: platform.VersionNamespace, Captured: true})
 		}
 	}
 	claimed := map[string]bool{}
 	for _, operator := range operators {
 		i := slices.IndexFunc(b.Components, func(c clusterspec.Component) bool { return c.Name == operator.Name })
 		if i < 0 {
-			i, b.Components = len(b.Components), append(b.Components, clusterspec.Component{Name: operator.Name, Runlevel: usualRunlevel, Namespace: platform.VersionNamespace, Captured: true})
+			i, b.Components = len(b.Components), append(b.Components,
+				clusterspec.Component{Name: operator.Name, Runlevel: usualRunlevel, Namespace: platform.VersionNamespace, Captured: true})
 		}
 		if j := slices.IndexFunc(usual, func(c clusterspec.Component) bool { return c.Name == operator.Name }); j >= 0 {
 			b.Components[i].Runlevel, b.Components[i].StaticPods = usual[j].Runlevel, usual[j].StaticPods
@@ -106,8 +114,12 @@ func (b *builder) operandsIn(namespace string) (operands []clusterspec.Operand) 
 // gates brings an open admin gate along, even where only the ClusterVersion tells of it.
 func (b *builder) gates(from configv1.Release) {
 	version, _ := release.Parse(from.Version) // the route has parsed it
-	gates, _ := b.capture.Find(snapshot.Ref{Kind: "ConfigMap", Namespace: platform.GatesNamespace, Name: platform.GatesName}).(*corev1.ConfigMap)
-	acks, _ := b.capture.Find(snapshot.Ref{Kind: "ConfigMap", Namespace: platform.AcksNamespace, Name: platform.AcksName}).(*corev1.ConfigMap)
+	gates, _ := b.capture.Find(snapshot.Ref{
+		Kind: "ConfigMap", Namespace: platform.GatesNamespace, Name: platform.GatesName,
+	}).(*corev1.ConfigMap)
+	acks, _ := b.capture.Find(snapshot.Ref{
+		Kind: "ConfigMap", Namespace: platform.AcksNamespace, Name: platform.AcksName,
+	}).(*corev1.ConfigMap)
 	cv := b.capture.Version()
 	switch {
 	case gates != nil && acks != nil:
@@ -131,7 +143,8 @@ func (b *builder) webhooks() {
 	for _, captured := range snapshot.All[*admissionv1.ValidatingWebhookConfiguration](b.capture) {
 		copied := &admissionv1.ValidatingWebhookConfiguration{ObjectMeta: b.named(captured)}
 		for _, hook := range captured.Webhooks {
-			if hook.ClientConfig.CABundle = nil; b.carries(dead[snapshot.RefTo(captured)], hook.ClientConfig) {
+			hook.ClientConfig.CABundle = nil
+			if b.carries(dead[snapshot.RefTo(captured)], hook.ClientConfig) {
 				copied.Webhooks = append(copied.Webhooks, hook)
 			}
 		}
@@ -142,7 +155,8 @@ func (b *builder) webhooks() {
 	for _, captured := range snapshot.All[*admissionv1.MutatingWebhookConfiguration](b.capture) {
 		copied := &admissionv1.MutatingWebhookConfiguration{ObjectMeta: b.named(captured)}
 		for _, hook := range captured.Webhooks {
-			if hook.ClientConfig.CABundle = nil; b.carries(dead[snapshot.RefTo(captured)], hook.ClientConfig) {
+			hook.ClientConfig.CABundle = nil
+			if b.carries(dead[snapshot.RefTo(captured)], hook.ClientConfig) {
 				copied.Webhooks = append(copied.Webhooks, hook)
 			}
 		}

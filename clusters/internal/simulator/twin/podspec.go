@@ -19,8 +19,12 @@ import (
 func (b *builder) podSpec(namespace string, captured corev1.PodSpec) corev1.PodSpec {
 	spec := corev1.PodSpec{
 		NodeName: captured.NodeName, NodeSelector: captured.NodeSelector, Affinity: captured.Affinity, Tolerations: captured.Tolerations,
-		TopologySpreadConstraints: captured.TopologySpreadConstraints, HostNetwork: captured.HostNetwork, PriorityClassName: b.priorityClass(captured.PriorityClassName),
-		Containers: containers(captured.Containers), InitContainers: containers(captured.InitContainers), AutomountServiceAccountToken: new(false),
+		TopologySpreadConstraints:    captured.TopologySpreadConstraints,
+		HostNetwork:                  captured.HostNetwork,
+		PriorityClassName:            b.priorityClass(captured.PriorityClassName),
+		Containers:                   containers(captured.Containers),
+		InitContainers:               containers(captured.InitContainers),
+		AutomountServiceAccountToken: new(false),
 	}
 	// OpenShift adds a project's selector on admission.
 	if project := snapshot.Get[*corev1.Namespace](b.capture, "", namespace); project != nil {
@@ -42,7 +46,9 @@ func containers(captured []corev1.Container) (kept []corev1.Container) {
 		kept = append(kept, corev1.Container{
 			Name: c.Name, Image: cmp.Or(c.Image, "unknown"), Ports: c.Ports, RestartPolicy: c.RestartPolicy,
 			Resources: corev1.ResourceRequirements{Requests: c.Resources.Requests, Limits: c.Resources.Limits},
-			Env:       slices.DeleteFunc(slices.Clone(c.Env), func(v corev1.EnvVar) bool { return !strings.HasSuffix(v.Name, "_PROXY") || v.ValueFrom != nil }),
+			Env: slices.DeleteFunc(slices.Clone(c.Env), func(v corev1.EnvVar) bool {
+				return !strings.HasSuffix(v.Name, "_PROXY") || v.ValueFrom != nil
+			}),
 		})
 	}
 	return kept
@@ -68,7 +74,8 @@ func (b *builder) claim(namespace, name string) {
 	if b.made[ref] {
 		return
 	}
-	size, modes := corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")}, []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce}
+	size := corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")}
+	modes := []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce}
 	volume := &corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: "twin-" + manager.Digest(ref.String()) + manager.Digest(name)}}
 	claim := cmp.Or(snapshot.Get[*corev1.PersistentVolumeClaim](b.capture, namespace, name), &corev1.PersistentVolumeClaim{})
 	if captured := snapshot.Get[*corev1.PersistentVolume](b.capture, "", claim.Spec.VolumeName); captured != nil {
@@ -80,10 +87,13 @@ func (b *builder) claim(namespace, name string) {
 	if len(claim.Spec.AccessModes) > 0 {
 		modes = claim.Spec.AccessModes
 	}
-	volume.Spec.Capacity, volume.Spec.AccessModes, volume.Spec.ClaimRef = size, modes, &corev1.ObjectReference{Namespace: namespace, Name: name}
+	volume.Spec.Capacity = size
+	volume.Spec.AccessModes = modes
+	volume.Spec.ClaimRef = &corev1.ObjectReference{Namespace: namespace, Name: name}
 	volume.Spec.HostPath = &corev1.HostPathVolumeSource{Path: "/nowhere"}
 	b.add(volume)
-	b.add(&corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}, Spec: corev1.PersistentVolumeClaimSpec{
-		AccessModes: modes, VolumeName: volume.Name, Resources: corev1.VolumeResourceRequirements{Requests: size},
-	}})
+	b.add(&corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name},
+		Spec: corev1.PersistentVolumeClaimSpec{
+			AccessModes: modes, VolumeName: volume.Name, Resources: corev1.VolumeResourceRequirements{Requests: size},
+		}})
 }

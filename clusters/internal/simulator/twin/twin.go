@@ -61,8 +61,15 @@ type builder struct {
 
 // Build gives the blueprint of a cluster at the release from, and an account of it.
 func Build(capture *snapshot.Snapshot, from configv1.Release) (Blueprint, []string, error) {
-	b := &builder{capture: capture, carried: map[string]int{}, madeUp: map[string]int{}, leftOut: map[string]int{}, made: map[snapshot.Ref]bool{}}
-	b.History, b.Overrides, b.Namespaces = fromcapture.History(capture, from), capture.Version().Spec.Overrides, map[string]map[string]string{}
+	b := &builder{
+		capture: capture,
+		carried: map[string]int{},
+		madeUp:  map[string]int{},
+		leftOut: map[string]int{},
+		made:    map[snapshot.Ref]bool{},
+	}
+	b.History, b.Overrides, b.Namespaces = fromcapture.History(capture, from),
+		capture.Version().Spec.Overrides, map[string]map[string]string{}
 	b.History[0].Image = cmp.Or(b.History[0].Image, clusterspec.ReleaseImage(from.Version))
 	b.carried["history entries"] = len(b.History)
 	b.nodes()
@@ -91,7 +98,8 @@ func (b *builder) untyped(object runtime.Object) *unstructured.Unstructured {
 	kinds, _, kindErr := scheme.Scheme.ObjectKinds(object)
 	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
 	converted := &unstructured.Unstructured{Object: fields}
-	if b.err = cmp.Or(b.err, kindErr, err); b.err == nil {
+	b.err = cmp.Or(b.err, kindErr, err)
+	if b.err == nil {
 		delete(fields, "status")
 		converted.SetGroupVersionKind(kinds[0])
 	}

@@ -21,13 +21,16 @@ func TestOnlyWhatPeopleDidToANodeStays(t *testing.T) {
 	cluster.Node("worker-cordoned").Spec.Unschedulable = true
 	cluster.Down("worker-down", 0)
 	cluster.Drain("worker-draining", 0)
-	cluster.Node("worker-leaving").Spec = corev1.NodeSpec{Unschedulable: true, Taints: []corev1.Taint{{Key: "ToBeDeletedByClusterAutoscaler"}}}
+	cluster.Node("worker-leaving").Spec = corev1.NodeSpec{
+		Unschedulable: true, Taints: []corev1.Taint{{Key: "ToBeDeletedByClusterAutoscaler"}},
+	}
 
 	blueprint, account, err := Build(cluster.Snapshot(), configv1.Release{Version: sample.Version})
 	g.Expect(account, err).To(ContainElement(ContainSubstring("being scaled down (1)")))
 	var outOfService []string
 	for _, node := range blueprint.Nodes {
-		if node.Spec.Unschedulable || (len(node.Spec.Taints) > 0 && !platform.IsMaster(node)) || node.Status.Phase == corev1.NodeTerminated {
+		if node.Spec.Unschedulable || (len(node.Spec.Taints) > 0 && !platform.IsMaster(node)) ||
+			node.Status.Phase == corev1.NodeTerminated {
 			outOfService = append(outOfService, node.Name)
 		}
 	}
@@ -40,7 +43,8 @@ func TestQuotasAndLimitRangesComeWhenTheyDidInTheOriginal(t *testing.T) {
 	cluster.AddDeployment("shop", "db", "worker-0")
 	later := &corev1.LimitRange{ObjectMeta: sample.Meta("shop", "later")}
 	later.CreationTimestamp = sample.Ago(time.Minute)
-	cluster.Add(later, &corev1.LimitRange{ObjectMeta: sample.Meta("shop", "first")}, &corev1.ResourceQuota{ObjectMeta: sample.Meta("shop", "compute")})
+	cluster.Add(later, &corev1.LimitRange{ObjectMeta: sample.Meta("shop", "first")},
+		&corev1.ResourceQuota{ObjectMeta: sample.Meta("shop", "compute")})
 
 	blueprint, account, err := Build(cluster.Snapshot(), configv1.Release{Version: sample.Version})
 

@@ -62,9 +62,10 @@ func (b *builder) covers(cause diagnose.Cause) bool {
 	case "admin-ack-missing":
 		return b.made[snapshot.Ref{Kind: "ConfigMap", Namespace: platform.GatesNamespace, Name: platform.GatesName}]
 	case "upgrade-gate":
-		return (root.Kind == "ClusterVersion" && len(b.Overrides) > 0) || slices.ContainsFunc(b.Components, func(c clusterspec.Component) bool {
-			return root.Kind == "ClusterOperator" && c.Name == root.Name && c.GateReason+c.GateMessage != ""
-		})
+		return (root.Kind == "ClusterVersion" && len(b.Overrides) > 0) ||
+			slices.ContainsFunc(b.Components, func(c clusterspec.Component) bool {
+				return root.Kind == "ClusterOperator" && c.Name == root.Name && c.GateReason+c.GateMessage != ""
+			})
 	}
 	return false
 }

@@ -21,7 +21,10 @@ import (
 const substituteLabel = "hopcheck.io/stands-in-for"
 
 func (b *builder) template(namespace string, captured corev1.PodTemplateSpec) corev1.PodTemplateSpec {
-	template := corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: maps.Clone(captured.Labels)}, Spec: b.podSpec(namespace, captured.Spec)}
+	template := corev1.PodTemplateSpec{
+		ObjectMeta: metav1.ObjectMeta{Labels: maps.Clone(captured.Labels)},
+		Spec:       b.podSpec(namespace, captured.Spec),
+	}
 	noted := template
 	noted.Namespace = namespace
 	b.templates = append(b.templates, &noted)
@@ -34,7 +37,10 @@ func (b *builder) workloads() {
 		switch w := captured.(type) {
 		case *appsv1.Deployment:
 			b.add(&appsv1.Deployment{ObjectMeta: meta, Spec: appsv1.DeploymentSpec{
-				Replicas: w.Spec.Replicas, Selector: w.Spec.Selector, Strategy: w.Spec.Strategy, Template: b.template(w.Namespace, w.Spec.Template),
+				Replicas: w.Spec.Replicas,
+				Selector: w.Spec.Selector,
+				Strategy: w.Spec.Strategy,
+				Template: b.template(w.Namespace, w.Spec.Template),
 			}})
 		case *appsv1.DaemonSet:
 			b.add(&appsv1.DaemonSet{ObjectMeta: meta, Spec: appsv1.DaemonSetSpec{
@@ -52,11 +58,15 @@ func (b *builder) workloads() {
 
 func (b *builder) statefulSet(meta metav1.ObjectMeta, captured appsv1.StatefulSetSpec) {
 	spec := appsv1.StatefulSetSpec{
-		Replicas: captured.Replicas, Selector: captured.Selector, ServiceName: captured.ServiceName, PodManagementPolicy: captured.PodManagementPolicy,
-		UpdateStrategy: captured.UpdateStrategy, Template: b.template(meta.Namespace, captured.Template),
+		Replicas:            captured.Replicas,
+		Selector:            captured.Selector,
+		ServiceName:         captured.ServiceName,
+		PodManagementPolicy: captured.PodManagementPolicy,
+		UpdateStrategy:      captured.UpdateStrategy, Template: b.template(meta.Namespace, captured.Template),
 	}
 	for _, claim := range captured.VolumeClaimTemplates {
-		spec.VolumeClaimTemplates = append(spec.VolumeClaimTemplates, corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Name: claim.Name}, Spec: claim.Spec})
+		spec.VolumeClaimTemplates = append(spec.VolumeClaimTemplates,
+			corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Name: claim.Name}, Spec: claim.Spec})
 		for ordinal := range ptr.Deref(captured.Replicas, 1) {
 			b.claim(meta.Namespace, fmt.Sprintf("%s-%s-%d", claim.Name, meta.Name, ordinal))
 		}
@@ -82,7 +92,8 @@ func (b *builder) loosePods() {
 	seen := map[snapshot.Ref]bool{}
 	for _, captured := range snapshot.All[*corev1.Pod](b.capture) {
 		owner := b.capture.WorkloadOf(captured)
-		stuck := captured.DeletionTimestamp != nil && len(captured.Finalizers) > 0 && captured.DeletionTimestamp.Time.Before(b.capture.Time())
+		stuck := captured.DeletionTimestamp != nil && len(captured.Finalizers) > 0 &&
+			captured.DeletionTimestamp.Time.Before(b.capture.Time())
 		switch {
 		case platform.PodFinished(captured) || (seen[owner] && !stuck):
 		case stuck && b.placed(captured):
@@ -109,7 +120,8 @@ func (b *builder) loosePods() {
 func (b *builder) pod(captured *corev1.Pod) *corev1.Pod {
 	pod := &corev1.Pod{ObjectMeta: b.named(captured)}
 	pod.Spec = b.template(captured.Namespace, corev1.PodTemplateSpec{ObjectMeta: captured.ObjectMeta, Spec: captured.Spec}).Spec
-	if pod.Spec.NodeName = captured.Spec.NodeName; platform.IsMirror(captured) {
+	pod.Spec.NodeName = captured.Spec.NodeName
+	if platform.IsMirror(captured) {
 		pod.Annotations = map[string]string{corev1.MirrorPodAnnotationKey: "twin"}
 	}
 	return pod
