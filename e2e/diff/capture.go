@@ -18,16 +18,13 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/hopcheck/hopcheck/e2e/internal/archive"
+	"github.com/hopcheck/hopcheck/e2e/internal/layout"
 	"github.com/hopcheck/hopcheck/internal/redact"
+	"github.com/hopcheck/hopcheck/internal/runfolder"
 	"github.com/hopcheck/hopcheck/internal/usage"
 )
 
-const (
-	fileSizeLimit = 1 << 30
-	// runManifest is in the must-gather that a run saves.
-	runManifest = "hopcheck.json"
-	stdinName   = "standard input"
-)
+const stdinName = "standard input"
 
 // capture gathers the files of one call of ReadCapture. They are read in order, and parsed side by side.
 type capture struct {
@@ -109,12 +106,12 @@ func (c *capture) read(name string, given bool, content io.Reader) error {
 		c.saved = append(c.saved, saved)
 		return nil
 	}
-	data, err := c.visitor.ReadAll(content, fileSizeLimit)
+	data, err := c.visitor.ReadAll(content, layout.FileSizeLimit)
 	if err != nil {
 		return fmt.Errorf("it is too large, damaged or cut short: %w", err)
 	}
 	file := &captureFile{origin: originOf(plain), into: c.clusterOf(name), listed: sets.New[listing](), identities: sets.New[string]()}
-	file.retyped = path.Base(plain) == runManifest
+	file.retyped = path.Base(plain) == runfolder.Manifest
 	c.parsers.Go(func() error {
 		if err := file.parse(data, given); err != nil {
 			c.fail(name, err)

@@ -69,6 +69,17 @@ func TestADamagedFileIsNamed(t *testing.T) {
 	}
 }
 
+func TestAnotherClusterInACaptureIsLeftOut(t *testing.T) {
+	own := list(version("4.16.1"))
+	for _, folder := range []string{"hostedcluster-guest", runfolder.Management} {
+		other := "mg/" + folder + strings.TrimPrefix(proxiesFile, "mg")
+		both := readPath(t, folderOf(t, map[string]string{versionsFile: own, other: list(config("Proxy", "spec: {noProxy: a}"))}))
+
+		NewWithT(t).Expect(both.objects).To(HaveLen(1), folder)
+		NewWithT(t).Expect(both.notes).To(ConsistOf(HaveSuffix("give its folder: " + folder)))
+	}
+}
+
 func TestWhatIsNotOneClusterIsRefused(t *testing.T) {
 	identified := func(uid string) string {
 		return object("config.openshift.io/v1", "ClusterVersion", "name: version, uid: "+uid, "spec: {}")

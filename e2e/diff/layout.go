@@ -9,21 +9,19 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/hopcheck/hopcheck/e2e/internal/layout"
 	"github.com/hopcheck/hopcheck/internal/runfolder"
 )
 
 var (
-	// <group>/<plural>.yaml and <group>/<plural>/<name>.yaml, as `oc adm inspect` writes them.
-	inspectPath = regexp.MustCompile(`(?:^|/)(?:cluster-scoped-resources|namespaces/([^/]+))/([^/]+)/([^/.]+)(?:/[^/]+)?\.yaml$`)
-	// Insights archives and support bundles leave out the kind, and name it in the path.
+	// Insights archives leave out the kind, and name it in the path.
 	insightsPath = regexp.MustCompile(`(?:^|/)config/(?:storage/)?([a-z]+)(/[^/]+|/[^/]+/[^/]+)?\.json$`)
-	bundlePath   = regexp.MustCompile(`(?:^|/)cluster-resources/([a-z-]+)(?:/([^/]+))?\.json$`)
 	// Insights keeps only the name and the spec of an operator's own configuration.
 	insightsOperatorPath = regexp.MustCompile(`(?:^|/)config/clusteroperator/([^/]+)/([^/]+)/(?:([^/]+)/)?[^/]+\.json$`)
 	// bulkPath matches what other tools collect, and is large or secret and never compared.
 	bulkPath = regexp.MustCompile(`/(pods?|events|secrets|configmaps|replicasets)(/|\.\w+$)`)
 	// otherClusterPath matches the guest in a HyperShift dump, and the management cluster in a hosted run's must-gather.
-	otherClusterPath = regexp.MustCompile(`/(hostedcluster-[^/]+|management-cluster)/(?:cluster-scoped-resources|namespaces)/`)
+	otherClusterPath = regexp.MustCompile(`/(hostedcluster-[^/]+|` + runfolder.Management + `)/(?:cluster-scoped-resources|namespaces)/`)
 )
 
 // wantedFile chooses among a capture's files, by their names below the path that the user gave.
@@ -32,11 +30,10 @@ func wantedFile(name string) bool {
 	if slices.Contains(folders, runfolder.TestObjects) || slices.Contains(folders, runfolder.Attempts) {
 		return false
 	}
-	if match := inspectPath.FindStringSubmatch(name); match != nil {
+	if match := layout.InspectResource.Groups(name); match != nil {
 		return comparesResource(strings.TrimPrefix(match[2], "core"), match[3])
 	}
-	isData := slices.Contains([]string{".yaml", ".yml", ".json", ".txt", ".out"}, strings.ToLower(path.Ext(name)))
-	return isSaved(name) || (isData && !bulkPath.MatchString(name))
+	return isSaved(name) || (layout.MayHoldObjects(name) && !bulkPath.MatchString(name))
 }
 
 // isSaved takes a name without its compression's suffix.
@@ -56,7 +53,7 @@ type origin struct {
 }
 
 func originOf(name string) origin {
-	if match := inspectPath.FindStringSubmatch(name); match != nil {
+	if match := layout.InspectResource.Groups(name); match != nil {
 		return origin{namespace: match[1], promised: true}
 	}
 	if match := insightsOperatorPath.FindStringSubmatch(name); match != nil {
@@ -72,7 +69,7 @@ func originOf(name string) origin {
 		oneOfAll := slices.Contains([]string{"clusteroperator", "machineconfigpools"}, match[1])
 		return origin{kind: kind, promised: !kind.Empty(), oneOfAll: oneOfAll}
 	}
-	if match := bundlePath.FindStringSubmatch(name); match != nil && !strings.HasSuffix(name, "-errors.json") {
+	if match := layout.BundleResource.Groups(name); match != nil && !layout.IsBundleError(name) {
 		kind := kindCalled(match[1])
 		// In a support bundle that is the Kubernetes kind.
 		if match[1] == "ingress" {

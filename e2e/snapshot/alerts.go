@@ -6,11 +6,12 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hopcheck/hopcheck/e2e/internal/layout"
 	"github.com/hopcheck/hopcheck/internal/platform"
 	"github.com/hopcheck/hopcheck/internal/redact"
 )
 
-var alertsFile = newPathPattern(`(?:monitoring/(?:[^/]+/)*rules|[^/]*alerts)\.json$`)
+var alertsFile = layout.NewPattern(`(?:monitoring/(?:[^/]+/)*rules|[^/]*alerts)\.json$`)
 
 // Alert is one that was firing when a capture was made.
 type Alert struct {

@@ -17,12 +17,11 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/hopcheck/hopcheck/e2e/internal/archive"
+	"github.com/hopcheck/hopcheck/e2e/internal/layout"
 	"github.com/hopcheck/hopcheck/e2e/rules"
+	"github.com/hopcheck/hopcheck/internal/runfolder"
 	"github.com/hopcheck/hopcheck/internal/usage"
 )
-
-// fileSizeLimit is above any one list of objects that a cluster's API would serve in good time.
-const fileSizeLimit = 1 << 30
 
 // Damage is a file of a capture that could not be read, or not all of it.
 type Damage struct {
@@ -169,16 +168,16 @@ func (c *capture) read(name string, given bool, content io.Reader) error {
 		file.stamps = readTimestamps(content)
 		return nil
 	}
-	data, err := c.visitor.ReadAll(content, fileSizeLimit)
+	data, err := c.visitor.ReadAll(content, layout.FileSizeLimit)
 	switch {
 	case errors.Is(err, archive.ErrTooLarge):
 		return errors.New("it is larger than 1 GiB; split it by kind or by namespace")
 	case err != nil:
 		return fmt.Errorf("it is damaged or cut short: %w", err)
-	case bytes.Contains(data, []byte(`"alertname"`)) && alertsFile.matches(archive.Uncompressed(name)):
+	case bytes.Contains(data, []byte(`"alertname"`)) && alertsFile.Matches(archive.Uncompressed(name)):
 		file.alerts = readAlerts(data)
 		return nil
-	case path.Base(name) == manifestFile:
+	case path.Base(name) == runfolder.Manifest:
 		file.manifest = &manifest{}
 		return json.Unmarshal(data, file.manifest)
 	}

@@ -7,20 +7,21 @@ import (
 	"strings"
 
 	"github.com/hopcheck/hopcheck/e2e/internal/archive"
+	"github.com/hopcheck/hopcheck/e2e/internal/layout"
 	"github.com/hopcheck/hopcheck/e2e/internal/logline"
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
 var (
 	// Each gives a namespace, a pod, a container, and a word that is "previous" for the run before.
-	inspectLog  = newPathPattern(`namespaces/([^/]+)/pods/([^/]+)/([^/]+)/[^/]+/logs/(current|previous)\.log$`)
-	insightsLog = newPathPattern(`config/pod/([^/]+)/logs/([^/]+)/([^/]+)_(current|previous)\.log$`)
-	bundleLog   = newPathPattern(`cluster-resources/pods/logs/([^/]+)/([^/]+)/([^/]+?)(?:-(previous))?\.log$`)
-	prowLog     = newPathPattern(`pods/([^/_]+)_([^/_]+)_([^/_]+)(?:_(previous))?\.log$`)
+	inspectLog  = layout.NewPattern(`namespaces/([^/]+)/pods/([^/]+)/([^/]+)/[^/]+/logs/(current|previous)\.log$`)
+	insightsLog = layout.NewPattern(`config/pod/([^/]+)/logs/([^/]+)/([^/]+)_(current|previous)\.log$`)
+	bundleLog   = layout.NewPattern(`cluster-resources/pods/logs/([^/]+)/([^/]+)/([^/]+?)(?:-(previous))?\.log$`)
+	prowLog     = layout.NewPattern(`pods/([^/_]+)_([^/_]+)_([^/_]+)(?:_(previous))?\.log$`)
 
-	serviceLog    = newPathPattern(`host_service_logs/[^/]+/([^/]+)_service\.log$`)
-	nodeJournal   = newPathPattern(`nodes/[^/]+/(?:[^/]+_logs_(kubelet)|(journal))$`)
-	configMapFile = newPathPattern(`(?:namespaces/([^/]+)/core/configmaps(?:/[^/]+)?\.yaml|cluster-resources/configmaps/([^/]+)\.json)$`)
+	serviceLog    = layout.NewPattern(`host_service_logs/[^/]+/([^/]+)_service\.log$`)
+	nodeJournal   = layout.NewPattern(`nodes/[^/]+/(?:[^/]+_logs_(kubelet)|(journal))$`)
+	configMapFile = layout.NewPattern(`(?:namespaces/([^/]+)/core/configmaps(?:/[^/]+)?\.yaml|cluster-resources/configmaps/([^/]+)\.json)$`)
 )
 
 // detailAt gives whose details a file holds. The Node of a journal has no name, since its lines tell that.
@@ -30,19 +31,19 @@ func detailAt(name string) (of Log, holdsDetails bool) {
 		return Log{}, false
 	}
 	if strings.HasSuffix(name, ".log") {
-		for _, pattern := range []pathPattern{inspectLog, insightsLog, bundleLog, prowLog} {
-			if match := pattern.groups(name); match != nil {
+		for _, pattern := range []layout.Pattern{inspectLog, insightsLog, bundleLog, prowLog} {
+			if match := pattern.Groups(name); match != nil {
 				pod := Ref{Kind: "Pod", Namespace: match[1], Name: match[2]}
 				return Log{Pod: pod, Container: match[3], Previous: match[4] == "previous"}, true
 			}
 		}
 	}
-	for _, pattern := range []pathPattern{serviceLog, nodeJournal} {
-		if match := pattern.groups(name); match != nil {
+	for _, pattern := range []layout.Pattern{serviceLog, nodeJournal} {
+		if match := pattern.Groups(name); match != nil {
 			return Log{Pod: Ref{Kind: "Node"}, Container: strings.Join(match[1:], "")}, true
 		}
 	}
-	if match := configMapFile.groups(name); match != nil {
+	if match := configMapFile.Groups(name); match != nil {
 		return Log{Pod: Ref{Kind: "ConfigMap", Namespace: match[1] + match[2]}}, true
 	}
 	return Log{}, false

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hopcheck/hopcheck/internal/runfolder"
 	"github.com/hopcheck/hopcheck/internal/usage"
 )
 
@@ -15,7 +16,7 @@ var guestFolder = regexp.MustCompile(`^(?:.*/)?hostedcluster-([^/]+)/`)
 // assembleClusters tells a hosted cluster's files from its management cluster's. Choice is a
 // HostedCluster as [NAMESPACE/]NAME, or "" for the only one whose guest was captured.
 func assembleClusters(files []*captureFile, choice string) (*Snapshot, error) {
-	saved, rest := divide(files, func(file *captureFile) bool { return strings.Contains(file.name, managementFolder+"/") })
+	saved, rest := divide(files, func(file *captureFile) bool { return strings.Contains(file.name, runfolder.Management+"/") })
 	if len(saved) > 0 && len(rest) > 0 {
 		return assembleHosted(rest, saved, nil)
 	}

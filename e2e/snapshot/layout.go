@@ -6,76 +6,74 @@ import (
 	"strings"
 
 	"github.com/hopcheck/hopcheck/e2e/internal/archive"
+	"github.com/hopcheck/hopcheck/e2e/internal/layout"
 	"github.com/hopcheck/hopcheck/internal/platform"
 	"github.com/hopcheck/hopcheck/internal/runfolder"
 )
 
-const (
-	timestampFile = "timestamp"
-	manifestFile  = "hopcheck.json"
-)
+const timestampFile = "timestamp"
 
 var (
-	// <group>/<plural>.yaml and <group>/<plural>/<name>.yaml, as `oc adm inspect` writes them.
-	inspectResource = newPathPattern(`(?:cluster-scoped-resources|namespaces/[^/]+)/([^/]+)/([^/.]+)(?:/[^/]+)?\.yaml$`)
-	inspectPod      = newPathPattern(`namespaces/[^/]+/pods/[^/]+/[^/]+\.yaml$`)
+	inspectPod = layout.NewPattern(`namespaces/[^/]+/pods/[^/]+/[^/]+\.yaml$`)
 	// Insights archives and support bundles leave out the kind, and name it in the path.
-	insightsSingle = newPathPattern(`config/(version|infrastructure|proxy)\.json$`)
-	insightsFlat   = newPathPattern(`config/(clusteroperator|node|machineconfigpools|machineconfigs|persistentvolumes|containerruntimeconfigs|\w+webhookconfigurations)/[^/]+\.json$`)
-	insightsNested = newPathPattern(`(?:config/(pod|pdbs|machines)|(machinesets))/[^/]+/[^/]+\.json$`)
-	bundleResource = newPathPattern(`cluster-resources/([a-z-]+)(?:/[^/]+)?\.json$`)
-	completeList   = newPathPattern(`(?:namespaces/([^/]+)/[^/]+/[^/.]+\.yaml|cluster-resources/[a-z-]+(?:/([^/]+))?\.json)$`)
+	insightsSingle = layout.NewPattern(`config/(version|infrastructure|proxy)\.json$`)
+	insightsFlat   = layout.NewPattern(`config/(clusteroperator|node|machineconfigpools|machineconfigs|persistentvolumes|containerruntimeconfigs|\w+webhookconfigurations)/[^/]+\.json$`)
+	insightsNested = layout.NewPattern(`(?:config/(pod|pdbs|machines)|(machinesets))/[^/]+/[^/]+\.json$`)
+	completeList   = layout.NewPattern(`(?:namespaces/([^/]+)/[^/]+/[^/.]+\.yaml|cluster-resources/[a-z-]+(?:/([^/]+))?\.json)$`)
 )
 
 // kindAt gives the kind that a file's path promises, or nil. Foreign is true when it promises
 // one of which hopcheck has no type, such as Secrets or an operator's own.
 func kindAt(name string) (k *kind, foreign bool) {
-	if inspectPod.matches(name) {
+	if inspectPod.Matches(name) {
 		return kindNamed("Pod"), false
 	}
-	if match := inspectResource.groups(name); match != nil {
+	if match := layout.InspectResource.Groups(name); match != nil {
 		for _, k := range knownKinds() {
-			if k.resource == match[2] && k.folder() == match[1] && (k.name != "ConfigMap" || strings.Contains(name, "namespaces/"+platform.AcksNamespace)) {
+			if k.resource == match[3] && k.folder() == match[2] && (k.name != "ConfigMap" || strings.Contains(name, "namespaces/"+platform.AcksNamespace)) {
 				return k, false
 			}
 		}
 		return nil, true
 	}
-	for _, pattern := range []pathPattern{insightsSingle, insightsFlat, insightsNested, bundleResource} {
-		if match := pattern.groups(name); match != nil && !strings.HasSuffix(name, "-errors.json") {
+	for _, pattern := range []layout.Pattern{insightsSingle, insightsFlat, insightsNested} {
+		if match := pattern.Groups(name); match != nil && !layout.IsBundleError(name) {
 			return kindCalled(strings.Join(match[1:], "")), false
 		}
+	}
+	if match := layout.BundleResource.Groups(name); match != nil && !layout.IsBundleError(name) {
+		return kindCalled(match[1]), false
 	}
 	return nil, false
 }
 
-// layout is the tool whose folders a file lies in.
-type layout int
+// collector is the tool whose folders a file lies in.
+type collector int
 
 const (
-	insightsLayout layout = iota
-	otherLayout
+	insightsOperator collector = iota
+	otherCollector
 )
 
 // rootOf gives the folder that a tool wrote a file into, or else the file itself.
-func rootOf(name string) (string, layout) {
+func rootOf(name string) (string, collector) {
 	plain := archive.Uncompressed(name)
-	for _, pattern := range []pathPattern{inspectPod, inspectResource, bundleResource} {
-		if root, matches := pattern.folderAbove(plain); matches {
-			return root, otherLayout
+	for _, pattern := range []layout.Pattern{inspectPod, layout.InspectResource, layout.BundleResource} {
+		if root, matches := pattern.FolderAbove(plain); matches {
+			return root, otherCollector
 		}
 	}
-	for _, pattern := range []pathPattern{insightsSingle, insightsFlat, insightsNested} {
-		if root, matches := pattern.folderAbove(plain); matches {
-			return root, insightsLayout
+	for _, pattern := range []layout.Pattern{insightsSingle, insightsFlat, insightsNested} {
+		if root, matches := pattern.FolderAbove(plain); matches {
+			return root, insightsOperator
 		}
 	}
-	return name, otherLayout
+	return name, otherCollector
 }
 
 // listedAt reports whether a file's path promises every object of its kind, in a namespace or in none.
 func listedAt(name string) (namespace string, listsAll bool) {
-	match := completeList.groups(archive.Uncompressed(name))
+	match := completeList.Groups(archive.Uncompressed(name))
 	if match == nil {
 		return "", false
 	}
@@ -140,8 +138,8 @@ func (c *capture) wantedFile(name string) bool {
 		return true
 	}
 	if _, foreign := kindAt(name); foreign {
-		place := inspectResource.groups(name)
-		return mayHoldCustom(place[1], place[2], c.rules)
+		place := layout.InspectResource.Groups(name)
+		return mayHoldCustom(place[2], place[3], c.rules)
 	}
-	return slices.Contains([]string{".yaml", ".yml", ".json", ".txt", ".out"}, strings.ToLower(path.Ext(name)))
+	return layout.MayHoldObjects(name)
 }

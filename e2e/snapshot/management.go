@@ -11,9 +11,6 @@ import (
 	"github.com/hopcheck/hopcheck/internal/platform"
 )
 
-// managementFolder holds, in saved evidence, the state of the management cluster.
-const managementFolder = "hopcheck-management"
-
 // WatchManagement adds to a hosted cluster's snapshots its HostedCluster, its NodePools and its
 // control plane's workloads, from the management cluster. It reads only their two namespaces.
 func (l *Live) WatchManagement(ctx context.Context, config *rest.Config, namespace, name string) error {

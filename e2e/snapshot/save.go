@@ -14,6 +14,7 @@ import (
 
 	"github.com/hopcheck/hopcheck/internal/mask"
 	"github.com/hopcheck/hopcheck/internal/redact"
+	"github.com/hopcheck/hopcheck/internal/runfolder"
 )
 
 // manifest keeps what a must-gather's layout cannot: which kinds are whole, and what was awaited.
@@ -71,7 +72,7 @@ func (s *Snapshot) Save(dir string, question json.RawMessage) error {
 	saved := manifest{SchemaVersion: 1, Kinds: map[string]savedTable{}, Question: question, details: s.details}
 	var failures []error
 	if s.management != nil {
-		failures = append(failures, s.Management().Save(filepath.Join(dir, managementFolder), nil))
+		failures = append(failures, s.Management().Save(filepath.Join(dir, runfolder.Management), nil))
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.tables)) {
 		for _, object := range s.tables[name].objects {
@@ -98,7 +99,7 @@ func (s *Snapshot) Save(dir string, question json.RawMessage) error {
 	}
 	data, err := json.MarshalIndent(saved, "", "  ")
 	return errors.Join(append(failures, err,
-		writeFile(filepath.Join(dir, manifestFile), data),
+		writeFile(filepath.Join(dir, runfolder.Manifest), data),
 		writeFile(filepath.Join(dir, timestampFile), []byte(s.at.UTC().String()+"\n")))...)
 }
 

@@ -18,10 +18,10 @@ func inBundledInsights(name string) bool { return strings.Contains(name, "insigh
 
 // source is the files that one tool wrote at one time. A file in no known layout is a source by itself.
 type source struct {
-	layout layout
-	files  []*captureFile
-	newest time.Time
-	kinds  map[string]bool
+	collector collector
+	files     []*captureFile
+	newest    time.Time
+	kinds     map[string]bool
 	// lists holds the kinds, by namespace, of which the source has every object. Its refs have no name.
 	lists map[Ref]bool
 	// later are the newer sources that have such lists.
@@ -35,19 +35,21 @@ func sourcesOf(files []*captureFile) (sources []*source) {
 		if len(file.kinds) == 0 {
 			continue
 		}
-		root, layout := rootOf(file.name)
+		root, tool := rootOf(file.name)
 		if byRoot[root] == nil {
-			byRoot[root] = &source{layout: layout, kinds: map[string]bool{}, lists: map[Ref]bool{}}
+			byRoot[root] = &source{collector: tool, kinds: map[string]bool{}, lists: map[Ref]bool{}}
 			sources = append(sources, byRoot[root])
 		}
 		byRoot[root].add(file)
 	}
 	// Of two that show the same moment, an Insights archive is the less complete.
-	slices.SortStableFunc(sources, func(a, b *source) int { return cmp.Or(a.newest.Compare(b.newest), cmp.Compare(a.layout, b.layout)) })
+	slices.SortStableFunc(sources, func(a, b *source) int {
+		return cmp.Or(a.newest.Compare(b.newest), cmp.Compare(a.collector, b.collector))
+	})
 	var listing []*source
 	for _, s := range slices.Backward(sources) {
 		for _, other := range listing {
-			if other.newest.After(s.newest) || (s.layout == insightsLayout && other.layout != insightsLayout) {
+			if other.newest.After(s.newest) || (s.collector == insightsOperator && other.collector != insightsOperator) {
 				s.later = append(s.later, other)
 			}
 		}
@@ -85,7 +87,7 @@ func (s *source) whole() bool {
 func (s *source) outdated(ref Ref) bool {
 	return slices.ContainsFunc(s.later, func(later *source) bool {
 		// Insights holds only the pods that were unwell at the time.
-		ofWhole := (ref.Namespace == "" && later.kinds[ref.Kind]) || (ref.Kind == "Pod" && s.layout == insightsLayout)
+		ofWhole := (ref.Namespace == "" && later.kinds[ref.Kind]) || (ref.Kind == "Pod" && s.collector == insightsOperator)
 		return later.lists[Ref{Kind: ref.Kind, Namespace: ref.Namespace}] || (later.whole() && ofWhole)
 	})
 }

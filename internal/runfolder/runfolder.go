@@ -23,6 +23,8 @@ const (
 	TestMemory = "tests.json"
 	// Configuration is in the must-gather, and ends the name of each file in Configurations.
 	Configuration = "configuration.jsonl.gz"
+	// Manifest is in the must-gather, and has what the run knew beside the objects.
+	Manifest = "hopcheck.json"
 	// Summary is named so that Prow shows it inline.
 	Summary = "hopcheck-summary.html"
 )
@@ -39,7 +41,9 @@ const (
 	MustGather = "must-gather"
 	// TestObjects is in the must-gather, and holds the objects that failed tests read.
 	TestObjects = "hopcheck-tests"
-	Logs        = "logs"
+	// Management is in the must-gather of a hosted cluster, and holds its management cluster's objects.
+	Management = "hopcheck-management"
+	Logs       = "logs"
 	// Attempts holds a scenario's attempts that were made again. They are not results of their own.
 	Attempts = "attempts"
 	// Configurations holds what `hopcheck diff` compares, as it was at the start and after each hop.
