@@ -2,7 +2,9 @@ package snapshot_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
 	configv1 "github.com/openshift/api/config/v1"
@@ -60,4 +62,31 @@ func TestAskingForAKindThatIsNotWatchedIsNoEmptyList(t *testing.T) {
 	g.Expect(func() { snapshot.In[*corev1.ConfigMap](watched, "shop") }).To(PanicWith(ContainSubstring("Hop.Client")))
 	g.Expect(func() { snapshot.Get[*configv1.Ingress](watched, "", "cluster") }).To(Panic())
 	g.Expect(func() { snapshot.All[*eventsv1.Event](watched) }).To(Panic(), "its name is that of a kind which is watched")
+}
+
+func TestABuildersSnapshotsStayInOrderAndDoNotChange(t *testing.T) {
+	g, builder := NewWithT(t), snapshot.NewBuilder("Node")
+	apply := func(event, name, version string) {
+		object := fmt.Appendf(nil, `{"apiVersion":"v1","kind":"Node","metadata":{"name":%q,"resourceVersion":%q}}`, name, version)
+		g.Expect(builder.Apply(snapshot.Change{Type: event, Object: object})).To(Succeed())
+	}
+	nodes := func(s *snapshot.Snapshot) (listed []string) {
+		for _, node := range s.OfKind("Node") {
+			listed = append(listed, node.GetName()+node.GetResourceVersion())
+		}
+		return listed
+	}
+	apply("ADDED", "d", "1")
+	apply("ADDED", "b", "2")
+	first := builder.Snapshot(time.Now())
+
+	apply("ADDED", "c", "3")
+	apply("ADDED", "a", "4")
+	apply("MODIFIED", "b", "5")
+	apply("DELETED", "d", "6")
+	apply("ADDED", "e", "7")
+	apply("DELETED", "e", "8")
+
+	g.Expect(nodes(builder.Snapshot(time.Now()))).To(Equal([]string{"a4", "b5", "c3"}))
+	g.Expect(nodes(first)).To(Equal([]string{"b2", "d1"}))
 }

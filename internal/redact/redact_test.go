@@ -57,3 +57,9 @@ func TestTextCannotDriveATerminal(t *testing.T) {
 	NewWithT(t).Expect(Text("a\x1b[2J\r\x00\u009bb\n")).To(Equal("a\uFFFD[2J\uFFFD\uFFFDb\n"))
 	NewWithT(t).Expect(Line("one\ntwo three four", 8)).To(Equal("one … four"))
 }
+
+func TestALineOfOneWordIsMaskedToo(t *testing.T) {
+	g := NewWithT(t)
+	g.Expect(Line("router-default-54bdbcf858-7fkz8", 100)).To(Equal("router-default-54bdbcf858-7fkz8"))
+	g.Expect(Line("eyJhbGciOiJSUzI1NiJ9.eyJzdWIiOiJzYSJ9.c2lnbmF0dXJl", 100)).To(Equal(Mask))
+}

@@ -51,6 +51,7 @@ func (l *Live) Renew(ctx context.Context) error {
 
 // Follow implements Source.
 func (l *Live) Follow(ctx context.Context, done func(*snapshot.Snapshot) bool) error {
+	var quietFor time.Duration
 	for ctx.Err() == nil {
 		changed, began, renewedBefore := l.Changed(), time.Now(), l.renewing.Load()
 		if done(l.Snapshot()) {
@@ -63,10 +64,14 @@ func (l *Live) Follow(ctx context.Context, done func(*snapshot.Snapshot) bool) e
 		case <-ctx.Done():
 		case <-time.After(max(minPause, min(2*worked, longestRest))):
 		}
+		// The first two looks after a change come sooner, so that a short settle period ends on time.
+		pause := min(max(quietFor, maxPause/2), maxPause)
 		select {
 		case <-ctx.Done():
 		case <-changed:
-		case <-time.After(maxPause - minPause):
+			quietFor = 0
+		case <-time.After(pause - minPause):
+			quietFor += pause
 		}
 	}
 	return context.Cause(ctx)
