@@ -11,10 +11,6 @@ import (
 	"github.com/hopcheck/hopcheck/suites"
 )
 
-// replaySpareHeap counts as live memory, though it is never touched. A replay makes garbage quickly
-// and keeps little, so without it the collector would run hundreds of times.
-const replaySpareHeap = 192 << 20
-
 type replayFlags struct {
 	to               []string
 	controlPlaneOnly bool
@@ -54,7 +50,8 @@ Exit codes: 0 passed, 1 failed, 2 bad usage or input, 3 no answer, as when the r
 	output := outputFlag(command)
 
 	command.RunE = func(command *cobra.Command, args []string) error {
-		defer runtime.KeepAlive(make([]byte, replaySpareHeap))
+		// A replay makes garbage quickly and keeps little, so the collector would otherwise run hundreds of times.
+		defer runtime.KeepAlive(make([]byte, spareHeap))
 		recording, err := suites.OpenRecording(args[0])
 		if err != nil {
 			return err
