@@ -59,11 +59,13 @@ nightly: build
 soak:
 	HOPCHECK_SOAK=12 go test -count 1 -timeout 40m -parallel 4 -run 'TestSeededNoise|TestEveryEnding' -v ./cli
 
-bench: tools
+bench: tools build
 	go test -p 1 -run '^$$' -bench 'MinorHop|BareStart' -benchtime 3x ./cli ./clusters/internal/simulator/controlplane
-	go test -run '^$$' -bench PreflightOfBudgets ./e2e/diagnose
+	go test -run '^$$' -bench . ./e2e/diagnose
 	go test -run '^$$' -bench RealMustGathers -benchtime 3x ./e2e/diff
 	go test -run '^$$' -bench History -benchtime 3x ./cli
+	go test -run '^$$' -bench DiagnoseMustGather -benchtime 10x ./cli
+	HOPCHECK_TEST_BINARY=$${HOPCHECK_TEST_BINARY:-$(CURDIR)/bin/hopcheck} go test -run '^$$' -bench LongReplay -benchtime 3x ./suites/internal/replay
 	go test -run '^$$' -bench BesideOC -benchtime 30x ./cli
 	go test -run '^$$' -bench 'DiagnoseCapture/200-|PlainDecoding' -benchtime 3x ./cli
 	go test -run '^$$' -bench 'FoundingBugs|Rehearsal|Minimize|DiagnoseCapture|Watching' -benchtime 1x -timeout 1h ./cli
