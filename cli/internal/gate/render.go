@@ -34,7 +34,7 @@ func (d Decision) Render(format, base string) ([]byte, error) {
 	case "html":
 		return d.html(base)
 	case "markdown":
-		fmt.Fprintf(&out, "## %s\n\n| scenario | path | | status | reason |\n|---|---|---|---|---|\n", redact.Markdown(d.Headline()))
+		fmt.Fprintf(&out, "## %s\n\n| scenario | path | role | status | reason |\n|---|---|---|---|---|\n", redact.Markdown(d.Headline()))
 		for _, row := range d.Rows {
 			fmt.Fprintf(&out, "| %s |\n", strings.Join(row.cells(redact.Markdown), " | "))
 		}
@@ -45,7 +45,7 @@ func (d Decision) Render(format, base string) ([]byte, error) {
 		return out.Bytes(), nil
 	}
 	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "SCENARIO\tPATH\t\tSTATUS\tREASON")
+	fmt.Fprintln(table, "SCENARIO\tPATH\tROLE\tSTATUS\tREASON")
 	for _, row := range d.Rows {
 		fmt.Fprintln(table, strings.Join(row.cells(strings.TrimSpace), "\t"))
 	}

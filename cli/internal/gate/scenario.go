@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/hopcheck/hopcheck/cli/internal/results"
@@ -119,8 +120,8 @@ func (j *judge) rowOf(run results.Run, selector Selector, required bool, others 
 		row.Status, row.Reason = OtherRelease, "its newest result is not for "+j.Candidate
 	case !j.hasRightEvidence(selector)(run):
 		row.Status = WrongEvidence
-		row.Reason = fmt.Sprintf("its evidence is %s, and the gate needs one of %v; its verdict was %s",
-			cmp.Or(run.Evidence, "missing"), j.evidence(selector), run.Verdict)
+		row.Reason = fmt.Sprintf("its evidence is %s, and the gate needs %s; its verdict was %s",
+			cmp.Or(run.Evidence, "missing"), anyOf(j.evidence(selector)), run.Verdict)
 	case j.MaxAge > 0 && j.age(run) > j.MaxAge:
 		row.Status = Stale
 		row.Reason = fmt.Sprintf("its newest result is from %s; its verdict was %s", run.Started.Format(time.RFC3339), run.Verdict)
@@ -141,4 +142,12 @@ func filterRuns(runs []results.Run, wanted func(results.Run) bool) (kept []resul
 		}
 	}
 	return kept
+}
+
+func anyOf(accepted []report.Evidence) string {
+	var names []string
+	for _, evidence := range accepted {
+		names = append(names, string(evidence))
+	}
+	return strings.Join(names, " or ")
 }

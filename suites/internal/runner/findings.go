@@ -94,7 +94,7 @@ func (r *Run) causeOf(s *step, c check, finding invariant.Finding) diagnose.Caus
 	}
 	if test := TestRef(c.title); c.rule == knownissue.TestCheck && finding.Object != test {
 		cause.Chain = []diagnose.Link{
-			{Object: test, Fact: "failed " + during}, {Object: finding.Object, Fact: "is what the test found wrong"},
+			{Object: test, Fact: "failed " + during}, {Object: finding.Object, Fact: "is not as the test expects"},
 		}
 		cause.Commands = []string{showCommand(finding.Object)}
 	}
