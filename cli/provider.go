@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -60,7 +61,8 @@ func (f *clusterFlags) choose(command *cobra.Command) (clusters.Provider, error)
 		"context":        kubeconfigProvider,
 		"hosted-cluster": kubeconfigProvider,
 		"rosa-cluster":   kubeconfigProvider,
-		"installer":      installerProvider, "node-image": kindProvider,
+		"installer":      installerProvider,
+		"node-image":     kindProvider,
 	}
 	name := f.provider.value
 	for _, flag := range slices.Sorted(maps.Keys(implies)) {
@@ -75,6 +77,9 @@ func (f *clusterFlags) choose(command *cobra.Command) (clusters.Provider, error)
 	if f.lease.TTL < 0 {
 		return nil, usage.Errorf("--ttl is negative; write it like 90m or 8h")
 	}
+	if err := f.checkShape(); err != nil {
+		return nil, err
+	}
 	switch name {
 	case kubeconfigProvider:
 		return f.kubeconfig, nil
@@ -86,6 +91,22 @@ func (f *clusterFlags) choose(command *cobra.Command) (clusters.Provider, error)
 	return clusters.Local{Lease: f.lease, KubeDir: f.kubeDir, Seed: f.seed}, nil
 }
 
+// checkShape names the flag that holds a wrong value. The scenario's own check would name a key that the user never wrote.
+func (f *clusterFlags) checkShape() error {
+	shapes := map[string]scenario.Cluster{
+		"topology":     {Topology: scenario.Topology(f.topology)},
+		"platform":     {Platform: f.platform},
+		"node-upgrade": {Topology: scenario.Hosted, NodeUpgrade: f.nodeUpgrade},
+	}
+	for _, flag := range slices.Sorted(maps.Keys(shapes)) {
+		if err := shapes[flag].Validate(); err != nil {
+			_, problem, _ := strings.Cut(err.Error(), ": ")
+			return usage.Errorf("--%s: %s", flag, problem)
+		}
+	}
+	return nil
+}
+
 func (f *clusterFlags) apply(command *cobra.Command, s *scenario.Scenario) {
 	if f.topology != "" && scenario.Topology(f.topology) != s.Cluster.Topology {
 		s.Cluster.Topology, s.Cluster.Workers, s.Cluster.NodeUpgrade = scenario.Topology(f.topology), nil, ""
@@ -93,7 +114,8 @@ func (f *clusterFlags) apply(command *cobra.Command, s *scenario.Scenario) {
 	if command.Flags().Changed("workers") {
 		s.Cluster.Workers = &f.workers
 	}
-	s.Cluster.Platform, s.Cluster.NodeUpgrade = cmp.Or(f.platform, s.Cluster.Platform), cmp.Or(f.nodeUpgrade, s.Cluster.NodeUpgrade)
+	s.Cluster.Platform = cmp.Or(f.platform, s.Cluster.Platform)
+	s.Cluster.NodeUpgrade = cmp.Or(f.nodeUpgrade, s.Cluster.NodeUpgrade)
 	for _, fault := range f.faults {
 		if !slices.Contains(s.Faults, fault) {
 			s.Faults = append(s.Faults, fault)

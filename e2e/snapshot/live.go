@@ -3,13 +3,11 @@ package snapshot
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	"k8s.io/client-go/rest"
 
 	"github.com/hopcheck/hopcheck/e2e/rules"
@@ -43,48 +41,6 @@ type Live struct {
 	management *Live
 }
 
-type liveKind struct {
-	coverage Coverage
-	objects  map[Ref]Object
-	// table is the last that was handed out, or nil. It lacks the changes to the touched objects.
-	table   *table
-	touched []Ref
-	trouble error
-	// version is the API version in which the kind is watched.
-	version string
-	// watches counts those that have been opened, and end ends the last.
-	watches int
-	end     context.CancelCauseFunc
-}
-
-// mostTouched is how many changes are made to a copy of a table. With more it is quicker to sort all objects again.
-const mostTouched = 256
-
-// set takes an object's new state, or removes it.
-func (k *liveKind) set(object Object, exists bool) {
-	ref := RefTo(object)
-	if exists {
-		k.objects[ref] = object
-	} else {
-		delete(k.objects, ref)
-	}
-	k.touched = append(k.touched, ref)
-	if len(k.touched) > mostTouched {
-		k.table, k.touched = nil, nil
-	}
-}
-
-func (k *liveKind) currentTable() *table {
-	switch {
-	case k.table == nil:
-		k.table = newTable(k.coverage, k.objects)
-	case len(k.touched) > 0:
-		k.table = k.table.updated(k.touched, k.objects)
-	}
-	k.touched = k.touched[:0]
-	return k.table
-}
-
 // Watch follows a cluster until ctx ends, through API restarts and expired watches. It follows
 // the named kinds, or with none every kind that a judgement reads. Snapshots are Stale until
 // each kind has been listed.
@@ -116,7 +72,9 @@ func watchKinds(ctx context.Context, config *rest.Config, kinds []*kind) (*Live,
 
 // follow needs the mutex held.
 func (l *Live) follow(ctx context.Context, k *kind) {
-	l.kinds, l.state[k], l.latest = append(l.kinds, k), &liveKind{coverage: NotCaptured, trouble: errNotListed}, nil
+	l.kinds = append(l.kinds, k)
+	l.state[k] = &liveKind{coverage: NotCaptured, trouble: errNotListed}
+	l.latest = nil
 	go (&follower{live: l, kind: k}).run(ctx)
 }
 
@@ -204,44 +162,4 @@ func (l *Live) covers(k *kind) bool {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	return l.state[k].coverage != NotServed && l.state[k].coverage != Forbidden
-}
-
-// Read lists a cluster once.
-func Read(ctx context.Context, config *rest.Config) (*Snapshot, error) {
-	client, err := newAPI(config)
-	if err != nil {
-		return nil, err
-	}
-	kinds := watchedKinds()
-	tables := make([]*table, len(kinds))
-	group, listing := errgroup.WithContext(ctx)
-	for i, k := range kinds {
-		group.Go(func() error {
-			all, err := client.list(listing, k)
-			coverage, isUnreadable := unreadable(err)
-			switch {
-			case err == nil:
-				tables[i] = newTable(Complete, all.objects)
-			case isUnreadable:
-				tables[i] = newTable(coverage, nil)
-			case k.optional:
-				tables[i] = newTable(NotCaptured, nil)
-			default:
-				return fmt.Errorf("list %s: %w", k.resource, err)
-			}
-			return nil
-		})
-	}
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-	s := &Snapshot{at: client.now(), tables: map[string]*table{}, links: &links{}, origin: fromCluster}
-	for i, k := range kinds {
-		s.tables[k.name] = tables[i]
-	}
-	s.addCustom(client.readCustom(ctx, s, isWatched))
-	if gates := client.hiddenGates(ctx, s); gates != nil {
-		s.tables["ConfigMap"] = gates
-	}
-	return s, nil
 }
