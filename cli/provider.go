@@ -109,7 +109,9 @@ func (f *clusterFlags) checkShape() error {
 
 func (f *clusterFlags) apply(command *cobra.Command, s *scenario.Scenario) {
 	if f.topology != "" && scenario.Topology(f.topology) != s.Cluster.Topology {
-		s.Cluster.Topology, s.Cluster.Workers, s.Cluster.NodeUpgrade = scenario.Topology(f.topology), nil, ""
+		s.Cluster.Topology = scenario.Topology(f.topology)
+		s.Cluster.Workers = nil
+		s.Cluster.NodeUpgrade = ""
 	}
 	if command.Flags().Changed("workers") {
 		s.Cluster.Workers = &f.workers

@@ -79,7 +79,9 @@ func (f *replayFlags) apply(s *scenario.Scenario) error {
 		if err != nil {
 			return err
 		}
-		s.Timings, s.Invariants, s.Disruption = limits.Timings, limits.Invariants, limits.Disruption
+		s.Timings = limits.Timings
+		s.Invariants = limits.Invariants
+		s.Disruption = limits.Disruption
 		s.Namespaces, s.KnownIssues = limits.Namespaces, limits.KnownIssues
 	}
 	if len(f.to) > 0 && !goesTo(s, f.to) {

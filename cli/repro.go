@@ -89,7 +89,9 @@ A CAPTURE is a must-gather, or anything else that diagnose reads.`,
 			return bringUp(command, twin, s)
 		}
 		// A rehearsal is there to see the blocker happen.
-		f.options.Provider, f.options.Progress, f.options.SkipPreflight = twin, command.ErrOrStderr(), true
+		f.options.Provider = twin
+		f.options.Progress = command.ErrOrStderr()
+		f.options.SkipPreflight = true
 		outcomes, err := suites.Execute(command.Context(), []*scenario.Scenario{s}, f.options, suites.Filter{})
 		if err != nil {
 			return err

@@ -76,7 +76,8 @@ func (k Kind) Provide(ctx context.Context, s *scenario.Scenario, logs string, pr
 	if err != nil {
 		return nil, err
 	}
-	cluster, log := &kind.Cluster{Name: randomName("hopcheck-"), Images: images}, logIn(logs, "kind")
+	cluster := &kind.Cluster{Name: randomName("hopcheck-"), Images: images}
+	log := logIn(logs, "kind")
 	cluster.Engine, err = kind.FindEngine(ctx)
 	if err != nil {
 		return nil, err

@@ -84,7 +84,10 @@ func (k Kubeconfig) Config() (*rest.Config, error) {
 }
 
 func tune(config *rest.Config) *rest.Config {
-	config.UserAgent, config.WarningHandler, config.QPS, config.Burst = "hopcheck", rest.NoWarnings{}, 20, 40
+	config.UserAgent = "hopcheck"
+	config.WarningHandler = rest.NoWarnings{}
+	config.QPS = 20
+	config.Burst = 40
 	return config
 }
 

@@ -34,7 +34,9 @@ func (t Twin) Scenario(targets []string) (*scenario.Scenario, error) {
 	}
 	// Our own workloads would take the customer's room, and a twin's times say nothing about the original's.
 	s.Workloads.Skip, s.Disruption.API.Skip = true, true
-	s.Disruption.Console.Skip, s.Disruption.OAuthRoute.Skip, s.Disruption.ImageRegistry.Skip = true, true, true
+	s.Disruption.Console.Skip = true
+	s.Disruption.OAuthRoute.Skip = true
+	s.Disruption.ImageRegistry.Skip = true
 	limits := &s.Invariants
 	limits.OperatorUnavailable.Skip = true
 	limits.OperatorDegraded.Skip = true

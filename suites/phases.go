@@ -121,7 +121,9 @@ func (r *testRunner) setUp(ctx context.Context, step runner.TestHop) {
 		return
 	}
 	next := step
-	next.Number, next.Spec, next.From = step.Number+1, r.scenario.Path[step.Number], step.Target()
+	next.Number = step.Number + 1
+	next.Spec = r.scenario.Path[step.Number]
+	next.From = step.Target()
 	next = beforeRequest(next)
 	for _, test := range due {
 		result := r.call(ctx, testInHop{test, r.nextHopOf(test, step.Number)}, setupName, test.Setup, next)

@@ -137,6 +137,9 @@ func (r *testRunner) skip(subject testInHop, reason string, incomplete bool) {
 
 func (r *testRunner) record(subject testInHop, outcome runner.TestOutcome) {
 	test := subject.test
-	outcome.Test, outcome.Hop, outcome.Rule, outcome.Remedy = test.Name, subject.hop, test.rule, test.remedy
+	outcome.Test = test.Name
+	outcome.Hop = subject.hop
+	outcome.Rule = test.rule
+	outcome.Remedy = test.remedy
 	r.report.Outcomes = append(r.report.Outcomes, outcome)
 }

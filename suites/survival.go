@@ -137,7 +137,8 @@ func holds(assertion scenario.Operand) phaseFunc {
 	return func(ctx context.Context, _ gomega.Gomega, hop Hop) {
 		step := &scenario.Wait{Timeout: hop.cluster().Timings().Confirm}
 		step.APIVersion, step.Kind = assertion.APIVersion, assertion.Kind
-		step.Namespace, step.Name = cmp.Or(assertion.Namespace, hop.cluster().Workloads.Namespace), assertion.Name
+		step.Namespace = cmp.Or(assertion.Namespace, hop.cluster().Workloads.Namespace)
+		step.Name = assertion.Name
 		step.Expression = assertion.Expression
 		hop.steps().Take(ctx, steps.After, []scenario.Step{{Wait: step}})
 	}

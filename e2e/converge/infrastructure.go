@@ -17,7 +17,9 @@ type migration struct {
 
 func migrations() []migration {
 	type status = configv1.InfrastructureStatus
-	always, backfilled, topology := release.Minor{X: 4, Y: 1}, release.Minor{X: 4, Y: 5}, release.Minor{X: 4, Y: 8}
+	always := release.Minor{X: 4, Y: 1}
+	backfilled := release.Minor{X: 4, Y: 5}
+	topology := release.Minor{X: 4, Y: 8}
 	return []migration{
 		{"apiServerURL", always, func(s status) bool { return s.APIServerURL != "" }},
 		{"infrastructureName", always, func(s status) bool { return s.InfrastructureName != "" }},

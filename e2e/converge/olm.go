@@ -87,7 +87,8 @@ func (j *judgement) staleResolutionFailure(subscription *olmv1alpha1.Subscriptio
 
 // extensionFact says how an extension has not converged, or gives "". One at rest is Progressing=True, with reason Succeeded.
 func extensionFact(extension *platform.ClusterExtension) string {
-	progressing, installed := extension.Progressing(), platform.StandardCondition(extension.Status.Conditions, "Installed")
+	progressing := extension.Progressing()
+	installed := platform.StandardCondition(extension.Status.Conditions, "Installed")
 	switch {
 	case extension.Outdated():
 		return "its controller has not seen the latest spec"

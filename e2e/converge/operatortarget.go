@@ -55,7 +55,8 @@ func (o OperatorTarget) Installation(cluster *snapshot.Snapshot) Installation {
 		// installedCSV lags the CSV's creation by some seconds.
 		for _, name := range []string{subscription.Status.InstalledCSV, subscription.Status.CurrentCSV} {
 			if csv := snapshot.Get[*olmv1alpha1.ClusterServiceVersion](cluster, o.Namespace, name); csv != nil {
-				found.Version, found.Running = csv.Spec.Version.String(), csv.Status.Phase == olmv1alpha1.CSVPhaseSucceeded
+				found.Version = csv.Spec.Version.String()
+				found.Running = csv.Status.Phase == olmv1alpha1.CSVPhaseSucceeded
 			}
 		}
 		return found

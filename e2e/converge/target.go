@@ -64,7 +64,8 @@ func (t Target) KeepingNodes(before *snapshot.Snapshot) Target {
 
 // Release gives the release to converge to, filled in from the cluster where the target leaves it open.
 func (t Target) Release(cluster *snapshot.Snapshot) configv1.Release {
-	target, version := configv1.Release{Version: t.Version, Image: t.Image}, cluster.Version()
+	target := configv1.Release{Version: t.Version, Image: t.Image}
+	version := cluster.Version()
 	if version == nil {
 		return target
 	}

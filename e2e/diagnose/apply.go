@@ -46,11 +46,16 @@ func (w *walk) unapplied(cv *configv1.ClusterVersion, failing platform.Condition
 
 // unfinishedVersion explains an update that names nothing at fault, by the cluster-version operator's log if it can.
 func (w *walk) unfinishedVersion(cv *configv1.ClusterVersion) []Cause {
-	failing, progressing := platform.VersionCondition(cv, "Failing"), platform.VersionCondition(cv, "Progressing")
-	condition, since, grace := progressing, latest(progressing.Since, w.lastOperatorChange()), platform.SlowOperator
+	failing := platform.VersionCondition(cv, "Failing")
+	progressing := platform.VersionCondition(cv, "Progressing")
+	condition := progressing
+	since := latest(progressing.Since, w.lastOperatorChange())
+	grace := platform.SlowOperator
 	if failing.True() {
 		// Failing outlives a recovery until the operator's next pass.
-		condition, since, grace = failing, latest(failing.Since, w.lastOperatorChange()), platform.UnavailableOperator
+		condition = failing
+		since = latest(failing.Since, w.lastOperatorChange())
+		grace = platform.UnavailableOperator
 	} else if !progressing.True() {
 		since = time.Time{} // nothing records when a request was made
 	}

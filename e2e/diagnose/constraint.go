@@ -65,7 +65,8 @@ func (w *walk) presentConstraint(pod *corev1.Pod, node *corev1.Node) (constraint
 	case rival != nil:
 		return conflict, w.deadlocked(pod, rival) && !platform.Unavailable(node), false
 	}
-	requests, used := resource.PodRequests(pod, resource.PodResourcesOptions{}), corev1.ResourceList{}
+	requests := resource.PodRequests(pod, resource.PodResourcesOptions{})
+	used := corev1.ResourceList{}
 	for _, other := range w.cluster.PodsOn(node.Name) {
 		for name, amount := range resource.PodRequests(other, resource.PodResourcesOptions{}) {
 			if total := used[name]; !platform.PodFinished(other) {

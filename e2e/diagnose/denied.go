@@ -25,7 +25,9 @@ func (w *walk) denied(message string, since time.Time) []Cause {
 }
 
 func deniedCause(match []string, certainty grading) Cause {
-	account, verb, resource := snapshot.Ref{Kind: "ServiceAccount", Namespace: match[1], Name: match[2]}, match[3], match[4]
+	account := snapshot.Ref{Kind: "ServiceAccount", Namespace: match[1], Name: match[2]}
+	verb := match[3]
+	resource := match[4]
 	return found(ruleDenied, certainty, account, "it is forbidden to %s %s", verb, resource).
 		fix("bind a role that allows it; if an operator should have made that role, check that the operator itself has that permission").
 		withCommands(oc("", "auth", "can-i", "--as=system:serviceaccount:"+account.Namespace+":"+account.Name, "--", verb, resource)).

@@ -20,7 +20,8 @@ func (w *walk) drain(node *corev1.Node) []Cause {
 	if !node.Spec.Unschedulable && !config.Failed() && w.sawAll("Node") {
 		return w.unansweredDrain(node)
 	}
-	certainty, state := w.byClock(w.drainSince(node), platform.DrainDeadline), "it is being drained"
+	certainty := w.byClock(w.drainSince(node), platform.DrainDeadline)
+	state := "it is being drained"
 	if config.Failed() || w.drainAlerted(snapshot.RefTo(node)) {
 		certainty, state = Overdue.asGrade(), cmp.Or(config.Reason, state)
 	}
@@ -83,7 +84,9 @@ func (w *walk) podsHoldingDrain(node *corev1.Node) []Cause {
 
 // terminating explains a pod that has been deleted. Its deletionTimestamp is the end of its grace period.
 func (w *walk) terminating(pod *corev1.Pod) []Cause {
-	ref, deadline, finalizers := snapshot.RefTo(pod), pod.DeletionTimestamp.Time, foreignFinalizers(pod)
+	ref := snapshot.RefTo(pod)
+	deadline := pod.DeletionTimestamp.Time
+	finalizers := foreignFinalizers(pod)
 	switch {
 	case deadline.After(w.cluster.Time()):
 		return found(rulePodUnfinished, grade{Suspect, deadline}, ref,

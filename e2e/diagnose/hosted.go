@@ -148,7 +148,8 @@ func (w *walk) nodePool(pool *hyperv1.NodePool) []Cause {
 
 // refusedNodePool mostly goes by the clock: each rollout begins with a payload and configs that are not made yet.
 func (w *walk) refusedNodePool(pool *hyperv1.NodePool, refusal platform.Condition) Cause {
-	final, remedy := false, "correct what the message names in the NodePool's spec, or in the ConfigMaps that it refers to"
+	final := false
+	remedy := "correct what the message names in the NodePool's spec, or in the ConfigMaps that it refers to"
 	switch refusal.Type {
 	case hyperv1.NodePoolValidReleaseImageConditionType:
 		final = finalReleaseError.MatchString(refusal.Message) && !w.updating()

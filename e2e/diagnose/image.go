@@ -33,7 +33,8 @@ func (w *walk) imagePull(pod *corev1.Pod, container corev1.ContainerStatus) Caus
 	}
 	root, remedy, known := w.pullPath(container.Image, message, snapshot.Ref{Kind: "Node", Name: pod.Spec.NodeName})
 	if !known {
-		root, remedy = w.cluster.WorkloadOf(pod), "correct the image's name, push it, or give the pod a pull secret for it"
+		root = w.cluster.WorkloadOf(pod)
+		remedy = "correct the image's name, push it, or give the pod a pull secret for it"
 	}
 	// With mirrors, one source may say no while the one that has the image is only out of reach.
 	mirrors, _, _ := strings.Cut(message, "])")

@@ -142,7 +142,8 @@ func (w *walk) unfinishedOperator(operator *configv1.ClusterOperator, bad []plat
 		slow = platform.SlowMachineConfig
 	}
 	// An awaited operator's turn began when the last other one changed.
-	certainty, summary := w.byClock(latest(w.lastOperatorChange(), w.updateStarted()), slow), w.unconverged[ref]
+	certainty := w.byClock(latest(w.lastOperatorChange(), w.updateStarted()), slow)
+	summary := w.unconverged[ref]
 	var gravest platform.Condition
 	for i, condition := range bad {
 		since, grace := condition.Since, platform.UnavailableOperator
@@ -150,7 +151,8 @@ func (w *walk) unfinishedOperator(operator *configv1.ClusterOperator, bad []plat
 		case condition.Type == "Degraded":
 			grace = platform.DegradedOperator
 		case condition.Type == "Progressing" && !since.IsZero():
-			since, grace = latest(since, w.lastRevision(operator)), graceForCount(slow, condition.Message)
+			since = latest(since, w.lastRevision(operator))
+			grace = graceForCount(slow, condition.Message)
 		case condition.Type == "Progressing":
 			grace = slow
 		}

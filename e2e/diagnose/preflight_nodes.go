@@ -25,7 +25,8 @@ func (f *forecast) staysBehind(pool *mcfgv1.MachineConfigPool) bool {
 
 // drains reports whether the hop must empty a node, which may be one that was not captured.
 func (f *forecast) drains(name string) bool {
-	node, pools := snapshot.Get[*corev1.Node](f.cluster, "", name), snapshot.All[*mcfgv1.MachineConfigPool](f.cluster)
+	node := snapshot.Get[*corev1.Node](f.cluster, "", name)
+	pools := snapshot.All[*mcfgv1.MachineConfigPool](f.cluster)
 	switch {
 	case lookup.SingleNode(f.cluster):
 		return false
@@ -82,11 +83,13 @@ func (f *forecast) quorumCheck(pool *mcfgv1.MachineConfigPool) {
 }
 
 func (f *forecast) nodeChecks() {
-	nodes, pools := snapshot.All[*corev1.Node](f.cluster), snapshot.All[*mcfgv1.MachineConfigPool](f.cluster)
+	nodes := snapshot.All[*corev1.Node](f.cluster)
+	pools := snapshot.All[*mcfgv1.MachineConfigPool](f.cluster)
 	out := func(node *corev1.Node) bool {
 		return (nodeDown(node) || node.Spec.Unschedulable) && !platform.ConfigOf(node).Updating()
 	}
-	size, unavailable := map[*mcfgv1.MachineConfigPool]int{}, map[*mcfgv1.MachineConfigPool]int{}
+	size := map[*mcfgv1.MachineConfigPool]int{}
+	unavailable := map[*mcfgv1.MachineConfigPool]int{}
 	for _, node := range nodes {
 		pool := platform.PoolOf(node, pools)
 		size[pool]++

@@ -36,7 +36,8 @@ func (w *walk) sccFailure(pod *corev1.Pod) []Cause {
 			}
 		}
 	}
-	message, name := strings.Join(slices.Compact(messages), " "), pod.Annotations[securityv1.ValidatedSCCAnnotation]
+	message := strings.Join(slices.Compact(messages), " ")
+	name := pod.Annotations[securityv1.ValidatedSCCAnnotation]
 	if name == "" {
 		return w.staleRunLevel(pod, message)
 	}

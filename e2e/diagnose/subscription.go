@@ -73,7 +73,8 @@ func (w *walk) resolution(subscription *olmv1alpha1.Subscription) []Cause {
 		return causes
 	}
 	// Resolution is per namespace, so the Subscription at fault may be another.
-	root, match := snapshot.RefTo(subscription), noSuchOperator.FindStringSubmatch(failed.Message)
+	root := snapshot.RefTo(subscription)
+	match := noSuchOperator.FindStringSubmatch(failed.Message)
 	if match != nil {
 		root.Name = match[1]
 	}

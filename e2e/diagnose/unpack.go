@@ -21,7 +21,8 @@ func (w *walk) unpack(subscription *olmv1alpha1.Subscription) []Cause {
 
 // unpacking explains a Subscription for which OLM has found a next bundle, and makes no plan until a Job has unpacked it.
 func (w *walk) unpacking(subscription *olmv1alpha1.Subscription) []Cause {
-	unpacking, status := platform.SubscriptionCondition(subscription, "BundleUnpacking"), subscription.Status
+	unpacking := platform.SubscriptionCondition(subscription, "BundleUnpacking")
+	status := subscription.Status
 	// OLM leaves the condition standing after it has made the plan.
 	if !unpacking.True() || status.CurrentCSV != status.InstalledCSV || subscription.Spec == nil {
 		return nil

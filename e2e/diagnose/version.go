@@ -31,7 +31,8 @@ func (w *walk) version(cv *configv1.ClusterVersion) []Cause {
 	if causes := w.notRequested(cv); len(causes) > 0 {
 		return causes
 	}
-	failing, progressing := platform.VersionCondition(cv, "Failing"), platform.VersionCondition(cv, "Progressing")
+	failing := platform.VersionCondition(cv, "Failing")
+	progressing := platform.VersionCondition(cv, "Progressing")
 	var causes []Cause
 	for _, name := range platform.AwaitedOperators(cv) {
 		causes = append(causes, w.awaitedOperator(name, failing)...)

@@ -90,7 +90,9 @@ func (w *walk) refusingWebhook(c complaint) []Cause {
 	if match == nil {
 		return nil
 	}
-	denies, name, byClock := match[1] == "admission", match[2], w.byClock(since, platform.ProgressDeadline)
+	denies := match[1] == "admission"
+	name := match[2]
+	byClock := w.byClock(since, platform.ProgressDeadline)
 	h, exists := w.findHook(name)
 	switch {
 	case !exists && w.sawAll("ValidatingWebhookConfiguration"):

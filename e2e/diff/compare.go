@@ -52,9 +52,11 @@ func Compare(a, b *Cluster) Result {
 	case result.Compared == 0:
 		result.Verdict, result.Reason = Unknown, "the two have no object in common"
 	case len(a.gaps) > 0 || len(b.gaps) > 0:
-		result.Verdict, result.Reason = Unknown, "no difference was found, but not everything could be read"
+		result.Verdict = Unknown
+		result.Reason = "no difference was found, but not everything could be read"
 	case len(result.Unconfirmed) > 0:
-		result.Verdict, result.Reason = Unknown, "no difference was found, but one side holds objects that the other may not have collected"
+		result.Verdict = Unknown
+		result.Reason = "no difference was found, but one side holds objects that the other may not have collected"
 	default:
 		result.Verdict = Same
 	}

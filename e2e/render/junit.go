@@ -54,7 +54,8 @@ func JUnit(r *report.Result, name string) ([]byte, error) {
 	for _, check := range r.Checks {
 		text := redact.Text(check.Message)
 		headline, _, _ := strings.Cut(text, "\n")
-		testCase, message := junitCase{Name: check.Name, ClassName: r.Scenario, Time: check.Seconds}, &junitMessage{headline, text}
+		testCase := junitCase{Name: check.Name, ClassName: r.Scenario, Time: check.Seconds}
+		message := &junitMessage{headline, text}
 		switch check.Status {
 		case report.CheckPassed:
 		case report.CheckSkipped:

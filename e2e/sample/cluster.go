@@ -236,5 +236,6 @@ func (c Cluster) Down(name string, age time.Duration) {
 // Degrade has a node's machine-config daemon give up.
 func (c Cluster) Degrade(name, reason string) {
 	c.Drain(name, time.Minute)
-	c.Node(name).Annotations[platform.StateAnnotation], c.Node(name).Annotations[platform.ReasonAnnotation] = platform.StateDegraded, reason
+	c.Node(name).Annotations[platform.StateAnnotation] = platform.StateDegraded
+	c.Node(name).Annotations[platform.ReasonAnnotation] = reason
 }

@@ -74,13 +74,17 @@ func (s *Scenario) each(visit func(cell *Scenario, path int)) {
 
 func (s *Scenario) at(place Cell, path MatrixPath) *Scenario {
 	cell := *s
-	cell.CellOf, cell.Matrix, cell.Faults, cell.Path = s.Name, nil, slices.Clone(s.Faults), slices.Clone(s.Path)
+	cell.CellOf = s.Name
+	cell.Matrix = nil
+	cell.Faults = slices.Clone(s.Faults)
+	cell.Path = slices.Clone(s.Path)
 	cell.Name = strings.Join(strings.Fields(fmt.Sprint(s.Name, " ", place.Path,
 		" ", place.Topology, " ", strings.ToLower(place.Platform))), "-")
 	if len(s.Matrix.Paths) > 0 {
 		cell.From, cell.Path = cmp.Or(path.From, s.From), slices.Clone(path.Path)
 	}
-	cell.Cluster.Platform, cell.Cluster.Topology = cmp.Or(place.Platform, s.Cluster.Platform), cmp.Or(place.Topology, s.Cluster.Topology)
+	cell.Cluster.Platform = cmp.Or(place.Platform, s.Cluster.Platform)
+	cell.Cluster.Topology = cmp.Or(place.Topology, s.Cluster.Topology)
 	// Settings for one topology do not hold the others back.
 	if place.Topology == Compact || place.Topology == SingleNode {
 		cell.Cluster.Workers = nil

@@ -59,7 +59,8 @@ func (o Operator) WithDefaults() Operator {
 	if data, err := fixtures.Read("operators", o.Package); err == nil {
 		strictyaml.Decode(o.Package, data, &known) // a test keeps the fixtures valid
 	}
-	o.Namespace, o.Channel = cmp.Or(o.Namespace, known.Namespace, o.Package), cmp.Or(o.Channel, known.Channel)
+	o.Namespace = cmp.Or(o.Namespace, known.Namespace, o.Package)
+	o.Channel = cmp.Or(o.Channel, known.Channel)
 	if o.Manifests == nil {
 		o.Manifests = known.Manifests
 	}

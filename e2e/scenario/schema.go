@@ -22,29 +22,34 @@ func Schema() ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("derive the schema: %w", err)
 	}
-	schema.Schema, schema.Title = "https://json-schema.org/draft/2020-12/schema", "hopcheck scenario"
+	schema.Schema = "https://json-schema.org/draft/2020-12/schema"
+	schema.Title = "hopcheck scenario"
 	root, cluster := schema.Properties, schema.Properties["cluster"].Properties
 	root["apiVersion"].Enum, root["kind"].Enum = enum(APIVersion), enum(filekind.Scenario)
 	root["name"].Pattern = namePattern.String()
 	root["faults"].Items.AnyOf = []*jsonschema.Schema{{Enum: enum(fixtures.Names("faults")...)}, {Pattern: `[./]`}}
-	cluster["topology"].Enum, cluster["platform"].Enum = enum(topologies()...), enum(platforms()...)
+	cluster["topology"].Enum = enum(topologies()...)
+	cluster["platform"].Enum = enum(platforms()...)
 	cluster["nodeUpgrade"].Enum = enum(nodeUpgrades()...)
 	operator := root["operators"].Items
 	operator.Properties["approval"].Enum = enum(approvals()...)
 	operator.Properties["config"].Required = nil // unlike the other raw values, it is no manifest
 	root["operators"].Items = &jsonschema.Schema{AnyOf: []*jsonschema.Schema{{Type: "string"}, operator}}
-	cluster["workers"].Minimum, cluster["workers"].Maximum = new(0.0), new(float64(maxWorkers))
+	cluster["workers"].Minimum = new(0.0)
+	cluster["workers"].Maximum = new(float64(maxWorkers))
 
 	// An editor reads an unquoted 4.20 as a number.
 	matrix := root["matrix"].Properties
-	matrix["topologies"].Items.Enum, matrix["platforms"].Items.Enum = cluster["topology"].Enum, cluster["platform"].Enum
+	matrix["topologies"].Items.Enum = cluster["topology"].Enum
+	matrix["platforms"].Items.Enum = cluster["platform"].Enum
 	versions := []*jsonschema.Schema{operator.Properties["startingVersion"]}
 	for _, holder := range []map[string]*jsonschema.Schema{root, matrix["paths"].Items.Properties} {
 		hop := holder["path"].Items
 		versions = append(versions, holder["from"], hop.Properties["to"], hop.Properties["midway"].Properties["retarget"])
-		holder["path"].Items, holder["path"].MinItems = &jsonschema.Schema{
+		holder["path"].Items = &jsonschema.Schema{
 			AnyOf: []*jsonschema.Schema{{Types: []string{"string", "number"}}, hop},
-		}, new(1)
+		}
+		holder["path"].MinItems = new(1)
 	}
 	for _, version := range versions {
 		version.Type, version.Types = "", []string{"string", "number"}

@@ -66,7 +66,8 @@ func dateCapture(s *Snapshot, objects map[Ref]captured, stamps []time.Time) (tim
 		}
 	}
 	if len(stamps) > 0 {
-		first, last := slices.MinFunc(stamps, time.Time.Compare), slices.MaxFunc(stamps, time.Time.Compare)
+		first := slices.MinFunc(stamps, time.Time.Compare)
+		last := slices.MaxFunc(stamps, time.Time.Compare)
 		if last.Sub(first) > longGather && newest.After(first) && newest.Before(last) {
 			return newest, ""
 		}

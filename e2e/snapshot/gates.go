@@ -36,8 +36,10 @@ func (s *Snapshot) WithGates(ctx context.Context, config *rest.Config) (*Snapsho
 
 func (a *api) readGates(ctx context.Context) *table {
 	gates, acks := *kindNamed("ConfigMap"), *kindNamed("ConfigMap")
-	gates.namespace, gates.fieldSelector = platform.GatesNamespace, "metadata.name="+platform.GatesName
-	acks.namespace, acks.fieldSelector = platform.AcksNamespace, "metadata.name="+platform.AcksName
+	gates.namespace = platform.GatesNamespace
+	gates.fieldSelector = "metadata.name=" + platform.GatesName
+	acks.namespace = platform.AcksNamespace
+	acks.fieldSelector = "metadata.name=" + platform.AcksName
 	return a.readOnDemand(ctx, &gates, &acks)
 }
 

@@ -139,7 +139,8 @@ func (f *captureFile) decodeYAML(k *kind, version string, text []byte) (decoded,
 
 // decodePod takes a pod to be well, as nearly all are, and reads the whole of it if it is not.
 func (r *printedReader) decodePod(f *captureFile, k *kind, block dump.Block) (decoded, error) {
-	own, shared := block.Without(r.cuts.byKind[k.name]), block.Without(r.cuts.sharedByReplicas)
+	own := block.Without(r.cuts.byKind[k.name])
+	shared := block.Without(r.cuts.sharedByReplicas)
 	return r.once(k, func() (decoded, error) {
 		item, err := f.decodeYAML(k, "", own)
 		if err != nil {

@@ -70,7 +70,8 @@ func (c Command) Run(ctx context.Context) error {
 	c.Log.Print("$ " + c.String())
 	command := exec.CommandContext(ctx, c.Args[0], c.Args[1:]...)
 	command.Env, command.Dir, command.Stdin = append(os.Environ(), c.Env...), c.Dir, c.Stdin
-	command.Stdout, command.Stderr = cmp.Or[io.Writer](c.Stdout, output), cmp.Or[io.Writer](c.Stderr, output)
+	command.Stdout = cmp.Or[io.Writer](c.Stdout, output)
+	command.Stderr = cmp.Or[io.Writer](c.Stderr, output)
 	// In a session of its own it cannot prompt, and a Ctrl-C cannot cut a clean-up short.
 	command.SysProcAttr, command.WaitDelay = &syscall.SysProcAttr{Setsid: true}, stopGrace
 	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGTERM) }

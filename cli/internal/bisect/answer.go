@@ -109,9 +109,11 @@ func (s *Search) rows() (rows []Row) {
 		case b.isGood(i):
 			row.Outcome = Good
 		case t.otherCause > 0:
-			row.Outcome, row.Reason = OtherFailure, build.Runs[slices.IndexFunc(build.Runs, failed)].Headline()
+			row.Outcome = OtherFailure
+			row.Reason = build.Runs[slices.IndexFunc(build.Runs, failed)].Headline()
 		case t.passed > 0:
-			row.Outcome, row.Reason = Unconfirmed, fmt.Sprintf("it has %d of the %d passes that it needs", t.passed, s.Repeat)
+			row.Outcome = Unconfirmed
+			row.Reason = fmt.Sprintf("it has %d of the %d passes that it needs", t.passed, s.Repeat)
 		case t.unanswered > 0:
 			row.Outcome, row.Reason = NoAnswer, whyUnanswered(build.Runs[len(build.Runs)-1])
 		case t.unusable:

@@ -109,14 +109,15 @@ func MustGather(t testing.TB, nodes, pods int) (dir string) {
 	g.Expect(cluster.Snapshot().Save(dir, nil)).To(Succeed())
 
 	pod := Pod(t)
-	deploymentItem, podItem := item(t, &appsv1.Deployment{
+	deploymentItem := item(t, &appsv1.Deployment{
 		ObjectMeta: sample.Meta("SPACE", "APP"),
 		Spec: appsv1.DeploymentSpec{
 			Replicas: new(int32(replicas)),
 			Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: pod.Labels}, Spec: pod.Spec},
 		},
 		Status: appsv1.DeploymentStatus{Replicas: replicas, UpdatedReplicas: replicas, AvailableReplicas: replicas},
-	}), item(t, pod)
+	})
+	podItem := item(t, pod)
 	for first := 0; first < pods; first += replicas * appsInSpace {
 		var podItems, deploymentItems strings.Builder
 		space := fmt.Sprint("openshift-part-", first)

@@ -199,7 +199,8 @@ func (c *Cause) Spread() string {
 	if more := len(c.Scenarios) - namesShown; more > 0 {
 		names += fmt.Sprintf(" and %d more", more)
 	}
-	first, last := c.FirstSeen.UTC().Format(time.DateOnly), c.LastSeen.UTC().Format(time.DateOnly)
+	first := c.FirstSeen.UTC().Format(time.DateOnly)
+	last := c.LastSeen.UTC().Format(time.DateOnly)
 	days := "on " + first
 	if last != first {
 		days = "from " + first + " to " + last

@@ -50,8 +50,9 @@ func Read() (step Step, err error) {
 	override := read("override-upgrade")
 	override = cmp.Or(assignments(override)[targetVariable], override)
 	targets := cmp.Or(read("upgrade-edge"), override, os.Getenv(targetVariable), os.Getenv("RELEASE_IMAGE_LATEST"))
-	step.Initial, step.Targets, step.Proxy = os.Getenv("RELEASE_IMAGE_INITIAL"),
-		strings.Fields(strings.ReplaceAll(targets, ",", " ")), map[string]string{}
+	step.Initial = os.Getenv("RELEASE_IMAGE_INITIAL")
+	step.Targets = strings.Fields(strings.ReplaceAll(targets, ",", " "))
+	step.Proxy = map[string]string{}
 	script := read("proxy-conf.sh")
 	for name, value := range assignments(script) {
 		if strings.HasSuffix(strings.ToLower(name), "_proxy") {

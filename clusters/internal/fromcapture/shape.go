@@ -20,7 +20,10 @@ import (
 
 // Shape gives the captured cluster's topology, size and settings, with defaults for what was not captured.
 func Shape(capture *snapshot.Snapshot) scenario.Cluster {
-	shape, masters, workers, shared := scenario.Cluster{Topology: scenario.Standard}, 0, 0, false
+	shape := scenario.Cluster{Topology: scenario.Standard}
+	masters := 0
+	workers := 0
+	shared := false
 	for _, node := range snapshot.All[*corev1.Node](capture) {
 		if _, works := node.Labels[platform.WorkerLabel]; platform.IsMaster(node) && !capture.Hosted() {
 			masters, shared = masters+1, shared || works

@@ -61,7 +61,8 @@ func (c *Cluster) Create(ctx context.Context, shape Shape, kubeconfig string, lo
 	config.Nodes = append(config.Nodes, slices.Repeat([]v1alpha4.Node{{Role: v1alpha4.WorkerRole}}, shape.Workers)...)
 	if shape.Simulated {
 		config.Nodes[0].Labels = map[string]string{kubelet.RealLabel: "true"}
-		config.KubeadmConfigPatches, config.Networking.DisableDefaultCNI = []string{simulationPatch}, true
+		config.KubeadmConfigPatches = []string{simulationPatch}
+		config.Networking.DisableDefaultCNI = true
 	}
 	create := func() error {
 		return c.provider(log).Create(c.Name, kindcluster.CreateWithV1Alpha4Config(config), kindcluster.CreateWithNodeImage(shape.Image),

@@ -101,7 +101,8 @@ func Shape(text string) string {
 // Alike reports whether two messages are about the same thing: they have a long run of words in common.
 func Alike(a, b string) bool {
 	const run = 6
-	own, other := words(strings.ToLower(a)), " "+strings.Join(words(strings.ToLower(b)), " ")+" "
+	own := words(strings.ToLower(a))
+	other := " " + strings.Join(words(strings.ToLower(b)), " ") + " "
 	for i := 0; i+run <= len(own); i++ {
 		if strings.Contains(other, " "+strings.Join(own[i:i+run], " ")+" ") {
 			return true

@@ -44,7 +44,9 @@ func guestConfig(ctx context.Context, management *rest.Config, name types.Namesp
 		return nil, fmt.Errorf("the Secret %s does not hold a kubeconfig with its credentials inside", secretName)
 	}
 	// Whoever needs a proxy or a transport of their own to reach the management cluster needs it for the guest too.
-	config.Proxy, config.WrapTransport, config.ContentConfig = management.Proxy, management.WrapTransport, management.ContentConfig
+	config.Proxy = management.Proxy
+	config.WrapTransport = management.WrapTransport
+	config.ContentConfig = management.ContentConfig
 	config.UserAgent, config.WarningHandler = management.UserAgent, management.WarningHandler
 	config.QPS, config.Burst = management.QPS, management.Burst
 	return config, nil

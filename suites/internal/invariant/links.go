@@ -119,7 +119,8 @@ func (h Hop) untilBack(interval timeline.Interval) timeline.Spans {
 // OpenShift's DNS is a DaemonSet, which is not drained.
 func (h Hop) dnsDrained() (drained timeline.Spans) {
 	for _, unready := range slices.Concat(h.Of(timeline.Unready), h.Of(timeline.Troubled)) {
-		pod, began := unready.Object, timeline.Window{From: unready.From, To: unready.From.Add(watchLag), Intervals: h.Intervals}
+		pod := unready.Object
+		began := timeline.Window{From: unready.From, To: unready.From.Add(watchLag), Intervals: h.Intervals}
 		if pod.Namespace == metav1.NamespaceSystem && strings.HasPrefix(pod.Name, "coredns-") && len(began.Of(timeline.Cordoned)) > 0 {
 			drained = drained.Union(h.untilBack(unready))
 		}

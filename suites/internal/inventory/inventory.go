@@ -106,7 +106,8 @@ func (before Inventory) find(ref snapshot.Ref) int {
 
 // renamedAs reports whether a new workload is this one under another name, kind or namespace.
 func (i Item) renamedAs(added Item) bool {
-	sameName, samePlace := i.Object.Name == added.Object.Name, i.Object.Namespace == added.Object.Namespace
+	sameName := i.Object.Name == added.Object.Name
+	samePlace := i.Object.Namespace == added.Object.Namespace
 	sameContainers := i.Containers != "" && i.Containers == added.Containers
 	return (added.Runs || !i.Runs) && ((sameName && samePlace) || (sameContainers && (sameName || samePlace)))
 }

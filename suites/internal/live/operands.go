@@ -40,7 +40,8 @@ func (c *Cluster) watchOperands() error {
 // keepOperands holds only what is judged, since a kind such as ConfigMap can have anything in its other objects and fields.
 func keepOperands(all []operand) func(*unstructured.Unstructured) bool {
 	return func(object *unstructured.Unstructured) bool {
-		fields, named := []expression.Path{{"apiVersion"}, {"kind"}, {"metadata"}, {"status"}}, false
+		fields := []expression.Path{{"apiVersion"}, {"kind"}, {"metadata"}, {"status"}}
+		named := false
 		for _, o := range all {
 			inPlace := object.GetNamespace() == "" || object.GetNamespace() == o.Namespace
 			if o.Kind == object.GetKind() && o.Name == object.GetName() && inPlace {

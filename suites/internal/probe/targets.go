@@ -196,7 +196,8 @@ func (t targets) imageRegistry() target {
 	if snapshot.Get[*appsv1.Deployment](t.cluster, registryNamespace, registryName) == nil {
 		return target{obstacle: "the cluster runs no image registry"}
 	}
-	route, service := types.NamespacedName{Namespace: registryNamespace, Name: "default-route"}, "https:"+registryName+":5000"
+	route := types.NamespacedName{Namespace: registryNamespace, Name: "default-route"}
+	service := "https:" + registryName + ":5000"
 	found := target{
 		excuse: cmp.Or(t.oneReplica(registryNamespace, registryName), t.oneRouter()),
 		ways:   []way{t.healthOf(route, "")},

@@ -28,7 +28,8 @@ func (t targets) ofWorkloads() target {
 // workload is reached through its Route, or else through the API server.
 func (t targets) workload() target {
 	found := t.ofWorkloads()
-	route, service := types.NamespacedName{Namespace: t.workloads.Namespace, Name: workload.Web}, workload.Web+":http"
+	route := types.NamespacedName{Namespace: t.workloads.Namespace, Name: workload.Web}
+	service := workload.Web + ":http"
 	find := func(ctx context.Context) (Backend, error) { return routeBackend(ctx, t.config, route, unverified) }
 	found.ways = []way{{what: "the workload's Route", find: find, patience: min(routePatience, t.confirm)}}
 	if t.cluster.Version() != nil {

@@ -118,7 +118,9 @@ func (h *operatorHistory) observe(before, now *snapshot.Snapshot) {
 	}
 	installed := h.Installation(now)
 	if installed.Version != "" && installed.Version != h.last {
-		h.first, h.last, h.unanswered = cmp.Or(h.first, installed.Version), installed.Version, false
+		h.first = cmp.Or(h.first, installed.Version)
+		h.last = installed.Version
+		h.unanswered = false
 	}
 	if extension, isOne := now.Find(installed.Object).(*platform.ClusterExtension); isOne {
 		h.asked = extension.Spec.Source.Catalog.Version

@@ -59,7 +59,8 @@ func toSippy(interval timeline.Interval) sippyInterval {
 	switch object := interval.Object; {
 	case interval.Kind == timeline.Warnings || object.Kind == "Run":
 		locate("KubeEvent", "Kind", map[string]string{"namespace": object.Namespace, strings.ToLower(object.Kind): object.Name})
-		item.Display, item.Message.Annotations["count"] = interval.Kind != timeline.Warnings, strconv.Itoa(interval.Count)
+		item.Display = interval.Kind != timeline.Warnings
+		item.Message.Annotations["count"] = strconv.Itoa(interval.Count)
 	case object.Kind == "ClusterOperator":
 		locate("OperatorState", object.Kind, map[string]string{"clusteroperator": object.Name})
 		condition := map[timeline.Kind][2]string{
@@ -68,7 +69,8 @@ func toSippy(interval timeline.Interval) sippyInterval {
 			timeline.Updating:    {"Progressing", "True"},
 			timeline.Progressing: {"Progressing", "True"},
 		}[interval.Kind]
-		item.Message.Annotations["condition"], item.Message.Annotations["status"] = condition[0], condition[1]
+		item.Message.Annotations["condition"] = condition[0]
+		item.Message.Annotations["status"] = condition[1]
 	case object.Kind == "Node":
 		locate("NodeState", object.Kind, map[string]string{"node": object.Name})
 		item.Message.Reason = cmp.Or(map[timeline.Kind]string{timeline.Unready: "NotReady", timeline.Updating: "NodeUpdate"}[interval.Kind],
@@ -78,7 +80,8 @@ func toSippy(interval timeline.Interval) sippyInterval {
 		item.Display = interval.Kind != timeline.Unready
 	case object.Kind == "Alert":
 		locate("Alert", object.Kind, map[string]string{"alert": object.Name})
-		item.Message.Annotations["severity"], item.Message.Annotations["alertstate"] = "critical", "firing"
+		item.Message.Annotations["severity"] = "critical"
+		item.Message.Annotations["alertstate"] = "firing"
 	case object.Kind == "Backend":
 		locate("Disruption", "Disruption", map[string]string{
 			"backend-disruption-name": object.Name + "-" + interval.Detail + "-connections",

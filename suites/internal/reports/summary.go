@@ -81,7 +81,8 @@ func chartOf(r *report.Result, intervals []timeline.Interval) chart {
 			blamed[link.Object.String()] = true
 		}
 	}
-	drawn, position := chart{Start: r.Started.UnixMilli(), End: int64(r.Seconds * 1000), Rows: []row{}}, map[[2]string]int{}
+	drawn := chart{Start: r.Started.UnixMilli(), End: int64(r.Seconds * 1000), Rows: []row{}}
+	position := map[[2]string]int{}
 	for _, interval := range intervals {
 		group, name := rowOf(interval)
 		if name == "" {

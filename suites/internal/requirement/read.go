@@ -25,7 +25,9 @@ func Of(cluster *snapshot.Snapshot, hosted *hyperv1.HostedCluster) Traits {
 	traits := Traits{Topology: topologyOf(cluster), Operators: operatorsOf(cluster)}
 	if cluster.Coverage("ClusterVersion") == snapshot.NotServed {
 		// Plain Kubernetes has none of OpenShift's settings.
-		traits.Platform, traits.Proxy, traits.FIPS = string(configv1.NonePlatformType), new(false), new(false)
+		traits.Platform = string(configv1.NonePlatformType)
+		traits.Proxy = new(false)
+		traits.FIPS = new(false)
 	}
 	if infrastructure := snapshot.Get[*configv1.Infrastructure](cluster, "", platform.ConfigName); infrastructure != nil {
 		status := cmp.Or(infrastructure.Status.PlatformStatus, &configv1.PlatformStatus{})

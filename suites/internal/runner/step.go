@@ -113,7 +113,8 @@ func (r *Run) title(s *step) string {
 
 // scoped gives a target with the scenario's namespaces.
 func (r *Run) scoped(target converge.Target) converge.Target {
-	target.Include, target.Exclude = r.scenario.Namespaces.Include, r.scenario.Namespaces.Exclude
+	target.Include = r.scenario.Namespaces.Include
+	target.Exclude = r.scenario.Namespaces.Exclude
 	target.Rules = r.config.Rules
 	return target
 }

@@ -49,7 +49,8 @@ func (r *Run) finished() report.Result {
 	last := report.Check{Name: r.checkName(r.steps[0], FinishedName), Status: report.CheckPassed}
 	// A failed run must have a failed check, so this one fails if no other has.
 	if result.Verdict != report.Passed && (!r.ranToItsEnd() || !r.HasFailedCheck()) {
-		last.Status, last.Message = report.CheckFailed, withFirstCause(result.Causes, result.Reason)
+		last.Status = report.CheckFailed
+		last.Message = withFirstCause(result.Causes, result.Reason)
 	}
 	result.Checks = append(result.Checks, last)
 	return result
@@ -73,7 +74,8 @@ func (r *Run) judgeCompleted(result *report.Result) {
 		// A waiver of the causes must not hide a test that never ran.
 		result.Partial = result.Partial || notSetUp
 	case failed != nil:
-		result.Verdict, result.Reason = report.Error, fmt.Sprintf("%s: %s", failed.Name, failed.Message)
+		result.Verdict = report.Error
+		result.Reason = fmt.Sprintf("%s: %s", failed.Name, failed.Message)
 	default:
 		result.Verdict = report.Passed
 	}

@@ -181,7 +181,8 @@ func CountMachines(state sample.Cluster) {
 		status.ReadyMachineCount = status.UpdatedMachineCount
 		status.Conditions = []mcfgv1.MachineConfigPoolCondition{{Type: "Updated", Status: corev1.ConditionFalse}}
 		if status.UpdatedMachineCount == status.MachineCount {
-			status.Configuration.Name, status.Conditions[0].Status = pool.Spec.Configuration.Name, corev1.ConditionTrue
+			status.Configuration.Name = pool.Spec.Configuration.Name
+			status.Conditions[0].Status = corev1.ConditionTrue
 		}
 	}
 }

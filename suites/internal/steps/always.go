@@ -92,7 +92,9 @@ func (a *always) listAgain(ctx context.Context) error {
 	if unseen {
 		a.noteGap()
 	}
-	a.bookmark.Revisions, a.bookmark.ResourceVersion, a.bookmark.At = revisions, resourceVersion, time.Now()
+	a.bookmark.Revisions = revisions
+	a.bookmark.ResourceVersion = resourceVersion
+	a.bookmark.At = time.Now()
 	return a.save()
 }
 

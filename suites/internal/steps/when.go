@@ -17,7 +17,8 @@ import (
 func (r *Runner) when(ctx context.Context, point scenario.When) error {
 	reached, text := nodeIs(point.Node, r.Watcher.Snapshot()), "a node was "+point.Node
 	if point.Operators != nil {
-		reached, text = r.operatorsAt(*point.Operators), fmt.Sprintf("%d%% of the operators had moved and the update was not complete",
+		reached = r.operatorsAt(*point.Operators)
+		text = fmt.Sprintf("%d%% of the operators had moved and the update was not complete",
 			*point.Operators)
 	}
 	if r.Watcher.Follow(ctx, func(cluster *snapshot.Snapshot) bool { return cluster.Stale() == nil && reached(cluster) }) == nil {
@@ -42,7 +43,8 @@ func (r *Runner) operatorsAt(percent int) func(*snapshot.Snapshot) bool {
 func nodeIs(state string, start *snapshot.Snapshot) func(*snapshot.Snapshot) bool {
 	return func(cluster *snapshot.Snapshot) bool {
 		return slices.ContainsFunc(snapshot.All[*corev1.Node](cluster), func(node *corev1.Node) bool {
-			config, earlier := platform.ConfigOf(node), snapshot.Get[*corev1.Node](start, "", node.Name)
+			config := platform.ConfigOf(node)
+			earlier := snapshot.Get[*corev1.Node](start, "", node.Name)
 			// Only a cordon shows that kubeadm or a NodePool is at a node.
 			cordoned := config.Desired == config.Current && node.Spec.Unschedulable && earlier != nil && !earlier.Spec.Unschedulable
 			if state == scenario.NodeRebooting {

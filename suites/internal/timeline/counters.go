@@ -116,7 +116,8 @@ func (r reading) failedInstaller(pod *corev1.Pod) []Interval {
 	message, failed := platform.PodState(pod), pod.CreationTimestamp.Time
 	for _, container := range pod.Status.ContainerStatuses {
 		if container.State.Terminated != nil {
-			message, failed = describeExit(container.Name, container.State.Terminated), container.State.Terminated.FinishedAt.Time
+			message = describeExit(container.Name, container.State.Terminated)
+			failed = container.State.Terminated.FinishedAt.Time
 		}
 	}
 	if r.rise(counter{uid: pod.UID}, 1, pod.CreationTimestamp.Time, failed) <= 0 {

@@ -109,7 +109,8 @@ func OneMaster(cluster *snapshot.Snapshot) bool {
 func (a afterGap) traces() (found []Interval) {
 	for _, operator := range snapshot.All[*configv1.ClusterOperator](a.cluster) {
 		if !a.within(operator.CreationTimestamp.Time) {
-			available, degraded := platform.OperatorCondition(operator, "Available"), platform.OperatorCondition(operator, "Degraded")
+			available := platform.OperatorCondition(operator, "Available")
+			degraded := platform.OperatorCondition(operator, "Degraded")
 			found = append(found, a.conditionInGap(Unavailable, operator, available, available.False())...)
 			found = append(found, a.conditionInGap(Degraded, operator, degraded, degraded.True())...)
 			found = append(found, a.progressedAgain(operator)...)

@@ -70,12 +70,15 @@ func operatorStates(cluster *snapshot.Snapshot) (found states) {
 	}
 	awaited := platform.AwaitedOperators(cv)
 	for _, operator := range snapshot.All[*configv1.ClusterOperator](cluster) {
-		available, degraded := platform.OperatorCondition(operator, "Available"), platform.OperatorCondition(operator, "Degraded")
-		progressing, reported := platform.OperatorCondition(operator, "Progressing"), platform.ReportedVersion(operator)
+		available := platform.OperatorCondition(operator, "Available")
+		degraded := platform.OperatorCondition(operator, "Degraded")
+		progressing := platform.OperatorCondition(operator, "Progressing")
+		reported := platform.ReportedVersion(operator)
 		// An operator that a release adds is unavailable until it has first rolled out.
 		found.noteCondition(available.False() && reported != "", Unavailable, operator, available)
 		found.noteCondition(degraded.True(), Degraded, operator, degraded)
-		begun, arrived := progressing.True() || slices.Contains(awaited, operator.Name), reported == cv.Status.Desired.Version
+		begun := progressing.True() || slices.Contains(awaited, operator.Name)
+		arrived := reported == cv.Status.Desired.Version
 		found.note(begun && !arrived, Updating, operator, func() string { return "to " + cv.Status.Desired.Version })
 		found.noteCondition(progressing.True() && arrived, Progressing, operator, progressing)
 	}
@@ -84,9 +87,12 @@ func operatorStates(cluster *snapshot.Snapshot) (found states) {
 
 func (o *observer) nodeStates(cluster *snapshot.Snapshot) (found states) {
 	pools := snapshot.All[*mcfgv1.MachineConfigPool](cluster)
-	size, down := map[*mcfgv1.MachineConfigPool]int{}, map[*mcfgv1.MachineConfigPool][]string{}
+	size := map[*mcfgv1.MachineConfigPool]int{}
+	down := map[*mcfgv1.MachineConfigPool][]string{}
 	for _, node := range snapshot.All[*corev1.Node](cluster) {
-		ready, config, pool := platform.NodeCondition(node, "Ready"), platform.ConfigOf(node), platform.PoolOf(node, pools)
+		ready := platform.NodeCondition(node, "Ready")
+		config := platform.ConfigOf(node)
+		pool := platform.PoolOf(node, pools)
 		size[pool]++
 		if ready.True() || o.counted == nil {
 			o.joined[node.UID] = true
@@ -104,7 +110,8 @@ func (o *observer) nodeStates(cluster *snapshot.Snapshot) (found states) {
 		}
 	}
 	for _, pool := range pools {
-		updating, degraded := platform.PoolCondition(pool, "Updating"), platform.PoolCondition(pool, "Degraded")
+		updating := platform.PoolCondition(pool, "Updating")
+		degraded := platform.PoolCondition(pool, "Degraded")
 		allowed := platform.MaxUnavailable(pool, size[pool])
 		found.note(updating.True(), Updating, pool, updating.String)
 		found.note(degraded.True(), Degraded, pool, degraded.String)

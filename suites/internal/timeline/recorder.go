@@ -104,7 +104,9 @@ func (r *Recorder) write(next entry) {
 }
 
 func (r *Recorder) put(interval Interval) {
-	interval.Earliest, interval.From, interval.To = interval.Earliest.UTC(), interval.From.UTC(), interval.To.UTC()
+	interval.Earliest = interval.Earliest.UTC()
+	interval.From = interval.From.UTC()
+	interval.To = interval.To.UTC()
 	if interval.ID == len(r.intervals) {
 		r.intervals = append(r.intervals, Interval{})
 	}

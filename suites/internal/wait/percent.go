@@ -11,7 +11,8 @@ import (
 // PercentUpdated gives the share of ClusterOperators that report a target's version, as origin counts it.
 // The ClusterVersion's own percentage falls whenever its operator restarts.
 func PercentUpdated(cluster *snapshot.Snapshot, target converge.Target) int {
-	operators, version := snapshot.All[*configv1.ClusterOperator](cluster), target.Release(cluster).Version
+	operators := snapshot.All[*configv1.ClusterOperator](cluster)
+	version := target.Release(cluster).Version
 	updated := 0
 	for _, operator := range operators {
 		if platform.ReportedVersion(operator) == version {

@@ -18,7 +18,9 @@ func (p *ControlPlane) startEtcd(ctx context.Context) error {
 	}
 	p.etcdAddress = fmt.Sprintf("%s:%d", loopback, port)
 	address := []url.URL{{Scheme: "https", Host: p.etcdAddress}}
-	config.ListenClientUrls, config.AdvertiseClientUrls, config.ListenPeerUrls = address, address, nil
+	config.ListenClientUrls = address
+	config.AdvertiseClientUrls = address
+	config.ListenPeerUrls = nil
 	// With HTTP elsewhere, gRPC is served natively. Through net/http, the clients in Kubernetes 1.22 are refused.
 	config.ListenClientHttpUrls = []url.URL{{Scheme: "https", Host: loopback + ":0"}}
 	config.ClientTLSInfo = transport.TLSInfo{

@@ -51,7 +51,9 @@ func writePKI(dir string) error {
 		if err != nil {
 			return err
 		}
-		template.NotBefore, template.NotAfter, template.KeyUsage = ca.NotBefore, ca.NotAfter, x509.KeyUsageDigitalSignature
+		template.NotBefore = ca.NotBefore
+		template.NotAfter = ca.NotAfter
+		template.KeyUsage = x509.KeyUsageDigitalSignature
 		der, err := x509.CreateCertificate(rand.Reader, template, ca, key.Public(), caKey)
 		if err != nil {
 			return fmt.Errorf("issue %s: %w", certFile, err)

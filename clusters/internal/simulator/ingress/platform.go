@@ -43,7 +43,8 @@ func (r *Router) InstallFrontEnds(ctx context.Context, version string) error {
 		// A mirror holds only the release's images.
 		rollout, _ := platform.RolloutOf(workload)
 		rollout.Template.Spec.Containers[0].Image = clusterspec.Image("router-default", version)
-		namespaces, workloads = append(namespaces, frontEnd.namespace), append(workloads, workload)
+		namespaces = append(namespaces, frontEnd.namespace)
+		workloads = append(workloads, workload)
 	}
 	return r.manager.Populate(ctx, namespaces, workloads)
 }

@@ -115,7 +115,9 @@ func (k *Kubelets) runContainer(pod *corev1.Pod, container corev1.Container, now
 	case before.State.Running != nil && owner != nil && owner.Kind == "Job":
 		next.State = exited(0, now)
 	default:
-		next.Ready, next.Started, next.State.Running = true, new(true), &corev1.ContainerStateRunning{StartedAt: now}
+		next.Ready = true
+		next.Started = new(true)
+		next.State.Running = &corev1.ContainerStateRunning{StartedAt: now}
 	}
 	return next
 }

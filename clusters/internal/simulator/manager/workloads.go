@@ -120,7 +120,8 @@ func (s *Manager) Workload(operand clusterspec.Operand, version string) client.O
 	}
 	switch operand.Kind {
 	case "DaemonSet":
-		template.Spec.NodeSelector, template.Spec.Tolerations = nil, []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
+		template.Spec.NodeSelector = nil
+		template.Spec.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
 		template.Spec.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{
 			NodeSelectorTerms: []corev1.NodeSelectorTerm{
 				{MatchExpressions: []corev1.NodeSelectorRequirement{{Key: kubelet.RealLabel, Operator: corev1.NodeSelectorOpDoesNotExist}}},

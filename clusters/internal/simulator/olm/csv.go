@@ -43,7 +43,8 @@ func (o *OLM) newCSV(namespace string, entry bundle, replaces string) *olmv1alph
 
 // csv moves a ClusterServiceVersion one phase on.
 func (o *OLM) csv(ctx context.Context, before *olmv1alpha1.ClusterServiceVersion) error {
-	csv, all := before.DeepCopy(), snapshot.In[*olmv1alpha1.ClusterServiceVersion](o.Cluster, before.Namespace)
+	csv := before.DeepCopy()
+	all := snapshot.In[*olmv1alpha1.ClusterServiceVersion](o.Cluster, before.Namespace)
 	enter := func(phase olmv1alpha1.ClusterServiceVersionPhase, reason olmv1alpha1.ConditionReason, message string) {
 		if csv.Status.Phase != phase || csv.Status.Reason != reason {
 			csv.SetPhase(phase, reason, message, new(metav1.Now()))

@@ -33,7 +33,8 @@ func (o *OLM) extension(ctx context.Context, extension *platform.ClusterExtensio
 		_, err = o.Deploy(ctx, entry.operand(extension.Spec.Namespace), entry.version)
 	}
 	// The real one calls a bundle installed once it is applied, before its pods run.
-	status.Install.Bundle.Name, status.Install.Bundle.Version = entry.csvName(), entry.version
+	status.Install.Bundle.Name = entry.csvName()
+	status.Install.Bundle.Version = entry.version
 	set("Progressing", "Succeeded", "Desired state reached")
 	set("Installed", "Succeeded", "Installed bundle "+entry.csvName()+" successfully")
 	return errors.Join(err, o.setStatus(ctx, extension, status))

@@ -63,7 +63,8 @@ func (o *OLM) installPlan(ctx context.Context, before *olmv1alpha1.InstallPlan) 
 
 func (o *OLM) describe(plan *olmv1alpha1.InstallPlan, all subscriptions) {
 	status, source := &plan.Status, all[0].Spec
-	status.Phase, status.CatalogSources = olmv1alpha1.InstallPlanPhaseRequiresApproval, []string{source.CatalogSource}
+	status.Phase = olmv1alpha1.InstallPlanPhaseRequiresApproval
+	status.CatalogSources = []string{source.CatalogSource}
 	if plan.Spec.Approval == olmv1alpha1.ApprovalAutomatic {
 		status.Phase = olmv1alpha1.InstallPlanPhaseInstalling
 	}

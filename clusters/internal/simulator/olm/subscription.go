@@ -92,10 +92,14 @@ func (o *OLM) noteInstalled(all subscriptions) (changed bool) {
 	for _, subscription := range all {
 		status := &subscription.Status
 		if status.CurrentCSV == "" && subscription.Annotations[generatedBy] != "" {
-			status.CurrentCSV, status.State, changed = subscription.Spec.StartingCSV, olmv1alpha1.SubscriptionStateUpgradePending, true
+			status.CurrentCSV = subscription.Spec.StartingCSV
+			status.State = olmv1alpha1.SubscriptionStateUpgradePending
+			changed = true
 		}
 		if status.InstalledCSV != status.CurrentCSV && o.csvNamed(subscription.Namespace, status.CurrentCSV) != nil {
-			status.InstalledCSV, status.State, status.LastUpdated = status.CurrentCSV, olmv1alpha1.SubscriptionStateAtLatest, metav1.Now()
+			status.InstalledCSV = status.CurrentCSV
+			status.State = olmv1alpha1.SubscriptionStateAtLatest
+			status.LastUpdated = metav1.Now()
 			changed = true
 		}
 	}
@@ -112,7 +116,8 @@ func (o *OLM) mayResolve(all subscriptions) bool {
 		return false
 	}
 	for _, subscription := range all {
-		spec, current := subscription.Spec, o.csvNamed(subscription.Namespace, subscription.Status.CurrentCSV)
+		spec := subscription.Spec
+		current := o.csvNamed(subscription.Namespace, subscription.Status.CurrentCSV)
 		catalog := o.catalogOf(subscription)
 		switch {
 		case catalog == nil:
@@ -209,7 +214,9 @@ func (o *OLM) resolve(ctx context.Context, all subscriptions) error {
 	}
 	for subscription, csv := range moved {
 		status := &subscription.Status
-		status.CurrentCSV, status.State, status.LastUpdated = csv, olmv1alpha1.SubscriptionStateUpgradePending, metav1.Now()
+		status.CurrentCSV = csv
+		status.State = olmv1alpha1.SubscriptionStateUpgradePending
+		status.LastUpdated = metav1.Now()
 		status.InstallPlanRef = &corev1.ObjectReference{Kind: "InstallPlan", Namespace: plan.Namespace, Name: plan.Name}
 	}
 	return client.IgnoreAlreadyExists(o.Client.Create(ctx, plan))

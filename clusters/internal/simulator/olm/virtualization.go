@@ -86,8 +86,9 @@ func (o *OLM) kubeVirt(ctx context.Context, kubeVirt *unstructured.Unstructured,
 	namespace := kubeVirt.GetNamespace()
 	// The phase is Deploying only at first, and stays Deployed through every update.
 	status := platform.KubeVirtStatusOf(kubeVirt)
-	status.Phase, status.TargetVersion, status.TargetID =
-		cmp.Or(status.Phase, "Deploying"), version.String(), manager.Digest(version.String())
+	status.Phase = cmp.Or(status.Phase, "Deploying")
+	status.TargetVersion = version.String()
+	status.TargetID = manager.Digest(version.String())
 	// The Job is known by the version alone, so one that fits no node stays when the placement changes.
 	job := o.strategyJob(kubeVirt, version)
 	if existing, _ := o.Cluster.Find(snapshot.RefTo(job)).(*batchv1.Job); existing == nil {
@@ -102,10 +103,13 @@ func (o *OLM) kubeVirt(ctx context.Context, kubeVirt *unstructured.Unstructured,
 		}, version.String())
 		handlerDone, handlerErr := o.Deploy(ctx,
 			clusterspec.Operand{Kind: "DaemonSet", Namespace: namespace, Name: "virt-handler"}, version.String())
-		deployed, err = (apiDone && handlerDone) || status.ObservedID == status.TargetID, errors.Join(apiErr, handlerErr)
+		deployed = (apiDone && handlerDone) || status.ObservedID == status.TargetID
+		err = errors.Join(apiErr, handlerErr)
 	}
 	if deployed {
-		status.Phase, status.ObservedVersion, status.ObservedID = "Deployed", status.TargetVersion, status.TargetID
+		status.Phase = "Deployed"
+		status.ObservedVersion = status.TargetVersion
+		status.ObservedID = status.TargetID
 	}
 	return deployed, errors.Join(err, o.setStatus(ctx, kubeVirt, status))
 }

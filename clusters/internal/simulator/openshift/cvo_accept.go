@@ -128,7 +128,9 @@ func (s *Simulator) load(ctx context.Context, cv *configv1.ClusterVersion, reque
 	if held == s.cvo.loaded.Version {
 		s.cvo.build += "+" + manager.Digest(request.Image)
 	}
-	s.cvo.loaded, s.cvo.verified, s.cvo.risks = configv1.Release{Version: held, Image: request.Image}, verified, risks
+	s.cvo.loaded = configv1.Release{Version: held, Image: request.Image}
+	s.cvo.verified = verified
+	s.cvo.risks = risks
 	return nil
 }
 

@@ -64,7 +64,8 @@ func (s *Simulator) deployOperator(ctx context.Context, component clusterspec.Co
 	}
 	host, operand := s.operatorOf(component)
 	if s.management == nil && s.spec.Cluster.Proxy != nil {
-		operand.Annotations, operand.Env = map[string]string{platform.InjectProxyAnnotation: operand.Name}, s.proxyVariables()
+		operand.Annotations = map[string]string{platform.InjectProxyAnnotation: operand.Name}
+		operand.Env = s.proxyVariables()
 	}
 	return host.Deploy(ctx, s.built(component, operand, s.cvo.loaded.Version), s.cvo.build)
 }
@@ -162,7 +163,8 @@ func (s *Simulator) waitingOn(found pass) (complaint, bool) {
 	case !s.cvo.atLeast(8):
 		return complaint{about(found.updating, "NotAvailable", "").reason, ", waiting on " + names}, false
 	}
-	waiting, limit := complaint{about(found.updating, "Updating", "").reason, ", waiting on " + names}, platform.SlowOperator
+	waiting := complaint{about(found.updating, "Updating", "").reason, ", waiting on " + names}
+	limit := platform.SlowOperator
 	if names == platform.MachineConfigName {
 		limit = platform.SlowMachineConfig
 	}

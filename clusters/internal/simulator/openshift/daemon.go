@@ -133,7 +133,8 @@ func (s *Simulator) beginUpdate(ctx context.Context, node *corev1.Node, rendered
 	drains := s.spec.Topology() != scenario.SingleNode
 	switch {
 	case config.State == platform.StateDone || config.State == platform.StateUnreconcilable:
-		node.Annotations[platform.StateAnnotation], node.Annotations[platform.ReasonAnnotation] = platform.StateWorking, ""
+		node.Annotations[platform.StateAnnotation] = platform.StateWorking
+		node.Annotations[platform.ReasonAnnotation] = ""
 		if drains && controllerDrains(version) {
 			node.Annotations[platform.DesiredDrainAnnotation] = "drain-" + config.Desired
 		}
@@ -158,8 +159,10 @@ func (s *Simulator) beginUpdate(ctx context.Context, node *corev1.Node, rendered
 			degrade(node, fmt.Sprintf("failed to update OS to %s: %v", clusterspec.Image("os", version.String()), err))
 			return nil
 		}
-		node.Annotations[platform.StateAnnotation], node.Annotations[platform.ReasonAnnotation] = platform.StateWorking, ""
-		node.Annotations[stagedConfigAnnotation], node.Labels[kubelet.PowerLabel] = config.Desired, kubelet.PoweredOff
+		node.Annotations[platform.StateAnnotation] = platform.StateWorking
+		node.Annotations[platform.ReasonAnnotation] = ""
+		node.Annotations[stagedConfigAnnotation] = config.Desired
+		node.Labels[kubelet.PowerLabel] = kubelet.PoweredOff
 	}
 	return nil
 }
@@ -191,7 +194,8 @@ func (s *Simulator) finishUpdate(node *corev1.Node, version release.Version) {
 }
 
 func degrade(node *corev1.Node, reason string) {
-	node.Annotations[platform.StateAnnotation], node.Annotations[platform.ReasonAnnotation] = platform.StateDegraded, reason
+	node.Annotations[platform.StateAnnotation] = platform.StateDegraded
+	node.Annotations[platform.ReasonAnnotation] = reason
 	node.Annotations[refusedConfigAnnotation] = platform.ConfigOf(node).Desired
 }
 

@@ -64,7 +64,8 @@ func (s *Simulator) installManagement(ctx context.Context, version release.Versi
 
 // runHostedCluster plays HyperShift's operator for the control plane.
 func (s *Simulator) runHostedCluster(ctx context.Context) []error {
-	before, cv := snapshot.Get[*hyperv1.HostedCluster](s.management.Cluster, platform.HostedNamespace, s.spec.Name), s.Cluster.Version()
+	before := snapshot.Get[*hyperv1.HostedCluster](s.management.Cluster, platform.HostedNamespace, s.spec.Name)
+	cv := s.Cluster.Version()
 	if before == nil {
 		return nil
 	}

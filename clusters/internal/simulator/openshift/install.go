@@ -28,7 +28,8 @@ func (s *Simulator) install(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.cvo.build, s.cvo.loaded = s.spec.Version, configv1.Release{Version: s.spec.Version, Image: clusterspec.ReleaseImage(s.spec.Version)}
+	s.cvo.build = s.spec.Version
+	s.cvo.loaded = configv1.Release{Version: s.spec.Version, Image: clusterspec.ReleaseImage(s.spec.Version)}
 	if err := s.serveAPIs(ctx, version); err != nil {
 		return err
 	}

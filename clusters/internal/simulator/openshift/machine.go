@@ -50,7 +50,8 @@ func (s *Simulator) machines(version release.Version) []client.Object {
 }
 
 func newNode(role string, index int, version release.Version) *corev1.Node {
-	name, config := clusterspec.NodeName(role, index), machineconfig.RenderedName(role, version)
+	name := clusterspec.NodeName(role, index)
+	config := machineconfig.RenderedName(role, version)
 	capacity := corev1.ResourceList{
 		corev1.ResourceCPU:    resource.MustParse("8"),
 		corev1.ResourceMemory: resource.MustParse("32Gi"),
@@ -91,7 +92,8 @@ func (s *Simulator) reportSilence(ctx context.Context, node *corev1.Node) error 
 	for i, condition := range after.Status.Conditions {
 		if condition.Status != corev1.ConditionUnknown {
 			condition.Status, condition.LastTransitionTime = corev1.ConditionUnknown, metav1.Now()
-			condition.Reason, condition.Message = "NodeStatusUnknown", "Kubelet stopped posting node status."
+			condition.Reason = "NodeStatusUnknown"
+			condition.Message = "Kubelet stopped posting node status."
 			after.Status.Conditions[i] = condition
 		}
 	}

@@ -40,7 +40,8 @@ func (s *Simulator) built(component clusterspec.Component, operand clusterspec.O
 	case s.mechanisms.BrokenBuild:
 		operand.Command = crash
 	case s.mechanisms.RacyBuild:
-		operand.Command, operand.Env = crash, append(operand.Env, corev1.EnvVar{Name: kubelet.LuckyTryVariable, Value: strconv.Itoa(6)})
+		operand.Command = crash
+		operand.Env = append(operand.Env, corev1.EnvVar{Name: kubelet.LuckyTryVariable, Value: strconv.Itoa(6)})
 	}
 	return operand
 }
@@ -119,7 +120,8 @@ func (s *Simulator) runAutoUpdater(ctx context.Context) []error {
 	if !s.mechanisms.AutoUpdater || err != nil || !updating || s.redirected || s.apiServerAt != desired.String() {
 		return nil
 	}
-	after, next := before.DeepCopy(), desired.Minor().String()+"."+strconv.Itoa(desired.Patch()+1)
+	after := before.DeepCopy()
+	next := desired.Minor().String() + "." + strconv.Itoa(desired.Patch()+1)
 	after.Spec.DesiredUpdate = &configv1.Update{Version: next, Image: clusterspec.ReleaseImage(next)}
 	err = s.Patch(ctx, before, after)
 	s.redirected = err == nil

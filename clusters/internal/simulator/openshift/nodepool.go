@@ -62,7 +62,8 @@ func runs(node *corev1.Node, version release.Version) bool {
 
 // roll takes one step towards a pool of the wanted size, all at a release. One node changes at a time.
 func (s *Simulator) roll(ctx context.Context, pool *hyperv1.NodePool, nodes []*corev1.Node, version release.Version) error {
-	inPlace, wanted := pool.Spec.Management.UpgradeType == hyperv1.UpgradeTypeInPlace, int(ptr.Deref(pool.Spec.Replicas, 0))
+	inPlace := pool.Spec.Management.UpgradeType == hyperv1.UpgradeTypeInPlace
+	wanted := int(ptr.Deref(pool.Spec.Replicas, 0))
 	old := slices.IndexFunc(nodes, func(node *corev1.Node) bool { return !runs(node, version) })
 	rebooted := slices.IndexFunc(nodes, func(node *corev1.Node) bool { return node.Annotations[stagedConfigAnnotation] != "" })
 	switch {
@@ -89,7 +90,8 @@ func (s *Simulator) roll(ctx context.Context, pool *hyperv1.NodePool, nodes []*c
 	if len(nodes) > wanted {
 		return s.removeNode(ctx, node)
 	}
-	after.Annotations[stagedConfigAnnotation], after.Labels[kubelet.PowerLabel] = version.String(), kubelet.PoweredOff
+	after.Annotations[stagedConfigAnnotation] = version.String()
+	after.Labels[kubelet.PowerLabel] = kubelet.PoweredOff
 	return s.Patch(ctx, node, after)
 }
 
@@ -115,7 +117,8 @@ func (s *Simulator) addNode(ctx context.Context, pool *hyperv1.NodePool, version
 		node := newNode(platform.Worker, index, version)
 		node.Name = fmt.Sprintf("%s-%s-%d", pool.Name, manager.Digest(version.String()), index)
 		if s.Cluster.Find(snapshot.RefTo(node)) == nil {
-			node.Labels[corev1.LabelHostname], node.Labels[hyperv1.NodePoolLabel] = node.Name, pool.Name
+			node.Labels[corev1.LabelHostname] = node.Name
+			node.Labels[hyperv1.NodePoolLabel] = pool.Name
 			node.Annotations = map[string]string{attachAnnotation: "true"}
 			return s.Client.Create(ctx, node)
 		}

@@ -47,7 +47,8 @@ func (s *Simulator) operatorOf(component clusterspec.Component) (*manager.Manage
 	if s.management == nil {
 		return s.Manager, operand
 	}
-	operand.Namespace, operand.Role = platform.ControlPlaneNamespace(platform.HostedNamespace, s.spec.Name), platform.Worker
+	operand.Namespace = platform.ControlPlaneNamespace(platform.HostedNamespace, s.spec.Name)
+	operand.Role = platform.Worker
 	return s.management, operand
 }
 

@@ -88,7 +88,8 @@ func (s *Simulator) assign(ctx context.Context, pool *mcfgv1.MachineConfigPool, 
 	var failures []error
 	for _, node := range nodes {
 		isUpdateTaint := func(taint corev1.Taint) bool { return taint.Key == updateTaint }
-		assigned, tainted := platform.ConfigOf(node).Desired == target, slices.ContainsFunc(node.Spec.Taints, isUpdateTaint)
+		assigned := platform.ConfigOf(node).Desired == target
+		tainted := slices.ContainsFunc(node.Spec.Taints, isUpdateTaint)
 		if assigned && !tainted {
 			continue
 		}
@@ -134,8 +135,11 @@ func summarize(pool *mcfgv1.MachineConfigPool, nodes []*corev1.Node) {
 			complaints = append(complaints, fmt.Sprintf("Node %s is reporting: %q", node.Name, config.Reason))
 		}
 	}
-	finished, degraded := status.ReadyMachineCount == status.MachineCount, len(complaints) > 0
-	updatedMessage, updatingMessage, degradedReason := "", "All nodes are updating to "+target, ""
+	finished := status.ReadyMachineCount == status.MachineCount
+	degraded := len(complaints) > 0
+	updatedMessage := ""
+	updatingMessage := "All nodes are updating to " + target
+	degradedReason := ""
 	switch {
 	case finished:
 		status.Configuration = pool.Spec.Configuration
@@ -157,7 +161,8 @@ func setPoolCondition(
 ) {
 	i := slices.IndexFunc(status.Conditions, func(c mcfgv1.MachineConfigPoolCondition) bool { return c.Type == name })
 	if i < 0 {
-		i, status.Conditions = len(status.Conditions), append(status.Conditions, mcfgv1.MachineConfigPoolCondition{Type: name})
+		i = len(status.Conditions)
+		status.Conditions = append(status.Conditions, mcfgv1.MachineConfigPoolCondition{Type: name})
 	}
 	condition, value := &status.Conditions[i], manager.Status[corev1.ConditionStatus](holds)
 	if condition.Status != value {

@@ -87,7 +87,8 @@ func (s *Simulator) selectedBy(pool *mcfgv1.MachineConfigPool, selector labels.S
 	captured := s.twin != nil && slices.ContainsFunc(s.twin.Pools, func(other *mcfgv1.MachineConfigPool) bool {
 		return other.Name == pool.Name
 	})
-	own, workers := machineconfig.TemplateName(pool.Name), machineconfig.TemplateName(platform.Worker)
+	own := machineconfig.TemplateName(pool.Name)
+	workers := machineconfig.TemplateName(platform.Worker)
 	if captured && !slices.Contains(names, own) && !slices.Contains(names, workers) {
 		names = append(names, workers)
 	}

@@ -107,7 +107,9 @@ func New(spec clusterspec.Spec, plane ControlPlane, management manager.Kubernete
 // Imitate makes the cluster a twin. Call it before Run.
 func (s *Simulator) Imitate(blueprint *twin.Blueprint) {
 	installed, _ := release.Parse(s.spec.Version) // install reports one that is none
-	s.twin, s.payload, s.handed = blueprint, blueprint.Components, map[string]release.Version{}
+	s.twin = blueprint
+	s.payload = blueprint.Components
+	s.handed = map[string]release.Version{}
 	for _, component := range s.payload {
 		s.handed[component.Name] = installed
 	}

@@ -50,7 +50,8 @@ func (s *Simulator) checkMasters(state *health, component clusterspec.Component)
 
 // installStaticPods runs an update's installer on one node at a time, retries those that fail, and reports whether all are done.
 func (s *Simulator) installStaticPods(ctx context.Context, component clusterspec.Component, version release.Version) (bool, error) {
-	namespace, revision := platform.StaticPodNamespace(component.Name), len(s.Cluster.Version().Status.History)
+	namespace := platform.StaticPodNamespace(component.Name)
+	revision := len(s.Cluster.Version().Status.History)
 	nodes := s.staticPodNodes(component)
 	for i, node := range nodes {
 		failures := 0

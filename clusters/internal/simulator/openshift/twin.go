@@ -49,7 +49,9 @@ func (s *Simulator) twinMachines(version release.Version) (objects []client.Obje
 	for _, captured := range s.twin.Nodes {
 		pool := cmp.Or(platform.PoolOf(captured, pools), newPool(platform.Worker))
 		node := newNode(pool.Name, 0, version)
-		node.Name, node.Spec.Taints, node.Spec.Unschedulable = captured.Name, captured.Spec.Taints, captured.Spec.Unschedulable
+		node.Name = captured.Name
+		node.Spec.Taints = captured.Spec.Taints
+		node.Spec.Unschedulable = captured.Spec.Unschedulable
 		node.Labels = labels.Merge(map[string]string{corev1.LabelHostname: captured.Name, corev1.LabelOSStable: "linux"}, captured.Labels)
 		delete(node.Labels, kubelet.PowerLabel)
 		delete(node.Labels, kubelet.RealLabel)
@@ -57,9 +59,11 @@ func (s *Simulator) twinMachines(version release.Version) (objects []client.Obje
 			node.Annotations, node.Status.NodeInfo.OSImage = nil, "an OS that no pool manages"
 		}
 		if len(captured.Status.Allocatable) == 0 {
-			captured.Status.Capacity, captured.Status.Allocatable = node.Status.Capacity, node.Status.Allocatable
+			captured.Status.Capacity = node.Status.Capacity
+			captured.Status.Allocatable = node.Status.Allocatable
 		}
-		node.Status.Capacity, node.Status.Allocatable = captured.Status.Capacity, captured.Status.Allocatable
+		node.Status.Capacity = captured.Status.Capacity
+		node.Status.Allocatable = captured.Status.Allocatable
 		objects = append(objects, node)
 	}
 	return objects

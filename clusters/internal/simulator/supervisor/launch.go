@@ -69,7 +69,9 @@ func (h *Handle) start() (<-chan string, error) {
 	defer log.Close()
 	// The arguments are only for people who read a process list.
 	command := exec.Command(self, "supervise-cluster", h.folder.Name())
-	command.Env, command.Dir, command.Stderr = append(os.Environ(), folderVariable+"="+string(h.folder)), "/", log
+	command.Env = append(os.Environ(), folderVariable+"="+string(h.folder))
+	command.Dir = "/"
+	command.Stderr = log
 	// A session of its own keeps Ctrl-C from reaching the cluster before its state has been saved.
 	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	h.pipe, err = command.StdinPipe()

@@ -82,11 +82,13 @@ func (b *builder) components() error {
 	for _, operator := range operators {
 		i := slices.IndexFunc(b.Components, func(c clusterspec.Component) bool { return c.Name == operator.Name })
 		if i < 0 {
-			i, b.Components = len(b.Components), append(b.Components,
+			i = len(b.Components)
+			b.Components = append(b.Components,
 				clusterspec.Component{Name: operator.Name, Runlevel: usualRunlevel, Namespace: platform.VersionNamespace, Captured: true})
 		}
 		if j := slices.IndexFunc(usual, func(c clusterspec.Component) bool { return c.Name == operator.Name }); j >= 0 {
-			b.Components[i].Runlevel, b.Components[i].StaticPods = usual[j].Runlevel, usual[j].StaticPods
+			b.Components[i].Runlevel = usual[j].Runlevel
+			b.Components[i].StaticPods = usual[j].StaticPods
 		}
 		if gate := platform.OperatorCondition(operator, "Upgradeable"); gate.False() && operator.Name != platform.MachineConfigName {
 			b.Components[i].GateReason, b.Components[i].GateMessage = gate.Reason, gate.Message
@@ -94,7 +96,8 @@ func (b *builder) components() error {
 		}
 		for _, related := range operator.Status.RelatedObjects {
 			if related.Resource == "namespaces" && !claimed[related.Name] && platform.OwnsNamespace(related.Name) {
-				claimed[related.Name], b.Components[i].Operands = true, append(b.Components[i].Operands, b.operandsIn(related.Name)...)
+				claimed[related.Name] = true
+				b.Components[i].Operands = append(b.Components[i].Operands, b.operandsIn(related.Name)...)
 			}
 		}
 	}

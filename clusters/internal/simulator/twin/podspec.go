@@ -79,7 +79,8 @@ func (b *builder) claim(namespace, name string) {
 	volume := &corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: "twin-" + manager.Digest(ref.String()) + manager.Digest(name)}}
 	claim := cmp.Or(snapshot.Get[*corev1.PersistentVolumeClaim](b.capture, namespace, name), &corev1.PersistentVolumeClaim{})
 	if captured := snapshot.Get[*corev1.PersistentVolume](b.capture, "", claim.Spec.VolumeName); captured != nil {
-		volume.ObjectMeta, volume.Spec.NodeAffinity = b.named(captured), captured.Spec.NodeAffinity
+		volume.ObjectMeta = b.named(captured)
+		volume.Spec.NodeAffinity = captured.Spec.NodeAffinity
 		b.carried["volumes"]++
 	} else {
 		b.madeUp["volumes that any node can reach"]++

@@ -68,8 +68,9 @@ func Build(capture *snapshot.Snapshot, from configv1.Release) (Blueprint, []stri
 		leftOut: map[string]int{},
 		made:    map[snapshot.Ref]bool{},
 	}
-	b.History, b.Overrides, b.Namespaces = fromcapture.History(capture, from),
-		capture.Version().Spec.Overrides, map[string]map[string]string{}
+	b.History = fromcapture.History(capture, from)
+	b.Overrides = capture.Version().Spec.Overrides
+	b.Namespaces = map[string]map[string]string{}
 	b.History[0].Image = cmp.Or(b.History[0].Image, clusterspec.ReleaseImage(from.Version))
 	b.carried["history entries"] = len(b.History)
 	b.nodes()

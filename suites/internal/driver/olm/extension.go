@@ -153,11 +153,13 @@ func (d *Driver) aimExtension(ctx context.Context, extension *platform.ClusterEx
 func (d *Driver) advanceExtension(
 	ctx context.Context, cluster *snapshot.Snapshot, target converge.Target, operator converge.OperatorTarget, extension *platform.ClusterExtension,
 ) error {
-	installed, asked := extension.Status.Install.Bundle.Version, extension.Spec.Source.Catalog.Version
+	installed := extension.Status.Install.Bundle.Version
+	asked := extension.Spec.Source.Catalog.Version
 	if installed == "" || operator.Compare(installed) >= 0 || extension.Outdated() {
 		return nil
 	}
-	wanted, between := targetRange(operator, installed), platform.VersionsBetween(installed, operator.Version)
+	wanted := targetRange(operator, installed)
+	between := platform.VersionsBetween(installed, operator.Version)
 	next := installed
 	switch {
 	case asked == wanted && extension.Unresolved():

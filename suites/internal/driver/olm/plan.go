@@ -58,7 +58,8 @@ func mayPatch(ref snapshot.Ref) change.Permission {
 }
 
 func (d *Driver) planSubscription(operator scenario.Operator, cluster *snapshot.Snapshot) []change.Change {
-	namespace, installed := operator.Namespace, targetOf(d.scenario, operator).Installation(cluster)
+	namespace := operator.Namespace
+	installed := targetOf(d.scenario, operator).Installation(cluster)
 	approve := d.planApproval("the InstallPlan that installs "+operator.Package, operator, cluster)
 	switch {
 	case installed.Version != "":

@@ -50,7 +50,9 @@ func (o observer) Request(ctx context.Context, hop scenario.Hop, from converge.T
 		return from, fmt.Errorf("the cluster was asked for %s, and the scenario expects %s", platform.ReleaseName(aim), hop.To)
 	}
 	target := from
-	target.Version, target.Image, target.WithNodes = aim.Version, aim.Image, !hop.ControlPlaneOnly
+	target.Version = aim.Version
+	target.Image = aim.Image
+	target.WithNodes = !hop.ControlPlaneOnly
 	if aim.Version == "" && wanted.Version.Exact() {
 		target.Version = wanted.Version.String()
 	}

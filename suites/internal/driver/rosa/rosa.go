@@ -248,7 +248,8 @@ func (d *rosa) reconcilePools(ctx context.Context, version string) error {
 			d.unscheduled[pool.ID] = cmp.Or(d.unscheduled[pool.ID], time.Now())
 			step := converge.Step{Object: d.poolRef(pool), Fact: "its upgrade has just been scheduled"}
 			if err := d.schedule(ctx, pool.ID, version); err != nil {
-				step.Fact, step.Failed = err.Error(), time.Since(d.unscheduled[pool.ID]) > d.clock(rosaPatience)
+				step.Fact = err.Error()
+				step.Failed = time.Since(d.unscheduled[pool.ID]) > d.clock(rosaPatience)
 			}
 			steps = append(steps, step)
 		}
