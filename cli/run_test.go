@@ -23,6 +23,8 @@ func TestMinorHop(t *testing.T) {
 	result := u.result("adhoc")
 	u.Expect(result).To(And(HaveField("Verdict", report.Passed), HaveField("Evidence", report.Simulated), HaveField("Notes", BeEmpty())))
 	u.Expect([]string{result.Start.Kubernetes, result.Hops[0].Kubernetes}).To(HaveExactElements(HavePrefix("v1.29."), HavePrefix("v1.30.")))
+	u.Expect(result.Hops[0].Configuration.Differences).To(HaveEach(HaveField("Object.Kind", Not(Equal("Namespace")))),
+		"the platform's namespaces are there from the install")
 	u.Expect(result.Checks).To(ContainElements(
 		check("console on new", report.CheckPassed, ""),
 		check("oauth-route on reused", report.CheckPassed, ""),

@@ -86,6 +86,9 @@ func (s *Simulator) namespaces() []string {
 	}
 	for _, component := range s.payload {
 		names = append(names, namespacesOf(component)...)
+		if component.StaticPods && !component.Captured && s.management == nil {
+			names = append(names, platform.StaticPodNamespace(component.Name))
+		}
 	}
 	slices.Sort(names)
 	return slices.Compact(names)

@@ -68,7 +68,7 @@ func (s *Simulator) installStaticPods(ctx context.Context, component clusterspec
 					"/bin/sh", "-c", "echo 'failed to copy: timed out waiting for the condition'; exit 1",
 				}
 			}
-			return false, s.Populate(ctx, []string{namespace}, []client.Object{pod})
+			return false, client.IgnoreAlreadyExists(s.Client.Create(ctx, pod))
 		}
 		if pod.Status.Phase != corev1.PodSucceeded {
 			return false, nil
