@@ -169,6 +169,8 @@ func BenchmarkWatching(b *testing.B) {
 func BenchmarkDiagnoseBesideOC(b *testing.B) {
 	u := newUser(b)
 	u.up("--version 4.16.20 --fault node-never-returns")
+	u.oc("adm upgrade channel stable-4.17")
+	u.Eventually(func() string { return u.oc("adm upgrade") }, patience).Should(ContainSubstring("4.17.5"))
 	u.oc("adm upgrade --to 4.17.5")
 	// The API server restarts on the way.
 	u.Eventually(func() ([]byte, error) {
