@@ -66,9 +66,9 @@ bench: tools build
 	go test -run '^$$' -bench History -benchtime 3x ./cli
 	go test -run '^$$' -bench DiagnoseMustGather -benchtime 10x ./cli
 	HOPCHECK_TEST_BINARY=$${HOPCHECK_TEST_BINARY:-$(CURDIR)/bin/hopcheck} go test -run '^$$' -bench LongReplay -benchtime 3x ./suites/internal/replay
-	go test -run '^$$' -bench BesideOC -benchtime 30x ./cli
-	go test -run '^$$' -bench 'DiagnoseCapture/200-|PlainDecoding' -benchtime 3x ./cli
-	go test -run '^$$' -bench 'FoundingBugs|Rehearsal|Minimize|DiagnoseCapture|Watching' -benchtime 1x -timeout 1h ./cli
+	go test -run '^$$' -bench BesideOC -benchtime 60x ./cli
+	go test -run '^$$' -bench 'DiagnoseCapture/200-' -benchtime 3x ./cli
+	go test -run '^$$' -bench 'FoundingBugs|Rehearsal|Minimize|PlainDecoding|DiagnoseCapture/2000-|Watching' -benchtime 1x -timeout 1h ./cli
 
 lint:
 	hack/install-tool.sh $(TOOLS) golangci-lint golangci-lint=2.12.2
