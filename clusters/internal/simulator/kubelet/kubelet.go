@@ -3,7 +3,6 @@ package kubelet
 
 import (
 	"context"
-	_ "embed"
 	"fmt"
 	"io"
 	"net/http"
@@ -14,8 +13,6 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/clock"
-	"sigs.k8s.io/kwok/pkg/apis/internalversion"
-	kwokconfig "sigs.k8s.io/kwok/pkg/config"
 	"sigs.k8s.io/kwok/pkg/kwok/controllers"
 	kwoklog "sigs.k8s.io/kwok/pkg/log"
 	"sigs.k8s.io/kwok/pkg/utils/gotpl"
@@ -38,9 +35,6 @@ const (
 	ProvisionerAnnotation = "volume.kubernetes.io/storage-provisioner"
 )
 
-//go:embed stages.yaml
-var stagesYAML string
-
 // Kubelets are the kubelets of one cluster.
 type Kubelets struct {
 	Config *rest.Config
@@ -59,13 +53,9 @@ type Kubelets struct {
 
 // Start plays the nodes and pods until ctx ends.
 func (k *Kubelets) Start(ctx context.Context) error {
-	stages := map[internalversion.StageResourceRef][]*internalversion.Stage{}
-	for document := range strings.SplitSeq(stagesYAML, "\n---\n") {
-		stage, err := kwokconfig.UnmarshalWithType[*internalversion.Stage](document)
-		if err != nil {
-			return fmt.Errorf("read kwok's stages: %w", err)
-		}
-		stages[stage.Spec.ResourceRef] = append(stages[stage.Spec.ResourceRef], stage)
+	stages, err := loadStages(ctx)
+	if err != nil {
+		return fmt.Errorf("read kwok's stages: %w", err)
 	}
 	config, started := rest.CopyConfig(k.Config), make(chan struct{})
 	defer close(started)
