@@ -95,17 +95,30 @@ func (h Hop) agentsInService() map[string]map[string]timeline.Spans {
 
 // nodesDown says when each node was being updated, or was unready. Whether it should have been is for other checks to say.
 func (h Hop) nodesDown() map[string]timeline.Spans {
-	down := map[string]timeline.Spans{}
-	for _, interval := range slices.Concat(h.Of(timeline.Cordoned), h.Of(timeline.Updating), h.Of(timeline.Unready)) {
-		if interval.Object.Kind != "Node" {
+	updated := h.nodesUpdated()
+	down := maps.Clone(updated)
+	for _, unready := range h.Of(timeline.Unready) {
+		if unready.Object.Kind != "Node" {
 			continue
 		}
-		if interval.Kind == timeline.Unready {
-			interval.From = interval.From.Add(-readinessLag)
+		node := unready.Object.Name
+		// An update is announced before it takes a node down, so an outage that came earlier is not its doing.
+		if !updated[node].Contains(unready.From) {
+			unready.From = unready.From.Add(-readinessLag)
 		}
-		down[interval.Object.Name] = down[interval.Object.Name].Union(h.untilBack(interval))
+		down[node] = down[node].Union(h.untilBack(unready))
 	}
 	return down
+}
+
+func (h Hop) nodesUpdated() map[string]timeline.Spans {
+	updated := map[string]timeline.Spans{}
+	for _, update := range slices.Concat(h.Of(timeline.Cordoned), h.Of(timeline.Updating)) {
+		if update.Object.Kind == "Node" {
+			updated[update.Object.Name] = updated[update.Object.Name].Union(h.untilBack(update))
+		}
+	}
+	return updated
 }
 
 func (h Hop) untilBack(interval timeline.Interval) timeline.Spans {

@@ -68,6 +68,11 @@ func (s Spans) Without(other Spans) Spans {
 // Within gives the instants that are in both sets.
 func (s Spans) Within(other Spans) Spans { return s.Without(s.Without(other)) }
 
+// Contains reports whether an instant is in the set.
+func (s Spans) Contains(at time.Time) bool {
+	return slices.ContainsFunc(s, func(span Span) bool { return !at.Before(span.From) && at.Before(span.To) })
+}
+
 // Length gives how long the spans are together.
 func (s Spans) Length() (total time.Duration) {
 	for _, span := range s {
