@@ -26,7 +26,10 @@ import (
 
 const (
 	// downFor is the "for" of the real ClusterOperatorDown, which is critical.
-	downFor       = 10 * time.Minute
+	downFor = 10 * time.Minute
+	// renewDeadline is how long the real cluster-version operator stays leader without an API server.
+	// Only the leader serves the metric that the rule reads.
+	renewDeadline = 107 * time.Second
 	prometheusApp = "prometheus-k8s"
 	mostPoints    = 11_000
 )
@@ -41,11 +44,11 @@ type prometheus struct {
 	mutex sync.Mutex
 	// replicas says when each running replica started.
 	replicas map[string]time.Time
-	// outages holds, for each operator, the times in which it was unavailable.
+	// outages holds, for each operator, the times in which it was reported unavailable.
 	outages map[string][]outage
 }
 
-// outage has no end while it lasts.
+// outage ends in the future while it lasts: at the time when its metric would vanish if the cluster were not read again.
 type outage struct{ from, to time.Time }
 
 func newPrometheus(tokens kubernetes.Interface) *prometheus {
@@ -69,13 +72,23 @@ func (p *prometheus) evaluate(cluster *snapshot.Snapshot, now time.Time) {
 	p.replicas = running
 	for _, operator := range snapshot.All[*configv1.ClusterOperator](cluster) {
 		down := platform.OperatorCondition(operator, "Available").False() && platform.ReportedVersion(operator) != ""
-		outages := p.outages[operator.Name]
-		lasting := len(outages) > 0 && outages[len(outages)-1].to.IsZero()
-		if down && !lasting {
-			p.outages[operator.Name] = append(outages, outage{from: now})
-		} else if !down && lasting {
-			outages[len(outages)-1].to = now
-		}
+		p.scrape(operator.Name, down, now)
+	}
+}
+
+// scrape begins, extends or ends an operator's outage. It needs the mutex held.
+func (p *prometheus) scrape(operator string, down bool, now time.Time) {
+	outages := p.outages[operator]
+	last := len(outages) - 1
+	lasting := last >= 0 && outages[last].to.After(now)
+	vanishes := now.Add(platform.Simulate(renewDeadline))
+	switch {
+	case down && lasting:
+		outages[last].to = vanishes
+	case down:
+		p.outages[operator] = append(outages, outage{from: now, to: vanishes})
+	case lasting:
+		outages[last].to = now
 	}
 }
 
@@ -136,7 +149,7 @@ func (p *prometheus) alerts(start, end, step int64) model.Matrix {
 		metric := model.Metric{model.AlertNameLabel: "ClusterOperatorDown", "severity": "critical", "name": model.LabelValue(name)}
 		add(metric, func(at time.Time) bool {
 			return at.Sub(oldest) > held && slices.ContainsFunc(outages, func(o outage) bool {
-				return at.Sub(o.from) > held && (o.to.IsZero() || at.Before(o.to))
+				return at.Sub(o.from) > held && at.Before(o.to)
 			})
 		})
 	}
