@@ -5,7 +5,7 @@ export CGO_ENABLED ?= 0
 # A cache that two clones share reports one's findings under the other's paths.
 export GOLANGCI_LINT_CACHE := $(TOOLS)/lint-cache
 
-.PHONY: build run test test-all test-kind test-short test-race test-repeat fuzz dist nightly soak bench lint generate tools
+.PHONY: build run test test-all test-kind test-kind-all test-short test-race test-repeat fuzz dist nightly soak bench lint generate tools
 
 build:
 	go build -o bin/hopcheck ./cmd/hopcheck
@@ -26,6 +26,9 @@ test-all:
 
 test-kind:
 	hack/kind/test.sh
+
+test-kind-all:
+	HOPCHECK_TEST_LONG=1 $(MAKE) test-kind
 
 # A race halts its process, or one in a cluster's supervisor would only reach a log.
 # Ginkgo refuses -parallel, so only the package that starts many clusters gets it.

@@ -73,10 +73,12 @@ func withClusters(t *testing.T) *user {
 // long marks a test that `make test` has no time for. Shorter ones, or those in memory, go through its parts.
 func long(t *testing.T) {
 	t.Helper()
-	if os.Getenv("HOPCHECK_TEST_LONG") == "" {
+	if !runsLongTests() {
 		t.Skip("long; `make test-all` runs it")
 	}
 }
+
+func runsLongTests() bool { return os.Getenv("HOPCHECK_TEST_LONG") != "" }
 
 func (u *user) state() string { return filepath.Join(u.dir, "state") }
 

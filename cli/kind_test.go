@@ -120,7 +120,9 @@ disruption: {pod-network: {flake: 30s}, dns: {flake: 30s}}
 }
 
 func TestKindNamesThePDB(t *testing.T) {
-	long(t)
+	if !runsLongTests() {
+		t.Skip("long; `make test-kind-all` runs it")
+	}
 	u, kind := withKind(t)
 	u.up("--version 1.29.4 --fault budget-blocks-drain" + kind)
 	stdout, _ := u.hopcheck(0, "cluster list")
